@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(heapsnoop VERSION 0.1.0 LANGUAGES CXX ASM)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+option(HEAPSNOOP_TESTS "Build the C++ tests" OFF)
+set(HEAPSNOOP_SANITIZE "" CACHE STRING "Sanitizers for userspace/ and its tests, such as address,undefined")
+
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror;-Wno-missing-field-initializers>")
+
+add_subdirectory(bpf)
+add_subdirectory(jvmti-map)
+
+# Everything above runs in the kernel or in a JVM, where no sanitizer runtime is loaded.
+if(HEAPSNOOP_SANITIZE)
+    add_compile_options(-fsanitize=${HEAPSNOOP_SANITIZE} -fno-sanitize-recover=all -g1 -O1)
+    add_link_options(-fsanitize=${HEAPSNOOP_SANITIZE})
+endif()
+
+add_subdirectory(userspace)
+if(HEAPSNOOP_TESTS)
+    add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,204 @@
+// The event stream of one JVM. Capture produces it, a recording stores it, and analysis folds it into views.
+//
+// Ids of texts, frames, stacks and threads count up from 1 in the order of their definitions, and a definition comes
+// before its first use. 0 is the empty text, the empty stack and the unknown thread. Times are nanoseconds since the
+// recording began; neighbouring events may be slightly out of order.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace heapsnoop::events {
+
+using TextId = uint32_t;
+using FrameId = uint32_t;
+using StackId = uint32_t;
+using ThreadId = uint32_t;
+using ObjectId = uint64_t;
+
+// The numbers of all enumerators are part of the recording format.
+
+enum class Collector : uint8_t {
+    kUnknown,
+    kSerial,
+    kParallel,
+    kG1,
+    kZ,
+    kGenerationalZ,
+    kShenandoah,
+    kGenerationalShenandoah,
+    kEpsilon,
+};
+
+enum class Liveness : uint8_t {
+    kTracked,
+    kOffByRequest,     // --no-live
+    kOffForCollector,  // tracking would keep garbage alive on generational ZGC, and --live did not ask for it
+};
+
+/// The first event.
+struct Start {
+    uint64_t unix_time_ns = 0;
+    uint32_t pid = 0;
+    std::string java_version;
+    std::string main;                // main class or jar, without arguments
+    std::vector<std::string> flags;  // heap and GC flags that differ from their defaults, as "Name=value"
+    Collector collector = Collector::kUnknown;
+    Liveness liveness = Liveness::kTracked;
+    uint64_t interval_bytes = 0;
+    uint64_t heap_max_bytes = 0;
+};
+
+/// Valid UTF-8 from an untrusted source: it may hold control characters, quotes and markup.
+struct Text {
+    std::string value;
+};
+
+enum class FrameKind : uint8_t {
+    kJava,
+    kNative,
+    kMarker,  // stands for no code; `method` is a note such as "[truncated]" or "[virtual thread]"
+};
+
+struct Frame {
+    FrameKind kind = FrameKind::kJava;
+    TextId type = 0;  // "java.util.HashMap$Node"
+    TextId method = 0;
+    TextId file = 0;
+    uint32_t line = 0;  // 0 when unknown
+    bool operator==(const Frame&) const = default;
+};
+
+/// Stacks form a tree: a stack is its innermost frame, called from another stack. No two are equal.
+struct Stack {
+    StackId caller = 0;
+    FrameId frame = 0;
+};
+
+/// A thread under one name. Renaming it defines another.
+struct Thread {
+    uint64_t java_id = 0;
+    TextId name = 0;
+};
+
+enum class Space : uint8_t { kUnknown, kEden, kSurvivor, kSurvivor0, kSurvivor1, kOld, kHumongous };
+
+struct Sample {
+    ObjectId id = 0;  // rises, with gaps and small local disorder
+    uint64_t time_ns = 0;
+    uint64_t size_bytes = 0;
+    uint64_t weight_bytes = 0;       // the allocated bytes that it stands for; at least its size
+    uint64_t live_weight_bytes = 0;  // the bytes that it stands for while alive and at death; 0 if it is not watched
+    TextId type = 0;                 // "byte[]"
+    StackId stack = 0;
+    ThreadId thread = 0;
+    Space space = Space::kUnknown;
+    bool in_tlab = false;
+    uint8_t bias_percent = 0;  // how far the JVM's sampler may be off for objects like this one, beyond chance
+};
+
+/// A watched object died in the next Collection of the stream.
+struct Free {
+    ObjectId id = 0;
+    bool late = false;  // found by a resync instead: some earlier collection took it
+};
+
+/// The next Collection of the stream moved a watched object.
+struct Move {
+    ObjectId id = 0;
+    Space to = Space::kUnknown;
+};
+
+/// The watched set was thinned. With weight 0 the object is no longer watched, and counts as neither live nor freed.
+struct Reweigh {
+    ObjectId id = 0;
+    uint64_t live_weight_bytes = 0;
+};
+
+enum class CollectionKind : uint8_t {
+    kYoung,
+    kFull,
+    kRemark,  // the pause in which G1's concurrent marking finds old objects dead
+    kPause,   // any other pause of a concurrent cycle
+    kCycle,   // the outcome of a concurrent cycle of ZGC or Shenandoah; it has no pause of its own
+};
+
+/// Follows its Free and Move events, so a stream that is cut between them confirms no dead object.
+///
+/// The horizons say what it proved about the objects that it did not free; 0 proves nothing. Objects born up to
+/// `young_horizon_ns` have been examined, and are confirmed while they are in eden or a survivor space. Objects in any
+/// other space, the unknown one included, are confirmed if they were born or moved there up to `old_horizon_ns`. A
+/// move from a young space counts at the `start_ns` of its collection.
+struct Collection {
+    CollectionKind kind = CollectionKind::kYoung;
+    TextId cause = 0;
+    uint64_t start_ns = 0;
+    uint64_t pause_ns = 0;
+    uint64_t young_horizon_ns = 0;
+    uint64_t old_horizon_ns = 0;
+    bool forced = false;  // by heapsnoop
+};
+
+/// Taken at the start, each second and at the end. 0 is unknown.
+struct Gauges {
+    uint64_t time_ns = 0;
+    uint64_t allocated_bytes = 0;  // by the JVM's own counters, since the recording began
+    uint64_t heap_used_bytes = 0;
+    uint64_t heap_committed_bytes = 0;
+    uint64_t metaspace_bytes = 0;
+    uint64_t threads = 0;
+    uint64_t rss_bytes = 0;
+    uint64_t cgroup_used_bytes = 0;
+    uint64_t cgroup_limit_bytes = 0;
+    uint64_t cgroup_oom_kills = 0;
+};
+
+/// Running totals since the recording began; each replaces the one before.
+struct Quality {
+    uint64_t walked_stacks = 0;     // whole, or cut at the depth limit, by the eBPF walker
+    uint64_t jvmti_stacks = 0;      // taken by the helper instead
+    uint64_t failed_stacks = 0;     // marked as incomplete
+    uint64_t verified_stacks = 0;   // taken both ways, with --stacks verify
+    uint64_t differing_stacks = 0;  // of those
+    uint64_t thinned_samples = 0;   // skipped while the reader lagged; others carry their weight
+    uint64_t lost_samples = 0;      // dropped with nothing to carry their weight
+    uint64_t lost_bytes = 0;        // that weight
+    uint64_t lost_live_bytes = 0;   // the weight of watched objects whose fate is unknown
+    bool operator==(const Quality&) const = default;
+};
+
+/// The JVM is about to throw OutOfMemoryError.
+struct OutOfMemory {
+    uint64_t time_ns = 0;
+    TextId reason = 0;  // "Java heap space"
+};
+
+enum class Ending : uint8_t {
+    kDuration,         // -d ran out
+    kInterrupted,      // Ctrl-C or SIGTERM
+    kExited,           // the JVM exited; `code` is its status
+    kSignalled,        // the JVM died of the signal `code`; HotSpot ends a crash with SIGABRT
+    kKilledForMemory,  // by the kernel's OOM killer
+    kOutOfMemoryExit,  // by -XX:+ExitOnOutOfMemoryError
+    kGone,             // the JVM ended, and how is unknown
+};
+
+/// The last event. A stream without one was cut short: its writer was killed, or its disk was full.
+struct End {
+    uint64_t time_ns = 0;
+    Ending ending = Ending::kDuration;
+    uint32_t code = 0;
+};
+
+using Event = std::variant<Start, Text, Frame, Stack, Thread, Sample, Free, Move, Reweigh, Collection, Gauges, Quality,
+                           OutOfMemory, End>;
+
+class Sink {
+public:
+    virtual ~Sink() = default;
+    virtual void accept(const Event& event) = 0;
+};
+
+}  // namespace heapsnoop::events
