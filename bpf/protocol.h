@@ -1,9 +1,181 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
-// Everything that crosses between the helper, the eBPF programs and the loader.
+// Everything that crosses between the helper, the eBPF programs and the loader. Times are CLOCK_MONOTONIC.
 #pragma once
 
 #include <linux/types.h>
 
-// The helper exports its state under this name. A change to anything in this file needs a new number.
-#define HS_STATE heapsnoop_state_1
+// The helper exports its `struct hs_state` under this name. Any change to what the helper sends or receives needs a
+// new number, so that a loader finds only helpers that it understands and loads its own beside any other.
 #define HS_STATE_SYMBOL "heapsnoop_state_1"
+
+#define HS_DEFAULT_INTERVAL_BYTES (512 * 1024)
+#define HS_MAX_FRAMES 2048
+#define HS_MAX_TEXT_BYTES 1024
+#define HS_MAX_WATCHED 65536
+#define HS_BATCH_CHANGES 256
+
+// ---- Leases: loader and helper ----
+//
+// The helper keeps both ends of a socket pair. A loader copies the end `door_fd` with pidfd_getfd, which takes the
+// right to ptrace the JVM, and sends one end of its own SOCK_SEQPACKET pair through it. That pair is the lease. It
+// carries requests one way and notices the other, and ends when it is closed.
+//
+// Started with the option `wait=NAME`, the helper connects to the abstract SOCK_SEQPACKET socket NAME once its door is
+// open, and holds back the JVM's start until that connection is closed, or for HS_START_WAIT_MS.
+
+#define HS_START_WAIT_MS 30000
+
+struct hs_state {
+    __s32 door_fd;  // -1 until the helper is ready
+    __u32 leases;
+    __u32 jvm_interval_bytes;  // 0 while the helper does not sample
+    __u32 watched;
+    __u64 class_epoch_address;  // of a __u64 that changes before the memory of an unloaded class is reused
+    __u64 heap_used_bytes;
+    __u64 heap_committed_bytes;
+    __u64 ended_threads_bytes;  // what threads that ended during leases had allocated
+    __u64 gc_callback_ns;       // the helper's own work in pauses: the sum, and the number of pauses
+    __u64 gc_callbacks;
+};
+
+enum hs_want {
+    HS_WANT_SAMPLES = 1 << 0,
+    HS_WANT_LIVE = 1 << 1,
+    HS_WANT_JVMTI_STACKS = 1 << 2,
+    HS_WANT_PERF_MAP = 1 << 3,
+    HS_WANT_GC_AT_EXIT = 1 << 4,
+};
+
+enum hs_action {
+    HS_ACTION_HOLD,      // set this lease's `wants`, `interval_bytes` and `max_watched`
+    HS_ACTION_DRAIN,     // fire the probes for all that is known so far
+    HS_ACTION_FORCE_GC,  // collect, then drain
+    HS_ACTION_RESYNC,    // list the watched set, and announce JVMTI frames anew
+};
+
+struct hs_request {
+    __u32 action;
+    __u32 wants;
+    __u32 interval_bytes;
+    __u32 max_watched;
+};
+
+enum hs_notice_kind {
+    HS_NOTICE_DONE,      // answers a request
+    HS_NOTICE_GC_START,  // classes may be about to unload: name new frames now
+    HS_NOTICE_EXITING,   // the JVM waits until this lease is closed, or for HS_EXIT_WAIT_MS
+    HS_NOTICE_OUT_OF_MEMORY,
+};
+
+#define HS_EXIT_WAIT_MS 1000
+
+enum hs_status {
+    HS_OK,
+    HS_SAMPLER_TAKEN,
+    HS_JVMTI_REFUSED,
+    HS_GC_REFUSED,
+    HS_PERF_MAP_FAILED,
+    HS_TOO_MANY_LEASES,
+};
+
+struct hs_notice {
+    __u32 kind;
+    __u32 status;
+    __u32 action;  // the one answered
+    char text[116];
+};
+
+// ---- Probes: helper to eBPF ----
+//
+// Each probe is a function `heapsnoop_probe_NAME`. Its first byte is the USDT site, with a semaphore. The loader uses
+// one of two later sites and no semaphore, so that the helper can tell when another tracer is listening.
+
+#define HS_SITE_NOP10 1  // where the kernel turns a ten-byte nop into a call
+#define HS_SITE_NOP1 11
+
+// As events::Space and events::CollectionKind.
+enum hs_space {
+    HS_SPACE_UNKNOWN,
+    HS_SPACE_EDEN,
+    HS_SPACE_SURVIVOR,
+    HS_SPACE_SURVIVOR0,
+    HS_SPACE_SURVIVOR1,
+    HS_SPACE_OLD,
+    HS_SPACE_HUMONGOUS,
+};
+enum hs_gc_kind { HS_GC_YOUNG, HS_GC_FULL, HS_GC_REMARK, HS_GC_PAUSE, HS_GC_CYCLE };
+
+// Modified UTF-8 in the JVM's memory. Equal keys mean equal texts.
+struct hs_text {
+    __u64 key;
+    __u64 address;
+    __u64 length;
+};
+
+// What the helper knows of a sample, and passes on unchanged.
+struct hs_object {
+    __u64 id;
+    __u64 size_bytes;
+    __u64 weight_bytes;
+    __u64 watch_weight_bytes;  // 0 if it is not watched
+    __u64 java_thread_id;
+    __u64 class_epoch;
+    __u8 space;
+    __u8 in_tlab;
+    __u8 bias_percent;
+    __u8 virtual_thread;
+    __u32 reserved;
+};
+
+// The sixth argument of `heapsnoop:alloc`.
+struct hs_alloc {
+    struct hs_object object;
+    // The weight over a uniform draw from (0, 1]. Whoever wants one sample per T bytes keeps those with a priority of
+    // T or more, at a weight of at least T. All thinning uses this one draw, so thinner sets nest in thicker ones.
+    __u64 priority_bytes;
+    struct hs_text type;
+    struct hs_text thread_name;
+    __u64 sp, fp, pc;  // the thread's last Java frame
+    __u64 stack_end;   // the stack is readable up to here
+    __u64 code_epoch;  // changes before the address of an nmethod is reused, from JDK 21 on
+    __u64 jvmti_frames;  // the address of the keys of announced frames, innermost first; 0 if there is no such stack
+    __u32 jvmti_depth;
+    __u32 jvmti_truncated;
+};
+
+// The argument of `heapsnoop:frame` is an hs_text of four parts with a NUL after each: class signature, method name,
+// source file, and line in decimal.
+
+enum hs_batch_kind {
+    HS_BATCH_FREE,
+    HS_BATCH_MOVE,
+    HS_BATCH_REWEIGH,
+    HS_BATCH_RESYNC,  // part of a list of all watched objects
+};
+
+struct hs_change {
+    __u64 id;
+    __u64 watch_weight_bytes : 56;
+    __u64 space : 8;
+};
+
+// Batches and collections share one sequence, so a gap shows a loss.
+struct hs_batch {
+    __u32 sequence;
+    __u16 kind;
+    __u16 count;
+    __u32 first, last;  // whether it opens and whether it closes a resync
+    __u64 ids_below;    // a resync lists every watched object with a smaller id
+    struct hs_change changes[HS_BATCH_CHANGES];
+};
+
+struct hs_gc {
+    __u32 sequence;
+    __u16 kind;
+    __u16 forced;
+    __u64 start_ns;
+    __u64 pause_ns;
+    __u64 young_horizon_ns;
+    __u64 old_horizon_ns;
+    char cause[48];
+};
