@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "analysis/names.h"
+
+namespace heapsnoop::analysis {
+
+enum class By : uint8_t { kSite, kStack, kClass, kThread };
+
+/// Which samples share a row.
+struct Grouping {
+    By by = By::kSite;
+    std::vector<std::string> app_packages;  // a site is the innermost frame in one of these, if the stack has any
+};
+
+struct RowKey {
+    uint32_t place = 0;       // a FrameId by site, a StackId by stack, a ThreadId by thread, and 0 by class
+    events::TextId type = 0;  // 0 by thread
+    auto operator<=>(const RowKey&) const = default;
+};
+
+/// Finds each sample's row in constant time, however deep its stack.
+class Grouper {
+public:
+    explicit Grouper(Grouping grouping) : grouping_(std::move(grouping)) {}
+
+    /// Must see every frame and every stack, in the order of their ids.
+    void define(const events::Frame& frame, const Names& names);
+    void define(const events::Stack& stack);
+
+    RowKey key_of(const events::Sample& sample) const;
+    const Grouping& grouping() const { return grouping_; }
+    bool has_seen_app() const { return has_seen_app_; }
+
+private:
+    /// A stack's site is the innermost of its frames with the highest rank.
+    enum class Rank : uint8_t { kMarker, kNoSource, kJdk, kOutsideJdk, kApp };
+
+    Rank rank_of(const events::Frame& frame, const Names& names) const;
+
+    Grouping grouping_;
+    std::vector<Rank> frame_ranks_{Rank::kMarker};
+    std::vector<events::FrameId> stack_sites_{0};
+    bool has_seen_app_ = false;
+};
+
+}  // namespace heapsnoop::analysis

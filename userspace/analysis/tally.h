@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+
+namespace heapsnoop::analysis {
+
+/// An estimate and its 95% interval.
+struct Interval {
+    uint64_t estimate = 0;
+    uint64_t low = 0;
+    uint64_t high = 0;
+};
+
+struct Estimate {
+    Interval bytes;
+    Interval objects;
+    uint64_t samples = 0;
+};
+
+/// What one sample adds to a tally. It stands for `weight_bytes`, which is at least its size, which is not 0.
+struct Weighted {
+    uint64_t size_bytes = 0;
+    uint64_t weight_bytes = 0;
+    uint8_t bias_percent = 0;
+};
+
+/// Sums over samples, from which follow the bytes and objects that they stand for, with their errors.
+/// docs/estimates.md derives the formulas.
+class Tally {
+public:
+    void add(const Weighted& sample) {
+        const auto size = static_cast<double>(sample.size_bytes);
+        const auto weight = static_cast<double>(sample.weight_bytes);
+        bytes_.add(weight, size, sample.bias_percent);
+        objects_.add(weight / size, 1, sample.bias_percent);
+        sampled_bytes_ += size;
+        ++samples_;
+    }
+    Tally& operator+=(const Tally& other);
+
+    uint64_t samples() const { return samples_; }
+    double bytes() const { return bytes_.total; }
+    /// `lost_share` is the weight that went missing for each unit that is here. It raises the upper bounds.
+    Estimate estimate(double lost_share = 0) const;
+
+private:
+    struct Sum {
+        double total = 0;
+        double variance = 0;
+        double bias = 0;
+
+        void add(double weight, double own, uint8_t bias_percent) {
+            total += weight;
+            variance += weight * (weight - own);
+            bias += weight * bias_percent * 0.01;
+        }
+        void add(const Sum& other);
+        Interval interval(double seen, double lost_share) const;
+    };
+
+    Sum bytes_;
+    Sum objects_;
+    double sampled_bytes_ = 0;
+    uint64_t samples_ = 0;
+};
+
+/// The nearest whole number that a uint64_t can hold.
+uint64_t rounded(double value);
+
+}  // namespace heapsnoop::analysis
