@@ -1,0 +1,19 @@
+import math
+
+KIB = 1 << 10
+MIB = 1 << 20
+GIB = 1 << 30
+
+# A right estimate fails one comparison in 150,000.
+SIGMAS = 4.5
+
+
+def assert_estimate(estimate_bytes, true_bytes, interval_bytes=512 * KIB, sigmas=SIGMAS, bias=0.0):
+    """Checks an estimate against the noise of Poisson sampling, whose variance is at most bytes times interval.
+
+    `bias` is the fraction by which the estimate may be off beyond that.
+    """
+    sigma = math.sqrt(true_bytes * interval_bytes)
+    assert abs(estimate_bytes - true_bytes) <= sigmas * sigma + bias * true_bytes, (
+        f"{estimate_bytes / MIB:.1f} MiB is {(estimate_bytes - true_bytes) / sigma:+.1f} sigmas from the true "
+        f"{true_bytes / MIB:.1f} MiB")

@@ -1,0 +1,9 @@
+"""Fills the cache with everything that the tests would otherwise fetch or compile on first use."""
+
+from . import artifacts, jdks, programs
+
+for artifact in artifacts.ALL:
+    artifact.fetch()
+for version in (jdks.TOO_OLD, *jdks.SUPPORTED):
+    if jdk := jdks.find(version):
+        programs.classpath(jdk)

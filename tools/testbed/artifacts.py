@@ -1,0 +1,50 @@
+"""Libraries from Maven Central. Maven fetches them, so the user's mirror and proxy settings hold."""
+
+import hashlib
+import subprocess
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from .cache import DOWNLOADS, cached
+
+_COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy"
+
+
+@dataclass(frozen=True)
+class Artifact:
+    coordinates: str  # group:artifact:version[:packaging[:classifier]]
+    sha256: str
+
+    def fetch(self) -> Path:
+        """Returns the jar."""
+        return cached(DOWNLOADS / "maven" / self.sha256[:12], self._download) / "artifact.jar"
+
+    def unpack(self) -> Path:
+        """Returns a directory with the jar's contents."""
+        with zipfile.ZipFile(self.fetch()) as jar:
+            return cached(DOWNLOADS / "maven" / f"{self.sha256[:12]}-unpacked", jar.extractall)
+
+    def _download(self, directory: Path) -> None:
+        directory.mkdir()
+        command = ["mvn", "--quiet", "--batch-mode", _COPY, f"-Dartifact={self.coordinates}", "-DoutputDirectory=."]
+        maven = subprocess.run(command, cwd=directory, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        if maven.returncode != 0:
+            raise RuntimeError(f"Maven could not fetch {self.coordinates}:\n{maven.stdout}")
+        (jar,) = directory.glob("*.jar")
+        if (found := hashlib.sha256(jar.read_bytes()).hexdigest()) != self.sha256:
+            raise RuntimeError(f"{self.coordinates} has the SHA-256 {found}, not {self.sha256}")
+        jar.rename(directory / "artifact.jar")
+
+
+ASYNC_PROFILER = Artifact(
+    "tools.profiler:async-profiler:4.5:jar:linux-x64",
+    "9c1045baf2ff2a79729d0f09fa1a4e86dce7c9fd15c9caf5ebb8d96102b51e72",
+)
+COMMONS_LANG_SOURCES = Artifact(
+    "org.apache.commons:commons-lang3:3.14.0:jar:sources",
+    "ab3b86afb898f1026dbe43aaf71e9c1d719ec52d6e41887b362d86777c299b6f",
+)
+H2 = Artifact("com.h2database:h2:2.2.224", "b9d8f19358ada82a4f6eb5b174c6cfe320a375b5a9cb5a4fe456d623e6e55497")
+
+ALL = (ASYNC_PROFILER, COMMONS_LANG_SOURCES, H2)

@@ -1,0 +1,43 @@
+"""Compiles the programs in tests/programs and tests/workloads, and the native libraries that JVMs load."""
+
+import functools
+import subprocess
+from pathlib import Path
+
+from . import jdks
+from .cache import PROJECT, built
+
+_PROGRAMS = PROJECT / "tests" / "programs"
+_WORKLOADS = PROJECT / "tests" / "workloads"
+
+
+def _compile(release: int, compiler: jdks.Jdk, directories: list[Path], *options: str) -> Path:
+    sources = sorted(source for directory in directories for source in directory.glob("*.java"))
+    javac = [str(compiler.tool("javac")), "--release", str(release), "-g", "-Xlint:all", "-Werror", *options]
+    return built(f"classes-{release}", sources, lambda out: subprocess.run([*javac, "-d", out, *sources], check=True))
+
+
+@functools.cache
+def _common_classes() -> Path:
+    return _compile(11, jdks.require(jdks.DEFAULT), [_PROGRAMS, _WORKLOADS])
+
+
+@functools.cache
+def classpath(jdk: jdks.Jdk) -> str:
+    """The programs for this JDK: 21 and later add those in jdk21/, and 8 has only those in jdk8/."""
+    default = jdks.require(jdks.DEFAULT)
+    if jdk.version < 11:
+        return str(_compile(8, default, [_PROGRAMS / "jdk8"]))
+    common = str(_common_classes())
+    if jdk.version < 21:
+        return common
+    return f"{common}:{_compile(21, jdk, [_PROGRAMS / 'jdk21'], '-cp', common)}"
+
+
+def native_library(source: Path) -> Path:
+    """Compiles one C++ file that uses JNI or JVMTI."""
+    include = jdks.require(jdks.DEFAULT).home / "include"
+    name = f"lib{source.stem}.so"
+    gxx = ["g++", "-std=c++20", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", f"-isystem{include}",
+           f"-isystem{include}/linux", str(source)]
+    return built(source.stem, [source], lambda out: subprocess.run([*gxx, "-o", out / name], check=True)) / name
