@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "events/events.h"
+#include "hotspot/vm_structs.h"
+
+namespace heapsnoop::hotspot {
+
+/// A copy of the JVM's -XX flags. Flags that hold strings are left out, since they can hold secrets.
+class VmFlags {
+public:
+    /// Throws if the flag table is missing or damaged.
+    VmFlags(const Memory& memory, const VmStructs& structs);
+
+    std::optional<bool> boolean(std::string_view name) const;
+    /// Any integer flag. Negative values wrap.
+    std::optional<uint64_t> number(std::string_view name) const;
+
+    /// The heap and GC flags that the user or the JVM's ergonomics set, as "Name=value", by name.
+    std::vector<std::string> changed_heap_flags() const;
+    events::Collector collector(int major_version) const;
+
+private:
+    struct Flag {
+        std::variant<bool, int64_t, uint64_t, double> value;
+        bool changed = false;
+    };
+    std::map<std::string, Flag, std::less<>> flags_;
+    bool generational_shenandoah_ = false;
+};
+
+}  // namespace heapsnoop::hotspot

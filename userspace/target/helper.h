@@ -1,0 +1,37 @@
+#pragma once
+
+#include "target/jvm.h"
+#include "target/loaded_library.h"
+
+namespace heapsnoop::target {
+
+/// The helper library inside one JVM, with its door open. It must not outlive the Jvm, and the Jvm must not move.
+class Helper {
+public:
+    enum class File { kRemove, kKeep };
+
+    /// The helper that the JVM already has, by -agentpath or an earlier attach. Only reads.
+    static std::optional<Helper> find(const Jvm& jvm);
+    /// The same, but attaches one if there is none. Commands that do this at the same moment end with one helper.
+    static Helper load(const Jvm& jvm, File file = File::kRemove);
+
+    /// Of its `hs_state`.
+    hotspot::Address state_address() const { return state_address_; }
+    /// Leads this process to the very inode that the JVM mapped, even if that is deleted.
+    std::string probe_path() const;
+    /// Leads other programs there, for as long as the JVM runs.
+    std::string public_path() const;
+    /// Of an exported function. Throws if there is none.
+    uint64_t file_offset(std::string_view symbol) const;
+
+private:
+    Helper(const Process& process, MappedFile mapping, LoadedLibrary library, hotspot::Address state_address);
+
+    const Process* process_;
+    MappedFile mapping_;
+    LoadedLibrary library_;
+    hotspot::Address state_address_;
+    Fd inode_;
+};
+
+}  // namespace heapsnoop::target
