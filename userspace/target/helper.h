@@ -15,6 +15,9 @@ public:
     /// The same, but attaches one if there is none. Commands that do this at the same moment end with one helper.
     static Helper load(const Jvm& jvm, File file = File::kRemove);
 
+    /// Throws what `load` would, as far as reading can tell.
+    static void require_loadable(const Jvm& jvm);
+
     /// Of its `hs_state`.
     hotspot::Address state_address() const { return state_address_; }
     /// Leads this process to the very inode that the JVM mapped, even if that is deleted.

@@ -2,9 +2,15 @@
 
 #include "hotspot/memory.h"
 #include "target/process_status.h"
+#include "util/error.h"
 #include "util/fd.h"
 
 namespace heapsnoop::target {
+
+class AccessDenied : public Error {
+public:
+    using Error::Error;
+};
 
 /// One process, held by descriptors. Once it has ended every operation fails, and none reaches a later process with
 /// the same pid. Its memory is that of the program that it ran when it was opened.

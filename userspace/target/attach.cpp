@@ -1,0 +1,199 @@
+#include "target/attach.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include <array>
+
+#include "target/attach_checks.h"
+#include "target/kernel_text.h"
+#include "target/patience.h"
+#include "util/error.h"
+#include "util/text.h"
+
+namespace heapsnoop::target {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kSocketLimit = 5s;
+constexpr auto kReplyLimit = 10s;
+constexpr auto kLockLimit = kSocketLimit + kReplyLimit + 5s;
+constexpr size_t kMaxReplyBytes = 2048;
+constexpr const char* kAsideSuffix = ".aside";
+
+/// Opens nothing that a name could stand for: no symlink, FIFO or device.
+Fd open_path_of_type(const Fd& directory, const std::string& name, mode_t type) {
+    Fd file(openat(directory.get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    struct stat about {};
+    if (!file || (fstat(file.get(), &about) == 0 && (about.st_mode & S_IFMT) == type)) return file;
+    errno = EEXIST;
+    return {};
+}
+
+/// A lock counts only if its file was not removed by the holder before.
+bool lock_linked(const Fd& file) {
+    struct stat about {};
+    return flock(file.get(), LOCK_EX | LOCK_NB) == 0 && fstat(file.get(), &about) == 0 && about.st_nlink > 0;
+}
+
+/// All that the JVM says before it hangs up, or nothing if it takes too long.
+std::optional<std::string> read_reply(const Fd& socket) {
+    std::string reply;
+    const bool complete = wait_until(kReplyLimit, [&] {
+        pollfd request{.fd = socket.get(), .events = POLLIN};
+        if (poll(&request, 1, 100) <= 0) return false;
+        std::array<char, kMaxReplyBytes> buffer;
+        const ssize_t count = read(socket.get(), buffer.data(), kMaxReplyBytes - reply.size());
+        if (count > 0) reply.append(buffer.data(), count);
+        return count <= 0;
+    });
+    if (!complete) return std::nullopt;
+    return reply;
+}
+
+}  // namespace
+
+Attachment::DeferredSignals::DeferredSignals() {
+    sigset_t ending;
+    sigemptyset(&ending);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&ending, signal);
+    pthread_sigmask(SIG_BLOCK, &ending, &before_);
+}
+
+Attachment::DeferredSignals::~DeferredSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+Attachment::Attachment(const Jvm& jvm)
+    : jvm_(jvm),
+      owner_(jvm.process()),
+      tmp_(jvm.process().open_directory("/tmp")),
+      trigger_name_(attach_trigger_name(jvm.process())),
+      socket_name_(attach_socket_name(jvm.process())) {
+    require_attachable(jvm);
+    if (!wait_until(kLockLimit, [&] { return try_lock(); })) {
+        throw Error("another program has been attaching to JVM {} for {} seconds; try again when it is done",
+                    jvm.process().pid(), kLockLimit.count());
+    }
+}
+
+Attachment::~Attachment() {
+    if (set_aside_) rename(socket_name_ + kAsideSuffix, socket_name_);
+    // A frozen JVM gets the signal when it thaws, and without the trigger it would print a thread dump.
+    const bool signal_pending = jvm_.process().status().pending_signals >> (SIGQUIT - 1) & 1;
+    if (!signal_pending || jvm_.process().ended()) remove(trigger_name_);
+}
+
+bool Attachment::try_lock() {
+    Fd created(owner_.run(
+        [&] { return openat(tmp_.get(), trigger_name_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600); }));
+    if (!created && errno != EEXIST) {
+        throw Error("JVM {} cannot create files in its /tmp ({}), so it cannot open its attach socket; fix that, or {}",
+                    jvm_.process().pid(), errno_text(), kAgentPathRemedy);
+    }
+    if (!created) {
+        remove_if_abandoned();
+    } else if (lock_linked(created)) {
+        trigger_ = std::move(created);
+    }
+    return static_cast<bool>(trigger_);
+}
+
+void Attachment::remove_if_abandoned() {
+    const Fd path = open_path_of_type(tmp_, trigger_name_, S_IFREG);
+    if (!path && errno == ENOENT) return;
+    Fd file;
+    if (path) {
+        const std::string name = descriptor_path(path);
+        file = Fd(owner_.run_or_override([&] { return open(name.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC); }));
+        if (file && !lock_linked(file)) return;
+    }
+    if (remove(trigger_name_) != 0 && errno != ENOENT) {
+        throw Error("/tmp/{} of JVM {} is in the way of attaching ({}); remove it", trigger_name_, jvm_.process().pid(),
+                    errno_text());
+    }
+}
+
+/// Fails with EEXIST if anything but this JVM's socket has the name.
+Fd Attachment::try_connect() const {
+    const Fd file = open_path_of_type(tmp_, socket_name_, S_IFSOCK);
+    if (!file) return {};
+    sockaddr_un address{.sun_family = AF_UNIX};
+    descriptor_path(file).copy(address.sun_path, sizeof address.sun_path - 1);
+    Fd connection(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    const auto* generic = reinterpret_cast<const sockaddr*>(&address);
+    if (owner_.run([&] { return ::connect(connection.get(), generic, sizeof address); }) != 0) return {};
+
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    if (peer.pid == jvm_.process().pid() && !jvm_.process().ended()) return connection;
+    errno = EEXIST;
+    return {};
+}
+
+Fd Attachment::connect() {
+    const Process& process = jvm_.process();
+    Fd connection = try_connect();
+    if (connection) return connection;
+    const int error = errno;
+    if (error == EAGAIN) throw Error("JVM {} has a queue of attach requests; try again later", process.pid());
+
+    require_safe_to_signal(jvm_);
+    clear_socket_name(error);
+    if (!send_signal(process.pidfd(), SIGQUIT) && errno != ESRCH) {
+        throw Error("cannot signal JVM {} ({}); run heapsnoop as root with CAP_KILL", process.pid(), errno_text());
+    }
+    wait_until(kSocketLimit, [&] {
+        connection = try_connect();
+        return connection || process.ended();
+    });
+    if (connection) return connection;
+    require_attachable(jvm_);
+    throw Error("JVM {} did not open its attach socket in {} seconds; check that it is not frozen or in a long pause",
+                process.pid(), kSocketLimit.count());
+}
+
+/// While any file has the socket's name, a JVM that has listened before answers SIGQUIT with a thread dump.
+void Attachment::clear_socket_name(int connect_error) {
+    if (connect_error == ENOENT) return;
+    const bool is_stale = connect_error == ECONNREFUSED;
+    if ((is_stale ? remove(socket_name_) : rename(socket_name_, socket_name_ + kAsideSuffix)) != 0) {
+        throw Error("/tmp/{} of JVM {} is not its attach socket and cannot be moved ({}); remove it", socket_name_,
+                    jvm_.process().pid(), errno_text());
+    }
+    set_aside_ = !is_stale;
+}
+
+void Attachment::load_agent(const std::string& path) {
+    const pid_t pid = jvm_.process().pid();
+    const Fd connection = connect();
+    // Protocol version, command, library, whether its path is absolute, options.
+    const std::string request = fmt::format("1{0}load{0}{1}{0}true{0}{0}", '\0', path);
+    send(connection.get(), request.data(), request.size(), MSG_NOSIGNAL);  // a failure shows as an empty reply
+    const auto reply = read_reply(connection);
+    if (!reply) {
+        throw Error("JVM {} did not answer in {} seconds; check that it is not frozen or in a long pause", pid,
+                    kReplyLimit.count());
+    }
+    // The first line is a status, which from JDK 21 on is 0 even after a failure.
+    const auto lines = split(*reply, "\n");
+    if (lines.size() == 2 && lines[1] == "return code: 0") return;
+    require_attachable(jvm_);
+    const std::string words =
+        lines.size() > 1 ? join(std::vector<std::string>(lines.begin() + 1, lines.end()), " ") : "no reason given";
+    throw Error("JVM {} did not load the helper ({}); fix that, or {}", pid, words, kAgentPathRemedy);
+}
+
+int Attachment::rename(const std::string& from, const std::string& to) const {
+    return owner_.run_or_override([&] { return renameat(tmp_.get(), from.c_str(), tmp_.get(), to.c_str()); });
+}
+
+int Attachment::remove(const std::string& name) const {
+    return owner_.run_or_override([&] { return unlinkat(tmp_.get(), name.c_str(), 0); });
+}
+
+}  // namespace heapsnoop::target

@@ -1,0 +1,93 @@
+#include "target/attach_checks.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include <csignal>
+
+#include "target/patience.h"
+#include "util/error.h"
+
+namespace heapsnoop::target {
+namespace {
+
+constexpr std::chrono::seconds kStartLimit{10};
+
+/// Early updates of JDK 11 answer with a thread dump once a /tmp cleaner has removed their socket. The update that
+/// this trusts errs on the late side.
+bool can_replace_socket(const Jvm& jvm) {
+    const auto update = jvm.structs().value<int32_t>(jvm.process(), "Abstract_VM_Version::_vm_security_version");
+    return jvm.major_version() >= 14 || (jvm.major_version() == 11 && update >= 12);
+}
+
+}  // namespace
+
+void wait_until_started(const Jvm& jvm) {
+    // Both threads start after VMInit. From JDK 21 on the periodic one starts earlier, and JDK 14 added the other.
+    const char* late_thread = jvm.major_version() >= 14 ? "Notification Thread" : "VM Periodic Task Thread";
+    const Process& process = jvm.process();
+    wait_until(kStartLimit, [&] {
+        return process.age_seconds() > kStartLimit.count() || process.ended() || process.status().state == 'T' ||
+               has_thread(process.directory(), late_thread);
+    });
+}
+
+void require_attachable(const Jvm& jvm) {
+    const Process& process = jvm.process();
+    const pid_t pid = process.pid();
+    if (process.ended()) throw Error("JVM {} has ended; to trace a short run, use `heapsnoop record -- COMMAND`", pid);
+    if (jvm.flags().boolean("DisableAttachMechanism") == true) {
+        throw Error("JVM {} runs with -XX:+DisableAttachMechanism; drop that flag, or {}", pid, kAgentPathRemedy);
+    }
+    if (jvm.flags().boolean("EnableDynamicAgentLoading") == false) {
+        throw Error("JVM {} runs with -XX:-EnableDynamicAgentLoading; turn that on, or {}", pid, kAgentPathRemedy);
+    }
+    const char state = process.status().state;
+    if (state == 'T') throw Error("JVM {0} is stopped; resume it with `kill -CONT {0}`", pid);
+    if (state == 't') throw Error("JVM {} is stopped by a debugger; let it continue", pid);
+
+    const Fd tmp = process.open_directory("/tmp");
+    struct statvfs about {};
+    if (!tmp || fstatvfs(tmp.get(), &about) != 0) {
+        throw Error("JVM {} has no /tmp for its attach socket ({}); give it one, or {}", pid, errno_text(),
+                    kAgentPathRemedy);
+    }
+    if (about.f_flag & ST_RDONLY) {
+        throw Error("JVM {} has a read-only /tmp, where it cannot open its attach socket; make it writable, or {}", pid,
+                    kAgentPathRemedy);
+    }
+    struct stat socket {};
+    if (fstatat(tmp.get(), attach_socket_name(process).c_str(), &socket, AT_SYMLINK_NOFOLLOW) != 0) {
+        require_safe_to_signal(jvm);
+    }
+}
+
+void require_safe_to_signal(const Jvm& jvm) {
+    const Process& process = jvm.process();
+    const pid_t pid = process.pid();
+    if (jvm.flags().boolean("ReduceSignalUsage") == true) {
+        throw Error("JVM {} has lost its attach socket, and with -Xrs it cannot open another; restart it", pid);
+    }
+    const ProcessStatus status = process.status();
+    if (!(status.caught_signals >> (SIGQUIT - 1) & 1) || !has_thread(process.directory(), "Signal Dispatcher")) {
+        throw Error("JVM {} does not handle SIGQUIT, which attaching needs; try again once it has started, or {}", pid,
+                    kAgentPathRemedy);
+    }
+    if (!can_replace_socket(jvm) && has_thread(process.directory(), "Attach Listener")) {
+        throw Error("JVM {} has lost its attach socket, and its JDK is too old to open another; restart it", pid);
+    }
+    // HotSpot looks in its working directory first, and stops there if the file is someone else's.
+    const std::string trigger = attach_trigger_name(process);
+    struct stat file {};
+    if (fstatat(process.directory(), ("cwd/" + trigger).c_str(), &file, AT_SYMLINK_NOFOLLOW) == 0 &&
+        file.st_uid != status.uid && file.st_uid != 0) {
+        throw Error("another user's file keeps JVM {0} from answering; remove /proc/{0}/cwd/{1}", pid, trigger);
+    }
+}
+
+std::string attach_socket_name(const Process& process) { return fmt::format(".java_pid{}", process.ns_pid()); }
+
+std::string attach_trigger_name(const Process& process) { return fmt::format(".attach_pid{}", process.ns_pid()); }
+
+}  // namespace heapsnoop::target

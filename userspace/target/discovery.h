@@ -1,0 +1,27 @@
+// Finding JVMs from what /proc shows, without reading their memory.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+namespace heapsnoop::target {
+
+struct Sighting {
+    pid_t pid = 0;
+    pid_t ns_pid = 0;
+    uid_t uid = 0;
+    std::string main;  // by the command line: the main class or jar, or else the program
+};
+
+/// Every JVM in heapsnoop's pid namespace and those below it, by pid. It needs no privileges.
+std::vector<Sighting> sight_jvms();
+
+/// The main class, module, jar or source file among the arguments of the `java` launcher. Empty if an @file hides it.
+std::string main_in_arguments(const std::vector<std::string_view>& arguments);
+
+/// Whether `name` is `main`, whole or without its directory, module, package or extension.
+bool names_main(std::string_view name, std::string_view main);
+
+}  // namespace heapsnoop::target

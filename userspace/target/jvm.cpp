@@ -1,0 +1,156 @@
+#include "target/jvm.h"
+
+#include <algorithm>
+
+#include "hotspot/java_threads.h"
+#include "hotspot/perf_data.h"
+#include "target/discovery.h"
+#include "target/kernel_text.h"
+#include "target/loaded_library.h"
+#include "target/patience.h"
+#include "util/error.h"
+#include "util/text.h"
+
+namespace heapsnoop::target {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kOldestJdk = 11;
+constexpr size_t kMaxNameBytes = 1024;
+constexpr auto kStartLimit = 10s;
+
+std::string vm_text(const Process& process, const hotspot::VmStructs& structs, std::string_view static_field) {
+    const auto pointer = structs.address(static_field);
+    return hotspot::CachedMemory(process).text_behind(pointer.value_or(0), kMaxNameBytes).value_or("");
+}
+
+int major_version_of(const Process& process, const hotspot::VmStructs& structs) {
+    return structs.value<int32_t>(process, "Abstract_VM_Version::_vm_major_version").value_or(0);
+}
+
+void require_supported_version(const Process& process, const hotspot::VmStructs& structs) {
+    // Up to JDK 8 the number is HotSpot's own, which was 25 in JDK 8.
+    const bool is_jdk_number = structs.address("Abstract_VM_Version::_vm_security_version").has_value();
+    const int major = major_version_of(process, structs);
+    if (is_jdk_number && major >= kOldestJdk) return;
+    throw Error("process {} runs JDK {}, which has no allocation sampler; run the program on JDK {} or later",
+                process.pid(), is_jdk_number ? std::to_string(major) : "8 or older", kOldestJdk);
+}
+
+/// Empty unless a JVM has been created in the process. A program may map libjvm.so and never do that.
+std::optional<hotspot::VmStructs> read_running_vm(const Process& process) {
+    constexpr int kMaxCopies = 4;
+    int copies = 0;
+    for (const auto& file : process.mapped_files()) {
+        if (base_name(file.path) != "libjvm.so" || ++copies > kMaxCopies) continue;
+        const LoadedLibrary library(process, file.start);
+        if (!library.address("gHotSpotVMStructs")) continue;
+        hotspot::VmStructs structs(process, [&](std::string_view symbol) { return library.address(symbol); });
+        if (hotspot::count_java_threads(process, structs) > 0) return structs;
+    }
+    return std::nullopt;
+}
+
+/// The launcher may exec itself before it loads libjvm.so, and a script named `java` may exec the launcher.
+bool may_be_starting(const Process& process) {
+    constexpr double kLauncherSeconds = 5;
+    constexpr double kScriptSeconds = 1;
+    const auto files = process.mapped_files();
+    if (maps_file(files, "libj9vm")) return false;
+    if (maps_file(files, "libjli.so") || maps_file(files, "libjvm.so")) return process.age_seconds() < kLauncherSeconds;
+    return process.status().name == "java" && process.age_seconds() < kScriptSeconds;
+}
+
+[[noreturn]] void explain_no_jvm(const Process& process) {
+    const pid_t pid = process.pid();
+    const auto files = process.mapped_files();
+    if (maps_file(files, "libj9vm")) {
+        throw Error("process {} is an OpenJ9 JVM, which heapsnoop cannot trace; run the program on HotSpot", pid);
+    }
+    if (maps_file(files, "libjvm.so")) {
+        throw Error("process {} has loaded libjvm.so but runs no JVM; try again once it has started one", pid);
+    }
+    const std::string name = process.status().name;
+    for (const auto& sighting : sight_jvms()) {
+        if (pid == 1 || sighting.pid == pid || !descends_from(sighting.pid, pid)) continue;
+        throw Error("process {} ({}) is not a JVM, but has started one; give that JVM's pid, {}", pid, name,
+                    sighting.pid);
+    }
+    throw Error("process {} ({}) is not a JVM; `heapsnoop ps` lists the JVMs that are running", pid, name);
+}
+
+/// `java_command` is the main class or file and the arguments, joined by spaces.
+std::string main_in_command(std::string_view java_command, std::string_view command_line) {
+    constexpr std::string_view kSourceLauncher = "jdk.compiler/com.sun.tools.javac.launcher.";
+    if (java_command.starts_with(kSourceLauncher)) java_command.remove_prefix(java_command.find(' ') + 1);
+    // Only the command line shows whether a space is part of a file's name.
+    auto arguments = split(command_line, {"\0", 1});
+    if (!arguments.empty()) arguments.erase(arguments.begin());
+    std::string main = main_in_arguments(arguments);
+    if (fmt::format("{} ", java_command).starts_with(main + ' ')) return main;
+    return std::string(java_command.substr(0, java_command.find(' ')));
+}
+
+}  // namespace
+
+struct Jvm::Opened {
+    Process process;
+    hotspot::VmStructs structs;
+};
+
+Jvm::Opened Jvm::open_when_running(pid_t pid) {
+    std::optional<Process> process;
+    std::optional<hotspot::VmStructs> structs;
+    wait_until(kStartLimit, [&] {
+        Process reopened(pid);  // an exec replaces the memory
+        if (process && process->ended()) throw Error("process {} has ended; run it again", pid);
+        process = std::move(reopened);
+        const bool starting = may_be_starting(*process);
+        try {
+            structs = read_running_vm(*process);
+        } catch (const Error&) {
+            if (!starting) throw;  // libjvm.so fills in its tables as it loads
+        }
+        return structs || !starting;
+    });
+    if (!structs) explain_no_jvm(*process);
+    require_supported_version(*process, *structs);
+    return {std::move(*process), std::move(*structs)};
+}
+
+Jvm::Jvm(pid_t pid) : Jvm(open_when_running(pid)) {}
+
+Jvm::Jvm(Opened opened)
+    : process_(std::move(opened.process)),
+      structs_(std::move(opened.structs)),
+      flags_(process_, structs_),
+      cgroup_(process_),
+      major_version_(major_version_of(process_, structs_)),
+      metaspace_counter_(hotspot::find_perf_counter(process_, structs_, "sun.gc.metaspace.used")) {}
+
+events::Start Jvm::describe() const {
+    const std::string command = vm_text(process_, structs_, "Arguments::_java_command");
+    const std::string main = main_in_command(command, process_.file("cmdline"));
+    events::Start start;
+    start.pid = process_.pid();
+    start.java_version = valid_utf8(vm_text(process_, structs_, "Abstract_VM_Version::_s_vm_release"));
+    start.main = valid_utf8(main.empty() ? process_.status().name : main);
+    for (const auto& flag : flags_.changed_heap_flags()) start.flags.push_back(valid_utf8(flag));
+    start.collector = flags_.collector(major_version_);
+    start.heap_max_bytes = flags_.number("MaxHeapSize").value_or(0);
+    return start;
+}
+
+events::Gauges Jvm::gauges() const {
+    events::Gauges gauges;
+    if (metaspace_counter_) gauges.metaspace_bytes = process_.get<uint64_t>(*metaspace_counter_).value_or(0);
+    gauges.threads = hotspot::count_java_threads(process_, structs_);
+    gauges.rss_bytes = process_.status().rss_bytes;
+    cgroup_.fill(gauges);
+    return gauges;
+}
+
+uint64_t Jvm::threads_allocated_bytes() const { return hotspot::sum_allocated_bytes(process_, structs_); }
+
+}  // namespace heapsnoop::target
