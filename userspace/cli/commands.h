@@ -5,5 +5,8 @@
 namespace heapsnoop::cli {
 
 void add_report(Command& root);
+void add_ps(Command& root);
+void add_doctor(Command& root);
+void add_helper(Command& root);
 
 }  // namespace heapsnoop::cli

@@ -17,6 +17,9 @@ constexpr int kClosedPipe = 128 + SIGPIPE;
 void add_commands(Command& root) {
     // In the order of the help.
     add_report(root);
+    add_ps(root);
+    add_doctor(root);
+    add_helper(root);
 }
 
 int fail(const char* message, int exit_status) {

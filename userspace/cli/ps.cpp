@@ -1,0 +1,89 @@
+#include <pwd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <memory>
+
+#include "cli/commands.h"
+#include "render/words.h"
+#include "target/discovery.h"
+#include "target/helper.h"
+#include "util/output_file.h"
+#include "util/text.h"
+#include "util/units.h"
+
+namespace heapsnoop::cli {
+namespace {
+
+enum Column { kPid, kInnerPid, kUser, kJdk, kCollector, kMaxHeap, kMain, kTraceable, kColumns };
+using Row = std::array<std::string, kColumns>;
+
+// getpwuid would load the host's NSS modules, which a static executable cannot do safely.
+std::string user_name(uid_t uid) {
+    const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen("/etc/passwd", "re"), std::fclose);
+    while (const passwd* entry = file ? fgetpwent(file.get()) : nullptr) {
+        if (entry->pw_uid == uid) return entry->pw_name;
+    }
+    return std::to_string(uid);
+}
+
+Row examine(const target::Sighting& sighting) {
+    Row row;
+    row.fill("-");
+    row[kPid] = std::to_string(sighting.pid);
+    if (sighting.ns_pid != sighting.pid) row[kInnerPid] = std::to_string(sighting.ns_pid);
+    row[kUser] = user_name(sighting.uid);
+    row[kMain] = sighting.main;
+    try {
+        const target::Jvm jvm(sighting.pid);
+        const events::Start start = jvm.describe();
+        row[kJdk] = start.java_version.substr(0, start.java_version.find_first_of("+-"));
+        row[kCollector] = render::word_for(start.collector, render::kCollectors);
+        row[kMaxHeap] = format_bytes(start.heap_max_bytes);
+        row[kMain] = start.main;
+        target::Helper::require_loadable(jvm);
+        row[kTraceable] = target::Helper::find(jvm) ? "yes, helper loaded" : "yes";
+    } catch (const target::AccessDenied& error) {
+        row[kTraceable] = geteuid() == 0 ? fmt::format("unknown: {}", error.what()) : "unknown without sudo";
+    } catch (const Error& error) {
+        row[kTraceable] = fmt::format("no: {}", error.what());
+    }
+    for (auto& cell : row) cell = printable(cell);
+    return row;
+}
+
+std::string tabulate(const std::vector<Row>& rows) {
+    constexpr size_t kMaxWidth = 48;  // a longer cell shifts its own row only
+    std::array<size_t, kColumns> widths{};
+    for (const auto& row : rows) {
+        for (size_t column = 0; column < kColumns; ++column) {
+            widths[column] = std::clamp(row[column].size(), widths[column], kMaxWidth);
+        }
+    }
+    std::string text;
+    for (const auto& row : rows) {
+        for (size_t column = 0; column < kTraceable; ++column)
+            text += fmt::format("{:{}}  ", row[column], widths[column]);
+        text += row[kTraceable] + '\n';
+    }
+    return text;
+}
+
+int run_ps() {
+    std::vector<Row> rows{{"PID", "INNER", "USER", "JDK", "GC", "MAX HEAP", "MAIN", "TRACEABLE"}};
+    for (const auto& sighting : target::sight_jvms()) rows.push_back(examine(sighting));
+    OutputFile::standard_output().write(tabulate(rows));
+    if (rows.size() == 1) fmt::print(stderr, "no JVM is running; in a container, share the host's pids to see more\n");
+    return 0;
+}
+
+}  // namespace
+
+void add_ps(Command& root) {
+    root.subcommand("ps", "List the JVMs on this host, containers included, and whether each can be traced",
+                    "sudo heapsnoop ps")
+        .action(run_ps);
+}
+
+}  // namespace heapsnoop::cli
