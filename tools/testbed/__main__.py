@@ -3,7 +3,9 @@
 from . import artifacts, jdks, programs
 
 for artifact in artifacts.ALL:
-    artifact.fetch()
+    artifact.unpack()
+for source in (programs.STOPWATCH, programs.UPCALLS):
+    programs.native_library(source)
 for version in (jdks.TOO_OLD, *jdks.SUPPORTED):
     if jdk := jdks.find(version):
         programs.classpath(jdk)

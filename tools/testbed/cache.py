@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
+HEAPSNOOP = Path(os.environ.get("HEAPSNOOP") or PROJECT / "build" / "heapsnoop").resolve()
 DOWNLOADS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "heapsnoop"
 BUILT = PROJECT / "build" / "testbed"
 

@@ -47,7 +47,9 @@ class Jdk:
     @functools.cache
     def has(self, collector: str) -> bool:
         flags = collectors(self.version).get(collector)
-        return flags is not None and subprocess.run([self.java, *flags, "-version"], capture_output=True).returncode == 0
+        if flags is None:
+            return False
+        return subprocess.run([self.java, *flags, "-version"], capture_output=True).returncode == 0
 
 
 def _from_system(version: int) -> Path | None:

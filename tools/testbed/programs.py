@@ -10,6 +10,9 @@ from .cache import PROJECT, built
 _PROGRAMS = PROJECT / "tests" / "programs"
 _WORKLOADS = PROJECT / "tests" / "workloads"
 
+STOPWATCH = PROJECT / "tools" / "bench" / "stopwatch.cpp"
+UPCALLS = _PROGRAMS / "upcalls.cpp"
+
 
 def _compile(release: int, compiler: jdks.Jdk, directories: list[Path], *options: str) -> Path:
     sources = sorted(source for directory in directories for source in directory.glob("*.java"))
@@ -41,3 +44,10 @@ def native_library(source: Path) -> Path:
     gxx = ["g++", "-std=c++20", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", f"-isystem{include}",
            f"-isystem{include}/linux", str(source)]
     return built(source.stem, [source], lambda out: subprocess.run([*gxx, "-o", out / name], check=True)) / name
+
+
+def line_of(program: str, text: str) -> int:
+    """The number of the one line of a file in tests/programs that holds the text."""
+    lines = (_PROGRAMS / program).read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1) if text in line]
+    return number

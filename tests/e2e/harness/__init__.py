@@ -1,9 +1,12 @@
 """Runs heapsnoop on real JVMs. docs/development.md shows how to write a test with it."""
 
-from .lab import HEAPSNOOP, Lab
-from .matrix import each_collector, each_jdk
-from .process import Process, wait_until
-from .statistics import GIB, KIB, MIB, assert_estimate
+from testbed.cache import HEAPSNOOP
+from testbed.process import Process, wait_until
 
-__all__ = ["GIB", "HEAPSNOOP", "KIB", "Lab", "MIB", "Process", "assert_estimate", "each_collector", "each_jdk",
-           "wait_until"]
+from .lab import Lab
+from .matrix import each_collector, each_jdk
+from .reports import method_name, site_row
+from .statistics import GIB, KIB, MIB, assert_covers, assert_estimate
+
+__all__ = ["GIB", "HEAPSNOOP", "KIB", "Lab", "MIB", "Process", "assert_covers", "assert_estimate", "each_collector",
+           "each_jdk", "method_name", "site_row", "wait_until"]

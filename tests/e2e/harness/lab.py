@@ -7,11 +7,8 @@ from pathlib import Path
 
 import pytest
 from testbed import jdks, programs
-from testbed.cache import PROJECT
-
-from .process import Process
-
-HEAPSNOOP = Path(os.environ.get("HEAPSNOOP") or PROJECT / "build" / "heapsnoop").resolve()
+from testbed.cache import HEAPSNOOP
+from testbed.process import Process
 
 
 class Recorder(Process):

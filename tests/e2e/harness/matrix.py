@@ -19,4 +19,5 @@ def each_collector(*default):
     """Sets the parameters `jdk` and `collector`: @each_collector((17, "g1"), (25, "generational-z"))."""
     cases = [(version, collector) for version in jdks.SUPPORTED for collector in jdks.collectors(version)]
     assert set(default) <= set(cases)
-    return pytest.mark.parametrize("jdk,collector", [pytest.param(*case, marks=_marks(case, default)) for case in cases])
+    return pytest.mark.parametrize(
+        "jdk,collector", [pytest.param(*case, marks=_marks(case, default)) for case in cases])

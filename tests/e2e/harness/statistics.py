@@ -17,3 +17,10 @@ def assert_estimate(estimate_bytes, true_bytes, interval_bytes=512 * KIB, sigmas
     assert abs(estimate_bytes - true_bytes) <= sigmas * sigma + bias * true_bytes, (
         f"{estimate_bytes / MIB:.1f} MiB is {(estimate_bytes - true_bytes) / sigma:+.1f} sigmas from the true "
         f"{true_bytes / MIB:.1f} MiB")
+
+
+def assert_covers(figure, truth, sigmas=SIGMAS):
+    """Checks a report's {"estimate", "low", "high"} against its own 95% interval, widened from 1.96 to `sigmas`."""
+    estimate = figure["estimate"]
+    low, high = (estimate + (figure[bound] - estimate) * sigmas / 1.96 for bound in ("low", "high"))
+    assert low <= truth <= high, f"{truth} is more than {sigmas} of the stated sigmas from {figure}"

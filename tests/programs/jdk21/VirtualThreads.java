@@ -1,3 +1,5 @@
+import static java.lang.Integer.parseInt;
+
 import java.util.ArrayList;
 import java.util.List;
 
@@ -34,7 +36,7 @@ public class VirtualThreads {
 
     public static void main(String[] args) throws Exception {
         new Commands()
-            .action("run", words -> run(Integer.parseInt(words[0]), Integer.parseInt(words[1]), Integer.parseInt(words[2])))
+            .action("run", words -> run(parseInt(words[0]), parseInt(words[1]), parseInt(words[2])))
             .serve();
     }
 }

@@ -4,82 +4,100 @@ import shlex
 import signal
 import subprocess
 import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Self, TypeVar
 
-# Only a hang should reach this: tests do not measure speed.
-TIMEOUT_S = 120
+T = TypeVar("T")
+
+# Only a hang should reach this.
+TIMEOUT_S = 120.0
 
 
-def wait_until(condition, what, timeout_s=TIMEOUT_S):
+def wait_until(condition: Callable[[], T | None], what: str, timeout_s: float = TIMEOUT_S) -> T:
     """Polls until the condition returns something true, and returns that."""
     deadline = time.monotonic() + timeout_s
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"waited {timeout_s} s for {what}"
-        time.sleep(0.005)
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {timeout_s} s for {what}")
+        time.sleep(0.01)
     return result
 
 
 class Process:
     """A child in a process group of its own. Its output goes to files, so it never blocks on a pipe."""
 
-    def __init__(self, command, log_prefix, **popen_options):
+    def __init__(self, command: Sequence[object], log_prefix: Path, **popen_options: Any) -> None:
         self.command = [str(word) for word in command]
         self._stdout = log_prefix.with_suffix(".out")
         self._stderr = log_prefix.with_suffix(".err")
         with open(self._stdout, "ab") as out, open(self._stderr, "ab") as err:
             self._child = subprocess.Popen(self.command, stdin=subprocess.PIPE, stdout=out, stderr=err, bufsize=0,
                                            start_new_session=True, **popen_options)
+        assert self._child.stdin
+        self._stdin = self._child.stdin
         self.pid = self._child.pid
 
-    def __str__(self):
+    def __str__(self) -> str:
         return shlex.join(self.command)
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+
     @property
-    def stdout(self):
+    def stdout(self) -> str:
         return self._stdout.read_text(errors="replace")
 
     @property
-    def stderr(self):
+    def stderr(self) -> str:
         return self._stderr.read_text(errors="replace")
 
     @property
-    def status(self):
+    def status(self) -> int | None:
         """None while it runs; minus the signal's number if one killed it."""
         return self._child.poll()
 
-    def expect(self, pattern, stream="stdout", start=0):
+    def expect(self, pattern: str, stream: str = "stdout", start: int = 0,
+               timeout_s: float = TIMEOUT_S) -> re.Match[str]:
         """Waits for a match of the regular expression, in which ^ and $ match at each line, and returns it."""
-        def search():
+        def search() -> re.Match[str] | None:
             ended = self.status is not None
             match = re.search(pattern, getattr(self, stream)[start:], re.MULTILINE)
-            assert match or not ended, f"{self} ended with status {self.status} before it printed {pattern!r}"
+            if ended and not match:
+                raise RuntimeError(f"{self} ended with status {self.status} before it printed {pattern!r}:\n"
+                                   f"{self.stderr}")
             return match
 
-        return wait_until(search, f"{pattern!r} from {self}")
+        return wait_until(search, f"{pattern!r} from {self}", timeout_s)
 
-    def send(self, line):
-        self._child.stdin.write(f"{line}\n".encode())
+    def send(self, line: str) -> None:
+        self._stdin.write(f"{line}\n".encode())
 
-    def ask(self, line):
+    def ask(self, line: str, timeout_s: float = TIMEOUT_S) -> str:
         """Sends a line, and returns the next line of stdout."""
         start = len(self.stdout)
         self.send(line)
-        return self.expect(r"^(.*)\n", start=start)[1]
+        return self.expect(r"^(.*)\n", start=start, timeout_s=timeout_s)[1]
 
-    def signal(self, number):
+    def signal(self, number: int) -> None:
         self._child.send_signal(number)
 
-    def wait(self, status=0, timeout_s=TIMEOUT_S):
+    def wait(self, status: int | None = 0, timeout_s: float = TIMEOUT_S) -> Self:
         """Waits for the end, and checks the exit status unless it is None."""
         found = self._child.wait(timeout_s)
-        assert status is None or found == status, f"{self} ended with status {found}, not {status}:\n{self.stderr}"
+        if status not in (None, found):
+            raise RuntimeError(f"{self} ended with status {found}, not {status}:\n{self.stderr}")
         return self
 
-    def finish(self, status=0, timeout_s=TIMEOUT_S):
+    def finish(self, status: int | None = 0, timeout_s: float = TIMEOUT_S) -> Self:
         """Closes stdin, which ends the test programs, and waits."""
-        self._child.stdin.close()
+        self._stdin.close()
         return self.wait(status, timeout_s)
 
-    def kill(self):
+    def kill(self) -> Self:
         """Kills its whole process group."""
         if self._child.returncode is None:  # Once it is reaped, its id may be someone else's.
             os.killpg(self.pid, signal.SIGKILL)
