@@ -1,0 +1,77 @@
+"""Lines, inlined frames, classes and threads."""
+
+import pytest
+from harness import MIB, assert_covers, each_jdk, method_name, site_row
+from testbed import programs
+
+INLINE = ["-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=inline,Names$Inlined::*"]
+MODES = {
+    "interpreter": ["-Xint"],
+    "c1": [*INLINE, "-XX:TieredStopAtLevel=1"],
+    "c2": [*INLINE, "-XX:-TieredCompilation"],
+}
+
+
+def frame(class_name, method, comment):
+    line = programs.line_of("Names.java", f"// line: {comment}")
+    return {"class": class_name, "method": method, "file": "Names.java", "line": line, "kind": "java"}
+
+
+@each_jdk(11, 25)
+@pytest.mark.parametrize("mode,source", [("interpreter", "auto"), ("c1", "auto"), ("c2", "auto"), ("c2", "jvmti")])
+def test_frames_have_class_method_file_and_line(lab, jdk, mode, source):
+    jvm = lab.jvm("Names", jdk=jdk, flags=MODES[mode])
+    jvm.ask("calls")
+    recorder = lab.record(jvm, "--stacks", source, "-i", "128k")
+    jvm.ask("calls")
+    report = lab.report(recorder.stop(), "--view", "alloc", "--by", "stack")
+
+    rows = sorted(report["rows"][:2], key=lambda row: row["stack"][-3]["line"])
+    callees = [frame("Names$Inlined", "middle", "middle"), frame("Names$Inlined", "inner", "inner")]
+    assert [row["stack"][-3:] for row in rows] == [[frame("Names", "outer", "first call"), *callees],
+                                                   [frame("Names", "outer", "second call"), *callees]]
+    for row in rows:
+        assert method_name(row["stack"][0]) == "Names.main"
+        assert_covers(row["bytes"], 32 * MIB)
+    quality = report["quality"]
+    assert (quality["walked_stacks"] > 0, quality["jvmti_stacks"] > 0) == (source == "auto", source == "jvmti")
+
+
+def test_site_is_the_programs_own_line(lab):
+    jvm = lab.jvm("Names")
+    recorder = lab.record(jvm)
+    jvm.ask("list")
+    recording = recorder.stop()
+
+    row = site_row(lab.report(recording, "--view", "alloc"), "Names.growList", "java.lang.Object[]")
+    assert row["site"] == frame("Names", "growList", "add")
+    stacks = lab.stacks(recording, "--view", "alloc")
+    assert max(stacks, key=stacks.get)[-2:] == ("java.util.Arrays.copyOf", "java.lang.Object[]")
+
+
+@each_jdk(11, 21)
+def test_classes_are_named_as_in_java_source(lab, jdk):
+    jvm = lab.jvm("Names", jdk=jdk, flags=["-Xmx256m"])
+    recorder = lab.record(jvm, "-i", "128k")
+    jvm.ask("classes")
+    rows = lab.report(recorder.stop(), "--view", "alloc", "--by", "class")["rows"]
+
+    objects = {row["class"]: row["objects"] for row in rows[:3]}
+    expected = {"Names$Pair": 1 << 20, "java.lang.String[]": 1 << 15, "int[][]": 1 << 15}
+    assert objects.keys() == expected.keys()
+    for name, count in expected.items():
+        assert_covers(objects[name], count)
+
+
+@each_jdk()
+def test_threads_have_their_id_and_the_name_they_had_then(lab, jdk):
+    # The JVM keeps the first two in Latin-1 and the last in UTF-16. The kernel keeps only 15 bytes of a name.
+    names = ["a-name-that-is-longer-than-15-bytes", "größe", "工作-😀"]
+    jvm = lab.jvm("Names", jdk=jdk)
+    recorder = lab.record(jvm, "-i", "128k")
+    thread_id = int(jvm.ask(f"thread {' '.join(names)}"))
+    rows = lab.report(recorder.stop(), "--view", "alloc", "--by", "thread")["rows"][:3]
+
+    assert {(row["thread"]["id"], row["thread"]["name"]) for row in rows} == {(thread_id, name) for name in names}
+    for row in rows:
+        assert_covers(row["bytes"], 64 * MIB)

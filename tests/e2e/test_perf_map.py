@@ -1,0 +1,73 @@
+"""/tmp/perf-PID.map, against the JVM's own list of compiled code."""
+
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from harness import HEAPSNOOP, each_jdk, wait_until
+
+
+class Target:
+    def __init__(self, lab, jdk):
+        self.lab, self.jdk = lab, jdk
+        self.jvm = lab.jvm("Leaky", jdk=jdk, flags=["-Xbatch"])
+        self.map = Path(f"/tmp/perf-{self.jvm.pid}.map")
+
+    def compile(self, method):
+        """Runs Leaky.leak or Leaky.churn until it is compiled, and returns the address of its newest code."""
+        self.jvm.ask(f"{method} 32")
+        listing = self.lab.start(self.lab.jdk(self.jdk).tool("jcmd"), self.jvm.pid, "Compiler.codelist").finish().stdout
+        entries = re.findall(rf"^(\d+) .* Leaky\.{method}\(\)V \[\w+, (\w+) - ", listing, re.MULTILINE)
+        return int(max(entries, key=lambda entry: int(entry[0]))[1], 16)
+
+    def names(self, method, address):
+        """Whether the last whole line that covers the address names the method."""
+        lines = self.map.read_text().split("\n")[:-1] if self.map.exists() else []
+        entries = [re.fullmatch(r"([0-9a-f]+) ([0-9a-f]+) (.+)", line).groups() for line in lines]
+        covering = [name for start, size, name in entries if 0 <= address - int(start, 16) < int(size, 16)]
+        return bool(covering) and f"Leaky.{method}" in covering[-1]
+
+    def assert_follows_new_code(self, method):
+        address = self.compile(method)
+        wait_until(lambda: self.names(method, address), f"{method} in {self.map}", timeout_s=20)
+
+
+@pytest.fixture
+def target(lab, jdk):
+    target = Target(lab, jdk)
+    yield target
+    target.map.unlink(missing_ok=True)
+
+
+@each_jdk(11, 25)
+def test_perf_map_writes_the_map_once_and_exits(lab, target):
+    address = target.compile("churn")
+    lab.heapsnoop("perf-map", target.jvm.pid)
+    assert target.names("churn", address)
+    assert "Interpreter" in target.map.read_text()
+
+    target.compile("leak")
+    assert "Leaky.leak" not in target.map.read_text()
+
+
+@each_jdk(17)
+def test_perf_map_with_a_duration_keeps_the_map_current(lab, target):
+    address = target.compile("churn")
+    writer = lab.start(HEAPSNOOP, "perf-map", target.jvm.pid, "-d", "10m")
+    wait_until(lambda: target.names("churn", address), f"churn in {target.map}")
+    target.assert_follows_new_code("leak")
+    writer.signal(signal.SIGINT)
+    writer.wait()
+
+
+@each_jdk(21)
+def test_record_keeps_a_perf_map_only_when_asked(lab, target):
+    address = target.compile("churn")
+    lab.record(target.jvm).stop()
+    assert not target.map.exists()
+
+    recorder = lab.record(target.jvm, "--perf-map")
+    target.assert_follows_new_code("leak")
+    recorder.stop()
+    assert target.names("churn", address)
