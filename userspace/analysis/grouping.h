@@ -2,9 +2,10 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "analysis/names.h"
+#include "events/events.h"
 
 namespace heapsnoop::analysis {
 
@@ -27,11 +28,24 @@ class Grouper {
 public:
     explicit Grouper(Grouping grouping) : grouping_(std::move(grouping)) {}
 
-    /// Must see every frame and every stack, in the order of their ids.
-    void define(const events::Frame& frame, const Names& names);
+    /// Must see every text, frame and stack, in the order of their ids.
+    void define(const events::Text& text);
+    void define(const events::Frame& frame);
     void define(const events::Stack& stack);
 
-    RowKey key_of(const events::Sample& sample) const;
+    RowKey key_of(const events::Sample& sample) const {
+        switch (grouping_.by) {
+            case By::kSite:
+                return {stack_sites_[sample.stack], sample.type};
+            case By::kStack:
+                return {sample.stack, sample.type};
+            case By::kClass:
+                return {0, sample.type};
+            case By::kThread:
+                return {sample.thread, 0};
+        }
+        return {};
+    }
     const Grouping& grouping() const { return grouping_; }
     bool has_seen_app() const { return has_seen_app_; }
 
@@ -39,9 +53,10 @@ private:
     /// A stack's site is the innermost of its frames with the highest rank.
     enum class Rank : uint8_t { kMarker, kNoSource, kJdk, kOutsideJdk, kApp };
 
-    Rank rank_of(const events::Frame& frame, const Names& names) const;
+    Rank rank_of_class(std::string_view name) const;
 
     Grouping grouping_;
+    std::vector<Rank> text_ranks_{Rank::kNoSource};  // as class names
     std::vector<Rank> frame_ranks_{Rank::kMarker};
     std::vector<events::FrameId> stack_sites_{0};
     bool has_seen_app_ = false;

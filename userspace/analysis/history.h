@@ -17,12 +17,17 @@ struct History {
     uint64_t duration_ns = 0;  // the latest time of any event
     std::optional<events::End> end;
     events::Quality quality;
+    uint64_t evicted_samples = 0;  // watched objects that were dropped to make room
+
+    Tally allocated;
+    Tally counted;  // the samples up to the moment of `last_gauges.allocated_bytes`
+    uint64_t counted_ns = 0;
 
     /// The earliest and the latest known value of each gauge.
     events::Gauges first_gauges;
     events::Gauges last_gauges;
-    /// The samples up to the moment of `last_gauges.allocated_bytes`.
-    Tally counted;
+    uint64_t gauge_readings = 0;
+    uint64_t peak_heap_committed_bytes = 0;
 
     uint64_t collections = 0;
     /// The collections with the latest young and old horizons.
@@ -32,9 +37,23 @@ struct History {
     uint64_t out_of_memory_errors = 0;
     events::OutOfMemory first_out_of_memory;
 
-    /// The samples that had a live weight at birth, and the watched objects that were dropped to make room.
-    uint64_t watched_samples = 0;
-    uint64_t evicted_samples = 0;
+    void add(const events::Start& event) { start = event; }
+    void add(const events::Quality& event) { quality = event; }
+    void add(const events::Collection& collection);
+    void add(const events::Gauges& gauges);
+    void add(const events::OutOfMemory& error);
+    void add(const events::End& event);
+    void add_sample(uint64_t time_ns, const Weighted& sample) {
+        reach(time_ns);
+        allocated.add(sample);
+        if (time_ns <= counted_ns) counted.add(sample);
+    }
+
+    /// How much a gauge rose from its first known value to its last, or 0.
+    uint64_t growth(uint64_t events::Gauges::*gauge) const;
+
+private:
+    void reach(uint64_t time_ns) { duration_ns = time_ns > duration_ns ? time_ns : duration_ns; }
 };
 
 }  // namespace heapsnoop::analysis

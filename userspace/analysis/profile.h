@@ -43,7 +43,6 @@ public:
     const History& history() const;
     const Grouper& grouper() const;
     const std::deque<Row>& rows() const;
-    const Tally& allocated() const;
     /// Visits the watched objects with the indexes of their rows.
     void for_each_live(const std::function<void(size_t row, const Weighted&, Evidence)>& visit) const;
 

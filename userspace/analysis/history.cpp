@@ -1,0 +1,50 @@
+#include "analysis/history.h"
+
+#include <algorithm>
+
+namespace heapsnoop::analysis {
+
+using events::Gauges;
+
+void History::add(const events::Collection& collection) {
+    reach(collection.start_ns + collection.pause_ns);
+    const NumberedCollection numbered{collection, ++collections};
+    if (collection.young_horizon_ns > (young_basis ? young_basis->young_horizon_ns : 0)) young_basis = numbered;
+    if (collection.old_horizon_ns > (old_basis ? old_basis->old_horizon_ns : 0)) old_basis = numbered;
+}
+
+void History::add(const Gauges& gauges) {
+    reach(gauges.time_ns);
+    for (const auto gauge :
+         {&Gauges::heap_used_bytes, &Gauges::heap_committed_bytes, &Gauges::metaspace_bytes, &Gauges::threads,
+          &Gauges::rss_bytes, &Gauges::cgroup_used_bytes, &Gauges::cgroup_limit_bytes}) {
+        if (first_gauges.*gauge == 0) first_gauges.*gauge = gauges.*gauge;
+        if (gauges.*gauge != 0) last_gauges.*gauge = gauges.*gauge;
+    }
+    // For this one, 0 is also the usual value.
+    if (gauge_readings++ == 0) first_gauges.cgroup_oom_kills = gauges.cgroup_oom_kills;
+    last_gauges.cgroup_oom_kills = std::max(last_gauges.cgroup_oom_kills, gauges.cgroup_oom_kills);
+    peak_heap_committed_bytes = std::max(peak_heap_committed_bytes, gauges.heap_committed_bytes);
+
+    if (gauges.allocated_bytes != 0) {
+        last_gauges.allocated_bytes = gauges.allocated_bytes;
+        counted = allocated;
+        counted_ns = gauges.time_ns;
+    }
+}
+
+void History::add(const events::OutOfMemory& error) {
+    reach(error.time_ns);
+    if (out_of_memory_errors++ == 0) first_out_of_memory = error;
+}
+
+void History::add(const events::End& event) {
+    reach(event.time_ns);
+    end = event;
+}
+
+uint64_t History::growth(uint64_t Gauges::*gauge) const {
+    return last_gauges.*gauge - std::min(first_gauges.*gauge, last_gauges.*gauge);
+}
+
+}  // namespace heapsnoop::analysis

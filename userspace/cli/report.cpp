@@ -1,0 +1,122 @@
+#include "analysis/report.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+
+#include "cli/commands.h"
+#include "recording/reader.h"
+#include "render/ending.h"
+#include "render/formats.h"
+#include "render/notes.h"
+#include "render/words.h"
+#include "util/output_file.h"
+#include "util/text.h"
+#include "util/units.h"
+
+namespace heapsnoop::cli {
+namespace {
+
+constexpr size_t kWriteBytes = 64 * 1024;
+
+struct Format {
+    void (*write)(const analysis::Report&, size_t top, const render::Output&);
+    std::array<std::string_view, 2> extensions;
+    analysis::By default_grouping;
+    size_t default_top;
+    bool holds_notes;
+};
+
+constexpr auto kFormats = std::to_array<render::Word<Format>>({
+    {"text", {render::write_text, {".txt"}, analysis::By::kSite, 10, true}},
+    {"json", {render::write_json, {".json"}, analysis::By::kSite, render::kAllRows, true}},
+    {"collapsed", {render::write_collapsed, {".collapsed", ".folded"}, analysis::By::kStack, render::kAllRows, false}},
+});
+
+struct Options {
+    std::string recording;
+    analysis::View view = analysis::View::kLive;
+    std::optional<analysis::By> by;
+    analysis::Measure sort = analysis::Measure::kBytes;
+    std::vector<std::string> app_packages;
+    std::optional<size_t> top;
+    std::optional<Format> format;
+    std::string output = "-";
+    bool force = false;
+};
+
+Format format_implied_by(std::string_view path) {
+    const auto matches = [path](std::string_view extension) { return !extension.empty() && path.ends_with(extension); };
+    for (const auto& [word, format] : kFormats) {
+        if (std::ranges::any_of(format.extensions, matches)) return format;
+    }
+    return kFormats.front().second;
+}
+
+void write(const analysis::Report& report, const Format& format, size_t top, OutputFile& output) {
+    std::string buffer;
+    format.write(report, top, [&](std::string_view piece) {
+        buffer += piece;
+        if (buffer.size() < kWriteBytes) return;
+        output.write(buffer);
+        buffer.clear();
+    });
+    output.write(buffer);
+}
+
+void print_notes(const analysis::Report& report) {
+    const render::EndingText ending = render::describe_ending(report);
+    if (!report.history.end) fmt::print(stderr, "{}\n", printable(ending.text));
+    for (const render::Note& note : render::notes_for(report)) fmt::print(stderr, "{}\n", printable(note.text));
+}
+
+int report(const Options& options) {
+    const Format format = options.format.value_or(format_implied_by(options.output));
+    OutputFile output(options.output, Overwrite{options.force});
+    if (output.is_at(options.recording)) {
+        throw UsageError("the report would overwrite the recording {}; give -o another name", options.recording);
+    }
+
+    analysis::Profile profile({options.by.value_or(format.default_grouping), options.app_packages});
+    recording::replay(options.recording, profile);
+    const analysis::Report report(profile, options.view, options.sort);
+
+    write(report, format, options.top.value_or(format.default_top), output);
+    if (!format.holds_notes) print_notes(report);
+    return 0;
+}
+
+}  // namespace
+
+void add_report(Command& root) {
+    auto options = std::make_shared<Options>();
+    Options& set = *options;
+    Command command =
+        root.subcommand("report", "Show what a recording holds: live objects, allocations or garbage",
+                        "heapsnoop report app.hsnp                              which lines hold the heap\n"
+                        "heapsnoop report app.hsnp --app com.example            the same, charged to your own code\n"
+                        "heapsnoop report app.hsnp --by stack --top 3           how those lines were reached\n"
+                        "heapsnoop report app.hsnp --view alloc -o app.folded   input for a flame graph");
+    command.required(
+        "FILE", [&set](const std::string& path) { set.recording = path; }, "The recording");
+    command.choice("--view", render::kViews, set.view, "Which objects count (default: live)");
+    command.choice("--by", render::kGroupings, set.by, "What a row is (default: site; stack when collapsed)");
+    command.choice("--sort", render::kMeasures, set.sort, "The order of rows (default: bytes)");
+    command.option(
+        "--app", "PACKAGE", [&set](const std::string& package) { set.app_packages.push_back(package); },
+        "Prefer sites in this package; may be repeated");
+    command.option(
+        "--top", "N",
+        [&set](const std::string& text) {
+            const uint64_t count = parse_count(text);
+            set.top = count == 0 ? render::kAllRows : count;
+        },
+        "Keep the first N rows, or all with 0 (default: 10 in text, otherwise all)");
+    command.choice("--format", kFormats, set.format, "Default: text, or what the extension of -o implies");
+    command.option(
+        "-o,--output", "FILE", [&set](const std::string& path) { set.output = path; }, "Write to this file");
+    command.flag("--force", set.force, "Overwrite that file if it exists");
+    command.action([options] { return report(*options); });
+}
+
+}  // namespace heapsnoop::cli

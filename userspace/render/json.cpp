@@ -1,0 +1,204 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "render/ending.h"
+#include "render/formats.h"
+#include "render/notes.h"
+#include "render/words.h"
+
+namespace heapsnoop::render {
+namespace {
+
+using analysis::By;
+using analysis::Report;
+using Json = nlohmann::ordered_json;
+
+/// ASCII only, so that it is as safe on a terminal as the other formats.
+std::string dump(const Json& value) { return value.dump(-1, ' ', true, Json::error_handler_t::replace); }
+
+Json known(uint64_t gauge) { return gauge == 0 ? Json() : Json(gauge); }
+
+/// The members of an estimate, without braces. Rows are many, so they are written without building a document.
+std::string members(const analysis::Estimate& estimate) {
+    const auto& [bytes, objects, samples] = estimate;
+    return fmt::format(R"("bytes":{{"estimate":{},"low":{},"high":{}}},)"
+                       R"("objects":{{"estimate":{},"low":{},"high":{}}},"samples":{})",
+                       bytes.estimate, bytes.low, bytes.high, objects.estimate, objects.low, objects.high, samples);
+}
+
+Json json_of(const analysis::Estimate& estimate) { return Json::parse("{" + members(estimate) + "}"); }
+
+Json json_of(const events::Start& start) {
+    return {{"pid", start.pid},
+            {"java_version", start.java_version},
+            {"main", start.main},
+            {"flags", start.flags},
+            {"collector", word_for(start.collector, kCollectors)},
+            {"heap_max_bytes", known(start.heap_max_bytes)}};
+}
+
+Json json_of(const events::Gauges& gauges) {
+    return {{"heap_used_bytes", known(gauges.heap_used_bytes)},
+            {"heap_committed_bytes", known(gauges.heap_committed_bytes)},
+            {"metaspace_bytes", known(gauges.metaspace_bytes)},
+            {"threads", known(gauges.threads)},
+            {"rss_bytes", known(gauges.rss_bytes)},
+            {"cgroup_used_bytes", known(gauges.cgroup_used_bytes)},
+            {"cgroup_limit_bytes", known(gauges.cgroup_limit_bytes)},
+            {"cgroup_oom_kills", gauges.cgroup_oom_kills}};
+}
+
+Json json_of(const std::optional<analysis::NumberedCollection>& collection, const analysis::Names& names) {
+    if (!collection) return nullptr;
+    return {{"number", collection->number},
+            {"kind", word_for(collection->kind, kCollectionKinds)},
+            {"cause", names.texts[collection->cause]},
+            {"start_ns", collection->start_ns},
+            {"pause_ns", collection->pause_ns},
+            {"forced", collection->forced}};
+}
+
+Json quality_of(const analysis::History& history) {
+    const events::Quality& quality = history.quality;
+    return {{"walked_stacks", quality.walked_stacks},
+            {"jvmti_stacks", quality.jvmti_stacks},
+            {"failed_stacks", quality.failed_stacks},
+            {"verified_stacks", quality.verified_stacks},
+            {"differing_stacks", quality.differing_stacks},
+            {"thinned_samples", quality.thinned_samples},
+            {"evicted_samples", history.evicted_samples},
+            {"lost_samples", quality.lost_samples},
+            {"lost_bytes", quality.lost_bytes},
+            {"lost_live_bytes", quality.lost_live_bytes}};
+}
+
+Json ending_of(const Report& report) {
+    const analysis::History& history = report.history;
+    const EndingText ending = describe_ending(report);
+    Json out_of_memory;
+    if (history.out_of_memory_errors != 0) {
+        out_of_memory = {{"count", history.out_of_memory_errors},
+                         {"time_ns", history.first_out_of_memory.time_ns},
+                         {"reason", report.names.texts[history.first_out_of_memory.reason]}};
+    }
+    return {{"kind", ending.kind},
+            {"code", history.end ? history.end->code : 0},
+            {"time_ns", history.end ? history.end->time_ns : history.duration_ns},
+            {"text", ending.text},
+            {"out_of_memory", out_of_memory}};
+}
+
+Json all_but_rows(const Report& report) {
+    const analysis::History& history = report.history;
+    Json json;
+    json["jvm"] = json_of(history.start);
+    json["recording"] = {{"start_unix_ns", history.start.unix_time_ns},
+                         {"duration_ns", history.duration_ns},
+                         {"interval_bytes", history.start.interval_bytes},
+                         {"liveness", word_for(history.start.liveness, kLivenesses)}};
+    json["view"] = word_for(report.view, kViews);
+    json["by"] = word_for(report.by(), kGroupings);
+    json["sort"] = word_for(report.sort, kMeasures);
+    json["total"] = json_of(report.total);
+    json["live"] = {{"confirmed", json_of(report.confirmed)},
+                    {"unchecked", json_of(report.unchecked)},
+                    {"unexamined", json_of(report.unexamined)}};
+    json["collections"] = {{"count", history.collections},
+                           {"basis", json_of(history.young_basis, report.names)},
+                           {"old_basis", json_of(history.old_basis, report.names)}};
+    json["allocation"] = {{"sampled", json_of(history.allocated.estimate())},
+                          {"jvm_bytes", known(history.last_gauges.allocated_bytes)},
+                          {"sampled_at_count", json_of(history.counted.estimate())}};
+    json["heap"] = {
+        {"used_at_start_bytes", known(history.first_gauges.heap_used_bytes)},
+        {"used_at_end_bytes", known(history.last_gauges.heap_used_bytes)},
+        {"predating_bytes", history.last_gauges.heap_used_bytes == 0 ? Json() : Json(report.predating_bytes())}};
+    json["gauges"] = {{"first", json_of(history.first_gauges)}, {"last", json_of(history.last_gauges)}};
+    json["outside_heap_growth_bytes"] = report.outside_heap_growth_bytes();
+    json["quality"] = quality_of(history);
+    json["ending"] = ending_of(report);
+    json["notes"] = Json::array();
+    for (const Note& note : notes_for(report)) json["notes"].push_back({{"kind", note.kind}, {"text", note.text}});
+    json["row_count"] = report.rows.size();
+    return json;
+}
+
+class RowWriter {
+public:
+    RowWriter(const Report& report, const Output& out)
+        : report_(report),
+          names_(report.names),
+          out_(out),
+          texts_(names_.texts.size()),
+          frames_(names_.frames.size()) {}
+
+    void write(const Report::Row& row) {
+        out_("{");
+        write_subject(row.key);
+        out_(members(row.estimate));
+        if (report_.view == analysis::View::kLive) out_(R"(,"unchecked":{)" + members(row.unchecked) + "}");
+        out_("}");
+    }
+
+private:
+    void write_subject(analysis::RowKey key) {
+        if (report_.by() == By::kThread) {
+            const events::Thread& thread = names_.threads[key.place];
+            out_(fmt::format(R"("thread":{{"id":{},"name":{}}},)", thread.java_id, text(thread.name)));
+            return;
+        }
+        if (report_.by() == By::kSite) out_(R"("site":)" + frame(key.place) + ",");
+        if (report_.by() == By::kStack) {
+            out_(R"("stack":[)");
+            std::string_view separator;
+            for (const events::FrameId id : names_.frames_of(key.place)) {
+                out_(std::exchange(separator, ","));
+                out_(frame(id));
+            }
+            out_("],");
+        }
+        out_(R"("class":)" + text(key.type) + ",");
+    }
+
+    const std::string& text(events::TextId id) {
+        if (texts_[id].empty()) texts_[id] = dump(names_.texts[id]);
+        return texts_[id];
+    }
+
+    const std::string& frame(events::FrameId id) {
+        if (frames_[id].empty()) {
+            const events::Frame& frame = names_.frames[id];
+            frames_[id] =
+                fmt::format(R"({{"class":{},"method":{},"file":{},"line":{},"kind":"{}"}})", text(frame.type),
+                            text(frame.method), text(frame.file), frame.line, word_for(frame.kind, kFrameKinds));
+        }
+        return frames_[id];
+    }
+
+    const Report& report_;
+    const analysis::Names& names_;
+    const Output& out_;
+    // As JSON, by id, and empty until first needed.
+    std::vector<std::string> texts_;
+    std::vector<std::string> frames_;
+};
+
+}  // namespace
+
+void write_json(const Report& report, size_t top, const Output& out) {
+    out("{\n");
+    const Json document = all_but_rows(report);
+    for (const auto& [name, value] : document.items()) out(fmt::format("\"{}\":{},\n", name, dump(value)));
+
+    out("\"rows\":[");
+    RowWriter rows(report, out);
+    std::string_view separator = "\n";
+    for (const Report::Row& row : first_rows(report, top)) {
+        out(std::exchange(separator, ",\n"));
+        rows.write(row);
+    }
+    out("\n]}\n");
+}
+
+}  // namespace heapsnoop::render

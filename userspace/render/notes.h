@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/report.h"
+
+namespace heapsnoop::render {
+
+struct Note {
+    std::string_view kind;
+    std::string text;  // may hold text from the user
+};
+
+/// What a reader must know before trusting the rows, and what to do about it; the most important first.
+std::vector<Note> notes_for(const analysis::Report& report);
+
+/// Why the view has nothing to go on, if that is so. It is also the first of the notes.
+std::optional<Note> missing_evidence(const analysis::Report& report);
+
+}  // namespace heapsnoop::render

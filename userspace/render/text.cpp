@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+
+#include <ctime>
+
+#include "render/ending.h"
+#include "render/formats.h"
+#include "render/labels.h"
+#include "render/notes.h"
+#include "render/table.h"
+#include "render/words.h"
+#include "util/text.h"
+#include "util/units.h"
+
+namespace heapsnoop::render {
+namespace {
+
+using analysis::Report;
+
+std::string utc_time(uint64_t unix_time_ns) {
+    const auto seconds = static_cast<time_t>(unix_time_ns / 1'000'000'000);
+    tm parts{};
+    char text[32];
+    return {text, std::strftime(text, sizeof text, "%F %T UTC", gmtime_r(&seconds, &parts))};
+}
+
+std::string heading(const analysis::History& history) {
+    const events::Start& start = history.start;
+    return printable(fmt::format("{} (pid {}, Java {}, {}), {} from {}", start.main.empty() ? "JVM" : start.main,
+                                 start.pid, start.java_version, word_for(start.collector, kCollectors),
+                                 time_label(history.duration_ns), utc_time(start.unix_time_ns))) +
+           "\n";
+}
+
+std::string basis(const Report& report) {
+    const auto& young = report.history.young_basis;
+    const auto& old = report.history.old_basis;
+    if (!young && !old) return "";
+    std::string text = fmt::format("As of {}.", collection_label(young ? *young : *old, report.names));
+    if (young && old && old->number != young->number) {
+        text += fmt::format(" Old objects were last checked by {}.", collection_label(*old, report.names));
+    }
+    if (report.view == analysis::View::kLive) {
+        text +=
+            fmt::format(" {} is confirmed, and {} is promoted and unchecked.",
+                        format_bytes(report.confirmed.bytes.estimate), format_bytes(report.unchecked.bytes.estimate));
+    }
+    if (report.unexamined.samples != 0) {
+        text += fmt::format(" {} that no collection has examined yet is left out.",
+                            format_bytes(report.unexamined.bytes.estimate));
+    }
+    return paragraph("Basis", text);
+}
+
+std::string heap(const Report& report) {
+    const analysis::History& history = report.history;
+    if (history.last_gauges.heap_used_bytes == 0) return "";
+    const uint64_t max_bytes = history.start.heap_max_bytes;
+    return paragraph("Heap", fmt::format("{} in use at the start and {} at the end{}. Up to {} predates the recording, "
+                                         "and is in no row.",
+                                         format_bytes(history.first_gauges.heap_used_bytes),
+                                         format_bytes(history.last_gauges.heap_used_bytes),
+                                         max_bytes == 0 ? "" : ", of at most " + format_bytes(max_bytes),
+                                         format_bytes(report.predating_bytes())));
+}
+
+std::string sampling(const analysis::History& history) {
+    const uint64_t interval_bytes = history.start.interval_bytes;
+    std::string text = fmt::format("{}, one per {}.", plural(history.allocated.samples(), "sample"),
+                                   interval_bytes == 0 ? "object" : format_bytes(interval_bytes));
+    if (history.last_gauges.allocated_bytes != 0) {
+        const analysis::Interval sampled = history.counted.estimate().bytes;
+        text += fmt::format(" The JVM counted {} of allocation, where they give {} ({}).",
+                            format_bytes(history.last_gauges.allocated_bytes), format_bytes(sampled.estimate),
+                            bytes_range(sampled));
+    }
+    return paragraph("Sampling", text);
+}
+
+}  // namespace
+
+void write_text(const Report& report, size_t top, const Output& out) {
+    out(heading(report.history));
+    const EndingText ending = describe_ending(report);
+    if (!ending.is_routine) out(paragraph("Ending", ending.text));
+    out("\n");
+
+    if (!missing_evidence(report)) {
+        write_table(report, top, out);
+        out("\n");
+    }
+    for (const Note& note : notes_for(report)) out(paragraph("Note", note.text));
+    if (report.view != analysis::View::kAlloc) out(basis(report));
+    out(heap(report));
+    out(sampling(report.history));
+    if (ending.is_routine) out(paragraph("Ending", ending.text));
+    if (report.by() == analysis::By::kSite && !report.rows.empty() && !report.grouper.has_seen_app()) {
+        out(paragraph("Next", "--by stack shows the callers, and --app PACKAGE charges rows to your own code."));
+    }
+}
+
+}  // namespace heapsnoop::render

@@ -1,0 +1,68 @@
+// The words that options and outputs use for enumerators.
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <utility>
+
+#include "analysis/report.h"
+
+namespace heapsnoop::render {
+
+template <typename Enum>
+using Word = std::pair<std::string_view, Enum>;
+
+inline constexpr auto kViews = std::to_array<Word<analysis::View>>(
+    {{"live", analysis::View::kLive}, {"alloc", analysis::View::kAlloc}, {"garbage", analysis::View::kGarbage}});
+
+inline constexpr auto kGroupings = std::to_array<Word<analysis::By>>({
+    {"site", analysis::By::kSite},
+    {"stack", analysis::By::kStack},
+    {"class", analysis::By::kClass},
+    {"thread", analysis::By::kThread},
+});
+
+inline constexpr auto kMeasures = std::to_array<Word<analysis::Measure>>(
+    {{"bytes", analysis::Measure::kBytes}, {"objects", analysis::Measure::kObjects}});
+
+inline constexpr auto kCollectors = std::to_array<Word<events::Collector>>({
+    {"Serial", events::Collector::kSerial},
+    {"Parallel", events::Collector::kParallel},
+    {"G1", events::Collector::kG1},
+    {"ZGC", events::Collector::kZ},
+    {"generational ZGC", events::Collector::kGenerationalZ},
+    {"Shenandoah", events::Collector::kShenandoah},
+    {"generational Shenandoah", events::Collector::kGenerationalShenandoah},
+    {"Epsilon", events::Collector::kEpsilon},
+});
+
+inline constexpr auto kLivenesses = std::to_array<Word<events::Liveness>>({
+    {"tracked", events::Liveness::kTracked},
+    {"off_by_request", events::Liveness::kOffByRequest},
+    {"off_for_collector", events::Liveness::kOffForCollector},
+});
+
+inline constexpr auto kFrameKinds = std::to_array<Word<events::FrameKind>>({
+    {"java", events::FrameKind::kJava},
+    {"native", events::FrameKind::kNative},
+    {"marker", events::FrameKind::kMarker},
+});
+
+inline constexpr auto kCollectionKinds = std::to_array<Word<events::CollectionKind>>({
+    {"young", events::CollectionKind::kYoung},
+    {"full", events::CollectionKind::kFull},
+    {"remark", events::CollectionKind::kRemark},
+    {"pause", events::CollectionKind::kPause},
+    {"cycle", events::CollectionKind::kCycle},
+});
+
+/// A newer recording may hold enumerators that have no word here.
+template <typename Enum, size_t Size>
+constexpr std::string_view word_for(Enum value, const std::array<Word<Enum>, Size>& words) {
+    for (const auto& [word, meaning] : words) {
+        if (meaning == value) return word;
+    }
+    return "unknown";
+}
+
+}  // namespace heapsnoop::render
