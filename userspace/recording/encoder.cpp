@@ -15,7 +15,12 @@ public:
     void number(auto value) { append_varint(out_, static_cast<uint64_t>(value)); }
     void delta(uint64_t value, uint64_t base) { number(zigzag(value - base)); }
     void id(uint32_t value, Table /*table*/) { number(value); }
-    void recent_id(uint32_t value, Table table) { number(value == 0 ? 0 : definitions_.last(table) - value + 1); }
+
+    void recent_id(uint32_t value, Table table) {
+        // An id that is not defined stays so, rather than turn into another.
+        const uint32_t last = definitions_.last(table);
+        number(value == 0 || value > last ? value : last - value + 1);
+    }
 
     void time(uint64_t value_ns, uint64_t base_ns) {
         const auto difference_ns = static_cast<int64_t>(value_ns - base_ns);

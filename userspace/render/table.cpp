@@ -72,7 +72,7 @@ void write_table(const Report& report, size_t top, const Output& out) {
     const bool shows_unchecked = report.view == analysis::View::kLive && report.unchecked.samples != 0;
     const auto line = [&](auto share, auto bytes, auto bytes_error, auto objects, auto objects_error, auto samples,
                           auto unchecked, auto what) {
-        out(fmt::format("{:>5} {:>9} {:<10} {:>7} {:<10} {:>7}{}  {}\n", share, bytes, bytes_error, objects,
+        out(fmt::format("{:>5} {:>9} {:<11} {:>7} {:<11} {:>7}{}  {}\n", share, bytes, bytes_error, objects,
                         objects_error, samples, shows_unchecked ? fmt::format(" {:>9}", unchecked) : "", what));
     };
     line("share", "bytes", "(95%)", "objects", "(95%)", "samples", "unchecked",

@@ -55,12 +55,13 @@ std::string heap(const Report& report) {
     const analysis::History& history = report.history;
     if (history.last_gauges.heap_used_bytes == 0) return "";
     const uint64_t max_bytes = history.start.heap_max_bytes;
-    return paragraph("Heap", fmt::format("{} in use at the start and {} at the end{}. Up to {} predates the recording, "
-                                         "and is in no row.",
-                                         format_bytes(history.first_gauges.heap_used_bytes),
-                                         format_bytes(history.last_gauges.heap_used_bytes),
-                                         max_bytes == 0 ? "" : ", of at most " + format_bytes(max_bytes),
-                                         format_bytes(report.predating_bytes())));
+    return paragraph("Heap",
+                     fmt::format("{} in use at the start and {} at the end{}. Up to about {} predates the recording, "
+                                 "and is in no row.",
+                                 format_bytes(history.first_gauges.heap_used_bytes),
+                                 format_bytes(history.last_gauges.heap_used_bytes),
+                                 max_bytes == 0 ? "" : ", of at most " + format_bytes(max_bytes),
+                                 format_bytes(report.predating_bytes())));
 }
 
 std::string sampling(const analysis::History& history) {

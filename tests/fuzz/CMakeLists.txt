@@ -1,0 +1,8 @@
+# Each NAME.cpp here is the libFuzzer target fuzz_NAME. tools/fuzz builds and runs one.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source ${sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(fuzz_${name} ${source})
+    target_link_libraries(fuzz_${name} PRIVATE hotspot_layer recording_layer render_layer)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()

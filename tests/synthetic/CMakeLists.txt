@@ -1,0 +1,3 @@
+add_executable(synthetic_recording main.cpp)
+target_link_libraries(synthetic_recording PRIVATE recording_layer)
+set_target_properties(synthetic_recording PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
