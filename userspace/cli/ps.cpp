@@ -1,12 +1,9 @@
-#include <pwd.h>
-
 #include <algorithm>
 #include <array>
-#include <cstdio>
-#include <memory>
 
 #include "cli/commands.h"
 #include "render/words.h"
+#include "target/account.h"
 #include "target/discovery.h"
 #include "target/helper.h"
 #include "util/output_file.h"
@@ -19,21 +16,13 @@ namespace {
 enum Column { kPid, kInnerPid, kUser, kJdk, kCollector, kMaxHeap, kMain, kTraceable, kColumns };
 using Row = std::array<std::string, kColumns>;
 
-// getpwuid would load the host's NSS modules, which a static executable cannot do safely.
-std::string user_name(uid_t uid) {
-    const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen("/etc/passwd", "re"), std::fclose);
-    while (const passwd* entry = file ? fgetpwent(file.get()) : nullptr) {
-        if (entry->pw_uid == uid) return entry->pw_name;
-    }
-    return std::to_string(uid);
-}
-
 Row examine(const target::Sighting& sighting) {
     Row row;
     row.fill("-");
     row[kPid] = std::to_string(sighting.pid);
     if (sighting.ns_pid != sighting.pid) row[kInnerPid] = std::to_string(sighting.ns_pid);
-    row[kUser] = user_name(sighting.uid);
+    const auto account = target::find_account(sighting.uid);
+    row[kUser] = account ? account->name : std::to_string(sighting.uid);
     row[kMain] = sighting.main;
     try {
         const target::Jvm jvm(sighting.pid);

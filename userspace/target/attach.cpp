@@ -8,6 +8,7 @@
 #include <sys/un.h>
 
 #include <array>
+#include <ctime>
 
 #include "target/attach_checks.h"
 #include "target/kernel_text.h"
@@ -18,11 +19,8 @@
 namespace heapsnoop::target {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr auto kSocketLimit = 5s;
-constexpr auto kReplyLimit = 10s;
-constexpr auto kLockLimit = kSocketLimit + kReplyLimit + 5s;
+constexpr std::chrono::seconds kWaitLimit{30};  // a JVM that is short of memory can pause for many seconds
+constexpr std::array kEndingSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 constexpr size_t kMaxReplyBytes = 2048;
 constexpr const char* kAsideSuffix = ".aside";
 
@@ -41,19 +39,14 @@ bool lock_linked(const Fd& file) {
     return flock(file.get(), LOCK_EX | LOCK_NB) == 0 && fstat(file.get(), &about) == 0 && about.st_nlink > 0;
 }
 
-/// All that the JVM says before it hangs up, or nothing if it takes too long.
-std::optional<std::string> read_reply(const Fd& socket) {
-    std::string reply;
-    const bool complete = wait_until(kReplyLimit, [&] {
-        pollfd request{.fd = socket.get(), .events = POLLIN};
-        if (poll(&request, 1, 100) <= 0) return false;
-        std::array<char, kMaxReplyBytes> buffer;
-        const ssize_t count = read(socket.get(), buffer.data(), kMaxReplyBytes - reply.size());
-        if (count > 0) reply.append(buffer.data(), count);
-        return count <= 0;
-    });
-    if (!complete) return std::nullopt;
-    return reply;
+// A JVM that is frozen or in a long pause handles SIGQUIT late. It then prints a thread dump if the trigger is gone, or
+// if a second signal follows. So the trigger stays, and its length, which needs no disk space, tells who was signalled.
+bool note_signal(const Fd& trigger, const Process& process) { return ftruncate(trigger.get(), process.pid()) == 0; }
+
+bool notes_signal(const Fd& trigger, const Process& process) {
+    struct stat about {};
+    return fstat(trigger.get(), &about) == 0 && about.st_size == process.pid() &&
+           static_cast<double>(std::time(nullptr) - about.st_mtime) < process.age_seconds() + 1;
 }
 
 }  // namespace
@@ -61,7 +54,7 @@ std::optional<std::string> read_reply(const Fd& socket) {
 Attachment::DeferredSignals::DeferredSignals() {
     sigset_t ending;
     sigemptyset(&ending);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&ending, signal);
+    for (const int signal : kEndingSignals) sigaddset(&ending, signal);
     pthread_sigmask(SIG_BLOCK, &ending, &before_);
 }
 
@@ -74,17 +67,28 @@ Attachment::Attachment(const Jvm& jvm)
       trigger_name_(attach_trigger_name(jvm.process())),
       socket_name_(attach_socket_name(jvm.process())) {
     require_attachable(jvm);
-    if (!wait_until(kLockLimit, [&] { return try_lock(); })) {
-        throw Error("another program has been attaching to JVM {} for {} seconds; try again when it is done",
-                    jvm.process().pid(), kLockLimit.count());
+    if (!wait_for([&] { return try_lock(); })) {
+        throw Error("another program is still attaching to JVM {}; try again when it is done", jvm.process().pid());
     }
 }
 
 Attachment::~Attachment() {
     if (set_aside_) rename(socket_name_ + kAsideSuffix, socket_name_);
-    // A frozen JVM gets the signal when it thaws, and without the trigger it would print a thread dump.
-    const bool signal_pending = jvm_.process().status().pending_signals >> (SIGQUIT - 1) & 1;
-    if (!signal_pending || jvm_.process().ended()) remove(trigger_name_);
+    if (!signal_unanswered_ || jvm_.process().ended()) remove(trigger_name_);
+}
+
+/// Gives up at the limit, or on a signal that is to end heapsnoop. Throws if the JVM ends.
+bool Attachment::wait_for(const std::function<bool()>& done) const {
+    bool is_done = false;
+    wait_until(kWaitLimit, [&] {
+        is_done = done();
+        if (!is_done) require_running(jvm_);
+        sigset_t pending;
+        sigpending(&pending);
+        return is_done ||
+               std::ranges::any_of(kEndingSignals, [&](int signal) { return sigismember(&pending, signal); });
+    });
+    return is_done;
 }
 
 bool Attachment::try_lock() {
@@ -98,6 +102,7 @@ bool Attachment::try_lock() {
         remove_if_abandoned();
     } else if (lock_linked(created)) {
         trigger_ = std::move(created);
+        if (signal_unanswered_) note_signal(trigger_, jvm_.process());
     }
     return static_cast<bool>(trigger_);
 }
@@ -110,6 +115,7 @@ void Attachment::remove_if_abandoned() {
         const std::string name = descriptor_path(path);
         file = Fd(owner_.run_or_override([&] { return open(name.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC); }));
         if (file && !lock_linked(file)) return;
+        signal_unanswered_ = notes_signal(path, jvm_.process()) && !has_attach_listener(jvm_.process());
     }
     if (remove(trigger_name_) != 0 && errno != ENOENT) {
         throw Error("/tmp/{} of JVM {} is in the way of attaching ({}); remove it", trigger_name_, jvm_.process().pid(),
@@ -136,25 +142,25 @@ Fd Attachment::try_connect() const {
 }
 
 Fd Attachment::connect() {
-    const Process& process = jvm_.process();
     Fd connection = try_connect();
-    if (connection) return connection;
-    const int error = errno;
-    if (error == EAGAIN) throw Error("JVM {} has a queue of attach requests; try again later", process.pid());
+    if (!connection && errno != EAGAIN && !signal_unanswered_) ask_for_socket(errno);
+    if (!connection && !wait_for([&] { return static_cast<bool>(connection = try_connect()); })) {
+        throw Error("JVM {} has not opened its attach socket; check that it is not frozen or in a long pause",
+                    jvm_.process().pid());
+    }
+    signal_unanswered_ = false;
+    return connection;
+}
 
+void Attachment::ask_for_socket(int connect_error) {
+    const Process& process = jvm_.process();
     require_safe_to_signal(jvm_);
-    clear_socket_name(error);
+    clear_socket_name(connect_error);
     if (!send_signal(process.pidfd(), SIGQUIT) && errno != ESRCH) {
         throw Error("cannot signal JVM {} ({}); run heapsnoop as root with CAP_KILL", process.pid(), errno_text());
     }
-    wait_until(kSocketLimit, [&] {
-        connection = try_connect();
-        return connection || process.ended();
-    });
-    if (connection) return connection;
-    require_attachable(jvm_);
-    throw Error("JVM {} did not open its attach socket in {} seconds; check that it is not frozen or in a long pause",
-                process.pid(), kSocketLimit.count());
+    signal_unanswered_ = true;
+    note_signal(trigger_, process);
 }
 
 /// While any file has the socket's name, a JVM that has listened before answers SIGQUIT with a thread dump.
@@ -168,21 +174,32 @@ void Attachment::clear_socket_name(int connect_error) {
     set_aside_ = !is_stale;
 }
 
+/// All that the JVM says before it hangs up.
+std::string Attachment::read_reply(const Fd& connection) const {
+    std::string reply;
+    const bool complete = wait_for([&] {
+        pollfd request{.fd = connection.get(), .events = POLLIN};
+        if (poll(&request, 1, 100) <= 0) return false;
+        std::array<char, kMaxReplyBytes> buffer;
+        const ssize_t count = read(connection.get(), buffer.data(), kMaxReplyBytes - reply.size());
+        if (count > 0) reply.append(buffer.data(), count);
+        return count <= 0;
+    });
+    if (complete) return reply;
+    throw Error("JVM {} has not answered; check that it is not frozen or in a long pause", jvm_.process().pid());
+}
+
 void Attachment::load_agent(const std::string& path) {
     const pid_t pid = jvm_.process().pid();
     const Fd connection = connect();
     // Protocol version, command, library, whether its path is absolute, options.
     const std::string request = fmt::format("1{0}load{0}{1}{0}true{0}{0}", '\0', path);
     send(connection.get(), request.data(), request.size(), MSG_NOSIGNAL);  // a failure shows as an empty reply
-    const auto reply = read_reply(connection);
-    if (!reply) {
-        throw Error("JVM {} did not answer in {} seconds; check that it is not frozen or in a long pause", pid,
-                    kReplyLimit.count());
-    }
+    const std::string reply = read_reply(connection);
     // The first line is a status, which from JDK 21 on is 0 even after a failure.
-    const auto lines = split(*reply, "\n");
+    const auto lines = split(reply, "\n");
     if (lines.size() == 2 && lines[1] == "return code: 0") return;
-    require_attachable(jvm_);
+    require_running(jvm_);
     const std::string words =
         lines.size() > 1 ? join(std::vector<std::string>(lines.begin() + 1, lines.end()), " ") : "no reason given";
     throw Error("JVM {} did not load the helper ({}); fix that, or {}", pid, words, kAgentPathRemedy);

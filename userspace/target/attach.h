@@ -10,7 +10,8 @@ namespace heapsnoop::target {
 /// The right to use the attach socket of one JVM. Of all heapsnoop processes only one has it at a time.
 ///
 /// The lock is on HotSpot's own trigger file, /tmp/.attach_pidN. So it holds across containers, covers JVMs that share
-/// both /tmp and N, and needs no file of its own. Signals that would end heapsnoop wait until the files are gone.
+/// both /tmp and N, and needs no file of its own. A signal that would end heapsnoop cuts any wait short, and
+/// takes effect once the files are gone.
 class Attachment {
 public:
     /// Throws if the JVM cannot be attached to. Sends it nothing yet.
@@ -32,10 +33,13 @@ private:
         sigset_t before_{};
     };
 
+    bool wait_for(const std::function<bool()>& done) const;
     bool try_lock();
     void remove_if_abandoned();
     Fd try_connect() const;
     Fd connect();
+    void ask_for_socket(int connect_error);
+    std::string read_reply(const Fd& connection) const;
     void clear_socket_name(int connect_error);
     int rename(const std::string& from, const std::string& to) const;
     int remove(const std::string& name) const;
@@ -46,7 +50,8 @@ private:
     Fd tmp_;
     std::string trigger_name_, socket_name_;
     Fd trigger_;
-    bool set_aside_ = false;  // another's socket, until this object goes
+    bool signal_unanswered_ = false;  // ours or an earlier command's; the trigger must stay until it is answered
+    bool set_aside_ = false;          // another's socket, until this object goes
 };
 
 }  // namespace heapsnoop::target

@@ -33,10 +33,15 @@ void wait_until_started(const Jvm& jvm) {
     });
 }
 
+void require_running(const Jvm& jvm) {
+    if (!jvm.process().ended()) return;
+    throw Error("JVM {} has ended; to trace a short run, use `heapsnoop record -- COMMAND`", jvm.process().pid());
+}
+
 void require_attachable(const Jvm& jvm) {
     const Process& process = jvm.process();
     const pid_t pid = process.pid();
-    if (process.ended()) throw Error("JVM {} has ended; to trace a short run, use `heapsnoop record -- COMMAND`", pid);
+    require_running(jvm);
     if (jvm.flags().boolean("DisableAttachMechanism") == true) {
         throw Error("JVM {} runs with -XX:+DisableAttachMechanism; drop that flag, or {}", pid, kAgentPathRemedy);
     }
@@ -74,7 +79,7 @@ void require_safe_to_signal(const Jvm& jvm) {
         throw Error("JVM {} does not handle SIGQUIT, which attaching needs; try again once it has started, or {}", pid,
                     kAgentPathRemedy);
     }
-    if (!can_replace_socket(jvm) && has_thread(process.directory(), "Attach Listener")) {
+    if (!can_replace_socket(jvm) && has_attach_listener(process)) {
         throw Error("JVM {} has lost its attach socket, and its JDK is too old to open another; restart it", pid);
     }
     // HotSpot looks in its working directory first, and stops there if the file is someone else's.
@@ -85,6 +90,8 @@ void require_safe_to_signal(const Jvm& jvm) {
         throw Error("another user's file keeps JVM {0} from answering; remove /proc/{0}/cwd/{1}", pid, trigger);
     }
 }
+
+bool has_attach_listener(const Process& process) { return has_thread(process.directory(), "Attach Listener"); }
 
 std::string attach_socket_name(const Process& process) { return fmt::format(".java_pid{}", process.ns_pid()); }
 

@@ -12,11 +12,15 @@ inline constexpr std::string_view kAgentPathRemedy =
 /// A JVM takes no agent before its start is over. Returns then, or once the JVM is 10 seconds old.
 void wait_until_started(const Jvm& jvm);
 
+void require_running(const Jvm& jvm);
+
 /// Throws if the JVM would refuse an agent, or could not answer.
 void require_attachable(const Jvm& jvm);
 
 /// Throws unless SIGQUIT will make the JVM open its attach socket. Others die of it, or print a thread dump.
 void require_safe_to_signal(const Jvm& jvm);
+
+bool has_attach_listener(const Process& process);
 
 /// The names that HotSpot uses in its /tmp.
 std::string attach_socket_name(const Process& process);

@@ -19,6 +19,8 @@ struct CgroupLocation {
 class MemoryCgroup {
 public:
     explicit MemoryCgroup(const Process& process);
+    /// From its directories, outermost first.
+    MemoryCgroup(bool is_v2, std::vector<Fd> levels) : is_v2_(is_v2), levels_(std::move(levels)) {}
 
     /// Sets the cgroup fields. Usage and limit are those of the tightest limit on the way up, if there is any limit.
     void fill(events::Gauges& gauges) const;

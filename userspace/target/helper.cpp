@@ -84,7 +84,7 @@ Helper Helper::load(const Jvm& jvm, File file) {
     wait_for_door(jvm.process());
     auto helper = find(jvm);
     if (!helper) {
-        require_attachable(jvm);
+        require_running(jvm);
         throw Error("the helper did not start in JVM {}; check that the JVM can open descriptors and start threads",
                     jvm.process().pid());
     }

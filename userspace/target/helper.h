@@ -18,6 +18,8 @@ public:
     /// Throws what `load` would, as far as reading can tell.
     static void require_loadable(const Jvm& jvm);
 
+    const Process& process() const { return *process_; }
+
     /// Of its `hs_state`.
     hotspot::Address state_address() const { return state_address_; }
     /// Leads this process to the very inode that the JVM mapped, even if that is deleted.

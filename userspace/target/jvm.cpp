@@ -64,6 +64,8 @@ bool may_be_starting(const Process& process) {
 
 [[noreturn]] void explain_no_jvm(const Process& process) {
     const pid_t pid = process.pid();
+    if (process.ended())
+        throw Error("process {} has ended; to trace a short run, use `heapsnoop record -- COMMAND`", pid);
     const auto files = process.mapped_files();
     if (maps_file(files, "libj9vm")) {
         throw Error("process {} is an OpenJ9 JVM, which heapsnoop cannot trace; run the program on HotSpot", pid);
@@ -104,7 +106,7 @@ Jvm::Opened Jvm::open_when_running(pid_t pid) {
     std::optional<hotspot::VmStructs> structs;
     wait_until(kStartLimit, [&] {
         Process reopened(pid);  // an exec replaces the memory
-        if (process && process->ended()) throw Error("process {} has ended; run it again", pid);
+        if (process && process->ended()) explain_no_jvm(*process);
         process = std::move(reopened);
         const bool starting = may_be_starting(*process);
         try {

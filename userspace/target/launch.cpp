@@ -10,6 +10,7 @@
 #include <array>
 #include <csignal>
 
+#include "target/account.h"
 #include "target/helper_file.h"
 #include "target/kernel_text.h"
 #include "target/process.h"
@@ -18,9 +19,6 @@
 
 namespace heapsnoop::target {
 namespace {
-
-constexpr std::string_view kToolOptions = "JAVA_TOOL_OPTIONS=";
-constexpr std::string_view kMark = "HEAPSNOOP_LAUNCH=";
 
 Fd listen_on(const std::string& abstract_name) {
     sockaddr_un address{.sun_family = AF_UNIX};
@@ -33,16 +31,22 @@ Fd listen_on(const std::string& abstract_name) {
     return listener;
 }
 
-/// Ours, with `option` after any options that the user has set.
-std::vector<std::string> environment_with(const std::string& option, const std::string& mark) {
-    std::vector<std::string> entries{std::string(kToolOptions) + option, mark};
+/// Ours, with `option` after any options that the user has set, and with the user's identity in place of root's.
+std::vector<std::string> command_environment(const std::string& option, const std::string& mark,
+                                             const std::optional<User>& user) {
+    const char* const options = std::getenv("JAVA_TOOL_OPTIONS");
+    std::vector<std::string> changes{
+        mark, fmt::format("JAVA_TOOL_OPTIONS={}{}{}", options ? options : "", options ? " " : "", option)};
+    if (const auto account = user ? find_account(user->uid) : std::nullopt) {
+        changes.insert(changes.end(), {"HOME=" + account->home, "USER=" + account->name, "LOGNAME=" + account->name});
+    }
+    std::vector<std::string> entries = changes;
     for (char** entry = environ; *entry; ++entry) {
         const std::string_view text = *entry;
-        if (text.starts_with(kToolOptions)) {
-            entries.front() = fmt::format("{} {}", text, option);
-        } else if (!text.starts_with(kMark)) {
-            entries.emplace_back(text);
-        }
+        const auto replaces = [&](const std::string& change) {
+            return text.starts_with(change.substr(0, change.find('=') + 1));
+        };
+        if (std::ranges::none_of(changes, replaces)) entries.emplace_back(text);
     }
     return entries;
 }
@@ -73,14 +77,15 @@ bool become(const User& user) {
 
 }  // namespace
 
-Launch::Launch(const std::vector<std::string>& argv) : mark_(std::string(kMark) + random_word()) {
+Launch::Launch(const std::vector<std::string>& argv) : mark_("HEAPSNOOP_LAUNCH=" + random_word()) {
     if (argv.empty()) throw UsageError("there is no command after --; give one, such as `-- java -jar app.jar`");
     const std::string name = "heapsnoop-" + random_word();
     listener_ = listen_on(name);
-    const auto environment = environment_with(fmt::format("-agentpath:{}=wait={}", cached_helper(), name), mark_);
+    const auto user = invoking_user();
+    const auto environment =
+        command_environment(fmt::format("-agentpath:{}=wait={}", cached_helper(), name), mark_, user);
     const auto environment_pointers = pointers_to(environment);
     const auto argv_pointers = pointers_to(argv);
-    const auto user = invoking_user();
 
     std::signal(SIGCHLD, SIG_DFL);  // ignored, it would make the kernel discard the command's status
     std::array<int, 2> ends{-1, -1};

@@ -34,7 +34,6 @@ ProcessStatus ProcessStatus::parse(std::string_view text) {
         .groups = numbers("Groups:"),
         .rss_bytes = number_after(text, "VmRSS:") * 1024,
         .caught_signals = number_after(text, "SigCgt:", 16),
-        .pending_signals = number_after(text, "ShdPnd:", 16),
     };
 }
 

@@ -21,7 +21,6 @@ struct ProcessStatus {
     std::vector<gid_t> groups;
     uint64_t rss_bytes = 0;
     uint64_t caught_signals = 0;  // bit 0 is signal 1
-    uint64_t pending_signals = 0;
 
     static ProcessStatus parse(std::string_view text);
     static std::optional<ProcessStatus> of(pid_t pid);
