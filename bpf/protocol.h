@@ -31,6 +31,7 @@ struct hs_state {
     __u32 jvm_interval_bytes;  // 0 while the helper does not sample
     __u32 watched;
     __u64 class_epoch_address;  // of a __u64 that changes before the memory of an unloaded class is reused
+    __u64 class_epoch_slack;    // by how much it can rise before that
     __u64 heap_used_bytes;
     __u64 heap_committed_bytes;
     __u64 ended_threads_bytes;  // what threads that ended during leases had allocated
@@ -61,9 +62,8 @@ struct hs_request {
 };
 
 enum hs_notice_kind {
-    HS_NOTICE_DONE,      // answers a request
-    HS_NOTICE_GC_START,  // classes may be about to unload: name new frames now
-    HS_NOTICE_EXITING,   // the JVM waits until this lease is closed, or for HS_EXIT_WAIT_MS
+    HS_NOTICE_DONE,     // answers a request
+    HS_NOTICE_EXITING,  // the JVM waits until this lease is closed, or for HS_EXIT_WAIT_MS
     HS_NOTICE_OUT_OF_MEMORY,
 };
 
@@ -79,10 +79,11 @@ enum hs_status {
 };
 
 struct hs_notice {
+    __u64 time_ns;  // for an answer, when the request arrived
     __u32 kind;
     __u32 status;
     __u32 action;  // the one answered
-    char text[116];
+    char text[108];
 };
 
 // ---- Probes: helper to eBPF ----
@@ -115,6 +116,7 @@ struct hs_text {
 // What the helper knows of a sample, and passes on unchanged.
 struct hs_object {
     __u64 id;
+    __u64 time_ns;
     __u64 size_bytes;
     __u64 weight_bytes;
     __u64 watch_weight_bytes;  // 0 if it is not watched
@@ -135,22 +137,23 @@ struct hs_alloc {
     __u64 priority_bytes;
     struct hs_text type;
     struct hs_text thread_name;
-    __u64 sp, fp, pc;  // the thread's last Java frame
-    __u64 stack_end;   // the stack is readable up to here
-    __u64 code_epoch;  // changes before the address of an nmethod is reused, from JDK 21 on
-    __u64 jvmti_frames;  // the address of the keys of announced frames, innermost first; 0 if there is no such stack
+    __u64 sp, fp, pc;    // the thread's last Java frame
+    __u64 stack_end;     // the stack is readable up to here
+    __u64 code_epoch;    // changes before the address of an nmethod is reused, from JDK 21 on
+    __u64 jvmti_frames;  // the address of its hs_frames; 0 if there is no such stack
     __u32 jvmti_depth;
     __u32 jvmti_truncated;
 };
 
-// The argument of `heapsnoop:frame` is an hs_text of four parts with a NUL after each: class signature, method name,
-// source file, and line in decimal.
+// The first argument of `heapsnoop:frame` is an hs_text of four parts with a NUL after each: class signature, method
+// name, source file, and line in decimal.
 
 enum hs_batch_kind {
     HS_BATCH_FREE,
     HS_BATCH_MOVE,
     HS_BATCH_REWEIGH,
-    HS_BATCH_RESYNC,  // part of a list of all watched objects
+    HS_BATCH_LOST,    // the helper cannot tell what became of these
+    HS_BATCH_RESYNC,  // part of a list of all watched objects that were announced before its first batch
 };
 
 struct hs_change {
@@ -160,15 +163,20 @@ struct hs_change {
 };
 
 // Batches and collections share one sequence, so a gap shows a loss.
-struct hs_batch {
+struct hs_batch_header {
     __u32 sequence;
     __u16 kind;
     __u16 count;
     __u32 first, last;  // whether it opens and whether it closes a resync
-    __u64 ids_below;    // a resync lists every watched object with a smaller id
+};
+
+// The first argument of `heapsnoop:free`, `heapsnoop:move` and `heapsnoop:watch`.
+struct hs_batch {
+    struct hs_batch_header header;
     struct hs_change changes[HS_BATCH_CHANGES];
 };
 
+// The first argument of `heapsnoop:gc`, which follows the collection's batches.
 struct hs_gc {
     __u32 sequence;
     __u16 kind;
@@ -178,4 +186,133 @@ struct hs_gc {
     __u64 young_horizon_ns;
     __u64 old_horizon_ns;
     char cause[48];
+};
+
+// ---- Settings: loader to eBPF ----
+
+#define HS_MAX_JVMS 256
+#define HS_MAX_CODE_HEAPS 3
+#define HS_SPARE_SCRATCH 64  // beyond one for each CPU, for programs that were preempted
+
+struct hs_code_heap {
+    __u64 low, high;
+    __u64 segment_map;
+    __u64 segment_shift;
+};
+
+// Where things are in one JVM. Members of a CodeBlob or an nmethod are given as offsets from the blob.
+struct hs_layout {
+    __u64 interpreter_low, interpreter_high;
+    __u64 call_stub_return;
+    struct hs_code_heap heaps[HS_MAX_CODE_HEAPS];
+    __u16 block_header_bytes;
+    __u16 header_size;
+    __u16 nmethod_bytes;  // the header size that tells an nmethod from a stub
+    __u16 frame_size;
+    __u16 compile_id;
+    __u16 state;
+    __u16 orig_pc_offset;
+    __u16 deopt_handler;  // the one for method handle calls follows it
+    __u16 wrapper_anchor;
+    __u8 deopt_is_offset;  // an int from the blob, and not an address
+    __u8 has_sweeper;      // nmethods are freed between collections, so `code_epoch` says nothing
+};
+
+enum hs_stack_mode { HS_STACKS_AUTO, HS_STACKS_JVMTI, HS_STACKS_VERIFY };
+
+// One per traced JVM, in the map `jvms`. A probe's cookie is its index there.
+struct hs_jvm {
+    __u64 salt;  // part of every key; a new salt makes the programs send all stacks and texts again
+    __u64 interval_bytes;
+    __u32 session;  // tells this JVM's records from those of an earlier one at the same index
+    __u32 stack_mode;
+    __u32 wants_live;
+    __u32 reserved;
+    struct hs_layout layout;
+
+    // Written by the programs.
+    __u64 unfiltered;  // the map of live objects overflowed, so every change is passed on
+    __u64 thinned_samples;
+    __u64 lost_samples;
+    __u64 lost_bytes;
+};
+
+// In the map `exits`, at the JVM's index.
+struct hs_exit {
+    __u32 seen;
+    __u32 status;  // as from wait(2)
+    __u32 oom_killed;
+    __u32 reserved;
+};
+
+struct hs_live_key {
+    __u64 session;
+    __u64 id;
+};
+
+// ---- Records: eBPF to loader ----
+
+enum hs_record_kind {
+    HS_RECORD_TEXT,
+    HS_RECORD_FRAME,
+    HS_RECORD_STACK,
+    HS_RECORD_SAMPLE,
+    HS_RECORD_BATCH,
+    HS_RECORD_GC,
+    HS_RECORD_WAKE
+};
+
+struct hs_record {
+    __u32 kind;
+    __u32 session;
+};
+
+// HS_RECORD_TEXT and HS_RECORD_FRAME. Like a stack and a batch, it is sent only as far as it is filled.
+struct hs_text_record {
+    struct hs_record record;
+    __u64 key;
+    char bytes[HS_MAX_TEXT_BYTES];
+};
+
+// An interpreted frame is a Method* and a bytecode pointer. A compiled one is a return address and
+// HS_COMPILED | compile id << 32 | distance back to its nmethod. A JVMTI frame is a key and 0.
+struct hs_frame {
+    __u64 where;
+    __u64 detail;
+};
+
+#define HS_COMPILED (1ULL << 63)
+
+enum hs_stack_flag {
+    HS_STACK_TRUNCATED = 1 << 0,
+    HS_STACK_FAILED = 1 << 1,
+    HS_STACK_JVMTI = 1 << 2,
+    HS_STACK_VIRTUAL = 1 << 3,
+};
+
+struct hs_stack_record {
+    struct hs_record record;
+    __u64 id;
+    __u64 class_epoch;
+    __u64 flags;
+    struct hs_frame frames[HS_MAX_FRAMES];  // innermost first
+};
+
+struct hs_sample_record {
+    struct hs_record record;
+    __u64 type_id;
+    __u64 thread_name_id;
+    __u64 stack_id;           // 0 if it could not be taken or sent
+    __u64 other_stack_id;     // JVMTI's, when verifying
+    struct hs_object object;  // with both weights as this consumer counts them
+};
+
+struct hs_batch_record {
+    struct hs_record record;
+    struct hs_batch batch;
+};
+
+struct hs_gc_record {
+    struct hs_record record;
+    struct hs_gc gc;
 };

@@ -47,7 +47,7 @@ CLI::Option* add_parsed(CLI::App& app, const std::string& names, Command::Parser
 }  // namespace
 
 Command Command::subcommand(const std::string& name, const std::string& summary, const std::string& examples) {
-    return {*app_.add_subcommand(name, summary)->footer(examples)->group("Commands"), exit_status_};
+    return {*app_.add_subcommand(name, summary)->footer(examples)->group("Commands"), exit_status_, has_dashes_};
 }
 
 void Command::flag(const std::string& names, bool& value, const std::string& help) {
@@ -100,7 +100,7 @@ int run(int argc, char** argv, const std::function<void(Command& root)>& add_com
     app.set_version_flag("--version", "heapsnoop " HEAPSNOOP_VERSION, "Print the version and exit");
     app.require_subcommand(0, 1);
     int exit_status = 0;
-    Command root(app, exit_status);
+    Command root(app, exit_status, std::count(argv, argv + argc, std::string_view("--")) != 0);
     add_commands(root);
 
     try {

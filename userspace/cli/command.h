@@ -20,7 +20,8 @@ public:
     /// Takes the text of an argument, and throws UsageError if it is wrong.
     using Parser = std::function<void(const std::string&)>;
 
-    Command(CLI::App& app, int& exit_status) : app_(app), exit_status_(exit_status) {}
+    Command(CLI::App& app, int& exit_status, bool has_dashes)
+        : app_(app), exit_status_(exit_status), has_dashes_(has_dashes) {}
 
     Command subcommand(const std::string& name, const std::string& summary, const std::string& examples);
     void flag(const std::string& names, bool& value, const std::string& help);
@@ -30,6 +31,7 @@ public:
     template <typename Words, typename Value>
     void choice(const std::string& names, const Words& words, Value& value, const std::string& help) {
         std::vector<std::string> keys;
+        keys.reserve(words.size());
         for (const auto& [word, meaning] : words) keys.emplace_back(word);
         one_of(
             names, keys, [words, &value](size_t index) { value = words[index].second; }, help);
@@ -39,6 +41,8 @@ public:
     void optional(const std::string& name, Parser parse, const std::string& help);
     /// All remaining positional arguments, those after "--" included.
     void rest(const std::string& name, std::vector<std::string>& values, const std::string& help);
+    /// Whether "--" is among the arguments.
+    bool has_dashes() const { return has_dashes_; }
     /// The action returns the exit status.
     void action(std::function<int()> run);
 
@@ -48,6 +52,7 @@ private:
 
     CLI::App& app_;
     int& exit_status_;
+    bool has_dashes_;
 };
 
 /// Lets `add_commands` fill the root command, then parses the arguments and runs the chosen action, or prints the help

@@ -4,6 +4,8 @@
 
 namespace heapsnoop::cli {
 
+void add_record(Command& root);
+void add_perf_map(Command& root);
 void add_report(Command& root);
 void add_ps(Command& root);
 void add_doctor(Command& root);

@@ -16,9 +16,11 @@ constexpr int kClosedPipe = 128 + SIGPIPE;
 
 void add_commands(Command& root) {
     // In the order of the help.
+    add_record(root);
     add_report(root);
     add_ps(root);
     add_doctor(root);
+    add_perf_map(root);
     add_helper(root);
 }
 

@@ -1,0 +1,20 @@
+find_program(CLANG clang REQUIRED)
+find_program(BPFTOOL bpftool PATHS /usr/sbin REQUIRED)
+
+file(GLOB headers CONFIGURE_DEPENDS *.h)
+foreach(name probes exits)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.bpf.o)
+    set(skeleton ${CMAKE_CURRENT_BINARY_DIR}/${name}.skel.h)
+    add_custom_command(
+        OUTPUT ${skeleton}
+        COMMAND ${CLANG} -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter
+                -I${PROJECT_SOURCE_DIR} -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+                -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. -c ${CMAKE_CURRENT_SOURCE_DIR}/${name}.bpf.c -o ${object}.debug
+        COMMAND ${BPFTOOL} gen object ${object} ${object}.debug
+        COMMAND ${BPFTOOL} gen skeleton ${object} name ${name}_bpf > ${skeleton}
+        DEPENDS ${name}.bpf.c ${headers})
+    list(APPEND skeletons ${skeleton})
+endforeach()
+
+add_library(bpf_skeleton INTERFACE ${skeletons})
+target_include_directories(bpf_skeleton SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// From a return address to the frame size and identity of the code that it lies in.
+#pragma once
+
+#include "bpf/maps.h"
+
+#define FREE_SEGMENT 0xff
+#define MAX_SEGMENT_HOPS 512
+#define MAX_FRAME_WORDS (1 << 20)
+#define LAST_RUNNABLE_STATE 2  // nmethod::not_entrant
+
+struct hops {
+    __u64 map;
+    __u64 segment;
+    bool arrived;
+};
+
+// Each byte of a code heap's segment map says how many segments back to look for the start of its block.
+static long hop(__u32 iteration, struct hops* hops) {
+    __u8 back = FREE_SEGMENT;
+    if (!read_jvm(&back, sizeof back, hops->map + hops->segment) || back == FREE_SEGMENT) return 1;
+    hops->segment -= back;
+    hops->arrived = back == 0;
+    return back == 0;
+}
+
+static __always_inline __u64 find_blob(const struct hs_layout* layout, __u64 pc) {
+    const struct hs_code_heap* heap = NULL;
+#pragma unroll
+    for (int i = 0; i < HS_MAX_CODE_HEAPS; i++) {
+        if (pc >= layout->heaps[i].low && pc < layout->heaps[i].high) heap = &layout->heaps[i];
+    }
+    if (!heap) return 0;
+    struct hops hops = {heap->segment_map, (pc - heap->low) >> heap->segment_shift, false};
+    bpf_loop(MAX_SEGMENT_HOPS, hop, &hops, 0);
+    return hops.arrived ? heap->low + (hops.segment << heap->segment_shift) + layout->block_header_bytes : 0;
+}
+
+static __always_inline __u64 call_site_check(const struct hs_jvm* jvm, __u64 pc, const struct call_site* site) {
+    return mix(pc + ((__u64)jvm->session << 48), site->detail + (site->frame_bytes << 20)) + site->code_epoch;
+}
+
+static __always_inline __u32 call_site_index(const struct hs_jvm* jvm, __u64 pc) {
+    return (mix(jvm->session, pc) >> 32) % CACHED_CALL_SITES;
+}
+
+// Before JDK 20 the sweeper frees nmethods at any time. It leaves their headers behind, in a state past not_entrant.
+static __always_inline bool still_there(const struct hs_layout* layout, __u64 pc, __u64 detail) {
+    __u64 words[2];
+    const __u64 state_at = (__u64)layout->state - layout->compile_id;
+    if (state_at >= sizeof words || !read_jvm(words, sizeof words, pc - (__u32)detail + layout->compile_id)) {
+        return false;
+    }
+    const __u8 state = (state_at < 8 ? words[0] : words[1]) >> state_at % 8 * 8;
+    return (__u32)words[0] == (__u32)((detail & ~HS_COMPILED) >> 32) && state <= LAST_RUNNABLE_STATE;
+}
+
+static __always_inline bool find_cached(const struct hs_jvm* jvm, const struct walk* walk, struct call_site* site) {
+    const __u32 index = call_site_index(jvm, walk->pc);
+    const struct call_site* cached = bpf_map_lookup_elem(&call_sites, &index);
+    if (!cached) return false;
+    *site = *cached;
+    if (site->check != call_site_check(jvm, walk->pc, site)) return false;
+    if (jvm->layout.has_sweeper && site->detail) return still_there(&jvm->layout, walk->pc, site->detail);
+    return site->code_epoch == walk->code_epoch;
+}
+
+static __always_inline __u64 blob_field(const char* copy, __u64 offset) {
+    barrier_var(offset);
+    return offset <= BLOB_BYTES ? *(const __u64*)(copy + offset) : 0;
+}
+
+static __always_inline bool is_deopt_handler(const struct hs_layout* layout, const char* copy, __u64 blob, __u64 pc) {
+    const __u64 first = blob_field(copy, layout->deopt_handler);
+    if (layout->deopt_is_offset) return pc - blob == (__u32)first || pc - blob == first >> 32;
+    return pc == first || pc == blob_field(copy, layout->deopt_handler + sizeof first);
+}
+
+// Reads the blob itself, into `copy`. For a deoptimized frame it also restores `walk->pc`.
+static __always_inline bool look_up(const struct hs_jvm* jvm, struct walk* walk, struct call_site* site, char* copy) {
+    const struct hs_layout* layout = &jvm->layout;
+    const __u64 blob = find_blob(layout, walk->pc);
+    if (!blob || !read_jvm(copy, BLOB_BYTES, blob)) return false;
+    const __u32 frame_words = blob_field(copy, layout->frame_size);
+    if (frame_words == 0 || frame_words > MAX_FRAME_WORDS) return false;
+    *site = (struct call_site){.frame_bytes = frame_words * sizeof(__u64), .code_epoch = walk->code_epoch};
+
+    if ((__u16)blob_field(copy, layout->header_size) == layout->nmethod_bytes) {
+        if (is_deopt_handler(layout, copy, blob, walk->pc) &&
+            !read_jvm(&walk->pc, sizeof walk->pc, walk->sp + (__u32)blob_field(copy, layout->orig_pc_offset))) {
+            return false;
+        }
+        site->detail = HS_COMPILED | blob_field(copy, layout->compile_id) << 32 | (__u32)(walk->pc - blob);
+    }
+    site->check = call_site_check(jvm, walk->pc, site);
+    const __u32 index = call_site_index(jvm, walk->pc);
+    struct call_site* cached = bpf_map_lookup_elem(&call_sites, &index);
+    if (cached) *cached = *site;
+    return true;
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// The maps, and the small operations on them that all programs share.
+#pragma once
+
+#include <linux/bpf.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_helpers.h>
+
+#include "bpf/protocol.h"
+
+#define KNOWN_KEYS (1 << 17)
+#define CACHED_CALL_SITES (1 << 15)
+#define WINDOW_BYTES 2048
+#define BLOB_BYTES 336  // the start of a blob, which holds all that is read of it
+
+// Set by the loader.
+const volatile __u32 cpu_count = 1;
+const volatile __u64 ring_bytes = 0;
+
+#define ARRAY(name, value_type, entries, flags) \
+    struct {                                    \
+        __uint(type, BPF_MAP_TYPE_ARRAY);       \
+        __uint(max_entries, entries);           \
+        __uint(map_flags, flags);               \
+        __type(key, __u32);                     \
+        __type(value, value_type);              \
+    } name SEC(".maps")
+
+ARRAY(jvms, struct hs_jvm, HS_MAX_JVMS, BPF_F_MMAPABLE);
+
+// The ids of the stacks and texts that the loader has. Direct-mapped: a collision only makes one be sent again.
+ARRAY(known_ids, __u64, KNOWN_KEYS, 0);
+
+// What the walker needs to pop a compiled frame. `check` ties the rest to a pc, and shows a torn update.
+struct call_site {
+    __u64 check;
+    __u64 detail;  // as in hs_frame; 0 for a stub
+    __u64 frame_bytes;
+    __u64 code_epoch;
+};
+ARRAY(call_sites, struct call_site, CACHED_CALL_SITES, 0);
+
+// The stack id of each watched object that this consumer has sampled.
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, 2 * HS_MAX_WATCHED);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, struct hs_live_key);
+    __type(value, __u64);
+} live_objects SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+} ring SEC(".maps");
+
+// A walk's state lives here and not on the stack, where the verifier would follow it through every frame.
+struct walk {
+    __u64 sp, pc, fp;
+    __u64 stack_end;
+    __u64 code_epoch;
+    __u64 hash;
+    __u64 window_start, window_end;
+    __u32 depth;
+    __u32 interpreted;
+};
+
+// Uprobe programs can be preempted, so per-CPU memory would not be theirs alone.
+struct scratch {
+    __u64 busy;
+    struct walk walk;
+    char window[WINDOW_BYTES + 128];
+    char blob[BLOB_BYTES + sizeof(__u64)];
+    union {
+        struct hs_stack_record stack;
+        struct hs_text_record text;
+        struct hs_batch_record batch;
+    };
+};
+ARRAY(scratches, struct scratch, 1, 0);
+
+static __always_inline struct scratch* claim_scratch(void) {
+    __u32 index = bpf_get_smp_processor_id();
+    for (__u32 spare = 0; spare <= HS_SPARE_SCRATCH; spare++) {
+        struct scratch* scratch = bpf_map_lookup_elem(&scratches, &index);
+        if (scratch && __sync_val_compare_and_swap(&scratch->busy, 0, 1) == 0) return scratch;
+        index = cpu_count + spare;
+    }
+    return NULL;
+}
+
+static __always_inline void release_scratch(struct scratch* scratch) { __sync_lock_test_and_set(&scratch->busy, 0); }
+
+static __always_inline __u64 mix(__u64 hash, __u64 value) {
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 29;
+}
+
+// Unlike bpf_probe_read_user, this also reads pages that are swapped out or marked by NUMA balancing.
+static __always_inline bool read_jvm(void* to, __u32 bytes, __u64 address) {
+    return bpf_copy_from_user(to, bytes, (const void*)address) == 0;
+}
+
+static __always_inline __u64 ring_backlog(void) { return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA); }
+
+// The loader polls, since a wake-up costs the JVM more than the rest of a sample. It is woken once it falls behind.
+static __always_inline bool send(void* record, __u64 bytes) {
+    const __u64 flags = ring_backlog() > ring_bytes / 8 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+    return bpf_ringbuf_output(&ring, record, bytes, flags) == 0;
+}
+
+static __always_inline __u64* known_slot(__u64 id) {
+    const __u32 index = (id >> 32) % KNOWN_KEYS;
+    return bpf_map_lookup_elem(&known_ids, &index);
+}

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// The programs on the helper's probes. One set serves any number of JVMs; each runs on the JVM's own thread.
+#include "bpf/walker.h"
+
+char LICENSE[] SEC("license") = "GPL";
+
+static __always_inline struct hs_jvm* jvm_of(struct pt_regs* registers) {
+    const __u32 index = bpf_get_attach_cookie(registers);
+    return bpf_map_lookup_elem(&jvms, &index);
+}
+
+// The interval doubles with each 64th of the ring past the half. A loader that falls behind gets fewer and heavier
+// samples, and the ring does not fill.
+static __always_inline __u64 lag_interval(const struct hs_jvm* jvm) {
+    const __u64 backlog = ring_backlog();
+    if (backlog < ring_bytes / 2) return jvm->interval_bytes;
+    const __u64 doublings = (backlog - ring_bytes / 2) / (ring_bytes / 64) + 1;
+    return jvm->interval_bytes << (doublings < 32 ? doublings : 32);
+}
+
+static __always_inline bool send_text(const struct hs_jvm* jvm, struct scratch* scratch, const struct hs_text* text,
+                                      __u32 kind, __u64 key) {
+    __u64 length = text->length;
+    barrier_var(length);
+    if (length > HS_MAX_TEXT_BYTES || !read_jvm(scratch->text.bytes, length, text->address)) return false;
+    scratch->text.record = (struct hs_record){kind, jvm->session};
+    scratch->text.key = key;
+    return send(&scratch->text, offsetof(struct hs_text_record, bytes) + length);
+}
+
+// An id counts as known only once its record is in the ring.
+static __always_inline __u64 text_id(const struct hs_jvm* jvm, struct scratch* scratch, const struct hs_text* text) {
+    const __u64 id = mix(jvm->salt, text->key);
+    __u64* known = known_slot(id);
+    if (known && *known != id && scratch && send_text(jvm, scratch, text, HS_RECORD_TEXT, id)) *known = id;
+    return id;
+}
+
+static __noinline __u64 stack_id(const struct hs_jvm* jvm, struct scratch* scratch, __u64 class_epoch) {
+    const __u64 id = mix(scratch->walk.hash, scratch->stack.flags);
+    __u64* known = known_slot(id);
+    if (!known || *known == id) return id;
+    __u64 depth = scratch->walk.depth;
+    barrier_var(depth);
+    if (depth > HS_MAX_FRAMES) return 0;
+    scratch->stack.record = (struct hs_record){HS_RECORD_STACK, jvm->session};
+    scratch->stack.id = id;
+    scratch->stack.class_epoch = class_epoch;
+    if (!send(&scratch->stack, offsetof(struct hs_stack_record, frames) + depth * sizeof(struct hs_frame))) return 0;
+    *known = id;
+    return id;
+}
+
+// The object comes first in the helper's struct and last in the record's, so one copy of it serves both.
+union sample {
+    struct hs_sample_record record;
+    struct {
+        char ahead[__builtin_offsetof(struct hs_sample_record, object)];
+        struct hs_alloc alloc;
+    };
+};
+
+static __always_inline void take_stacks(const struct hs_jvm* jvm, struct scratch* scratch, union sample* sample) {
+    const struct hs_alloc* alloc = &sample->alloc;
+    const bool walks = jvm->stack_mode != HS_STACKS_JVMTI && !alloc->object.virtual_thread;
+    if (walks) {
+        walk_stack(jvm, scratch, alloc);
+        sample->record.stack_id = stack_id(jvm, scratch, alloc->object.class_epoch);
+    }
+    if (!walks || jvm->stack_mode == HS_STACKS_VERIFY) {
+        copy_jvmti_stack(jvm, scratch, alloc);
+        const __u64 id = stack_id(jvm, scratch, 0);
+        sample->record.other_stack_id = walks ? id : 0;
+        if (!walks) sample->record.stack_id = id;
+    }
+}
+
+static __always_inline __u64 at_least(__u64 value, __u64 floor) { return value > floor ? value : floor; }
+
+SEC("uprobe.s")
+int on_alloc(struct pt_regs* registers) {
+    struct hs_jvm* jvm = jvm_of(registers);
+    union sample sample = {};
+    struct hs_object* object = &sample.alloc.object;
+    if (!jvm || !read_jvm(&sample.alloc, sizeof sample.alloc, SIXTH_ARGUMENT(registers))) return 0;
+    if (sample.alloc.priority_bytes < jvm->interval_bytes) return 0;
+    const __u64 interval = lag_interval(jvm);
+    if (sample.alloc.priority_bytes < interval) {
+        __sync_fetch_and_add(&jvm->thinned_samples, 1);
+        return 0;
+    }
+    object->weight_bytes = at_least(object->weight_bytes, interval);
+    object->watch_weight_bytes =
+        jvm->wants_live && object->watch_weight_bytes ? at_least(object->watch_weight_bytes, interval) : 0;
+
+    struct scratch* scratch = claim_scratch();
+    sample.record.record = (struct hs_record){HS_RECORD_SAMPLE, jvm->session};
+    sample.record.type_id = text_id(jvm, scratch, &sample.alloc.type);
+    sample.record.thread_name_id = text_id(jvm, scratch, &sample.alloc.thread_name);
+    if (scratch) {
+        take_stacks(jvm, scratch, &sample);
+        release_scratch(scratch);
+    }
+    if (!send(&sample.record, sizeof sample.record)) {
+        __sync_fetch_and_add(&jvm->lost_samples, 1);
+        __sync_fetch_and_add(&jvm->lost_bytes, object->weight_bytes);
+    } else if (object->watch_weight_bytes) {
+        const struct hs_live_key key = {jvm->session, object->id};
+        if (bpf_map_update_elem(&live_objects, &key, &sample.record.stack_id, BPF_ANY) != 0) jvm->unfiltered = 1;
+    }
+    return 0;
+}
+
+SEC("uprobe.s")
+int on_frame(struct pt_regs* registers) {
+    const struct hs_jvm* jvm = jvm_of(registers);
+    struct hs_text text;
+    if (!jvm || !read_jvm(&text, sizeof text, FIRST_ARGUMENT(registers))) return 0;
+    struct scratch* scratch = claim_scratch();
+    if (!scratch) return 0;
+    send_text(jvm, scratch, &text, HS_RECORD_FRAME, text.key);
+    release_scratch(scratch);
+    return 0;
+}
+
+// A collection may unload classes, so the loader has to name the frames in the ring now.
+SEC("uprobe.s")
+int on_pause(struct pt_regs* registers) {
+    struct hs_record record = {HS_RECORD_WAKE, 0};
+    bpf_ringbuf_output(&ring, &record, sizeof record, BPF_RB_FORCE_WAKEUP);
+    return 0;
+}
+
+SEC("uprobe.s")
+int on_gc(struct pt_regs* registers) {
+    const struct hs_jvm* jvm = jvm_of(registers);
+    if (!jvm) return 0;
+    struct hs_gc_record record = {.record = {HS_RECORD_GC, jvm->session}};
+    if (read_jvm(&record.gc, sizeof record.gc, FIRST_ARGUMENT(registers))) send(&record, sizeof record);
+    return 0;
+}
+
+// Keeps the changes to this consumer's objects, at the front of the batch.
+static long filter_change(__u32 index, struct walker* context) {
+    struct hs_batch* batch = &context->scratch->batch.batch;
+    __u64 from = index, to = batch->header.count;
+    barrier_var(from);
+    barrier_var(to);
+    if (from >= HS_BATCH_CHANGES || to >= HS_BATCH_CHANGES) return STOP;
+    const struct hs_change change = batch->changes[from];
+    const struct hs_live_key key = {context->jvm->session, change.id};
+    const bool ends =
+        batch->header.kind == HS_BATCH_FREE || batch->header.kind == HS_BATCH_LOST || change.watch_weight_bytes == 0;
+    const bool ours =
+        ends ? bpf_map_delete_elem(&live_objects, &key) == 0 : bpf_map_lookup_elem(&live_objects, &key) != NULL;
+    if (!ours && !context->jvm->unfiltered) return GO_ON;
+    batch->changes[to] = change;
+    batch->header.count = to + 1;
+    return GO_ON;
+}
+
+// A batch that is left out shows as a gap, which the loader repairs with a resync once it has caught up.
+SEC("uprobe.s")
+int on_batch(struct pt_regs* registers) {
+    const struct hs_jvm* jvm = jvm_of(registers);
+    struct scratch* scratch = jvm ? claim_scratch() : NULL;
+    if (!scratch) return 0;
+    struct hs_batch_record* record = &scratch->batch;
+    if (read_jvm(&record->batch, sizeof record->batch, FIRST_ARGUMENT(registers))) {
+        struct walker context = {jvm, scratch};
+        const __u32 offered = record->batch.header.count;
+        record->batch.header.count = 0;
+        bpf_loop(offered, filter_change, &context, 0);
+        record->record = (struct hs_record){HS_RECORD_BATCH, jvm->session};
+        __u64 kept = record->batch.header.count;
+        barrier_var(kept);
+        if (kept <= HS_BATCH_CHANGES && ring_backlog() < ring_bytes / 2) {
+            send(record, offsetof(struct hs_batch_record, batch.changes) + kept * sizeof(struct hs_change));
+        }
+    }
+    release_scratch(scratch);
+    return 0;
+}

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// Walks a Java stack without frame pointers. Every frame is stopped at a call, so each step is exact.
+#pragma once
+
+#include "bpf/code_cache.h"
+#include "bpf/x86_64.h"
+
+// Stubs and entry frames take steps too.
+#define MAX_STEPS (4 * HS_MAX_FRAMES)
+#define GO_ON 0
+#define STOP 1
+
+struct walker {
+    const struct hs_jvm* jvm;
+    struct scratch* scratch;
+};
+
+// Points at a copy of `bytes` of the stack, at most 128. The walk moves upwards, so the window starts at the address.
+static __always_inline const void* view_stack(struct scratch* scratch, __u64 address, __u64 bytes) {
+    struct walk* walk = &scratch->walk;
+    if (address < walk->window_start || address + bytes > walk->window_end) {
+        if (address + bytes > walk->stack_end) return NULL;
+        __u64 length = walk->stack_end - address;
+        if (length > WINDOW_BYTES) length = WINDOW_BYTES;
+        if (!read_jvm(scratch->window, length, address)) return NULL;
+        walk->window_start = address;
+        walk->window_end = address + length;
+    }
+    __u64 offset = address - walk->window_start;
+    barrier_var(offset);
+    return offset < WINDOW_BYTES ? scratch->window + offset : NULL;
+}
+
+static __always_inline bool add_frame(struct scratch* scratch, __u64 where, __u64 detail) {
+    struct walk* walk = &scratch->walk;
+    __u64 depth = walk->depth;
+    barrier_var(depth);
+    if (depth >= HS_MAX_FRAMES) {
+        scratch->stack.flags = HS_STACK_TRUNCATED;
+        return false;
+    }
+    scratch->stack.frames[depth] = (struct hs_frame){where, detail};
+    walk->depth = depth + 1;
+    walk->hash = mix(mix(walk->hash, where), detail);
+    return true;
+}
+
+static __always_inline long resume_at(struct scratch* scratch, struct frame_anchor anchor) {
+    struct walk* walk = &scratch->walk;
+    if (!anchor.sp) {
+        scratch->stack.flags = 0;
+        return STOP;
+    }
+    walk->sp = anchor.sp;
+    walk->fp = anchor.fp;
+    walk->pc = anchor.pc;
+    // An anchor that nobody has walked yet leaves its pc on the stack.
+    return anchor.pc || read_jvm(&walk->pc, sizeof walk->pc, anchor.sp - sizeof walk->pc) ? GO_ON : STOP;
+}
+
+// The call stub is where native code entered Java. More Java frames may lie beyond that native code.
+static __always_inline long pop_entry(const struct hs_layout* layout, struct scratch* scratch) {
+    const __u64* wrapper = view_stack(scratch, scratch->walk.fp - CALL_WRAPPER_BELOW_FP, sizeof *wrapper);
+    if (!wrapper) return STOP;
+    const struct frame_anchor* anchor = view_stack(scratch, *wrapper + layout->wrapper_anchor, sizeof *anchor);
+    return anchor ? resume_at(scratch, *anchor) : STOP;
+}
+
+static __always_inline long pop_interpreted(struct scratch* scratch) {
+    struct walk* walk = &scratch->walk;
+    const struct interpreted_frame* frame =
+        view_stack(scratch, walk->fp - offsetof(struct interpreted_frame, link), sizeof *frame);
+    if (!frame || !add_frame(scratch, frame->method, frame->bytecode & ~HS_COMPILED)) return STOP;
+    walk->interpreted = 1;
+    walk->sp = frame->caller_sp;
+    walk->pc = frame->link.return_pc;
+    walk->fp = frame->link.caller_fp;
+    return GO_ON;
+}
+
+static __always_inline long pop_compiled(const struct hs_jvm* jvm, struct scratch* scratch) {
+    struct walk* walk = &scratch->walk;
+    struct call_site site;
+    if (!find_cached(jvm, walk, &site) && !look_up(jvm, walk, &site, scratch->blob)) return STOP;
+    if (site.detail && !add_frame(scratch, walk->pc, site.detail)) return STOP;
+    walk->sp += site.frame_bytes;
+    const struct frame_link* link = view_stack(scratch, walk->sp - sizeof *link, sizeof *link);
+    if (!link) return STOP;
+    walk->pc = link->return_pc;
+    walk->fp = link->caller_fp;
+    return GO_ON;
+}
+
+static long step(__u32 iteration, struct walker* walker) {
+    const struct hs_layout* layout = &walker->jvm->layout;
+    const __u64 pc = walker->scratch->walk.pc;
+    if (pc >= layout->interpreter_low && pc < layout->interpreter_high) return pop_interpreted(walker->scratch);
+    if (pc == layout->call_stub_return) return pop_entry(layout, walker->scratch);
+    return pop_compiled(walker->jvm, walker->scratch);
+}
+
+// Leaves the frames and flags in `scratch->stack`, and their number and hash in `scratch->walk`.
+static __always_inline void walk_stack(const struct hs_jvm* jvm, struct scratch* scratch,
+                                       const struct hs_alloc* alloc) {
+    struct walker walker = {jvm, scratch};
+    scratch->walk = (struct walk){.stack_end = alloc->stack_end, .code_epoch = alloc->code_epoch, .hash = jvm->salt};
+    scratch->stack.flags = HS_STACK_FAILED;
+    if (!alloc->stack_end) return;
+    if (resume_at(scratch, (struct frame_anchor){alloc->sp, alloc->pc, alloc->fp}) == GO_ON) {
+        bpf_loop(MAX_STEPS, step, &walker, 0);
+    }
+    // A Method* means another method once classes have unloaded.
+    if (scratch->walk.interpreted) scratch->walk.hash = mix(scratch->walk.hash, alloc->object.class_epoch);
+}
+
+static long hash_frame(__u32 index, struct walker* walker) {
+    struct scratch* scratch = walker->scratch;
+    __u64 at = index;
+    barrier_var(at);
+    if (at < HS_MAX_FRAMES) scratch->walk.hash = mix(scratch->walk.hash, scratch->stack.frames[at].where);
+    return GO_ON;
+}
+
+// The same for the stack that the helper took.
+static __always_inline void copy_jvmti_stack(const struct hs_jvm* jvm, struct scratch* scratch,
+                                             const struct hs_alloc* alloc) {
+    struct walker walker = {jvm, scratch};
+    __u64 depth = alloc->jvmti_depth;
+    barrier_var(depth);
+    scratch->walk = (struct walk){.hash = jvm->salt};
+    scratch->stack.flags = HS_STACK_JVMTI | (alloc->object.virtual_thread ? HS_STACK_VIRTUAL : 0) |
+                           (alloc->jvmti_truncated ? HS_STACK_TRUNCATED : 0);
+    if (!alloc->jvmti_frames || depth > HS_MAX_FRAMES ||
+        !read_jvm(scratch->stack.frames, depth * sizeof(struct hs_frame), alloc->jvmti_frames)) {
+        scratch->stack.flags |= HS_STACK_FAILED;
+        return;
+    }
+    scratch->walk.depth = depth;
+    bpf_loop(depth, hash_frame, &walker, 0);
+}

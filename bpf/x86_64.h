@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
+// What the programs know of the CPU: the registers that carry arguments, and the shape of HotSpot's frames.
+#pragma once
+
+#include <asm/ptrace.h>
+
+#define FIRST_ARGUMENT(registers) ((registers)->rdi)
+#define SIXTH_ARGUMENT(registers) ((registers)->r9)
+
+// The last two words of any frame.
+struct frame_link {
+    __u64 caller_fp;
+    __u64 return_pc;
+};
+
+// `link` is where fp points.
+struct interpreted_frame {
+    __u64 bytecode;
+    __u64 unused[4];
+    __u64 method;
+    __u64 last_sp;
+    __u64 caller_sp;
+    struct frame_link link;
+};
+
+// In the call stub's frame, this far below fp, is the JavaCallWrapper* that holds the anchor of the frames above.
+#define CALL_WRAPPER_BELOW_FP 48
+
+struct frame_anchor {
+    __u64 sp, pc, fp;
+};

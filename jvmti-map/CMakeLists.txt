@@ -1,0 +1,17 @@
+find_path(JVMTI_INCLUDE jvmti.h HINTS ENV JAVA_HOME PATHS /usr/lib/jvm/java-17-openjdk-amd64 PATH_SUFFIXES include
+          REQUIRED)
+
+# Linked against nothing: its few libc symbols carry no versions, and bind to whichever libc the JVM has.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(helper MODULE ${sources} probes_x86_64.S)
+target_include_directories(helper PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(helper SYSTEM PRIVATE ${JVMTI_INCLUDE} ${JVMTI_INCLUDE}/linux)
+target_compile_options(helper PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:-O2;-fno-exceptions;-fno-rtti;-fno-stack-protector;-fvisibility=hidden;-U_FORTIFY_SOURCE>")
+target_link_options(helper PRIVATE -nostdlib -Wl,-z,nodelete,-z,now,-z,noexecstack,--hash-style=both)
+set_target_properties(helper PROPERTIES OUTPUT_NAME heapsnoop LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+set(image ${CMAKE_CURRENT_BINARY_DIR}/libheapsnoop.so)
+add_library(helper_image STATIC image.S)
+add_dependencies(helper_image helper)
+set_source_files_properties(image.S PROPERTIES OBJECT_DEPENDS ${image} COMPILE_DEFINITIONS HELPER_FILE="${image}")

@@ -1,0 +1,87 @@
+#include "jvmti-map/allocation.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "jvmti-map/heap.h"
+#include "jvmti-map/jvmti_stack.h"
+#include "jvmti-map/pauses.h"
+#include "jvmti-map/probes.h"
+#include "jvmti-map/sampler.h"
+#include "jvmti-map/text.h"
+#include "jvmti-map/threads.h"
+#include "jvmti-map/vm.h"
+#include "jvmti-map/wakeup.h"
+#include "jvmti-map/watched.h"
+
+namespace helper::allocation {
+namespace {
+
+std::atomic<uint32_t> keep_interval, in_flight;
+std::atomic<bool> always_jvmti;
+std::atomic<uint64_t> last_id;
+
+uint64_t to_bytes(double bytes) { return static_cast<uint64_t>(std::min(bytes + 0.5, 0x1p51)); }
+
+[[gnu::noinline]] void fire(JNIEnv* jni, jthread thread, jobject object, jclass type, uint64_t size_bytes,
+                            const sampler::Weight& weight, uint32_t interval_bytes) {
+    const JavaThread java_thread(jni);
+    const ThreadIdentity identity(jni, thread);
+    JvmtiMemory<char> signature;
+    jvmti->GetClassSignature(type, signature.out(), nullptr);
+
+    hs_alloc alloc{
+        .object = {.id = ++last_id,
+                   .time_ns = now_ns(),
+                   .size_bytes = size_bytes,
+                   .weight_bytes = std::max<uint64_t>(to_bytes(weight.bytes), interval_bytes),
+                   .java_thread_id = identity.java_id(),
+                   .class_epoch = load<uint64_t>(heapsnoop_state.class_epoch_address),
+                   .space = static_cast<uint8_t>(heap::space_of(raw_address(object))),
+                   .in_tlab = weight.in_tlab,
+                   .bias_percent = sampler::steer(java_thread, weight, size_bytes),
+                   .virtual_thread = identity.is_virtual()},
+        .priority_bytes = to_bytes(weight.priority_bytes),
+        .type = describe_text(signature.get() != nullptr ? signature.get() : ""),
+        .thread_name = identity.name(),
+        .code_epoch = pauses::code_epoch,
+    };
+    java_thread.read_anchor(alloc);
+    JvmtiStack stack;
+    if (always_jvmti || identity.is_virtual()) stack.take(jni, alloc);
+
+    const watched::Admission admission(jni, object, alloc);
+    heapsnoop_probe_alloc(alloc.object.id, size_bytes, alloc.object.weight_bytes,
+                          reinterpret_cast<const char*>(alloc.type.address),
+                          reinterpret_cast<const char*>(alloc.thread_name.address), &alloc);
+    pauses::sampled.store(true, std::memory_order_relaxed);
+    if (admission.crowds()) wake_helper();
+}
+
+}  // namespace
+
+void init() {
+    const uintptr_t unloaded_classes = vm::perf_counter("java.cls.unloadedClasses");
+    heapsnoop_state.class_epoch_address =
+        unloaded_classes != 0 ? unloaded_classes : reinterpret_cast<uintptr_t>(&pauses::class_epoch);
+    // A concurrent cycle unloads only classes that were on no stack since its first pause, and only after its second.
+    heapsnoop_state.class_epoch_slack = unloaded_classes == 0 && heap::tracking() != heap::Tracking::kInPause ? 1 : 0;
+}
+
+void configure(uint32_t interval_bytes, bool always_jvmti_stacks) {
+    always_jvmti = always_jvmti_stacks;
+    keep_interval = interval_bytes;
+}
+
+bool idle() { return in_flight == 0; }
+
+void JNICALL on_sample(jvmtiEnv*, JNIEnv* jni, jthread thread, jobject object, jclass type, jlong size_bytes) {
+    const sampler::Weight weight = sampler::weigh(JavaThread(jni), raw_address(object), size_bytes);
+    const uint32_t interval_bytes = keep_interval.load(std::memory_order_relaxed);
+    if (weight.priority_bytes < interval_bytes) return;
+    in_flight++;
+    if (interval_bytes != 0 && keep_interval != 0) fire(jni, thread, object, type, size_bytes, weight, interval_bytes);
+    in_flight--;
+}
+
+}  // namespace helper::allocation

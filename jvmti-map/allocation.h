@@ -1,0 +1,18 @@
+// The path from one of HotSpot's allocation events to `heapsnoop:alloc`.
+#pragma once
+
+#include "jvmti-map/common.h"
+
+namespace helper::allocation {
+
+void init();
+
+/// Fires the probe for one sample per `interval_bytes`; for none if that is 0.
+void configure(uint32_t interval_bytes, bool always_jvmti_stacks);
+
+/// After sampling is configured off: whether no thread is still working on a sample.
+bool idle();
+
+void JNICALL on_sample(jvmtiEnv*, JNIEnv* jni, jthread thread, jobject object, jclass type, jlong size_bytes);
+
+}  // namespace helper::allocation

@@ -1,0 +1,38 @@
+// What the helper can see of the Java heap by reading the collector's own tables.
+#pragma once
+
+#include "jvmti-map/common.h"
+
+namespace helper::heap {
+
+enum class Tracking : uint8_t {
+    kInPause,       // G1, Parallel, Serial: a handle's slot is current when a pause ends
+    kPollWhole,     // ZGC, Shenandoah: every cycle covers the whole heap
+    kPollPartial,   // generational Shenandoah and unknown collectors: only a forced GC is known to cover it all
+    kPollIfForced,  // generational ZGC: a weak handle keeps a young object alive
+};
+
+void init();
+Tracking tracking();
+bool is_g1();
+
+/// Reads no Java object, so a stale address is harmless.
+hs_space space_of(uintptr_t address);
+
+struct Counts {
+    uint32_t all = 0;
+    uint32_t full = 0;
+};
+Counts collections();
+
+/// The cause of the collection that is ending; empty with -XX:-UsePerfData.
+const char* cause();
+
+/// Writes the addresses of G1's humongous objects in rising order, and returns how many there are.
+size_t list_humongous(uintptr_t* addresses, size_t capacity);
+bool starts_humongous(uintptr_t address);
+
+/// Updates the heap's use in `heapsnoop_state`.
+void publish_usage();
+
+}  // namespace helper::heap

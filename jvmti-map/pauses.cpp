@@ -1,0 +1,194 @@
+#include "jvmti-map/pauses.h"
+
+#include <algorithm>
+
+#include "jvmti-map/batches.h"
+#include "jvmti-map/heap.h"
+#include "jvmti-map/queue.h"
+#include "jvmti-map/wakeup.h"
+#include "jvmti-map/watched.h"
+
+namespace helper::pauses {
+namespace {
+
+using watched::table;
+
+/// A change, with its hs_batch_kind in place of the weight's top bits.
+struct Finding {
+    uint64_t id;
+    uint64_t weight_bytes : 52;
+    uint64_t kind : 4;
+    uint64_t space : 8;
+};
+
+struct Pause {
+    hs_gc gc;
+    uint64_t findings_end;
+    bool overflowed;
+};
+
+Queue<Finding, 2 * HS_MAX_WATCHED> findings;
+Queue<Pause, 1024> ended;
+
+// The VM thread's own.
+std::atomic<uint64_t> start_ns;
+heap::Counts counts_at_start;
+bool overflowed;
+hs_gc_kind previous_kind, previous_marking_kind = HS_GC_PAUSE;
+uint64_t marking_pauses_ns[2];
+
+constexpr size_t kMaxHumongous = 16384;
+struct HumongousList {
+    uintptr_t addresses[kMaxHumongous];
+    size_t count;
+    void fill() { count = heap::list_humongous(addresses, kMaxHumongous); }
+    uintptr_t* end() { return addresses + count; }
+} humongous_before, humongous_after;
+
+// The helper's thread's own.
+constexpr uint32_t kRemembered = 8;
+uint64_t reported_starts_ns[kRemembered];
+uint32_t reported;
+
+void note(uint32_t index, hs_batch_kind kind) {
+    const hs_change change = watched::describe(index);
+    overflowed |= !findings.push({change.id, change.watch_weight_bytes, kind, change.space});
+}
+
+void end_watch(uint32_t index, hs_batch_kind kind) {
+    if (watched::take(index)) note(index, kind);
+}
+
+/// From JDK 21 on, a full GC that directly follows another may move humongous objects. It keeps their order.
+bool humongous_moved(hs_gc_kind kind) {
+    if (kind != HS_GC_FULL || humongous_before.count == 0) return false;
+    humongous_after.fill();
+    return !std::includes(humongous_before.addresses, humongous_before.end(), humongous_after.addresses,
+                          humongous_after.end());
+}
+
+void follow_by_rank(uint32_t index) {
+    uintptr_t& address = table.places[index].address;
+    const uintptr_t* found = std::lower_bound(humongous_before.addresses, humongous_before.end(), address);
+    if (humongous_before.count != humongous_after.count || found == humongous_before.end() || *found != address) {
+        return end_watch(index, HS_BATCH_LOST);
+    }
+    const uintptr_t moved_to = humongous_after.addresses[found - humongous_before.addresses];
+    if (moved_to != address) note(index, HS_BATCH_MOVE);
+    address = moved_to;
+}
+
+bool is_young(uint8_t space) { return space >= HS_SPACE_EDEN && space < HS_SPACE_OLD; }
+
+/// Finds the objects that died or moved. Returns the latest time at which one of the dead had entered its generation.
+uint64_t sweep(hs_gc_kind kind) {
+    const bool by_rank = humongous_moved(kind);
+    uint64_t latest_dead_ns = 0;
+    watched::for_each([&](uint32_t index) {
+        watched::Place& place = table.places[index];
+        if (place.handle == nullptr && by_rank) return follow_by_rank(index);
+        const uintptr_t address = place.handle != nullptr                 ? raw_address(place.handle)
+                                  : heap::starts_humongous(place.address) ? place.address
+                                                                          : 0;
+        if (address == 0) {
+            latest_dead_ns = std::max(latest_dead_ns, table.details[index].since_ns);
+            return end_watch(index, HS_BATCH_FREE);
+        }
+        // G1 can turn a young region into an old one, and leave its objects in place.
+        const bool was_young = is_young(table.spaces[index]);
+        if (address == place.address && !was_young) return;
+        const hs_space space = heap::space_of(address);
+        if (address == place.address && space == table.spaces[index]) return;
+        if (was_young && !is_young(space)) table.details[index].since_ns = start_ns;
+        place.address = address;
+        table.spaces[index] = space;
+        note(index, HS_BATCH_MOVE);
+    });
+    return latest_dead_ns;
+}
+
+/// G1's Remark and Cleanup pauses look alike from here, and take turns. Either proves the old objects alive that were
+/// old when marking began. That was after the last cycle's Remark, and after any object that it found dead became old.
+void describe_marking_pause(hs_gc& gc, uint64_t latest_dead_ns) {
+    const bool remark = latest_dead_ns != 0 || previous_marking_kind != HS_GC_REMARK;
+    gc.kind = previous_marking_kind = remark ? HS_GC_REMARK : HS_GC_PAUSE;
+    if (remark) gc.old_horizon_ns = std::max(marking_pauses_ns[0], latest_dead_ns);
+    marking_pauses_ns[0] = marking_pauses_ns[1];
+    marking_pauses_ns[1] = gc.start_ns;
+}
+
+/// Returns false for a pause in which the collector did nothing.
+bool examine(hs_gc& gc) {
+    const heap::Counts counts = heap::collections();
+    const hs_gc_kind kind = counts.full != counts_at_start.full ? HS_GC_FULL
+                            : counts.all != counts_at_start.all ? HS_GC_YOUNG
+                                                                : HS_GC_PAUSE;
+    if (kind == HS_GC_PAUSE && !heap::is_g1()) return false;
+    const uint64_t latest_dead_ns = sweep(kind);
+    gc.kind = previous_kind = kind;
+    if (kind == HS_GC_PAUSE) {
+        describe_marking_pause(gc, latest_dead_ns);
+        return true;
+    }
+    gc.young_horizon_ns = gc.start_ns;
+    strncpy(gc.cause, heap::cause(), sizeof gc.cause - 1);
+    if (kind == HS_GC_FULL) {
+        gc.old_horizon_ns = gc.start_ns;
+        gc.forced = forcing;
+        previous_marking_kind = HS_GC_PAUSE;
+    }
+    return true;
+}
+
+}  // namespace
+
+void JNICALL on_start(jvmtiEnv*) {
+    start_ns = now_ns();
+    edges++;
+    counts_at_start = heap::collections();
+    humongous_before.count = 0;
+    if (previous_kind == HS_GC_FULL && heap::is_g1()) humongous_before.fill();
+    if (sampled.exchange(false)) heapsnoop_probe_pause();
+    heapsnoop_state.gc_callback_ns += now_ns() - start_ns;
+}
+
+void JNICALL on_finish(jvmtiEnv*) {
+    if (start_ns == 0) return;
+    const uint64_t finish_ns = now_ns();
+    hs_gc gc{.kind = HS_GC_PAUSE, .start_ns = start_ns, .pause_ns = finish_ns - start_ns};
+    const bool collected = heap::tracking() != heap::Tracking::kInPause || examine(gc);
+    if (gc.kind != HS_GC_YOUNG) code_epoch++;
+    if (gc.kind != HS_GC_YOUNG && (gc.kind != HS_GC_PAUSE || !heap::is_g1())) class_epoch++;
+    if (collected) overflowed = !ended.push({gc, findings.pushed(), overflowed});
+    start_ns = 0;
+    edges++;
+    wake_helper();
+    heapsnoop_state.gc_callback_ns += now_ns() - finish_ns;
+    heapsnoop_state.gc_callbacks++;
+}
+
+void reset() {
+    start_ns = 0;
+    edges++;
+    code_epoch++;
+    report();
+}
+
+void report() {
+    for (Pause pause{}; ended.pop(pause);) {
+        if (pause.overflowed) next_sequence++;
+        {
+            Batch freed(HS_BATCH_FREE), moved(HS_BATCH_MOVE), lost(HS_BATCH_LOST);
+            for (Finding finding{}; findings.popped() < pause.findings_end && findings.pop(finding);) {
+                Batch& batch = finding.kind == HS_BATCH_FREE ? freed : finding.kind == HS_BATCH_MOVE ? moved : lost;
+                batch.add({finding.id, finding.weight_bytes, finding.space});
+            }
+        }
+        announce(pause.gc);
+        reported_starts_ns[++reported % kRemembered] = pause.gc.start_ns;
+    }
+}
+
+uint64_t earlier_start_ns(uint32_t back) { return reported_starts_ns[(reported - back) % kRemembered]; }
+
+}  // namespace helper::pauses

@@ -1,0 +1,35 @@
+// The helper's work inside GC pauses, and its reports of them afterwards.
+#pragma once
+
+#include <atomic>
+
+#include "jvmti-map/common.h"
+
+namespace helper::pauses {
+
+/// Rises when a pause starts and when it ends.
+inline std::atomic<uint64_t> edges;
+
+/// These rise with each pause that can lead to the unloading of code, and of classes.
+inline std::atomic<uint64_t> code_epoch, class_epoch;
+
+/// Set by allocating threads, so that a pause wakes the loader only if there are frames to name.
+inline std::atomic<bool> sampled;
+
+/// Set while heapsnoop itself asks for a collection.
+inline std::atomic<bool> forcing;
+
+// These run on the VM thread, where JNI is forbidden.
+void JNICALL on_start(jvmtiEnv*);
+void JNICALL on_finish(jvmtiEnv*);
+
+/// Forgets the pauses of earlier leases.
+void reset();
+
+/// Fires the probes for all pauses that have ended.
+void report();
+
+/// The start of the pause that was reported `back` pauses before the last one, or 0.
+uint64_t earlier_start_ns(uint32_t back);
+
+}  // namespace helper::pauses

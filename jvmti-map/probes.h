@@ -1,0 +1,21 @@
+// The USDT probes, as docs/probes.md describes them.
+#pragma once
+
+#include <cstdint>
+
+#include "bpf/protocol.h"
+
+extern "C" {
+
+void heapsnoop_probe_alloc(uint64_t id, uint64_t size_bytes, uint64_t weight_bytes, const char* type,
+                           const char* thread_name, const hs_alloc* alloc);
+void heapsnoop_probe_frame(const hs_text* frame);
+void heapsnoop_probe_pause();
+void heapsnoop_probe_gc(const hs_gc* gc, uint64_t kind, uint64_t pause_ns, const char* cause);
+void heapsnoop_probe_free(const hs_batch* batch, uint64_t count, const hs_change* changes);
+void heapsnoop_probe_move(const hs_batch* batch, uint64_t count, const hs_change* changes);
+void heapsnoop_probe_watch(const hs_batch* batch, uint64_t count, const hs_change* changes);
+
+extern volatile uint16_t heapsnoop_semaphore_alloc, heapsnoop_semaphore_pause, heapsnoop_semaphore_gc,
+    heapsnoop_semaphore_free, heapsnoop_semaphore_move, heapsnoop_semaphore_watch;
+}

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace helper {
+
+/// A bounded queue from one producer to one consumer. Neither ever waits.
+template <typename T, size_t kCapacity>
+class Queue {
+public:
+    bool push(const T& item) {
+        const uint64_t end = end_.load(std::memory_order_relaxed);
+        if (end - begin_.load(std::memory_order_acquire) == kCapacity) return false;
+        items_[end % kCapacity] = item;
+        end_.store(end + 1, std::memory_order_release);
+        return true;
+    }
+
+    bool pop(T& item) {
+        const uint64_t begin = begin_.load(std::memory_order_relaxed);
+        if (begin == end_.load(std::memory_order_acquire)) return false;
+        item = items_[begin % kCapacity];
+        begin_.store(begin + 1, std::memory_order_release);
+        return true;
+    }
+
+    uint64_t pushed() const { return end_; }
+    uint64_t popped() const { return begin_; }
+
+private:
+    alignas(64) std::atomic<uint64_t> begin_;
+    alignas(64) std::atomic<uint64_t> end_;
+    T items_[kCapacity];
+};
+
+}  // namespace helper

@@ -1,0 +1,196 @@
+#include "jvmti-map/service.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+
+#include "jvmti-map/allocation.h"
+#include "jvmti-map/cycles.h"
+#include "jvmti-map/forced_gc.h"
+#include "jvmti-map/heap.h"
+#include "jvmti-map/jvmti_stack.h"
+#include "jvmti-map/leases.h"
+#include "jvmti-map/pauses.h"
+#include "jvmti-map/perf_map.h"
+#include "jvmti-map/probes.h"
+#include "jvmti-map/sampler.h"
+#include "jvmti-map/wakeup.h"
+#include "jvmti-map/watched.h"
+
+namespace helper::service {
+namespace {
+
+constexpr int kTickMs = 250;
+constexpr uint64_t kNsPerMs = 1'000'000;
+constexpr uint64_t kPollGapNs = 20 * kNsPerMs;
+
+std::atomic<bool> exiting, drained_for_exit, active;
+
+enum class Slot : uint8_t { kEmpty, kFilling, kFull };
+std::atomic<Slot> exhaustion_slot;
+hs_notice exhaustion;
+
+/// What all consumers together ask for.
+struct Demand {
+    uint32_t wants = 0;
+    uint32_t interval_bytes = 0;
+    uint32_t live_interval_bytes = 0;
+    uint32_t max_watched = 0;
+
+    void add(const hs_request& held) {
+        const auto finer = [&](uint32_t other) {
+            return other == 0 ? held.interval_bytes : std::min(other, held.interval_bytes);
+        };
+        wants |= held.wants;
+        if ((held.wants & HS_WANT_SAMPLES) != 0) interval_bytes = finer(interval_bytes);
+        if ((held.wants & HS_WANT_LIVE) != 0) {
+            live_interval_bytes = finer(live_interval_bytes);
+            max_watched = std::max(max_watched, held.max_watched);
+        }
+    }
+    bool has(hs_want want) const { return (wants & want) != 0; }
+};
+
+Demand gather_demand() {
+    Demand demand;
+    for (const leases::Lease& lease : leases::all()) demand.add(lease.held);
+    const bool lives = (heapsnoop_semaphore_free | heapsnoop_semaphore_move | heapsnoop_semaphore_watch) != 0;
+    if (lives || (heapsnoop_semaphore_alloc | heapsnoop_semaphore_gc | heapsnoop_semaphore_pause) != 0) {
+        const bool watch = lives && heap::tracking() != heap::Tracking::kPollIfForced;
+        const uint32_t wants = watch ? HS_WANT_SAMPLES | HS_WANT_LIVE : HS_WANT_SAMPLES;
+        demand.add({HS_ACTION_HOLD, wants, HS_DEFAULT_INTERVAL_BYTES, HS_MAX_WATCHED});
+    }
+    return demand;
+}
+
+void set_observing(bool on) {
+    if (active.exchange(on) == on) return;
+    if (on) pauses::reset();
+    for (const jvmtiEvent event : {JVMTI_EVENT_GARBAGE_COLLECTION_START, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH,
+                                   JVMTI_EVENT_THREAD_END, JVMTI_EVENT_RESOURCE_EXHAUSTED}) {
+        set_event(event, on);
+    }
+}
+
+/// Brings the helper in line with its leases. What it cannot undo yet, because a thread is in the middle of a sample,
+/// it undoes in a later round.
+hs_status apply_demand(JNIEnv* jni) {
+    const Demand demand = gather_demand();
+    heapsnoop_state.leases = leases::all().size();
+    hs_status status = HS_OK;
+    if (demand.interval_bytes != 0) set_observing(true);
+    watched::configure(demand.live_interval_bytes, demand.max_watched);
+    allocation::configure(demand.interval_bytes, demand.has(HS_WANT_JVMTI_STACKS));
+    if (demand.interval_bytes != 0) {
+        status = sampler::start(demand.interval_bytes);
+    } else {
+        sampler::stop();
+    }
+    if (demand.live_interval_bytes == 0) watched::drop_all(jni);
+    if (demand.interval_bytes == 0 && allocation::idle()) {
+        watched::drop_all(jni);
+        set_observing(false);
+    }
+    if (!exiting) forced_gc::collect_at_exit(jni, demand.has(HS_WANT_GC_AT_EXIT));
+    if (!perf_map::set_enabled(demand.has(HS_WANT_PERF_MAP))) status = HS_PERF_MAP_FAILED;
+    return status;
+}
+
+void drain(JNIEnv* jni) {
+    pauses::report();
+    cycles::poll(jni);
+    heap::publish_usage();
+}
+
+void serve(JNIEnv* jni, leases::Lease& lease, const hs_request& request) {
+    hs_notice answer{.time_ns = now_ns(), .kind = HS_NOTICE_DONE, .status = HS_OK, .action = request.action};
+    switch (request.action) {
+        case HS_ACTION_HOLD:
+            lease.held = request;
+            lease.held.interval_bytes = std::clamp<uint32_t>(request.interval_bytes, 1, INT32_MAX);
+            JvmtiStack::forget_frames();
+            answer.status = apply_demand(jni);
+            if (answer.status == HS_PERF_MAP_FAILED) snprintf(answer.text, sizeof answer.text, "%s", strerror(errno));
+            if (answer.status != HS_OK) lease.held = {};
+            break;
+        case HS_ACTION_FORCE_GC:
+            if (exiting || !forced_gc::collect()) answer.status = HS_GC_REFUSED;
+            break;
+        case HS_ACTION_RESYNC:
+            JvmtiStack::forget_frames();
+            drain(jni);
+            watched::list_all();
+            break;
+        default:
+            break;
+    }
+    drain(jni);
+    leases::notify(lease.fd, answer);
+}
+
+void notify_all(const hs_notice& notice) {
+    for (const leases::Lease& lease : leases::all()) leases::notify(lease.fd, notice);
+}
+
+}  // namespace
+
+void JNICALL run(jvmtiEnv*, JNIEnv* jni, void*) {
+    uint64_t polled_ns = 0, published_ns = 0;
+    for (;;) {
+        leases::wait(kTickMs);
+        hs_request request{};
+        while (leases::Lease* lease = leases::next_request(request)) serve(jni, *lease, request);
+        if (drained_for_exit) {
+            heapsnoop_state.leases = leases::all().size();
+            continue;
+        }
+        apply_demand(jni);
+        if (active) {
+            const uint64_t now = now_ns();
+            pauses::report();
+            if (now - polled_ns > kPollGapNs) {
+                cycles::poll(jni);
+                polled_ns = now;
+            }
+            watched::balance(jni);
+            if (now - published_ns > kTickMs * kNsPerMs / 2) {
+                heap::publish_usage();
+                published_ns = now;
+            }
+        }
+        if (exhaustion_slot == Slot::kFull) {
+            notify_all(exhaustion);
+            exhaustion_slot = Slot::kEmpty;
+        }
+        if (exiting) {
+            if (active) drain(jni);
+            notify_all({.time_ns = now_ns(), .kind = HS_NOTICE_EXITING});
+            drained_for_exit = true;
+        }
+    }
+}
+
+void finish() {
+    if (!active) return;
+    exiting = true;
+    wake_helper();
+    const uint64_t deadline_ns = now_ns() + HS_EXIT_WAIT_MS * kNsPerMs;
+    const auto leases = reinterpret_cast<uintptr_t>(&heapsnoop_state.leases);
+    while ((!drained_for_exit || load<uint32_t>(leases) != 0) && now_ns() < deadline_ns) usleep(500);
+}
+
+void JNICALL on_exhausted(jvmtiEnv*, JNIEnv*, jint flags, const void*, const char* description) {
+    Slot empty = Slot::kEmpty;
+    if ((flags & JVMTI_RESOURCE_EXHAUSTED_OOM_ERROR) == 0 ||
+        !exhaustion_slot.compare_exchange_strong(empty, Slot::kFilling)) {
+        return;
+    }
+    exhaustion = {.time_ns = now_ns(), .kind = HS_NOTICE_OUT_OF_MEMORY};
+    snprintf(exhaustion.text, sizeof exhaustion.text, "%s", description != nullptr ? description : "");
+    exhaustion_slot = Slot::kFull;
+    wake_helper();
+}
+
+}  // namespace helper::service

@@ -1,0 +1,15 @@
+// The helper's thread. It does what the leases ask for, and nothing once they have ended.
+#pragma once
+
+#include "jvmti-map/common.h"
+
+namespace helper::service {
+
+void JNICALL run(jvmtiEnv*, JNIEnv* jni, void*);
+
+/// Has the helper's thread report all that it knows, and gives the consumers a bounded moment to read the JVM.
+void finish();
+
+void JNICALL on_exhausted(jvmtiEnv*, JNIEnv*, jint flags, const void*, const char* description);
+
+}  // namespace helper::service

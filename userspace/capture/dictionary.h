@@ -1,0 +1,40 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <span>
+#include <string_view>
+
+#include "events/events.h"
+
+namespace heapsnoop::capture {
+
+/// Gives texts, frames, stacks and threads their ids, and defines each in the stream the first time.
+class Dictionary {
+public:
+    explicit Dictionary(events::Sink& sink) : sink_(sink) {}
+
+    events::TextId text(std::string_view value);
+    events::FrameId frame(std::string_view type, std::string_view method, std::string_view file, uint32_t line);
+    events::FrameId marker(std::string_view note);
+    events::StackId stack(std::span<const events::FrameId> innermost_first);
+    events::ThreadId thread(uint64_t java_id, events::TextId name);
+
+private:
+    struct Hash {
+        using is_transparent = void;
+        size_t operator()(std::string_view text) const { return std::hash<std::string_view>()(text); }
+        size_t operator()(const events::Frame& frame) const;
+    };
+
+    events::FrameId frame(const events::Frame& frame);
+
+    events::Sink& sink_;
+    boost::unordered_flat_map<std::string, events::TextId, Hash, std::equal_to<>> texts_;
+    boost::unordered_flat_map<events::Frame, events::FrameId, Hash> frames_;
+    boost::unordered_flat_map<std::pair<events::StackId, events::FrameId>, events::StackId> stacks_;
+    boost::unordered_flat_map<std::pair<uint64_t, events::TextId>, events::ThreadId> threads_;
+    // The last stack, outermost first. The next one mostly begins the same way.
+    std::vector<std::pair<events::FrameId, events::StackId>> path_;
+};
+
+}  // namespace heapsnoop::capture

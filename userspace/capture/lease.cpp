@@ -1,0 +1,103 @@
+#include "capture/lease.h"
+
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include "util/error.h"
+#include "util/wait.h"
+
+namespace heapsnoop::capture {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kAnswerLimit = 30s;
+
+bool pass_descriptor(const Fd& door, const Fd& passed) {
+    char byte = 0;
+    iovec data{&byte, 1};
+    alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
+    msghdr message{.msg_iov = &data, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
+    cmsghdr* header = CMSG_FIRSTHDR(&message);
+    *header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    const int fd = passed.get();
+    std::memcpy(CMSG_DATA(header), &fd, sizeof fd);
+    return sendmsg(door.get(), &message, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
+}
+
+/// The JVM names the descriptor. A socket with a name, or with a named peer, leads to somebody else.
+bool is_socket_pair(const Fd& door) {
+    sockaddr_storage peer{};
+    socklen_t length = sizeof peer;
+    errno = ENOTSOCK;
+    return getpeername(door.get(), reinterpret_cast<sockaddr*>(&peer), &length) == 0 && peer.ss_family == AF_UNIX &&
+           length == sizeof peer.ss_family;
+}
+
+[[noreturn]] void throw_refusal(pid_t pid, const hs_notice& answer) {
+    switch (answer.status) {
+        case HS_SAMPLER_TAKEN:
+            throw Error(
+                "another profiler, such as async-profiler, holds the allocation sampler of process {}, and was "
+                "left running; stop its allocation profiling and try again",
+                pid);
+        case HS_PERF_MAP_FAILED:
+            throw Error(
+                "process {} cannot write its perf map ({}); give it a writable /tmp with no such file of another "
+                "user in it",
+                pid, text_of(answer));
+        case HS_TOO_MANY_LEASES:
+            throw Error("too many heapsnoop commands are tracing process {}; end one and try again", pid);
+        default:
+            throw Error("process {} refused to start allocation sampling; check that it is not shutting down", pid);
+    }
+}
+
+}  // namespace
+
+Lease::Lease(const target::Helper& helper) : pid_(helper.process().pid()) {
+    const auto state = helper.process().get<hs_state>(helper.state_address());
+    const Fd door(static_cast<int>(syscall(SYS_pidfd_getfd, helper.process().pidfd(), state ? state->door_fd : -1, 0)));
+    int ends[2] = {-1, -1};
+    const bool made = door && is_socket_pair(door) && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0;
+    socket_ = Fd(ends[0]);
+    if (!made || !pass_descriptor(door, Fd(ends[1]))) {
+        throw Error(
+            "cannot reach the helper in process {} ({}); check that it is still running, and that heapsnoop has "
+            "CAP_SYS_PTRACE",
+            pid_, errno_text());
+    }
+}
+
+void Lease::send(const hs_request& request) const {
+    ::send(fd(), &request, sizeof request, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+std::optional<hs_notice> Lease::receive() {
+    hs_notice notice{};
+    const ssize_t received = recv(fd(), &notice, sizeof notice, MSG_DONTWAIT);
+    if (received == sizeof notice) return notice;
+    if (received >= 0 || errno != EAGAIN) close();
+    return std::nullopt;
+}
+
+uint64_t Lease::hold(uint32_t wants, uint32_t interval_bytes, uint32_t max_watched) {
+    send({HS_ACTION_HOLD, wants, interval_bytes, max_watched});
+    const auto deadline = Clock::now() + kAnswerLimit;
+    while (is_open() && Clock::now() < deadline) {
+        wait_readable({fd()}, deadline);
+        const auto notice = receive();
+        if (notice && notice->kind == HS_NOTICE_EXITING) close();
+        if (!notice || notice->kind != HS_NOTICE_DONE) continue;
+        if (notice->status != HS_OK) throw_refusal(pid_, *notice);
+        return notice->time_ns;
+    }
+    if (!is_open())
+        throw Error("process {} ended before heapsnoop could begin; use `heapsnoop record -- COMMAND`", pid_);
+    throw Error("process {} did not answer within {} seconds; check that it is not stopped or stuck in a collection",
+                pid_, kAnswerLimit.count());
+}
+
+std::string_view text_of(const hs_notice& notice) { return {notice.text, strnlen(notice.text, sizeof notice.text)}; }
+
+}  // namespace heapsnoop::capture

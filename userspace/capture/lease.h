@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "bpf/protocol.h"
+#include "target/helper.h"
+#include "util/fd.h"
+
+namespace heapsnoop::capture {
+
+/// This process's claim on a helper. It ends when this object goes or the process dies.
+class Lease {
+public:
+    explicit Lease(const target::Helper& helper);
+
+    /// Readable when there is a notice, or the JVM has ended.
+    int fd() const { return socket_.get(); }
+    bool is_open() const { return static_cast<bool>(socket_); }
+    void close() { socket_ = Fd(); }
+
+    void send(const hs_request& request) const;
+
+    /// Never blocks. Closes the lease if the helper's end is gone.
+    std::optional<hs_notice> receive();
+
+    /// Sets what the lease asks for, and waits for the helper. Throws if it refuses. Returns the JVM's clock.
+    uint64_t hold(uint32_t wants, uint32_t interval_bytes, uint32_t max_watched);
+
+private:
+    pid_t pid_;
+    Fd socket_;
+};
+
+/// The text of a notice, which the JVM need not have terminated.
+std::string_view text_of(const hs_notice& notice);
+
+}  // namespace heapsnoop::capture

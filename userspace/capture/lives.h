@@ -1,0 +1,58 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "bpf/protocol.h"
+#include "events/events.h"
+
+namespace heapsnoop::capture {
+
+/// Follows this consumer's watched objects through the helper's batches and collections.
+///
+/// After a gap in their sequence it is in doubt: some of the objects may be dead. Until a resync has told which, the
+/// collections that it passes on confirm nothing, so a lost free never shows as a leak.
+class Lives {
+public:
+    /// `forget` is told of objects that ended without the programs noticing.
+    Lives(events::Sink& sink, std::function<void(events::ObjectId)> forget) : sink_(sink), forget_(std::move(forget)) {}
+
+    /// False if there is no room, which takes a helper that reports no deaths.
+    bool born(const events::Sample& sample);
+    void apply(const hs_batch_header& header, std::span<const hs_change> changes);
+    void collected(uint32_t sequence, const std::optional<events::Collection>& collection);
+
+    /// Ends the stream, and forgets all objects.
+    void finish();
+
+    bool in_doubt() const { return in_doubt_; }
+    uint64_t lost_bytes() const { return lost_bytes_; }
+
+private:
+    struct Life {
+        uint64_t weight_bytes : 55;
+        uint64_t unlisted : 1;  // by the resync that is under way
+        uint64_t space : 8;
+    };
+
+    void follow(uint32_t sequence);
+    void apply(hs_batch_kind kind, const hs_change& change);
+    void end_resync();
+    void release_held();
+
+    events::Sink& sink_;
+    std::function<void(events::ObjectId)> forget_;
+    boost::unordered_flat_map<events::ObjectId, Life> lives_;
+    std::optional<uint32_t> next_sequence_;
+    bool in_doubt_ = false;
+    bool in_resync_ = false;
+    std::optional<events::Collection> held_;  // the latest while in doubt, with the horizons of all of them
+    uint64_t lost_bytes_ = 0;
+};
+
+/// Unknown for a value that is none.
+events::Space to_space(uint64_t hs_space);
+
+}  // namespace heapsnoop::capture

@@ -1,0 +1,141 @@
+#include "capture/programs.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <exits.skel.h>
+#include <probes.skel.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
+#include "capture/uprobe.h"
+#include "util/error.h"
+
+namespace heapsnoop::capture {
+namespace {
+
+constexpr size_t kJvmsBytes = HS_MAX_JVMS * sizeof(hs_jvm);
+
+int print_libbpf_message(libbpf_print_level level, const char* format, va_list arguments) {
+    return level == LIBBPF_WARN && std::getenv("HEAPSNOOP_BPF_LOG") != nullptr ? vfprintf(stderr, format, arguments)
+                                                                               : 0;
+}
+
+void require_loaded(bool condition) {
+    if (condition) return;
+    throw Error(
+        "the kernel refused heapsnoop's eBPF programs ({}); run `heapsnoop doctor`, or set HEAPSNOOP_BPF_LOG=1 for "
+        "the kernel's reasons",
+        errno_text());
+}
+
+}  // namespace
+
+Programs::Programs(uint64_t ring_bytes)
+    : ring_bytes_(ring_bytes),
+      probes_(nullptr, probes_bpf__destroy),
+      ring_(nullptr, ring_buffer__free),
+      mapping_(nullptr, [](hs_jvm* jvms) { munmap(jvms, kJvmsBytes); }) {
+    libbpf_set_print(print_libbpf_message);
+    probes_.reset(probes_bpf__open());
+    const int cpu_count = libbpf_num_possible_cpus();
+    require_loaded(probes_ && cpu_count > 0);
+    probes_->rodata->cpu_count = cpu_count;
+    probes_->rodata->ring_bytes = ring_bytes;
+    bpf_map__set_max_entries(probes_->maps.scratches, cpu_count + HS_SPARE_SCRATCH);
+    bpf_map__set_max_entries(probes_->maps.ring, ring_bytes);
+    require_loaded(probes_bpf__load(probes_.get()) == 0);
+
+    void* jvms = mmap(nullptr, kJvmsBytes, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(probes_->maps.jvms), 0);
+    require_loaded(jvms != MAP_FAILED);
+    mapping_.reset(jvms_ = static_cast<hs_jvm*>(jvms));
+
+    const int ring_fd = bpf_map__fd(probes_->maps.ring);
+    const auto on_record = [](void* self, void* data, size_t size) {
+        return static_cast<Programs*>(self)->dispatch({static_cast<const std::byte*>(data), size});
+    };
+    ring_.reset(ring_buffer__new(ring_fd, on_record, this, nullptr));
+    // Edge-triggered: the ring itself is readable whenever it holds anything.
+    wakeup_ = Fd(epoll_create1(EPOLL_CLOEXEC));
+    epoll_event wakeups{.events = EPOLLIN | EPOLLET};
+    require_loaded(ring_ && epoll_ctl(wakeup_.get(), EPOLL_CTL_ADD, ring_fd, &wakeups) == 0);
+}
+
+Programs::~Programs() = default;
+
+void Programs::drain() {
+    epoll_event wakeup{};
+    epoll_wait(wakeup_.get(), &wakeup, 1, 0);
+    drained_bytes_ = 0;
+    ring_buffer__consume(ring_.get());
+    if (reader_failure_) std::rethrow_exception(std::exchange(reader_failure_, nullptr));
+}
+
+int Programs::dispatch(std::span<const std::byte> record) noexcept {
+    const auto* header = reinterpret_cast<const hs_record*>(record.data());
+    try {
+        if (const auto slot = slots_.find(header->session); slot != slots_.end()) {
+            slot->second->reader_(static_cast<hs_record_kind>(header->kind), record);
+        }
+    } catch (...) {
+        reader_failure_ = std::current_exception();
+    }
+    drained_bytes_ += record.size();
+    return reader_failure_ || drained_bytes_ > ring_bytes_ ? -EAGAIN : 0;
+}
+
+Programs::Slot::Slot(Programs& programs, const target::Helper& helper, Reader reader)
+    : programs_(programs), reader_(std::move(reader)), session_(++programs.last_session_) {
+    const auto taken = [&](const auto& other) { return other.second->index_ == index_; };
+    while (std::ranges::any_of(programs.slots_, taken)) index_++;
+    if (index_ >= HS_MAX_JVMS)
+        throw Error("heapsnoop traces at most {} JVMs at a time; start a second one", HS_MAX_JVMS);
+    programs.jvms_[index_] = {.interval_bytes = UINT64_MAX, .session = session_};
+
+    const auto& all = programs.probes_->progs;
+    const std::pair<const char*, bpf_program*> attachments[] = {
+        {"alloc", all.on_alloc}, {"frame", all.on_frame}, {"pause", all.on_pause}, {"gc", all.on_gc},
+        {"free", all.on_batch},  {"move", all.on_batch},  {"watch", all.on_batch},
+    };
+    for (const auto& [name, program] : attachments)
+        probes_.push_back(attach_uprobe(helper, name, bpf_program__fd(program), index_));
+    programs.slots_[session_] = this;
+}
+
+Programs::Slot::~Slot() {
+    programs_.slots_.erase(session_);
+    // Each detachment waits for RCU grace periods, which they can share.
+    std::vector<std::jthread> detachments;
+    detachments.reserve(probes_.size());
+    for (Fd& probe : probes_) detachments.emplace_back([&probe] { probe = Fd(); });
+}
+
+void Programs::Slot::forget_live_object(uint64_t id) const {
+    const hs_live_key key{session_, id};
+    bpf_map_delete_elem(bpf_map__fd(programs_.probes_->maps.live_objects), &key);
+}
+
+void Programs::Slot::watch_exit(const target::Process& process) {
+    auto& exits = programs_.exits_;
+    if (!exits) {
+        exits.emplace(exits_bpf__open_and_load(), exits_bpf__destroy);
+        if (*exits && exits_bpf__attach(exits->get()) != 0) exits->reset();
+    }
+    if (!*exits) return;
+    const hs_exit none{};
+    const int pidfd = process.pidfd();
+    bpf_map_update_elem(bpf_map__fd((*exits)->maps.exits), &index_, &none, BPF_ANY);
+    bpf_map_update_elem(bpf_map__fd((*exits)->maps.traced), &pidfd, &index_, BPF_ANY);
+}
+
+std::optional<hs_exit> Programs::Slot::exit() const {
+    hs_exit exit{};
+    const auto& exits = programs_.exits_;
+    if (exits && *exits) bpf_map_lookup_elem(bpf_map__fd((*exits)->maps.exits), &index_, &exit);
+    return exit.seen != 0 ? std::optional(exit) : std::nullopt;
+}
+
+}  // namespace heapsnoop::capture

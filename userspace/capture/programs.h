@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "bpf/protocol.h"
+#include "target/helper.h"
+#include "util/fd.h"
+
+struct probes_bpf;
+struct exits_bpf;
+struct ring_buffer;
+
+namespace heapsnoop::capture {
+
+inline constexpr uint64_t kDefaultRingBytes = 2 << 20;
+
+/// The eBPF programs and their maps. One set serves every JVM that this process traces. For one thread.
+class Programs {
+public:
+    using Reader = std::function<void(hs_record_kind kind, std::span<const std::byte> record)>;
+
+    /// One JVM's place in the maps, and its probes. It must not outlive the programs.
+    class Slot {
+    public:
+        /// The probes pass on no sample until the settings say at which interval.
+        Slot(Programs& programs, const target::Helper& helper, Reader reader);
+        Slot(const Slot&) = delete;
+        Slot& operator=(const Slot&) = delete;
+        ~Slot();
+
+        /// Shared with the running programs.
+        volatile hs_jvm& settings() const { return programs_.jvms_[index_]; }
+        void set_layout(const hs_layout& layout) { programs_.jvms_[index_].layout = layout; }
+        void forget_live_object(uint64_t id) const;
+
+        /// Where the kernel has no BTF, `exit` stays empty.
+        void watch_exit(const target::Process& process);
+        std::optional<hs_exit> exit() const;
+
+    private:
+        friend Programs;
+
+        Programs& programs_;
+        Reader reader_;
+        uint32_t index_ = 0;
+        uint32_t session_;
+        std::vector<Fd> probes_;
+    };
+
+    explicit Programs(uint64_t ring_bytes);
+    Programs(const Programs&) = delete;
+    Programs& operator=(const Programs&) = delete;
+    ~Programs();
+
+    /// Readable when the ring should be drained at once. Otherwise the programs count on being polled.
+    int wakeup_fd() const { return wakeup_.get(); }
+
+    /// Hands the records in the ring to their readers. It stops after a ring's worth, however fast more arrive.
+    void drain();
+
+private:
+    template <typename T>
+    using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+    int dispatch(std::span<const std::byte> record) noexcept;
+
+    uint64_t ring_bytes_;
+    Owned<probes_bpf> probes_;
+    Owned<ring_buffer> ring_;
+    Owned<hs_jvm> mapping_;
+    hs_jvm* jvms_ = nullptr;
+    std::optional<Owned<exits_bpf>> exits_;
+    Fd wakeup_;
+    std::map<uint32_t, Slot*> slots_;  // by session
+    uint32_t last_session_ = 0;
+    uint64_t drained_bytes_ = 0;
+    std::exception_ptr reader_failure_;
+};
+
+}  // namespace heapsnoop::capture

@@ -1,0 +1,210 @@
+#include "capture/session.h"
+
+#include <sys/wait.h>
+
+#include <random>
+
+#include "capture/translator.h"
+#include "hotspot/java_names.h"
+
+namespace heapsnoop::capture {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kGaugePeriod = 1s;
+constexpr auto kRepairPeriod = 200ms;
+constexpr auto kDrainLimit = 3s;
+constexpr auto kCollectionLimit = 5min;
+constexpr auto kExitLimit = 10s;
+
+uint64_t fresh_salt() {
+    std::random_device source;
+    return uint64_t{source()} << 32 | source();
+}
+
+events::Liveness choose_liveness(LiveTracking asked, events::Collector collector) {
+    if (asked == LiveTracking::kOff) return events::Liveness::kOffByRequest;
+    const bool harmful = collector == events::Collector::kGenerationalZ && asked != LiveTracking::kOn;
+    return harmful ? events::Liveness::kOffForCollector : events::Liveness::kTracked;
+}
+
+}  // namespace
+
+Session::Session(Programs& programs, const target::Jvm& jvm, const Options& options, events::Sink& sink)
+    : programs_(programs),
+      jvm_(jvm),
+      sink_(sink),
+      collect_at_end_(options.collect_at_end),
+      helper_(target::Helper::load(jvm)),
+      slot_(programs, helper_,
+            [this](hs_record_kind kind, auto record) {
+                if (!ended_) translator_->read(kind, record);
+            }),
+      lease_(helper_) {
+    const auto layout = hotspot::CodeLayout::read(jvm.process(), jvm.structs(), jvm.major_version());
+    const hs_state state = jvm.process().get<hs_state>(helper_.state_address()).value_or(hs_state{});
+    std::optional<hotspot::FrameDecoder> decoder;
+    if (layout)
+        decoder.emplace(jvm.process(), *layout,
+                        hotspot::ClassEpoch{state.class_epoch_address, state.class_epoch_slack});
+    translator_ = std::make_unique<Translator>(
+        sink, std::move(decoder), [this](events::ObjectId id) { slot_.forget_live_object(id); }, options.on_difference);
+    start(options, layout ? std::optional(layout->walker) : std::nullopt);
+}
+
+Session::~Session() = default;
+
+void Session::start(const Options& options, const std::optional<hs_layout>& layout) {
+    events::Start start = jvm_.describe();
+    start.interval_bytes = options.interval_bytes;
+    start.liveness = choose_liveness(options.live, start.collector);
+    const bool live = start.liveness == events::Liveness::kTracked;
+    const hs_stack_mode stacks = layout ? options.stacks : HS_STACKS_JVMTI;
+
+    if (layout) slot_.set_layout(*layout);
+    volatile hs_jvm& settings = slot_.settings();
+    settings.salt = fresh_salt();
+    settings.stack_mode = stacks;
+    settings.wants_live = live ? 1 : 0;
+    uint32_t wants = HS_WANT_SAMPLES;
+    if (live) wants |= HS_WANT_LIVE;
+    if (stacks != HS_STACKS_AUTO) wants |= HS_WANT_JVMTI_STACKS;
+    if (options.perf_map) wants |= HS_WANT_PERF_MAP;
+    if (options.collect_at_end) wants |= HS_WANT_GC_AT_EXIT;
+    translator_->timeline().start_at(lease_.hold(wants, options.interval_bytes, options.max_watched));
+    settings.interval_bytes = options.interval_bytes;
+
+    started_ = gauges_due_ = Clock::now();
+    start.unix_time_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+    sink_.accept(start);
+    take_gauges();
+    slot_.watch_exit(jvm_.process());
+}
+
+uint64_t Session::elapsed_ns() const {
+    return Timeline::rounded(std::chrono::nanoseconds(Clock::now() - started_).count());
+}
+
+void Session::take_gauges() {
+    gauges_due_ = Clock::now() + kGaugePeriod;
+    events::Gauges gauges = jvm_.gauges();
+    gauges.time_ns = elapsed_ns();
+    const auto state = jvm_.process().get<hs_state>(helper_.state_address());
+    const uint64_t threads_bytes = jvm_.threads_allocated_bytes();
+    if (state && threads_bytes != 0) {
+        const uint64_t allocated_bytes = state->ended_threads_bytes + threads_bytes;
+        if (!allocated_before_bytes_) allocated_before_bytes_ = allocated_bytes;
+        gauges.allocated_bytes = allocated_bytes - std::min(allocated_bytes, *allocated_before_bytes_);
+        gauges.heap_used_bytes = state->heap_used_bytes;
+        gauges.heap_committed_bytes = state->heap_committed_bytes;
+    }
+    sink_.accept(last_gauges_ = gauges);
+
+    events::Quality quality = translator_->quality();
+    quality.thinned_samples = slot_.settings().thinned_samples;
+    quality.lost_samples = slot_.settings().lost_samples;
+    quality.lost_bytes = slot_.settings().lost_bytes;
+    if (quality != last_quality_) sink_.accept(last_quality_ = quality);
+}
+
+std::optional<hs_status> Session::read_notices(std::optional<hs_action> awaited) {
+    // A bound, since a hostile JVM could send them for ever.
+    for (int left = 64; left > 0; left--) {
+        const auto notice = lease_.receive();
+        if (!notice) break;
+        if (notice->kind == HS_NOTICE_DONE && notice->action == awaited) {
+            return notice->status == HS_OK ? HS_OK : HS_GC_REFUSED;
+        }
+        exiting_ |= notice->kind == HS_NOTICE_EXITING;
+        if (notice->kind == HS_NOTICE_OUT_OF_MEMORY) {
+            const events::TextId reason = translator_->dictionary().text(hotspot::from_modified_utf8(text_of(*notice)));
+            sink_.accept(events::OutOfMemory{translator_->timeline().at(notice->time_ns), reason});
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<hs_status> Session::ask(hs_action action, Clock::duration limit) {
+    lease_.send({.action = action});
+    const auto deadline = Clock::now() + limit;
+    std::optional<hs_status> answer;
+    while (!answer && lease_.is_open() && Clock::now() < deadline) {
+        wait_readable({lease_.fd(), programs_.wakeup_fd()}, Clock::now() + kPollPeriod);
+        answer = read_notices(action);
+        programs_.drain();
+    }
+    return answer;
+}
+
+void Session::repair() {
+    if (Clock::now() < repair_due_) return;
+    const bool resend = translator_->take_wants_resend();
+    const bool resync = translator_->take_wants_frames() || translator_->lives().in_doubt();
+    if (resend) slot_.settings().salt = fresh_salt();
+    if (resync) lease_.send({.action = HS_ACTION_RESYNC});
+    if (resend || resync) repair_due_ = Clock::now() + kRepairPeriod;
+}
+
+void Session::let_go() {
+    constexpr int kResyncTries = 3;
+    programs_.drain();
+    for (int i = 0; i < kResyncTries && translator_->lives().in_doubt(); i++) ask(HS_ACTION_RESYNC, kDrainLimit);
+    slot_.settings().interval_bytes = UINT64_MAX;
+    programs_.drain();
+    take_gauges();
+    lease_.close();
+    let_go_at_ = Clock::now();
+}
+
+void Session::service() {
+    if (ended_) return;
+    if (!let_go_at_) {
+        read_notices(std::nullopt);
+        repair();
+        if (exiting_ || !lease_.is_open() || jvm_.process().ended()) {
+            let_go();
+        } else if (Clock::now() >= gauges_due_) {
+            take_gauges();
+        }
+    }
+    if (let_go_at_ && (jvm_.process().ended() || Clock::now() - *let_go_at_ > kExitLimit)) end_with_jvm();
+}
+
+bool Session::collect() { return ask(HS_ACTION_FORCE_GC, kCollectionLimit) == HS_OK; }
+
+bool Session::stop(events::Ending ending) {
+    if (ended_) return true;
+    bool collected = true;
+    if (!let_go_at_) {
+        if (collect_at_end_) collected = collect();
+        ask(HS_ACTION_DRAIN, kDrainLimit);
+        let_go();
+    }
+    if (jvm_.process().ended()) {
+        end_with_jvm();
+    } else {
+        end(ending, 0);
+    }
+    return collected || exiting_;
+}
+
+void Session::end_with_jvm() {
+    constexpr int kOutOfMemoryExitStatus = 3;
+    const std::optional<hs_exit> exit = slot_.exit();
+    if (!exit) return end(events::Ending::kGone, 0);
+    if (exit->oom_killed != 0) return end(events::Ending::kKilledForMemory, SIGKILL);
+    if (WIFSIGNALED(exit->status)) return end(events::Ending::kSignalled, WTERMSIG(exit->status));
+    // HotSpot leaves that way without telling its agents.
+    const bool out_of_memory = WEXITSTATUS(exit->status) == kOutOfMemoryExitStatus && !exiting_ &&
+                               jvm_.flags().boolean("ExitOnOutOfMemoryError").value_or(false);
+    end(out_of_memory ? events::Ending::kOutOfMemoryExit : events::Ending::kExited, WEXITSTATUS(exit->status));
+}
+
+void Session::end(events::Ending ending, uint32_t code) {
+    ended_ = true;
+    translator_->lives().finish();
+    sink_.accept(events::End{last_gauges_.time_ns, ending, code});
+}
+
+}  // namespace heapsnoop::capture

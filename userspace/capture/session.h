@@ -1,0 +1,84 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "capture/lease.h"
+#include "capture/programs.h"
+#include "events/events.h"
+#include "util/wait.h"
+
+namespace heapsnoop::capture {
+
+class Translator;
+
+enum class LiveTracking : uint8_t { kWhereHarmless, kOn, kOff };
+
+struct Options {
+    uint64_t interval_bytes = HS_DEFAULT_INTERVAL_BYTES;
+    LiveTracking live = LiveTracking::kWhereHarmless;
+    hs_stack_mode stacks = HS_STACKS_AUTO;
+    bool collect_at_end = false;
+    bool perf_map = false;
+    uint32_t max_watched = HS_MAX_WATCHED;
+    /// With HS_STACKS_VERIFY: gets the walked stack and JVMTI's, where they differ.
+    std::function<void(events::StackId, events::StackId)> on_difference;
+};
+
+/// The tracing of one JVM, from its Start event to its End. Its owner waits on `fds` and the programs' wake-up for at
+/// most kPollPeriod, drains the programs, and calls `service`.
+class Session {
+public:
+    /// New frames wait this long for their names, unless a collection starts.
+    static constexpr std::chrono::milliseconds kPollPeriod{25};
+
+    /// Loads the helper if need be. Sampling is on when this returns. The arguments must outlive the session.
+    Session(Programs& programs, const target::Jvm& jvm, const Options& options, events::Sink& sink);
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    ~Session();
+
+    std::vector<int> fds() const { return {lease_.fd(), jvm_.process().pidfd()}; }
+
+    /// Handles the helper's notices, takes the gauges when they are due, and ends the stream if the JVM has ended.
+    void service();
+
+    /// Ends the stream, after a collection if the options ask for one. Returns false if the JVM refused that.
+    bool stop(events::Ending ending);
+
+    /// Whether the JVM collected.
+    bool collect();
+
+    bool ended() const { return ended_; }
+
+private:
+    void start(const Options& options, const std::optional<hs_layout>& layout);
+    /// Handles notices until there is none, or one that answers `awaited`.
+    std::optional<hs_status> read_notices(std::optional<hs_action> awaited);
+    std::optional<hs_status> ask(hs_action action, Clock::duration limit);
+    void repair();
+    void take_gauges();
+    void let_go();
+    void end(events::Ending ending, uint32_t code);
+    void end_with_jvm();
+    uint64_t elapsed_ns() const;
+
+    Programs& programs_;
+    const target::Jvm& jvm_;
+    events::Sink& sink_;
+    bool collect_at_end_;
+    target::Helper helper_;
+    std::unique_ptr<Translator> translator_;
+    Programs::Slot slot_;
+    Lease lease_;
+    Clock::time_point started_, gauges_due_, repair_due_;
+    std::optional<Clock::time_point> let_go_at_;
+    std::optional<uint64_t> allocated_before_bytes_;
+    events::Gauges last_gauges_;
+    events::Quality last_quality_;
+    bool exiting_ = false;
+    bool ended_ = false;
+};
+
+}  // namespace heapsnoop::capture

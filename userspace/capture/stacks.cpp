@@ -1,0 +1,89 @@
+#include "capture/stacks.h"
+
+#include <charconv>
+
+#include "hotspot/java_names.h"
+
+namespace heapsnoop::capture {
+namespace {
+
+constexpr size_t kMaxRecentStacks = 100'000;
+constexpr size_t kMaxCachedFrames = 100'000;
+
+}  // namespace
+
+void Stacks::add_jvmti_frame(uint64_t key, std::string_view parts) {
+    const auto next_part = [&] {
+        const std::string_view part = parts.substr(0, parts.find('\0'));
+        parts.remove_prefix(std::min(part.size() + 1, parts.size()));
+        return part;
+    };
+    const std::string type = hotspot::type_name(next_part());
+    const std::string method = hotspot::from_modified_utf8(next_part());
+    const std::string file = hotspot::from_modified_utf8(next_part());
+    uint32_t line = 0;
+    std::from_chars(parts.data(), parts.data() + parts.size(), line);
+    jvmti_frames_.add(key, dictionary_.frame(type, method, file, line));
+    wants_frames_ |= jvmti_frames_.age(kMaxCachedFrames);
+}
+
+bool Stacks::append_jvmti(uint64_t key) {
+    const events::FrameId* frame = jvmti_frames_.find(key);
+    if (frame != nullptr) frames_.push_back(*frame);
+    wants_frames_ |= frame == nullptr;
+    return frame != nullptr;
+}
+
+bool Stacks::append_walked(const hs_frame& frame, uint64_t class_epoch) {
+    FrameCache& cache = (frame.detail & HS_COMPILED) != 0 ? compiled_ : interpreted_;
+    const FrameKey key(frame.where, frame.detail);
+    auto known = cache.runs.find(key);
+    if (known == cache.runs.end()) {
+        if (!decoder_) return false;
+        const auto locations = decoder_->decode(frame, class_epoch);
+        if (locations.empty()) return false;
+        if (cache.runs.size() > kMaxCachedFrames || cache.ids.size() > 8 * kMaxCachedFrames) cache = {};
+        known =
+            cache.runs
+                .try_emplace(key, Run{static_cast<uint32_t>(cache.ids.size()), static_cast<uint32_t>(locations.size())})
+                .first;
+        for (const auto& [method, line] : locations)
+            cache.ids.push_back(dictionary_.frame(method->type, method->name, method->file, line));
+    }
+    const auto run = std::span(cache.ids).subspan(known->second.start, known->second.count);
+    frames_.insert(frames_.end(), run.begin(), run.end());
+    return true;
+}
+
+void Stacks::add(const hs_stack_record& record, size_t depth) {
+    const bool from_jvmti = (record.flags & HS_STACK_JVMTI) != 0;
+    if (!from_jvmti && std::exchange(interpreted_epoch_, record.class_epoch) != record.class_epoch) interpreted_ = {};
+
+    bool named = true;
+    frames_.clear();
+    for (const hs_frame& frame : std::span(record.frames, depth)) {
+        if (frames_.size() > HS_MAX_FRAMES) break;
+        if (from_jvmti ? append_jvmti(frame.where) : append_walked(frame, record.class_epoch)) continue;
+        frames_.push_back(dictionary_.marker("[unnamed]"));
+        named = false;
+    }
+    const bool truncated = frames_.size() > HS_MAX_FRAMES || (record.flags & HS_STACK_TRUNCATED) != 0;
+    const bool failed = !truncated && (record.flags & HS_STACK_FAILED) != 0;
+    if (frames_.size() > HS_MAX_FRAMES) frames_.resize(HS_MAX_FRAMES);
+    if (truncated) frames_.push_back(dictionary_.marker("[truncated]"));
+    if (failed) frames_.push_back(dictionary_.marker("[incomplete]"));
+    if (frames_.empty()) frames_.push_back(dictionary_.marker("[no Java frames]"));
+    if ((record.flags & HS_STACK_VIRTUAL) != 0) frames_.push_back(dictionary_.marker("[virtual thread]"));
+
+    stacks_.add(record.id, {dictionary_.stack(frames_), from_jvmti, named && !failed});
+    wants_stacks_ |= stacks_.age(kMaxRecentStacks) || !named;
+}
+
+Stacks::Named Stacks::find(uint64_t id) {
+    if (const Named* stack = stacks_.find(id)) return *stack;
+    wants_stacks_ |= id != 0;
+    const events::FrameId marker = dictionary_.marker("[incomplete]");
+    return {dictionary_.stack({&marker, 1}), false, false};
+}
+
+}  // namespace heapsnoop::capture

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+
+#include "capture/dictionary.h"
+#include "capture/recent.h"
+#include "hotspot/frame_decoder.h"
+
+namespace heapsnoop::capture {
+
+/// Turns the programs' stacks into named ones, reading the JVM once for each new frame.
+class Stacks {
+public:
+    struct Named {
+        events::StackId id;
+        bool from_jvmti;
+        bool whole;  // up to the depth limit, and with every frame named
+    };
+
+    /// Without a decoder there are only JVMTI stacks.
+    Stacks(Dictionary& dictionary, std::optional<hotspot::FrameDecoder> decoder)
+        : dictionary_(dictionary), decoder_(std::move(decoder)) {}
+
+    void add_jvmti_frame(uint64_t key, std::string_view parts);
+    void add(const hs_stack_record& record, size_t depth);
+
+    /// A stack that never arrived is "[incomplete]".
+    Named find(uint64_t id);
+
+    /// Whether the programs should send all stacks anew, and whether the helper should announce all frames anew.
+    bool take_wants_stacks() { return std::exchange(wants_stacks_, false); }
+    bool take_wants_frames() { return std::exchange(wants_frames_, false); }
+
+private:
+    using FrameKey = std::pair<uint64_t, uint64_t>;
+    struct Run {
+        uint32_t start, count;
+    };
+    /// The ids of the Java frames, inlined ones included, in each physical frame.
+    struct FrameCache {
+        boost::unordered_flat_map<FrameKey, Run> runs;
+        std::vector<events::FrameId> ids;
+    };
+
+    bool append_walked(const hs_frame& frame, uint64_t class_epoch);
+    bool append_jvmti(uint64_t key);
+
+    Dictionary& dictionary_;
+    std::optional<hotspot::FrameDecoder> decoder_;
+    Recent<Named> stacks_;
+    Recent<events::FrameId> jvmti_frames_;
+    FrameCache compiled_, interpreted_;
+    uint64_t interpreted_epoch_ = 0;
+    std::vector<events::FrameId> frames_;  // of the stack in hand
+    bool wants_stacks_ = false, wants_frames_ = false;
+};
+
+}  // namespace heapsnoop::capture

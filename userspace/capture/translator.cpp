@@ -1,0 +1,132 @@
+#include "capture/translator.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "hotspot/java_names.h"
+
+namespace heapsnoop::capture {
+namespace {
+
+constexpr size_t kMaxRecentTexts = 20'000;
+constexpr uint64_t kMaxWeightBytes = uint64_t{1} << 48;
+
+template <typename Record>
+const Record& as(std::span<const std::byte> record) {
+    return *reinterpret_cast<const Record*>(record.data());
+}
+
+std::string_view text_in(std::span<const std::byte> record) {
+    return {as<hs_text_record>(record).bytes, record.size() - offsetof(hs_text_record, bytes)};
+}
+
+}  // namespace
+
+Translator::Translator(events::Sink& sink, std::optional<hotspot::FrameDecoder> decoder,
+                       std::function<void(events::ObjectId)> forget, OnDifference on_difference)
+    : sink_(sink),
+      on_difference_(std::move(on_difference)),
+      dictionary_(sink),
+      stacks_(dictionary_, std::move(decoder)),
+      lives_(sink, std::move(forget)) {}
+
+void Translator::read(hs_record_kind kind, std::span<const std::byte> record) {
+    switch (kind) {
+        case HS_RECORD_TEXT:
+            texts_.add(as<hs_text_record>(record).key, {std::string(text_in(record))});
+            wants_texts_ |= texts_.age(kMaxRecentTexts);
+            break;
+        case HS_RECORD_FRAME:
+            stacks_.add_jvmti_frame(as<hs_text_record>(record).key, text_in(record));
+            break;
+        case HS_RECORD_STACK:
+            stacks_.add(as<hs_stack_record>(record),
+                        (record.size() - offsetof(hs_stack_record, frames)) / sizeof(hs_frame));
+            break;
+        case HS_RECORD_SAMPLE:
+            read_sample(as<hs_sample_record>(record));
+            break;
+        case HS_RECORD_BATCH: {
+            const hs_batch& batch = as<hs_batch_record>(record).batch;
+            lives_.apply(batch.header, {batch.changes, batch.header.count});
+            break;
+        }
+        case HS_RECORD_GC:
+            read_collection(as<hs_gc_record>(record).gc);
+            break;
+        case HS_RECORD_WAKE:
+            break;
+    }
+}
+
+events::TextId Translator::name(uint64_t id, events::TextId RawText::*use, std::string (*convert)(std::string_view)) {
+    RawText* text = texts_.find(id);
+    if (text == nullptr) return dictionary_.text("[unnamed]");
+    if (text->*use == 0) text->*use = dictionary_.text(convert(text->bytes));
+    return text->*use;
+}
+
+events::StackId Translator::count_stack(const hs_sample_record& record) {
+    const Stacks::Named stack = stacks_.find(record.stack_id);
+    (!stack.whole ? quality_.failed_stacks : stack.from_jvmti ? quality_.jvmti_stacks : quality_.walked_stacks)++;
+    if (record.other_stack_id == 0 || !stack.whole) return stack.id;
+    if (const Stacks::Named other = stacks_.find(record.other_stack_id); other.whole) {
+        quality_.verified_stacks++;
+        if (other.id != stack.id) {
+            quality_.differing_stacks++;
+            if (on_difference_) on_difference_(stack.id, other.id);
+        }
+    }
+    return stack.id;
+}
+
+void Translator::read_sample(const hs_sample_record& record) {
+    const hs_object& object = record.object;
+    const uint64_t size_bytes = std::clamp<uint64_t>(object.size_bytes, 1, kMaxWeightBytes);
+    const auto weight = [&](uint64_t bytes) { return std::clamp(bytes, size_bytes, kMaxWeightBytes); };
+    events::Sample sample{
+        .id = object.id,
+        .time_ns = timeline_.at(object.time_ns),
+        .size_bytes = size_bytes,
+        .weight_bytes = weight(object.weight_bytes),
+        .live_weight_bytes = object.watch_weight_bytes != 0 ? weight(object.watch_weight_bytes) : 0,
+        .type = name(record.type_id, &RawText::as_type, hotspot::type_name),
+        .stack = count_stack(record),
+        .thread = dictionary_.thread(object.java_thread_id,
+                                     name(record.thread_name_id, &RawText::as_name, hotspot::from_modified_utf8)),
+        .space = to_space(object.space),
+        .in_tlab = object.in_tlab != 0,
+        .bias_percent = object.bias_percent,
+    };
+    if (sample.live_weight_bytes != 0 && !lives_.born(sample)) sample.live_weight_bytes = 0;
+    sink_.accept(sample);
+}
+
+void Translator::read_collection(const hs_gc& gc) {
+    if (!timeline_.has_begun_by(gc.start_ns) || gc.kind > HS_GC_CYCLE)
+        return lives_.collected(gc.sequence, std::nullopt);
+    lives_.collected(
+        gc.sequence,
+        events::Collection{
+            .kind = static_cast<events::CollectionKind>(gc.kind),
+            .cause = dictionary_.text(hotspot::from_modified_utf8({gc.cause, strnlen(gc.cause, sizeof gc.cause)})),
+            .start_ns = timeline_.at(gc.start_ns),
+            .pause_ns = Timeline::rounded(gc.pause_ns),
+            .young_horizon_ns = timeline_.at(gc.young_horizon_ns),
+            .old_horizon_ns = timeline_.at(gc.old_horizon_ns),
+            .forced = gc.forced != 0,
+        });
+}
+
+events::Quality Translator::quality() const {
+    events::Quality quality = quality_;
+    quality.lost_live_bytes = lives_.lost_bytes();
+    return quality;
+}
+
+bool Translator::take_wants_resend() {
+    const bool wants_stacks = stacks_.take_wants_stacks();
+    return std::exchange(wants_texts_, false) || wants_stacks;
+}
+
+}  // namespace heapsnoop::capture

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "capture/lives.h"
+#include "capture/stacks.h"
+#include "capture/timeline.h"
+
+namespace heapsnoop::capture {
+
+/// Turns one JVM's ring records into events. Their framing is the kernel's, but every value in them is the JVM's.
+class Translator {
+public:
+    /// Gets the walked stack and JVMTI's.
+    using OnDifference = std::function<void(events::StackId, events::StackId)>;
+
+    Translator(events::Sink& sink, std::optional<hotspot::FrameDecoder> decoder,
+               std::function<void(events::ObjectId)> forget, OnDifference on_difference);
+
+    void read(hs_record_kind kind, std::span<const std::byte> record);
+
+    Timeline& timeline() { return timeline_; }
+    Lives& lives() { return lives_; }
+    Dictionary& dictionary() { return dictionary_; }
+
+    /// Without the figures that the programs keep.
+    events::Quality quality() const;
+
+    /// Whether the programs should send all stacks and texts anew, and the helper all frames.
+    bool take_wants_resend();
+    bool take_wants_frames() { return stacks_.take_wants_frames(); }
+
+private:
+    /// A text is a class's signature, a thread's name, or both.
+    struct RawText {
+        std::string bytes;
+        events::TextId as_type = 0, as_name = 0;
+    };
+
+    void read_sample(const hs_sample_record& record);
+    void read_collection(const hs_gc& gc);
+    events::StackId count_stack(const hs_sample_record& record);
+    events::TextId name(uint64_t id, events::TextId RawText::*use, std::string (*convert)(std::string_view));
+
+    events::Sink& sink_;
+    OnDifference on_difference_;
+    Timeline timeline_;
+    Dictionary dictionary_;
+    Stacks stacks_;
+    Lives lives_;
+    Recent<RawText> texts_;
+    bool wants_texts_ = false;
+    events::Quality quality_;
+};
+
+}  // namespace heapsnoop::capture

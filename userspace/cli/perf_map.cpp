@@ -1,0 +1,48 @@
+#include <memory>
+
+#include "capture/lease.h"
+#include "cli/commands.h"
+#include "util/output_file.h"
+#include "util/stop_signals.h"
+#include "util/units.h"
+#include "util/wait.h"
+
+namespace heapsnoop::cli {
+namespace {
+
+struct PerfMapOptions {
+    std::string jvm;
+    std::chrono::nanoseconds duration{};
+};
+
+int run_perf_map(const PerfMapOptions& options) {
+    const target::Jvm jvm(target::find_jvm(options.jvm));
+    const target::Process& process = jvm.process();
+    capture::Lease lease(target::Helper::load(jvm));
+    lease.hold(HS_WANT_PERF_MAP, 0, 0);
+
+    const StopSignals signals;
+    const std::string root = process.pid() == process.ns_pid() ? "" : fmt::format("/proc/{}/root", process.pid());
+    OutputFile::standard_output().write(fmt::format("{}/tmp/perf-{}.map\n", root, process.ns_pid()));
+    const Clock::time_point deadline = Clock::now() + options.duration;
+    while (Clock::now() < deadline && !wait_readable({signals.fd(), process.pidfd()}, deadline)) {
+    }
+    return 0;
+}
+
+}  // namespace
+
+void add_perf_map(Command& root) {
+    const auto options = std::make_shared<PerfMapOptions>();
+    auto command = root.subcommand("perf-map", "Write /tmp/perf-PID.map, so that perf can name compiled Java methods",
+                                   "sudo heapsnoop perf-map 4242\n"
+                                   "sudo heapsnoop perf-map 4242 -d 30s & sudo perf record -p 4242 -- sleep 30");
+    command.required(
+        "PID", [options](const std::string& text) { options->jvm = text; }, "A JVM's pid, main class or jar");
+    command.option(
+        "-d,--duration", "TIME", [options](const std::string& text) { options->duration = parse_duration(text); },
+        "Keep adding newly compiled methods for this long (default: write it once)");
+    command.action([options] { return run_perf_map(*options); });
+}
+
+}  // namespace heapsnoop::cli

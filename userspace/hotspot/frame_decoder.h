@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "hotspot/method.h"
+
+namespace heapsnoop::hotspot {
+
+/// A counter in the JVM that rises by more than `slack` before the memory of an unloaded class is reused.
+struct ClassEpoch {
+    Address address = 0;
+    uint64_t slack = 0;
+};
+
+/// Names the frames that the eBPF walker found, a moment after it found them.
+///
+/// Meanwhile their code or classes may have been unloaded, and the memory reused. So each frame is checked after it
+/// has been read, and one that cannot be vouched for gets no name rather than another method's.
+class FrameDecoder {
+public:
+    struct Location {
+        std::shared_ptr<const Method> method;
+        uint32_t line;
+    };
+
+    /// `memory` must outlive the decoder.
+    FrameDecoder(const Memory& memory, const CodeLayout& layout, ClassEpoch epoch)
+        : memory_(memory), layout_(layout), epoch_(epoch) {}
+
+    /// Innermost first, and empty on failure. `class_epoch` is the counter's value when the frame was on the stack.
+    std::vector<Location> decode(const hs_frame& frame, uint64_t class_epoch);
+
+private:
+    std::vector<Location> decode_interpreted(Address method, Address bytecode);
+    std::vector<Location> decode_compiled(Address pc, Address blob, uint32_t compile_id);
+    std::shared_ptr<const Method> method_at(Address address);
+    bool classes_unloaded_since() const;
+
+    const Memory& memory_;
+    CodeLayout layout_;
+    ClassEpoch epoch_;
+    uint64_t methods_epoch_ = 0;
+    std::unordered_map<Address, std::shared_ptr<const Method>> methods_;
+    size_t methods_bytes_ = 0;
+    std::unordered_map<Address, size_t> class_name_hashes_;  // of the classes in frames that were vouched for
+};
+
+}  // namespace heapsnoop::hotspot
