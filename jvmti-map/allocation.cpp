@@ -30,16 +30,17 @@ uint64_t to_bytes(double bytes) { return static_cast<uint64_t>(std::min(bytes + 
     JvmtiMemory<char> signature;
     jvmti->GetClassSignature(type, signature.out(), nullptr);
 
+    const uint64_t weight_bytes = std::max<uint64_t>(to_bytes(weight.bytes), interval_bytes);
     hs_alloc alloc{
         .object = {.id = ++last_id,
                    .time_ns = now_ns(),
                    .size_bytes = size_bytes,
-                   .weight_bytes = std::max<uint64_t>(to_bytes(weight.bytes), interval_bytes),
+                   .weight_bytes = weight_bytes,
                    .java_thread_id = identity.java_id(),
                    .class_epoch = load<uint64_t>(heapsnoop_state.class_epoch_address),
                    .space = static_cast<uint8_t>(heap::space_of(raw_address(object))),
                    .in_tlab = weight.in_tlab,
-                   .bias_percent = sampler::steer(java_thread, weight, size_bytes),
+                   .bias_percent = sampler::steer(java_thread, size_bytes, weight_bytes),
                    .virtual_thread = identity.is_virtual()},
         .priority_bytes = to_bytes(weight.priority_bytes),
         .type = describe_text(signature.get() != nullptr ? signature.get() : ""),

@@ -1,10 +1,12 @@
 #include "jvmti-map/sampler.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
-#include <cstdio>
-#include <cstdlib>
 
+#include "jvmti-map/chance.h"
+#include "jvmti-map/fineness.h"
 #include "jvmti-map/vm.h"
 
 namespace helper::sampler {
@@ -19,24 +21,15 @@ struct Draw {
     uint64_t previous_size_bytes;
     bool previous_inside_tlab;
     uint64_t random;
-    uint64_t passed_bytes, late_bytes;  // not yet added to the window
+    uint64_t unsampled_bytes;
 };
 thread_local Draw draw;
 
 std::atomic<uint32_t> session, wanted_interval, jvm_interval;
-std::atomic<uint64_t> window_bytes, window_late_bytes;
+std::atomic<bool> changing;
+bool uses_tlabs;
 bool miscounts;  // before JDK 25 (JDK-8356372)
-bool subtracts_overshoot;
-
-/// 1 - e^-x, to seven digits. The helper cannot count on libm.
-double chance_within(double x) {
-    if (x > 20) return 1;
-    int halvings = 0;
-    for (; x > 1.0 / 64; x /= 2) halvings++;
-    double chance = x * (1 - x / 2 * (1 - x / 3 * (1 - x / 4)));
-    for (; halvings > 0; halvings--) chance *= 2 - chance;
-    return chance;
-}
+bool is_jdk11;
 
 double uniform() {
     if (draw.random == 0) draw.random = mix(now_ns(), reinterpret_cast<uintptr_t>(&draw));
@@ -74,6 +67,14 @@ void set_jvm_interval(uint32_t interval_bytes) {
     heapsnoop_state.jvm_interval_bytes = interval_bytes;
 }
 
+void set_wanted_interval(uint32_t interval_bytes) {
+    while (changing.exchange(true)) sched_yield();
+    wanted_interval = interval_bytes;
+    fineness::reset();
+    set_jvm_interval(interval_bytes != 0 ? interval_bytes : HS_DEFAULT_INTERVAL_BYTES);
+    changing = false;
+}
+
 void note_draw(const JavaThread& thread, uint64_t allocated_bytes) {
     draw.session = session.load(std::memory_order_relaxed);
     draw.interval_bytes = jvm_interval.load(std::memory_order_relaxed);
@@ -95,9 +96,9 @@ hs_status start(uint32_t interval_bytes) {
     const jvmtiCapabilities capabilities = capability();
     if (jvmti->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE) return HS_SAMPLER_TAKEN;
     miscounts = vm::major_version() < 25;
-    subtracts_overshoot = vm::major_version() < 12;
-    wanted_interval = interval_bytes;
-    set_jvm_interval(getenv("HS_R") ? atoi(getenv("HS_R")) : interval_bytes);
+    is_jdk11 = vm::major_version() < 12;
+    uses_tlabs = vm::flag_is_on("UseTLAB");
+    set_wanted_interval(interval_bytes);
     if (previous != 0) return HS_OK;
     session++;
     if (set_event(JVMTI_EVENT_THREAD_START, true) && set_event(JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, true)) return HS_OK;
@@ -106,11 +107,10 @@ hs_status start(uint32_t interval_bytes) {
 }
 
 void stop() {
-    if (wanted_interval.exchange(0) == 0) return;
-    if (getenv("HS_R")) fprintf(stderr, "late %.2f%%\n", 100.0 * window_late_bytes / window_bytes);
+    if (wanted_interval == 0) return;
     set_event(JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, false);
     set_event(JVMTI_EVENT_THREAD_START, false);
-    jvmti->SetHeapSamplingInterval(HS_DEFAULT_INTERVAL_BYTES);
+    set_wanted_interval(0);
     heapsnoop_state.jvm_interval_bytes = 0;
     const jvmtiCapabilities capabilities = capability();
     jvmti->RelinquishCapabilities(&capabilities);
@@ -118,7 +118,7 @@ void stop() {
 
 void thread_started(const JavaThread& thread) {
     note_draw(thread, 0);
-    draw.previous_size_bytes = 0;
+    draw.previous_size_bytes = draw.unsampled_bytes = 0;
 }
 
 Weight weigh(const JavaThread& thread, uintptr_t address, uint64_t size_bytes) {
@@ -137,7 +137,7 @@ Weight weigh(const JavaThread& thread, uintptr_t address, uint64_t size_bytes) {
     } else if (miscounts && opens_tlab && thread.tlab_refills_since_gc() == 1 && begin_bytes != 0) {
         // The unused part of the TLAB that a GC retired counts as allocated, and is charged to the next object.
         chance = chance_within((size + static_cast<double>(thread.tlab_desired_bytes())) * per_interval);
-    } else if (subtracts_overshoot && known && begin_bytes - draw.from_bytes < draw.previous_size_bytes &&
+    } else if (is_jdk11 && known && begin_bytes - draw.from_bytes < draw.previous_size_bytes &&
                static_cast<double>(draw.previous_size_bytes) * per_interval < 12) {
         chance =
             chance_after_overshoot(static_cast<double>(begin_bytes - draw.from_bytes) * per_interval,
@@ -146,22 +146,35 @@ Weight weigh(const JavaThread& thread, uintptr_t address, uint64_t size_bytes) {
         chance = chance_within(size * per_interval);
     }
 
-    if (miscounts && known) {
-        draw.passed_bytes += allocated_bytes - draw.from_bytes;
-        if (begin_bytes > draw.mark_bytes) draw.late_bytes += begin_bytes - draw.mark_bytes;
+    double bytes = size / chance;
+
+    // After an allocation outside the TLAB, JDK 11 samples nothing in the rest of that TLAB (JDK-8215113). The bytes by
+    // which events are late are spread over the next few samples of objects that could have been in such a rest.
+    if (is_jdk11 && known && begin_bytes > draw.mark_bytes) draw.unsampled_bytes += begin_bytes - draw.mark_bytes;
+    if (draw.unsampled_bytes != 0 && in_tlab && size_bytes < thread.tlab_desired_bytes() / 3) {
+        const uint64_t share_bytes = std::max(static_cast<uint64_t>(bytes) / 4, draw.unsampled_bytes / 64);
+        const uint64_t paid_bytes = std::min(draw.unsampled_bytes, share_bytes);
+        draw.unsampled_bytes -= paid_bytes;
+        bytes += static_cast<double>(paid_bytes);
     }
+
     note_draw(thread, allocated_bytes);
     draw.previous_size_bytes = size_bytes;
     draw.previous_inside_tlab = in_tlab && !opens_tlab;
-    const double bytes = size / chance;
     return {bytes, bytes / uniform(), in_tlab};
 }
 
-uint8_t steer(const JavaThread&, const Weight&, uint64_t) {
-    window_bytes += draw.passed_bytes;
-    window_late_bytes += draw.late_bytes;
-    draw.passed_bytes = draw.late_bytes = 0;
-    return 0;
+uint8_t steer(const JavaThread& thread, uint64_t size_bytes, uint64_t weight_bytes) {
+    const uint32_t wanted_bytes = wanted_interval, current_bytes = jvm_interval;
+    if (!miscounts || wanted_bytes == 0) return 0;
+    const uint64_t tlab_bytes = uses_tlabs ? thread.tlab_desired_bytes() : 0;
+    const auto advice = fineness::advise(wanted_bytes, current_bytes, size_bytes, weight_bytes, tlab_bytes);
+    // Unless the helper's thread is changing the interval too.
+    if (advice.interval_bytes != current_bytes && !changing.exchange(true)) {
+        if (wanted_interval == wanted_bytes) set_jvm_interval(advice.interval_bytes);
+        changing = false;
+    }
+    return static_cast<uint8_t>(std::min(advice.bias, 1.0) * 100 + 0.5);
 }
 
 }  // namespace helper::sampler

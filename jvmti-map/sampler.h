@@ -24,6 +24,6 @@ Weight weigh(const JavaThread& thread, uintptr_t address, uint64_t size_bytes);
 
 /// Called for the events that are kept. Makes the JVM sample more finely while its sampler is off the mark, and
 /// returns how far off it may still be for an object like this one.
-uint8_t steer(const JavaThread& thread, const Weight& weight, uint64_t size_bytes);
+uint8_t steer(const JavaThread& thread, uint64_t size_bytes, uint64_t weight_bytes);
 
 }  // namespace helper::sampler
