@@ -167,7 +167,8 @@ Weight weigh(const JavaThread& thread, uintptr_t address, uint64_t size_bytes) {
 uint8_t steer(const JavaThread& thread, uint64_t size_bytes, uint64_t weight_bytes) {
     const uint32_t wanted_bytes = wanted_interval, current_bytes = jvm_interval;
     if (!miscounts || wanted_bytes == 0) return 0;
-    const uint64_t tlab_bytes = uses_tlabs ? thread.tlab_desired_bytes() : 0;
+    // JDK 11 misses about as much as later ones do with TLABs of half the size.
+    const uint64_t tlab_bytes = uses_tlabs ? thread.tlab_desired_bytes() / (is_jdk11 ? 2 : 1) : 0;
     const auto advice = fineness::advise(wanted_bytes, current_bytes, size_bytes, weight_bytes, tlab_bytes);
     // Unless the helper's thread is changing the interval too.
     if (advice.interval_bytes != current_bytes && !changing.exchange(true)) {
