@@ -11,7 +11,7 @@ namespace {
 using Value = std::variant<bool, int64_t, uint64_t, double>;
 
 constexpr uint64_t kMaxFlags = 16384;  // real JVMs have under 2,000
-constexpr size_t kMaxNameBytes = 128;
+constexpr size_t kMaxFlagNameBytes = 128;
 constexpr uint32_t kOriginMask = 15;  // origin 0 is the default
 
 /// JVMFlag::FlagType, in order. Before JDK 16 a flag points to its type's name instead.
@@ -36,7 +36,7 @@ std::optional<Value> read_value(const Memory& memory, Address address, std::stri
 }
 
 std::string read_type(const CachedMemory& memory, Address field, bool is_enum) {
-    if (!is_enum) return memory.text_behind(field, kMaxNameBytes).value_or("");
+    if (!is_enum) return memory.text_behind(field, kMaxFlagNameBytes).value_or("");
     const uint32_t index = memory.get<uint32_t>(field).value_or(kTypes.size());
     return std::string(index < kTypes.size() ? kTypes[index] : "");
 }
@@ -91,11 +91,11 @@ VmFlags::VmFlags(const Memory& memory, const VmStructs& structs) {
 
     for (uint64_t index = 0; index < *count; ++index) {
         const Address flag = *table + index * *stride;
-        const auto name = cached.text_behind(flag + *name_offset, kMaxNameBytes);
+        const auto name = cached.text_behind(flag + *name_offset, kMaxFlagNameBytes);
         const Address where = cached.get<Address>(flag + *value_offset).value_or(0);
         if (!name || !where) continue;
         if (*name == "ShenandoahGCMode") {
-            generational_shenandoah_ = cached.text_behind(where, kMaxNameBytes) == "generational";
+            generational_shenandoah_ = cached.text_behind(where, kMaxFlagNameBytes) == "generational";
         }
         const auto value = read_value(cached, where, read_type(cached, flag + *type_offset, type_is_enum));
         const uint32_t origin = cached.get<uint32_t>(flag + *origin_offset).value_or(0) & kOriginMask;

@@ -7,7 +7,7 @@ namespace heapsnoop::hotspot {
 namespace {
 
 constexpr size_t kMaxEntries = 16384;  // real tables have under 1,000
-constexpr size_t kMaxNameBytes = 256;
+constexpr size_t kMaxEntryNameBytes = 256;
 
 /// One of the exported arrays. For the kind "Type" that is gHotSpotVMTypes, and gHotSpotVMTypeEntry* give its layout.
 class ExportedTable {
@@ -33,7 +33,7 @@ public:
     T get(Address address) const {
         return present(memory_.get<T>(address));
     }
-    std::string name(Address pointer) const { return present(memory_.text_behind(pointer, kMaxNameBytes)); }
+    std::string name(Address pointer) const { return present(memory_.text_behind(pointer, kMaxEntryNameBytes)); }
 
 private:
     uint64_t exported(std::string_view suffix) const {

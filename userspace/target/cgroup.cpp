@@ -3,10 +3,12 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "target/kernel_text.h"
 
@@ -64,7 +66,11 @@ MemoryCgroup::MemoryCgroup(const Process& process) {
     const auto ours = CgroupLocation::find(cgroups, read_kernel_file(AT_FDCWD, "/proc/self/mountinfo").value_or(""));
     if (ours && open(Fd(::open(ours->mount_point.c_str(), O_PATH | O_CLOEXEC)), *ours)) return;
     // From inside a container heapsnoop sees only its own cgroup, but the process has its own mounted too.
-    const auto theirs = CgroupLocation::find(cgroups, process.file("mountinfo"));
+    std::optional<CgroupLocation> theirs;
+    std::thread([&] {
+        setns(process.pidfd(), CLONE_NEWCGROUP);  // both files show paths from the reader's cgroup namespace
+        theirs = CgroupLocation::find(process.file("cgroup"), process.file("mountinfo"));
+    }).join();
     if (theirs) open(process.open_directory(theirs->mount_point), *theirs);
 }
 

@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 constexpr int kOldestJdk = 11;
 constexpr size_t kMaxNameBytes = 1024;
-constexpr auto kStartLimit = 10s;
+constexpr auto kOpenLimit = 10s;
 
 std::string vm_text(const Process& process, const hotspot::VmStructs& structs, std::string_view static_field) {
     const auto pointer = structs.address(static_field);
@@ -52,14 +52,17 @@ std::optional<hotspot::VmStructs> read_running_vm(const Process& process) {
     return std::nullopt;
 }
 
-/// The launcher may exec itself before it loads libjvm.so, and a script named `java` may exec the launcher.
+/// The launcher may exec itself before it loads libjvm.so. A script named `java` may exec the launcher, and a program
+/// that has loaded libjvm.so may be about to create a JVM; since they may also never do so, they get less time.
 bool may_be_starting(const Process& process) {
     constexpr double kLauncherSeconds = 5;
-    constexpr double kScriptSeconds = 1;
+    constexpr double kOtherSeconds = 1;
+    const double age_seconds = process.age_seconds();
+    if (age_seconds >= kLauncherSeconds) return false;
     const auto files = process.mapped_files();
     if (maps_file(files, "libj9vm")) return false;
-    if (maps_file(files, "libjli.so") || maps_file(files, "libjvm.so")) return process.age_seconds() < kLauncherSeconds;
-    return process.status().name == "java" && process.age_seconds() < kScriptSeconds;
+    if (maps_file(files, "libjli.so")) return true;
+    return age_seconds < kOtherSeconds && (maps_file(files, "libjvm.so") || process.status().name == "java");
 }
 
 [[noreturn]] void explain_no_jvm(const Process& process) {
@@ -104,7 +107,7 @@ struct Jvm::Opened {
 Jvm::Opened Jvm::open_when_running(pid_t pid) {
     std::optional<Process> process;
     std::optional<hotspot::VmStructs> structs;
-    wait_until(kStartLimit, [&] {
+    wait_until(kOpenLimit, [&] {
         Process reopened(pid);  // an exec replaces the memory
         if (process && process->ended()) explain_no_jvm(*process);
         process = std::move(reopened);

@@ -1,6 +1,7 @@
 #include "target/process.h"
 
 #include <gmock/gmock.h>
+#include <link.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -60,16 +61,51 @@ TEST(Process, ReadsNothingOnceItHasEnded) {
     EXPECT_FALSE(send_signal(process.pidfd(), 0));
 }
 
-TEST(LoadedLibrary, AgreesWithTheDynamicLinker) {
-    const Process self(getpid());
-    const auto files = self.mapped_files();
-    const auto libc = std::ranges::find(files, "libc.so.6", [](const auto& file) { return base_name(file.path); });
-    ASSERT_NE(libc, files.end());
-    const LoadedLibrary library(self, libc->start);
-    EXPECT_EQ(library.address("getppid"), reinterpret_cast<Address>(&getppid));
-    EXPECT_EQ(library.address("getppi"), std::nullopt);
-    EXPECT_EQ(LoadedLibrary(self, libc->start + 4096).address("getppid"), std::nullopt);
+/// This process's libc.
+class Libc : public testing::Test, public hotspot::Memory {
+protected:
+    Libc() {
+        while (base_name(link_->l_name) != "libc.so.6") link_ = link_->l_next;
+        for (const Elf64_Dyn* entry = link_->l_ld; entry->d_tag != DT_NULL; ++entry) dynamic_.push_back(*entry);
+    }
+
+    /// Shows `dynamic_` in place of its dynamic section.
+    bool read(Address address, std::span<std::byte> out) const override {
+        const auto patch = std::as_bytes(std::span(dynamic_));
+        if (!self_.read(address, out)) return false;
+        for (size_t index = 0; index < patch.size(); ++index) {
+            const Address offset = reinterpret_cast<Address>(link_->l_ld) + index - address;
+            if (offset < out.size()) out[offset] = patch[index];
+        }
+        return true;
+    }
+
+    void expect_agreement_with_the_dynamic_linker() const {
+        const LoadedLibrary library(*this, link_->l_addr);
+        EXPECT_EQ(library.address("getppid"), reinterpret_cast<Address>(&getppid));
+        EXPECT_EQ(library.address("getppi"), std::nullopt);
+    }
+
+    Process self_{getpid()};
+    const link_map* link_ = _r_debug.r_map;
+    std::vector<Elf64_Dyn> dynamic_;
+};
+
+TEST_F(Libc, AsGlibcLoadsIt) { expect_agreement_with_the_dynamic_linker(); }
+
+TEST_F(Libc, UnrelocatedAsMuslLeavesIt) {
+    for (auto& entry : dynamic_) {
+        if (entry.d_un.d_ptr > link_->l_addr) entry.d_un.d_ptr -= link_->l_addr;
+    }
+    expect_agreement_with_the_dynamic_linker();
 }
+
+TEST_F(Libc, WithOnlyTheOldHashTable) {
+    std::ranges::find(dynamic_, DT_GNU_HASH, &Elf64_Dyn::d_tag)->d_tag = DT_DEBUG;
+    expect_agreement_with_the_dynamic_linker();
+}
+
+TEST_F(Libc, ItsMiddleIsNoLibrary) { EXPECT_FALSE(LoadedLibrary(*this, link_->l_addr + 4096).address("getppid")); }
 
 TEST(MainInArguments, NeverGivesAnArgumentOrAnOptionsValue) {
     EXPECT_EQ(main_in_arguments({"-Xmx1g", "-cp", "lib", "--add-opens", "a/b=c", "app.Main", "secret"}), "app.Main");
