@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "recording/writer.h"
-#include "tests/synthetic/service.h"
+#include "tests/unit/recording/synthetic_service.h"
 #include "util/units.h"
 
 int main(int argc, char** argv) {

@@ -1,7 +1,10 @@
 #include "analysis/profile.h"
 
 #include <algorithm>
+#include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdlib>
+#include <span>
 
 #include "util/error.h"
 
@@ -25,6 +28,12 @@ struct LiveObject {
     Weighted weighted() const { return {size_bytes, std::max(weight_bytes, size_bytes), bias_percent}; }
 };
 
+/// Keeps a crafted recording from choosing ids that collide. The map mixes the bits afterwards.
+struct SaltedHash {
+    size_t operator()(uint64_t key) const { return key * odd_salt; }
+    uint64_t odd_salt = uint64_t{arc4random()} << 32 | arc4random() | 1;
+};
+
 bool is_young(Space space) { return space >= Space::kEden && space <= Space::kSurvivor1; }
 
 Evidence evidence_for(const LiveObject& object, const History& history) {
@@ -33,6 +42,27 @@ Evidence evidence_for(const LiveObject& object, const History& history) {
     if (history.old_basis && object.old_since_ns <= history.old_basis->old_horizon_ns) return Evidence::kConfirmed;
     return is_examined ? Evidence::kUnchecked : Evidence::kUnexamined;
 }
+
+/// A row is seldom in the cache, and waiting for it took most of a replay's time. So additions wait in a batch while
+/// their rows are fetched.
+class PendingAdditions {
+public:
+    void add(Tally& tally, const Weighted& sample) {
+        __builtin_prefetch(&tally);
+        __builtin_prefetch(reinterpret_cast<const char*>(&tally + 1) - 1);
+        batch_[size_++] = {&tally, sample};
+        if (size_ == batch_.size()) apply();
+    }
+
+    void apply() {
+        for (const auto& [tally, sample] : std::span(batch_).first(size_)) tally->add(sample);
+        size_ = 0;
+    }
+
+private:
+    std::array<std::pair<Tally*, Weighted>, 64> batch_;
+    size_t size_ = 0;
+};
 
 }  // namespace
 
@@ -53,6 +83,7 @@ public:
     void operator()(const events::Stack& stack) {
         names.stacks.push_back(stack);
         grouper.define(stack);
+        last_rows_.emplace_back();
     }
 
     void operator()(const events::Thread& thread) { names.threads.push_back(thread); }
@@ -60,8 +91,8 @@ public:
     void operator()(const events::Sample& sample) {
         const uint64_t size_bytes = std::max<uint64_t>(sample.size_bytes, 1);
         const Weighted weighted{size_bytes, std::max(sample.weight_bytes, size_bytes), sample.bias_percent};
-        const uint32_t row = row_for(grouper.key_of(sample));
-        rows[row].allocated.add(weighted);
+        const uint32_t row = row_of(sample);
+        pending_.add(rows_[row].allocated, weighted);
         history.add_sample(sample.time_ns, weighted);
         if (sample.live_weight_bytes == 0) return;
 
@@ -76,7 +107,7 @@ public:
     void operator()(const events::Free& free) {
         const auto found = live.find(free.id);
         if (found == live.end()) return;
-        rows[found->second.row].freed.add(found->second.weighted());
+        pending_.add(rows_[found->second.row].freed, found->second.weighted());
         live.erase(found);
     }
 
@@ -110,20 +141,44 @@ public:
 
     void operator()(const auto& event) { history.add(event); }
 
+    const std::vector<Row>& rows() {
+        pending_.apply();
+        return rows_;
+    }
+
     Names names;
     History history;
     Grouper grouper;
-    std::deque<Row> rows;
-    boost::unordered_flat_map<events::ObjectId, LiveObject> live;
+    boost::unordered_flat_map<events::ObjectId, LiveObject, SaltedHash> live;
 
 private:
+    struct LastRow {
+        events::TextId type = 0;  // 0 if there is none
+        uint32_t row = 0;
+    };
+
+    /// A stack nearly always allocates the class that it did last time, which saves two cache misses.
+    uint32_t row_of(const events::Sample& sample) {
+        const By by = grouper.grouping().by;
+        if (by == By::kClass || by == By::kThread || sample.type == 0) return row_for(grouper.key_of(sample));
+        LastRow& last = last_rows_[sample.stack];
+        if (last.type != sample.type) last = {sample.type, row_for(grouper.key_of(sample))};
+        return last.row;
+    }
+
     uint32_t row_for(RowKey key) {
-        const auto [entry, is_new] = row_indexes_.try_emplace(uint64_t{key.place} << 32 | key.type, rows.size());
-        if (is_new) rows.push_back({key});
+        const auto [entry, is_new] = row_indexes_.try_emplace(uint64_t{key.place} << 32 | key.type, rows_.size());
+        if (is_new) {
+            pending_.apply();  // the rows may move
+            rows_.push_back({key});
+        }
         return entry->second;
     }
 
-    boost::unordered_flat_map<uint64_t, uint32_t> row_indexes_;
+    std::vector<Row> rows_;
+    PendingAdditions pending_;
+    std::vector<LastRow> last_rows_{LastRow{}};  // by stack
+    boost::unordered_flat_map<uint64_t, uint32_t, SaltedHash> row_indexes_;
     std::vector<events::ObjectId> promoted_;  // since the last Collection
 };
 
@@ -139,11 +194,16 @@ const History& Profile::history() const { return fold_->history; }
 
 const Grouper& Profile::grouper() const { return fold_->grouper; }
 
-const std::deque<Profile::Row>& Profile::rows() const { return fold_->rows; }
+const std::vector<Profile::Row>& Profile::rows() const { return fold_->rows(); }
 
 void Profile::for_each_live(const std::function<void(size_t, const Weighted&, Evidence)>& visit) const {
-    for (const auto& [id, object] : fold_->live) {
-        visit(object.row, object.weighted(), evidence_for(object, fold_->history));
+    // The map's order differs between runs, and sums of doubles depend on their order.
+    std::vector<std::pair<events::ObjectId, const LiveObject*>> objects;
+    objects.reserve(fold_->live.size());
+    for (const auto& [id, object] : fold_->live) objects.emplace_back(id, &object);
+    std::ranges::sort(objects);
+    for (const auto& [id, object] : objects) {
+        visit(object->row, object->weighted(), evidence_for(*object, fold_->history));
     }
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "analysis/grouping.h"
 #include "analysis/history.h"
@@ -20,7 +20,7 @@ enum class Evidence : uint8_t {
 };
 
 /// Folds an event stream into one total per row and the set of watched objects. Its memory follows the definitions,
-/// the rows and that set, not the number of samples. It may be read between any two events.
+/// the rows and that set, not the number of samples. One thread feeds it, and may read it between events.
 ///
 /// Texts, frames, stacks and threads must be defined before use. Unknown object ids are ignored.
 class Profile : public events::Sink {
@@ -42,8 +42,8 @@ public:
     const Names& names() const;
     const History& history() const;
     const Grouper& grouper() const;
-    const std::deque<Row>& rows() const;
-    /// Visits the watched objects with the indexes of their rows.
+    const std::vector<Row>& rows() const;
+    /// Visits the watched objects in the order of their ids, with the indexes of their rows.
     void for_each_live(const std::function<void(size_t row, const Weighted&, Evidence)>& visit) const;
 
 private:

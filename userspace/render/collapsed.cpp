@@ -72,8 +72,8 @@ private:
         path_.clear();
         for (; stack != 0 && stack_nodes_[stack] == 0; stack = names_.stacks[stack].caller) path_.push_back(stack);
         uint32_t node = stack_nodes_[stack];
-        for (auto inner = path_.rbegin(); inner != path_.rend(); ++inner) {
-            node = stack_nodes_[*inner] = child(node, label_of_frame(names_.stacks[*inner].frame));
+        for (; !path_.empty(); path_.pop_back()) {
+            node = stack_nodes_[path_.back()] = child(node, label_of_frame(names_.stacks[path_.back()].frame));
         }
         return node;
     }

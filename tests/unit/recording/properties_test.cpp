@@ -6,7 +6,7 @@
 
 #include "files.h"
 #include "recording/schema.h"
-#include "tests/synthetic/service.h"
+#include "synthetic_service.h"
 
 namespace heapsnoop::recording {
 namespace {

@@ -73,7 +73,7 @@ TEST(Reader, OpensTheFirstVersionsFile) {
         End{6'000'000, Ending::kExited, 3},
     };
     EventList list;
-    replay(HEAPSNOOP_TESTS_DIR "/unit/recording/version1.hsnp", list);
+    replay(HEAPSNOOP_TESTS_DIR "/recordings/version1.hsnp", list);
     EXPECT_TRUE(same(list.events, expected));
 }
 

@@ -133,11 +133,12 @@ TEST(Collapsed, MergesStacksThatDifferOnlyInLines) {
 
 TEST(Formats, KeepHostileNamesHarmless) {
     const std::string name = "a;b\n\x1b[2J\"\u202e\u202c线";
+    const std::string method = name + "." + name;
     for (const By by : {By::kSite, By::kStack, By::kClass, By::kThread}) {
         Stream stream({by, {name + "x"}}, {.java_version = name, .main = name, .flags = {name}});
         const TextId text = stream.text(name);
         stream.add(Thread{9, text});
-        stream.sample({.type = text, .stack = stream.stack({name + "." + name}), .thread = 1, .space = Space::kEden});
+        stream.sample({.type = text, .stack = stream.stack({method}), .thread = 1, .space = Space::kEden});
         stream.add(Collection{.cause = text, .young_horizon_ns = stream.now_ns});
         stream.add(OutOfMemory{0, text});
         const Report report = stream.report();
