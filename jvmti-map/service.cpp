@@ -16,6 +16,7 @@
 #include "jvmti-map/perf_map.h"
 #include "jvmti-map/probes.h"
 #include "jvmti-map/sampler.h"
+#include "jvmti-map/search/search.h"
 #include "jvmti-map/wakeup.h"
 #include "jvmti-map/watched.h"
 
@@ -122,6 +123,9 @@ void serve(JNIEnv* jni, leases::Lease& lease, const hs_request& request) {
             JvmtiStack::forget_frames();
             drain(jni);
             watched::list_all();
+            break;
+        case HS_ACTION_SEARCH:
+            if (!exiting) search::serve(jni, lease.fd);
             break;
         default:
             break;
