@@ -28,14 +28,22 @@ std::optional<Threads> read_array(const Memory& memory, const VmStructs& structs
     return threads;
 }
 
-std::optional<Threads> read_chain(const Memory& memory, const VmStructs& structs, uint64_t next_offset) {
+std::optional<Threads> walk_chain(const Memory& memory, const VmStructs& structs, uint64_t next_offset) {
     Threads threads;
     auto thread = structs.value<Address>(memory, "Threads::_thread_list");
     for (; thread && *thread && threads.size() < kMaxThreads; thread = memory.get<Address>(*thread + next_offset)) {
         threads.push_back(*thread);
     }
-    if (thread != 0) return std::nullopt;
+    if (thread != 0 || threads.empty()) return std::nullopt;
     return threads;
+}
+
+/// A walk stops early at a thread whose memory has been reused meanwhile, so two walks must end at the same thread.
+std::optional<Threads> read_chain(const Memory& memory, const VmStructs& structs, uint64_t next_offset) {
+    const auto first = walk_chain(memory, structs, next_offset);
+    auto second = first ? walk_chain(memory, structs, next_offset) : std::nullopt;
+    if (!second || first->back() != second->back()) return std::nullopt;
+    return second;
 }
 
 Threads list_threads(const Memory& memory, const VmStructs& structs) {
