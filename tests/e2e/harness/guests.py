@@ -1,0 +1,84 @@
+"""Boots Debian's own kernels under QEMU, with no network and no need for KVM."""
+
+import lzma
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from testbed import programs
+from testbed.cache import DOWNLOADS, HEAPSNOOP, cached
+
+KERNEL_PACKAGES = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
+
+# In the order in which they load. A kernel may have one built in, or not have it at all.
+_MODULES = ["virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_dev", "virtio_pci", "netfs", "fscache",
+            "9pnet", "9pnet_virtio", "9p"]
+
+_INIT = """#!/busybox sh
+for module in /modules/*; do /busybox insmod $module; done
+/busybox mkdir -p /usr /etc /jdk /app /lab /tmp /proc /sys /dev
+for share in usr etc jdk app; do /busybox mount -t 9p -o ro,trans=virtio,cache=loose,msize=512000 $share /$share; done
+/busybox mount -t 9p -o trans=virtio,msize=512000 lab /lab
+/busybox ln -s usr/bin usr/lib usr/lib64 /
+/busybox mount -t proc proc /proc
+/busybox mount -t sysfs sys /sys
+/busybox mount -t cgroup2 cgroup /sys/fs/cgroup
+/busybox mount -t devtmpfs dev /dev
+/busybox mount -t tmpfs tmp /tmp
+cd /lab
+PATH=/usr/bin /usr/bin/sh -ex /script
+echo "the script ended with status $?"
+/busybox poweroff -f
+"""
+
+
+def _output(*command, **options):
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True, **options).stdout
+
+
+def _kernel(series):
+    """A directory with the image and the modules of Debian's latest kernel of that series. Nothing is installed."""
+    def download(directory):
+        depends = _output("apt-cache", "depends", KERNEL_PACKAGES[series], text=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            _output("apt-get", "download", re.search(r"Depends: (linux-image-\S+)", depends)[1], cwd=scratch)
+            _output("dpkg-deb", "--extract", next(Path(scratch).glob("*.deb")), scratch)
+            (directory / "modules").mkdir(parents=True)
+            shutil.copy(next(Path(scratch).glob("boot/vmlinuz-*")), directory / "vmlinuz")
+            for rank, name in enumerate(_MODULES):
+                for module in Path(scratch).rglob(f"{name}.ko*"):
+                    with (lzma.open if module.suffix == ".xz" else open)(module, "rb") as file:
+                        (directory / "modules" / f"{rank:02}-{name}.ko").write_bytes(file.read())
+
+    return cached(DOWNLOADS / f"linux-{series}", download)
+
+
+def _initramfs(lab, kernel, script):
+    root = Path(tempfile.mkdtemp(dir=lab.dir))
+    shutil.copytree(kernel / "modules", root / "modules")
+    shutil.copy("/bin/busybox", root)
+    shutil.copy(HEAPSNOOP, root / "heapsnoop")
+    (root / "script").write_text(script)
+    (root / "init").write_text(_INIT)
+    (root / "init").chmod(0o755)
+    names = "\n".join(str(path.relative_to(root)) for path in sorted(root.rglob("*")))
+    archive = root.with_suffix(".cpio")
+    archive.write_bytes(_output("busybox", "cpio", "-o", "-H", "newc", input=names.encode(), cwd=root))
+    return archive
+
+
+def run_in_guest(lab, series, jdk, script):
+    """Runs shell commands, which must all succeed, in the test's directory. They see /heapsnoop, /jdk and /app."""
+    kernel = _kernel(series)
+    read_only = {"usr": "/usr", "etc": "/etc", "jdk": lab.jdk(jdk).home, "app": programs.classpath(lab.jdk())}
+    shares = [f"path={path},mount_tag={tag},readonly=on" for tag, path in read_only.items()]
+    shares.append(f"path={lab.dir},mount_tag=lab")
+    qemu = lab.start(
+        "qemu-system-x86_64", "-accel", "tcg", "-smp", "2", "-m", "1G", "-nic", "none", "-nodefaults", "-no-reboot",
+        "-display", "none", "-serial", "stdio", "-kernel", kernel / "vmlinuz",
+        "-initrd", _initramfs(lab, kernel, script), "-append", "console=ttyS0 quiet panic=-1 mitigations=off",
+        *(word for share in shares for word in ("-virtfs", f"local,security_model=none,multidevs=remap,{share}")))
+    console = qemu.wait(timeout_s=900).stdout
+    assert "the script ended with status 0" in console, console[-4000:]

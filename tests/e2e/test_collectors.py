@@ -1,0 +1,152 @@
+"""Tracking changes nothing in how the JVM collects, and claims only what a collection has shown."""
+
+import re
+
+import pytest
+from harness import KIB, MIB, assert_covers, each_jdk, method_name, site_row, wait_until
+from harness.observing import heap, note_kinds, wait_for_report
+from harness.scales import cases, scaled
+from testbed.helper import Helper
+
+LOG_GC = "-Xlog:gc:file=gc.log"
+
+
+def gc_log(lab):
+    return (lab.dir / "gc.log").read_text()
+
+
+def live_bytes(report, *methods):
+    return sum(row["bytes"]["estimate"] for row in report["rows"] if method_name(row["site"]) in methods)
+
+
+@pytest.mark.full
+@each_jdk()
+def test_humongous_churn_has_only_its_own_full_collection(lab, jdk):
+    recorder = lab.record(lab.java("HumongousChurn", jdk=jdk, flags=["-Xms1g", "-Xmx1g"])).wait()
+
+    assert re.search(r"^G1 Old Generation=1$", recorder.stdout, re.MULTILINE)
+    assert_covers(site_row(lab.report(recorder.path, "--view", "alloc"), "HumongousChurn.huge")["bytes"], 12_000 * MIB)
+    assert live_bytes(lab.report(recorder.path), "HumongousChurn.huge") <= 13 * MIB  # three arrays
+
+
+@each_jdk(11, 25)
+def test_g1_reclaims_humongous_arrays_in_young_collections(lab, jdk):
+    # With no marking, only young collections can reclaim them without a full one.
+    jvm = lab.jvm("Sizes", jdk=jdk, flags=[*heap(128, 16), LOG_GC, "-XX:-G1UseAdaptiveIHOP",
+                                           "-XX:InitiatingHeapOccupancyPercent=100"])
+    recorder = lab.record(jvm)
+    jvm.ask(f"keep 1 2 {16 * KIB} {4 * MIB}")
+    jvm.ask(f"mix 1 1 {512 * KIB} 1024,{4 * MIB}")
+    jvm.ask(f"mix 1 1 {64 * KIB} 1024")
+    recording = recorder.stop()
+
+    assert "Pause Young" in gc_log(lab) and "Pause Full" not in gc_log(lab)
+    live = lab.report(recording)
+    assert_covers(site_row(live, "Sizes.site2")["bytes"], 16 * MIB)
+    assert site_row(live, "Sizes.site1") is None
+    assert_covers(site_row(lab.report(recording, "--view", "garbage"), "Sizes.site1")["bytes"], 512 * MIB)
+
+
+@each_jdk(21, since=21)
+def test_generational_zgc_gets_no_handles_by_default(lab, jdk):
+    jvm = lab.jvm("Garbage", jdk=jdk, collector="generational-z", flags=["-Xms96m", "-Xmx96m"])
+    recorder = lab.record(jvm)
+    helper = Helper(jvm.pid)
+    # Stalls depend on timing, so this checks their cause. One handle into the queue would fill the heap.
+    for command in ("queue 256", "arrays 256"):
+        jvm.ask(command)
+        assert helper.state()["watched"] == 0
+    report = lab.report(recorder.stop(), "--view", "alloc")
+
+    assert_covers(site_row(report, "Garbage.queue", "Garbage$Node")["bytes"], 256 * MIB)
+    assert report["ending"]["out_of_memory"] is None
+
+
+@each_jdk(25, since=21)
+def test_generational_zgc_shows_no_false_leak_with_live(lab, jdk):
+    only_minor = ["-XX:+ZCollectionIntervalOnly", "-XX:ZCollectionIntervalMinor=0.05"]
+    jvm = lab.jvm("Garbage", jdk=jdk, collector="generational-z", flags=["-Xms256m", "-Xmx256m", *only_minor, LOG_GC])
+    plain, forcing = (lab.record(jvm, "--live", *options) for options in ([], ["--gc"]))
+    jvm.ask("queue 8")
+    jvm.ask("arrays 64")
+    minors = gc_log(lab).count("Minor Collection")
+    wait_until(lambda: gc_log(lab).count("Minor Collection") >= minors + 8, "minor collections")
+
+    for recorder in (plain, forcing):
+        report = lab.report(recorder.stop())
+        assert live_bytes(report, "Garbage.queue", "Garbage.arrays") == 0
+    assert report["collections"]["old_basis"]["forced"]
+
+
+@scaled("leak_mib", small=(17, 8), whole=32)
+def test_a_slow_leak_outranks_fresh_garbage_with_no_forced_collection(lab, jdk, leak_mib):
+    young_mib = 16 * leak_mib
+    jvm = lab.jvm("Leaky", jdk=jdk, collector="parallel",
+                  flags=[*heap(young_mib + 128, young_mib), "-XX:-UseAdaptiveSizePolicy", LOG_GC])
+    recorder = lab.record(jvm, "-i", "128k")
+    jvm.ask(f"hidden-leak {leak_mib}")
+    # Ends with a known amount of garbage that no collection has seen.
+    collections = gc_log(lab).count("Pause")
+    while gc_log(lab).count("Pause") == collections:
+        jvm.ask("churn 8")
+    jvm.ask(f"churn {young_mib // 2}")
+    live = lab.report(recorder.stop())
+
+    assert method_name(live["rows"][0]["site"]) == "Leaky.leak"
+    assert_covers(live["rows"][0]["bytes"], leak_mib * MIB)
+    assert live["live"]["unexamined"]["bytes"]["estimate"] > 4 * leak_mib * MIB
+    assert "Pause Full" not in gc_log(lab)
+    basis = live["collections"]["basis"]
+    assert (basis["kind"], basis["forced"], basis["number"]) == ("young", False, collections + 1)
+
+
+@cases("jdk,collector,mib", [(11, "serial", 200), (17, "g1", 200), (25, "parallel", 200)], (21, "g1", 32))
+def test_promoted_garbage_is_never_confirmed(lab, jdk, collector, mib):
+    jvm = lab.jvm("Leaky", jdk=jdk, collector=collector, flags=[*heap(1024, 32), "-XX:MaxTenuringThreshold=1"])
+    recorder = lab.record(jvm, "-i", "128k")
+    for command in (f"leak {mib}", "churn 128", "release", "churn 128"):
+        jvm.ask(command)
+    live = lab.report(recorder.stop())
+
+    row = site_row(live, "Leaky.leak")
+    assert_covers(row["unchecked"]["bytes"], mib * MIB)
+    assert row["unchecked"]["samples"] == row["samples"]
+    assert live["collections"]["old_basis"] is None
+    assert "unchecked" in note_kinds(live)
+
+
+@cases("jdk,collector", [(11, "z"), (11, "serial"), (17, "parallel"), (21, "g1"), (21, "z"), (21, "shenandoah"),
+                         (25, "shenandoah"), (25, "generational-shenandoah")], (17, "z"), (17, "shenandoah"))
+def test_reports_in_the_middle_of_collections_show_the_leak_and_count_cycles(lab, jdk, collector):
+    jvm = lab.jvm("Leaky", jdk=jdk, collector=collector, flags=["-Xms128m", "-Xmx128m", LOG_GC])
+    recorder = lab.record(jvm, "-i", "128k")
+    jvm.ask("leak 32")
+    jvm.ask("gc")
+    seen = 0
+    for _ in range(2):
+        jvm.send("churn 512")
+        live = wait_for_report(lab, recorder, lambda report: report["collections"]["count"] > seen and report["rows"])
+        seen = live["collections"]["count"]
+        assert method_name(live["rows"][0]["site"]) == "Leaky.leak"
+    jvm.finish()
+    live = lab.report(recorder.wait().path)
+
+    assert method_name(live["rows"][0]["site"]) == "Leaky.leak"
+    assert_covers(live["rows"][0]["bytes"], 32 * MIB)
+    assert "outside_heap" not in note_kinds(live)
+    if collector != "g1":  # whose two marking pauses share a number in the log
+        assert live["collections"]["count"] <= len(set(re.findall(r"GC\((\d+)\)", gc_log(lab))))
+
+
+@each_jdk(21)
+def test_with_epsilon_the_report_says_that_no_gc_has_run(lab, jdk):
+    jvm = lab.jvm("Leaky", jdk=jdk, collector=None,
+                  flags=["-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC", "-Xms128m", "-Xmx128m"])
+    recorder = lab.record(jvm, "-i", "64k")
+    jvm.ask("leak 32")
+    recording = recorder.stop()
+
+    live = lab.report(recording)
+    assert (live["jvm"]["collector"], live["rows"]) == ("Epsilon", [])
+    assert "no_gc" in note_kinds(live)
+    assert_covers(site_row(lab.report(recording, "--view", "alloc"), "Leaky.leak")["bytes"], 32 * MIB)

@@ -1,0 +1,154 @@
+"""The helper leaves nothing behind, however a recording or the JVM ends, and shares the sampler with other tools."""
+
+import random
+import re
+import signal
+from pathlib import Path
+
+from harness import HEAPSNOOP, MIB, assert_covers, each_jdk, site_row, wait_until
+from harness.observing import heap, jcmd, jni_references
+from harness.scales import cases
+from harness.targets import assert_can_record, helpers_in, refusal, threads_of
+from testbed.artifacts import ASYNC_PROFILER
+from testbed.helper import STATE_SYMBOL, Helper
+
+# The last flag stops -Xcheck:jni from warning of the SIGINT that a shell ignores for its background jobs.
+BUSY = ["-Xms64m", "-Xmx64m", "-XX:TieredStopAtLevel=1", "-XX:+AllowUserSignalHandlers"]
+CHECK_JNI = "-Xcheck:jni"
+
+
+def descriptors(jvm):
+    return len(list(Path(f"/proc/{jvm.pid}/fd").iterdir()))
+
+
+def assert_silent(jvm):
+    """-Xcheck:jni warns on stdout. JDK 21 and later announce any agent on stderr."""
+    assert set(jvm.stdout.split()) <= {"ready", "pong"}
+    assert all(re.match(r"WARNING: .*(agent|serviceability)", line) for line in jvm.stderr.splitlines())
+
+
+@cases("jdk,collector,flag,cycles",
+       [(11, "parallel", "", 125), (17, "z", "", 125), (21, "g1", CHECK_JNI, 125), (25, "shenandoah", "", 125)],
+       (11, "g1", CHECK_JNI, 6), (25, "serial", CHECK_JNI, 6))
+def test_nothing_piles_up_over_many_recordings(lab, jdk, collector, flag, cycles):
+    jvm = lab.jvm("Busy", jdk=jdk, collector=collector, flags=[*BUSY, *flag.split()])
+    lab.record(jvm, "-d", "300ms", "--gc").wait()  # The helper makes its few lasting references on first use.
+    helper = Helper(jvm.pid)
+    helper.wait_until_idle()
+    descriptors_before, references_before = descriptors(jvm), jni_references(lab, jvm)
+
+    for cycle in range(cycles):
+        recorder = lab.record(jvm, "-i", "16k", *([], ["--gc"], ["--stacks", "verify"])[cycle % 3])
+        wait_until(lambda: helper.state()["watched"], "a sample")
+        if cycle % 2:
+            recorder.kill()
+        else:
+            recorder.stop()
+
+    helper.wait_until_idle()
+    wait_until(lambda: descriptors(jvm) <= descriptors_before, "descriptors to close", timeout_s=20)
+    assert jni_references(lab, jvm) == references_before
+    assert threads_of(jvm.pid).count("heapsnoop") == 1
+    assert len(helpers_in(jvm.pid)) == 1
+    assert jvm.ask("ping") == "pong"
+    assert_silent(jvm.finish())
+
+
+@cases("jdk,collector,exits", [(11, "g1", 10), (17, "shenandoah", 10), (21, "z", 10), (25, "parallel", 10)],
+       (21, "g1", 4))
+def test_the_jvm_may_exit_at_any_moment(lab, jdk, collector, exits):
+    chance = random.Random(jdk)
+    for attempt in range(exits):
+        jvm = lab.jvm("Busy", jdk=jdk, collector=collector, flags=[*BUSY, CHECK_JNI])
+        if attempt % 2:  # during the attach, or soon after
+            recorder = lab.start(HEAPSNOOP, "record", jvm.pid, "-i", "16k", "-o", f"{attempt}.hsnp")
+            jvm.send(f"exit {chance.randrange(500)}")
+        else:  # during the detach, or soon before
+            recorder = lab.record(jvm, "-i", "16k", "--gc", "-d", "100ms")
+            jvm.send(f"exit {chance.randrange(150)}")
+
+        assert_silent(jvm.wait(42))
+        if recorder.wait(None).status != 0:
+            refusal(recorder, r"ended|exit|no process")
+
+
+def async_profiler(lab, jvm, options):
+    library = ASYNC_PROFILER.unpack() / "linux-x64" / "libasyncProfiler.so"
+    return jcmd(lab, jvm, "JVMTI.agent_load", library, f'"{options}"')
+
+
+def start_async_profiler(lab, jvm):
+    # With `live` it fails unless it gets the JVM's sampler.
+    assert "return code: 0" in async_profiler(lab, jvm, "start,quiet,alloc=64k,live")
+
+
+def assert_async_profiler_works(lab, jvm):
+    jvm.ask("leak 16")
+    async_profiler(lab, jvm, f"stop,collapsed,file={lab.dir}/theirs.collapsed")
+    assert "Leaky.leak" in (lab.dir / "theirs.collapsed").read_text()
+
+
+@each_jdk(17, 25)
+def test_after_sigkill_the_helper_does_nothing_and_frees_the_sampler(lab, jdk):
+    jvm = lab.jvm("Leaky", jdk=jdk, flags=heap(256, 32))
+    _, weak_before = jni_references(lab, jvm)
+    recorder = lab.record(jvm, "-i", "64k")
+    jvm.ask("leak 32")
+    helper = Helper(jvm.pid)
+    assert jni_references(lab, jvm)[1] > weak_before + 300
+    recorder.kill()
+
+    helper.wait_until_idle()
+    assert jni_references(lab, jvm)[1] == weak_before
+    idle = helper.state()
+    jvm.ask("churn 128")
+    jvm.ask("gc")
+    assert helper.state() == idle
+    assert_can_record(lab, jvm)
+    helper.wait_until_idle()
+    start_async_profiler(lab, jvm)
+    assert_async_profiler_works(lab, jvm)
+
+
+@each_jdk(21)
+def test_async_profiler_keeps_the_sampler_if_it_came_first(lab, jdk):
+    jvm = lab.jvm("Leaky", jdk=jdk, flags=heap(256, 32))
+    start_async_profiler(lab, jvm)
+    refusal(lab.start(HEAPSNOOP, "record", jvm.pid, "-o", "ours.hsnp"), "async-profiler.*holds the allocation sampler")
+
+    assert not (lab.dir / "ours.hsnp").exists()
+    assert_async_profiler_works(lab, jvm)
+    assert_can_record(lab, jvm)
+
+
+@each_jdk(17)
+def test_a_recording_goes_on_when_async_profiler_comes_second(lab, jdk):
+    jvm = lab.jvm("Leaky", jdk=jdk, flags=heap(256, 32))
+    recorder = lab.record(jvm, "-i", "64k")
+    async_profiler(lab, jvm, "start,alloc=4m,live")
+    jvm.ask("churn 256")
+
+    assert_covers(site_row(lab.report(recorder.stop(), "--view", "alloc"), "Leaky.churn")["bytes"], 256 * MIB)
+
+
+def other_version(lab):
+    """A heapsnoop whose helper has another state symbol. The new name has the same GNU hash, so it still links."""
+    name = STATE_SYMBOL.encode()
+    path = lab.dir / "other-heapsnoop"
+    path.write_bytes(HEAPSNOOP.read_bytes().replace(name, name[:-2] + bytes([name[-2] - 1, name[-1] + 33])))
+    path.chmod(0o755)
+    return path
+
+
+def test_helpers_of_two_versions_take_turns(lab):
+    jvm = lab.jvm("Leaky", flags=heap(256, 32))
+    other = lab.start(other_version(lab), "record", jvm.pid, "-i", "64k", "-o", "other.hsnp")
+    other.expect(r"^recording\b", "stderr")
+    refusal(lab.start(HEAPSNOOP, "record", jvm.pid, "-o", "ours.hsnp"), "holds the allocation sampler")
+    jvm.ask("churn 64")
+    other.signal(signal.SIGINT)
+    other.wait()
+
+    assert_covers(site_row(lab.report(lab.dir / "other.hsnp", "--view", "alloc"), "Leaky.churn")["bytes"], 64 * MIB)
+    assert_can_record(lab, jvm)
+    assert len(helpers_in(jvm.pid)) == 2

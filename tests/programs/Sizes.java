@@ -1,0 +1,92 @@
+import static java.lang.Integer.parseInt;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.function.IntFunction;
+
+/** Allocates known amounts in objects of chosen sizes. Sizes are bytes of heap, header included. */
+public class Sizes {
+    static final int HEADER_BYTES = 16;
+    static final List<Object> kept = new ArrayList<>(1 << 18);
+    static Object sink;
+
+    static byte[] site0(int size) { return new byte[size - HEADER_BYTES]; }
+    static byte[] site1(int size) { return new byte[size - HEADER_BYTES]; }
+    static byte[] site2(int size) { return new byte[size - HEADER_BYTES]; }
+    static byte[] site3(int size) { return new byte[size - HEADER_BYTES]; }
+    static byte[] site4(int size) { return new byte[size - HEADER_BYTES]; }
+
+    static final List<IntFunction<byte[]>> SITES =
+        List.of(Sizes::site0, Sizes::site1, Sizes::site2, Sizes::site3, Sizes::site4);
+
+    static void inThreads(int count, int atOnce, Runnable work) throws InterruptedException {
+        for (int started = 0; started < count; started += atOnce) {
+            Thread[] threads = new Thread[Math.min(atOnce, count - started)];
+            for (int i = 0; i < threads.length; i++) (threads[i] = new Thread(work, "worker")).start();
+            for (Thread thread : threads) thread.join();
+        }
+    }
+
+    /** Site N allocates objects of the Nth size. They take turns at random, each for the bytes of the largest size. */
+    static void mix(long bytesPerSite, int[] sizes) {
+        int turnBytes = Arrays.stream(sizes).max().getAsInt();
+        List<Integer> order = new ArrayList<>();
+        for (int site = 0; site < sizes.length; site++) order.add(site);
+        long[] done = new long[sizes.length];
+        Random random = new Random(1);
+        for (long goal = turnBytes; goal <= bytesPerSite; goal += turnBytes) {
+            Collections.shuffle(order, random);
+            for (int i = 0; i < sizes.length; i++) {
+                int site = order.get(i);
+                IntFunction<byte[]> allocate = SITES.get(site);
+                for (; done[site] < goal; done[site] += sizes[site]) sink = allocate.apply(sizes[site]);
+            }
+        }
+    }
+
+    static void keep(int site, long bytes, int size) {
+        for (long done = 0; done < bytes; done += size) kept.add(SITES.get(site).apply(size));
+    }
+
+    static class Of16 {
+        int field;
+    }
+
+    static class Of24 {
+        long field;
+    }
+
+    static void alternate(int pairs) {
+        for (int i = 0; i < pairs; i++) {
+            escape(new Of16());
+            escape(new Of24());
+        }
+    }
+
+    static final Object[] recent = new Object[16];
+    static int next;
+
+    static void escape(Object object) { recent[next++ & 15] = object; }
+
+    static long kib(String word) { return Long.parseLong(word) << 10; }
+
+    static int[] sizes(String word) { return Arrays.stream(word.split(",")).mapToInt(Integer::parseInt).toArray(); }
+
+    public static void main(String[] args) throws Exception {
+        new Commands()
+            // mix THREADS AT_ONCE KIB_PER_THREAD_AND_SITE SIZE,SIZE...
+            .action("mix", words -> {
+                int[] sizes = sizes(words[3]);
+                inThreads(parseInt(words[0]), parseInt(words[1]), () -> mix(kib(words[2]), sizes));
+            })
+            // keep THREADS SITE KIB_PER_THREAD SIZE
+            .action("keep", words -> inThreads(parseInt(words[0]), 1,
+                () -> keep(parseInt(words[1]), kib(words[2]), parseInt(words[3]))))
+            .action("release", words -> kept.clear())
+            .action("alternate", words -> alternate(parseInt(words[0])))
+            .serve();
+    }
+}
