@@ -1,0 +1,51 @@
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from testbed import jdks
+
+from .experiments import EXPERIMENTS, Experiment, Figures, Setting
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="tools/benchmark-side-effects", formatter_class=argparse.ArgumentDefaultsHelpFormatter,
+        description="Measures the pauses of an attach with 50,000 classes, the helper's memory with a full table, "
+                    "heapsnoop's memory over 100,000 unloaded classes, and the cost to a million virtual threads.",
+        epilog="A quick look: tools/benchmark-side-effects --jdks 21 --rounds 1 --scale 0.05")
+    parser.add_argument("--jdks", nargs="+", type=int, choices=jdks.SUPPORTED, default=[21, 25], help="versions")
+    parser.add_argument("--experiments", nargs="+", choices=EXPERIMENTS, default=list(EXPERIMENTS), help="what to run")
+    parser.add_argument("--rounds", type=int, default=5, help="runs of each experiment")
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the numbers of classes and threads")
+    arguments = parser.parse_args()
+    if arguments.rounds < 1 or arguments.scale <= 0:
+        parser.error("--rounds and --scale must be above 0")
+    return arguments
+
+
+def _run(experiment: Experiment, version: int, scale: float) -> Figures:
+    with tempfile.TemporaryDirectory() as directory:
+        return experiment.run(Setting(jdks.require(version), scale, Path(directory)))
+
+
+def main() -> None:
+    arguments = _parse_arguments()
+    print(f"Rounds {arguments.rounds}, scale {arguments.scale:g}", flush=True)
+    for name in arguments.experiments:
+        for version in arguments.jdks:
+            if version < EXPERIMENTS[name].since:
+                continue
+            runs = [_run(EXPERIMENTS[name], version, arguments.scale) for _ in range(arguments.rounds)]
+            print(f"\n### {name}, JDK {version}\n\n| Measure | Median | Least | Most |\n|---|---|---|---|")
+            for measure in runs[0]:
+                values = [run[measure] for run in runs]
+                cells = (f"{value:,.1f}" for value in (median(values), min(values), max(values)))
+                print(f"| {measure} | {' | '.join(cells)} |", flush=True)
+
+
+try:
+    main()
+except (LookupError, OSError, RuntimeError) as error:
+    sys.exit(f"tools/benchmark-side-effects: {error}")

@@ -1,0 +1,130 @@
+"""Each experiment runs one JVM, and returns its figures by name."""
+
+import contextlib
+import math
+import re
+import signal
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from testbed import programs
+from testbed.cache import HEAPSNOOP
+from testbed.helper import Helper
+from testbed.jdks import Jdk
+from testbed.process import Process
+
+Figures = dict[str, float]
+
+_TIMEOUT_S = 1800
+
+
+@dataclass(frozen=True)
+class Setting:
+    jdk: Jdk
+    scale: float
+    directory: Path
+
+    def scaled(self, count: int) -> int:
+        return math.ceil(count * self.scale)
+
+    @contextlib.contextmanager
+    def jvm(self, main: str) -> Iterator[Process]:
+        # A heap that is resident from the start adds nothing to the growth of resident memory.
+        flags = ["-XX:+UseG1GC", "-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch"]
+        command = [self.jdk.java, *flags, "-cp", programs.classpath(self.jdk), main]
+        with Process(command, self.directory / "jvm", cwd=self.directory) as jvm:
+            jvm.expect("^ready$")
+            yield jvm
+
+    @contextlib.contextmanager
+    def recording(self, jvm: Process, *options: str) -> Iterator[Process]:
+        command = [HEAPSNOOP, "record", jvm.pid, "-o", self.directory / "recording.hsnp", *options]
+        with Process(command, self.directory / "heapsnoop") as recorder:
+            recorder.expect(r"^recording\b", "stderr")
+            yield recorder
+            recorder.signal(signal.SIGINT)
+            recorder.wait(status=None)
+
+
+def _resident_mb(process: Process) -> float:
+    (kib,) = re.findall(r"^Rss: *(\d+)", Path(f"/proc/{process.pid}/smaps_rollup").read_text(), re.MULTILINE)
+    return int(kib) * 1024 / 1e6
+
+
+def _pauses(setting: Setting) -> Figures:
+    with setting.jvm("Loaders") as jvm:
+        def longest_gap_ms() -> float:
+            time.sleep(1)
+            return int(jvm.ask("longest-gap")) / 1e6
+
+        jvm.ask(f"keep {setting.scaled(50_000)}", _TIMEOUT_S)
+        jvm.ask("gc")
+        longest_gap_ms()
+        figures = {"longest gap of a 1 ms heartbeat before, ms": longest_gap_ms()}
+        with setting.recording(jvm):
+            figures["longest gap during the attach, ms"] = longest_gap_ms()
+        figures["longest gap during the detach, ms"] = longest_gap_ms()
+    return figures
+
+
+def _memory(setting: Setting) -> Figures:
+    with setting.jvm("Sizes") as jvm:
+        def fill_table() -> None:
+            for command in ("release", "gc", "keep 1 0 131072 1024", "gc"):
+                jvm.ask(command)
+
+        fill_table()
+        fill_table()
+        before_mb = _resident_mb(jvm)
+        with setting.recording(jvm, "-i", "1k") as recorder:
+            fill_table()
+            helper = Helper(jvm.pid)
+            figures = {"watched objects": float(helper.state()["watched"]),
+                       "growth of the JVM's resident memory, MB": _resident_mb(jvm) - before_mb}
+            killed_s = time.monotonic()
+            recorder.kill()
+            helper.wait_until_idle()
+            figures["from SIGKILL until the helper is idle, ms"] = (time.monotonic() - killed_s) * 1e3
+    return figures
+
+
+def _unloading(setting: Setting) -> Figures:
+    figures = {}
+    with setting.jvm("Loaders") as jvm, setting.recording(jvm) as recorder:
+        for quarter in range(1, 5):
+            for _ in range(setting.scaled(25)):
+                for command in ("throw-away 1000 32", "gc", "uncollected"):
+                    jvm.ask(command)
+            figures[f"heapsnoop's resident memory after {quarter}/4 of the classes, MB"] = _resident_mb(recorder)
+    return figures
+
+
+def _virtual_threads(setting: Setting) -> Figures:
+    thousands = setting.scaled(1000)
+    with setting.jvm("ParkedThreads") as jvm:
+        def ns_per_thread() -> float:
+            jvm.ask(f"time-brief {thousands}", _TIMEOUT_S)  # Loading an agent can make the JVM compile again.
+            return int(jvm.ask(f"time-brief {thousands}", _TIMEOUT_S)) / thousands / 1000
+
+        figures = {"start, yield and end before the attach, ns": ns_per_thread()}
+        with setting.recording(jvm):
+            figures["during the recording, ns"] = ns_per_thread()
+        Helper(jvm.pid).wait_until_idle()
+        figures["after it, ns"] = ns_per_thread()
+    return figures
+
+
+@dataclass(frozen=True)
+class Experiment:
+    run: Callable[[Setting], Figures]
+    since: int = 11  # the first JDK that it applies to
+
+
+EXPERIMENTS = {
+    "pauses": Experiment(_pauses),
+    "memory": Experiment(_memory),
+    "unloading": Experiment(_unloading),
+    "virtual-threads": Experiment(_virtual_threads, since=21),
+}
