@@ -1,30 +1,29 @@
 #include "cli/recorder.h"
 
+#include <ctime>
+
 #include "render/labels.h"
 #include "render/summary.h"
 #include "util/text.h"
+#include "util/units.h"
 
 namespace heapsnoop::cli {
 
-Recorder::Recorder(capture::Programs& programs, std::unique_ptr<target::Jvm> jvm, OutputFile file,
-                   capture::Options options)
-    : jvm_(std::move(jvm)),
-      file_(std::move(file)),
-      writer_(file_),
-      session_(programs, *jvm_, with_difference_log(std::move(options)), *this) {}
-
-void Recorder::announce() const {
-    fmt::print(stderr, "recording process {} into {}\n", jvm_->process().pid(), printable(file_.path()));
+std::string default_recording_name(pid_t pid) {
+    const std::time_t now = std::time(nullptr);
+    std::tm local{};
+    char stamp[32];
+    std::strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
+    return fmt::format("heapsnoop-{}-{}.hsnp", stamp, pid);
 }
 
-capture::Options Recorder::with_difference_log(capture::Options options) {
-    options.on_difference = [this](events::StackId walked, events::StackId jvmti) {
+std::function<void(events::StackId, events::StackId)> Recorder::difference_log() {
+    return [this](events::StackId walked, events::StackId jvmti) {
         constexpr int kMostShown = 5;
         if (differences_shown_++ >= kMostShown) return;
         print_stack("the walked stack", walked);
         print_stack("differs from JVMTI's", jvmti);
     };
-    return options;
 }
 
 void Recorder::print_stack(std::string_view title, events::StackId stack) const {
@@ -35,33 +34,49 @@ void Recorder::print_stack(std::string_view title, events::StackId stack) const 
 }
 
 void Recorder::accept(const events::Event& event) {
-    writer_.accept(event);
+    const std::lock_guard lock(mutex_);
     profile_.accept(event);
+    if (is_abandoned_) return;
+    writer_.accept(event);
     // The gauges come each second. A JVM that is out of memory may take its container, and this process, with it.
-    if (std::holds_alternative<events::Gauges>(event) || std::holds_alternative<events::OutOfMemory>(event))
-        writer_.flush();
+    const bool is_due = std::holds_alternative<events::Gauges>(event) ||
+                        std::holds_alternative<events::OutOfMemory>(event) ||
+                        std::holds_alternative<events::End>(event);
+    if (is_due && has_begun_) writer_.flush();
 }
 
-void Recorder::service() {
-    if (ended()) return;
-    session_.service();
-    if (ended()) conclude();
+void Recorder::begin() {
+    has_begun_ = true;
+    writer_.flush();
+    fmt::print(stderr, "recording process {} into {}\n", profile_.history().start.pid, printable(file_.path()));
 }
 
-void Recorder::stop(events::Ending ending) {
-    if (ended()) return;
-    if (!session_.stop(ending)) {
+std::string Recorder::progress() const {
+    const analysis::History& history = profile_.history();
+    return fmt::format("{}: {}, {} allocated, {}. Ctrl-C stops.", render::time_label(history.duration_ns),
+                       render::plural(history.allocated.samples(), "sample"),
+                       format_bytes(analysis::rounded(history.allocated.bytes())),
+                       render::plural(history.collections, "collection"));
+}
+
+void Recorder::conclude(bool collected) {
+    if (!collected) {
         fmt::print(
             stderr,
             "the JVM did not collect for --gc; Epsilon never does, nor Shenandoah with -XX:+DisableExplicitGC\n");
     }
-    conclude();
-}
-
-void Recorder::conclude() {
-    writer_.flush();
     const std::string text = fmt::format("{}\nRecording: {}\n", render::summary(profile_), printable(file_.path()));
     OutputFile(file_.is_at("/dev/stdout") ? "/dev/stderr" : "-", Overwrite::kNo).write(text);
+}
+
+void Recorder::abandon() {
+    // The file may be a pipe that is itself the cause of the wait.
+    const std::unique_lock lock(mutex_, std::chrono::seconds(1));
+    if (!lock || profile_.history().end) return;
+    is_abandoned_ = true;
+    writer_.accept(events::End{profile_.history().duration_ns, events::Ending::kInterrupted});
+    writer_.flush();
+    fmt::print(stderr, "Recording: {}\n", printable(file_.path()));
 }
 
 }  // namespace heapsnoop::cli

@@ -1,40 +1,50 @@
 #pragma once
 
-#include <memory>
-#include <string>
+#include <mutex>
 
 #include "analysis/profile.h"
 #include "capture/session.h"
 #include "recording/writer.h"
-#include "target/jvm.h"
 #include "util/output_file.h"
 
 namespace heapsnoop::cli {
 
-/// Records one JVM into a file, and prints the summary when that ends.
-class Recorder : private events::Sink {
-public:
-    /// Sampling is on when this returns.
-    Recorder(capture::Programs& programs, std::unique_ptr<target::Jvm> jvm, OutputFile file, capture::Options options);
+/// "heapsnoop-20270101-120000-4242.hsnp"
+std::string default_recording_name(pid_t pid);
 
-    void announce() const;
-    std::vector<int> fds() const { return session_.fds(); }
-    void service();
-    void stop(events::Ending ending);
-    bool ended() const { return session_.ended(); }
+/// Writes one JVM's events to a file, and tells the user about it.
+class Recorder : public events::Sink {
+public:
+    /// `file` must outlive the recorder. It is untouched until `begin`.
+    explicit Recorder(OutputFile& file) : file_(file), writer_(file) {}
+
+    /// For capture::Options::on_difference.
+    std::function<void(events::StackId, events::StackId)> difference_log();
+
+    void accept(const events::Event& event) override;
+
+    /// Says that sampling is on.
+    void begin();
+
+    /// How far the recording has come, in a line.
+    std::string progress() const;
+
+    /// Prints the summary once the stream has ended. `collected` is false if the JVM refused --gc.
+    void conclude(bool collected);
+
+    /// Ends the file in good order from any thread, and ignores all further events.
+    void abandon();
 
 private:
-    void accept(const events::Event& event) override;
-    capture::Options with_difference_log(capture::Options options);
     void print_stack(std::string_view title, events::StackId stack) const;
-    void conclude();
 
-    std::unique_ptr<target::Jvm> jvm_;
-    OutputFile file_;
+    OutputFile& file_;
+    std::timed_mutex mutex_;  // orders `abandon` with the other uses of the writer and changes to the profile
     recording::Writer writer_;
     analysis::Profile profile_;
     int differences_shown_ = 0;
-    capture::Session session_;
+    bool has_begun_ = false;
+    bool is_abandoned_ = false;
 };
 
 }  // namespace heapsnoop::cli

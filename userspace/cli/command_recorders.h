@@ -1,0 +1,47 @@
+#pragma once
+
+#include <list>
+
+#include "cli/capture_options.h"
+#include "cli/recorder.h"
+#include "util/stop_signals.h"
+
+namespace heapsnoop::cli {
+
+/// The recordings of all the JVMs that a command starts. The first that is recorded gets `name`, and the others get
+/// names beside it.
+class CommandRecorders {
+public:
+    CommandRecorders(const CaptureOptions& options, const std::string& name, Overwrite overwrite);
+
+    /// A JVM that cannot be recorded runs all the same, and the others go on being recorded.
+    void add(pid_t pid);
+
+    /// Waits for a poll period at most, or for one of `fds`, and concludes the recordings whose JVMs have ended.
+    void step(std::vector<int> fds, Clock::time_point deadline);
+
+    /// Concludes all recordings. A signal cuts that short, as util/impatience.h describes.
+    void stop(events::Ending ending, const StopSignals& signals);
+
+    bool saw_jvm() const { return saw_jvm_; }
+
+private:
+    struct Recording {
+        Recording(capture::Programs& programs, pid_t pid, std::shared_ptr<OutputFile> output, capture::Options options);
+
+        target::Jvm jvm;
+        std::shared_ptr<OutputFile> file;
+        Recorder recorder;
+        capture::Session session;
+    };
+
+    capture::Options options_;
+    std::string first_name_;
+    Overwrite overwrite_;
+    std::shared_ptr<OutputFile> first_file_;  // until a recording has begun in it
+    capture::Programs programs_;
+    std::list<Recording> recordings_;
+    bool saw_jvm_ = false;
+};
+
+}  // namespace heapsnoop::cli
