@@ -62,7 +62,8 @@ struct walk {
     __u64 hash;
     __u64 window_start, window_end;
     __u32 depth;
-    __u32 interpreted;
+    __u16 interpreted;
+    __u16 gaps;
 };
 
 // Uprobe programs can be preempted, so per-CPU memory would not be theirs alone.
@@ -71,7 +72,9 @@ struct scratch {
     struct walk walk;
     char window[WINDOW_BYTES + 128];
     char blob[BLOB_BYTES + sizeof(__u64)];
+    struct hs_native_run runs[HS_MAX_NATIVE_RUNS];
     union {
+        struct hs_native_record native;
         struct hs_stack_record stack;
         struct hs_text_record text;
         struct hs_batch_record batch;

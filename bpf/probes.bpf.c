@@ -60,12 +60,37 @@ union sample {
     };
 };
 
+static long send_native_run(__u32 index, struct walker* context) {
+    struct scratch* scratch = context->scratch;
+    __u64 at = index;
+    barrier_var(at);
+    if (at >= HS_MAX_NATIVE_RUNS) return STOP;
+    struct hs_native_record* record = &scratch->native;
+    record->index = at;
+    record->run = scratch->runs[at];
+    __u64 bytes = record->run.end - record->run.sp;
+    if (bytes > HS_MAX_NATIVE_BYTES) bytes = HS_MAX_NATIVE_BYTES;
+    if (read_jvm(record->stack, bytes, record->run.sp)) send(record, offsetof(struct hs_native_record, stack) + bytes);
+    return GO_ON;
+}
+
+// Native code may have no frame pointers, so the loader unwinds copies of its stack.
+static __always_inline void send_native_runs(const struct hs_jvm* jvm, struct scratch* scratch, __u64 object_id,
+                                             __u32 gaps) {
+    struct walker context = {jvm, scratch};
+    scratch->native.record = (struct hs_record){HS_RECORD_NATIVE, jvm->session};
+    scratch->native.object_id = object_id;
+    bpf_loop(gaps + 1, send_native_run, &context, 0);
+}
+
 static __always_inline void take_stacks(const struct hs_jvm* jvm, struct scratch* scratch, union sample* sample) {
     const struct hs_alloc* alloc = &sample->alloc;
+    __u32 gaps = 0;
     const bool walks = jvm->stack_mode != HS_STACKS_JVMTI && !alloc->object.virtual_thread;
     if (walks) {
         walk_stack(jvm, scratch, alloc);
         sample->record.stack_id = stack_id(jvm, scratch, alloc->object.class_epoch);
+        gaps = scratch->walk.gaps;
     }
     if (!walks || jvm->stack_mode == HS_STACKS_VERIFY) {
         copy_jvmti_stack(jvm, scratch, alloc);
@@ -73,6 +98,7 @@ static __always_inline void take_stacks(const struct hs_jvm* jvm, struct scratch
         sample->record.other_stack_id = walks ? id : 0;
         if (!walks) sample->record.stack_id = id;
     }
+    if (jvm->wants_native) send_native_runs(jvm, scratch, alloc->object.id, gaps);
 }
 
 static __always_inline __u64 at_least(__u64 value, __u64 floor) { return value > floor ? value : floor; }
@@ -98,6 +124,9 @@ int on_alloc(struct pt_regs* registers) {
     sample.record.type_id = text_id(jvm, scratch, &sample.alloc.type);
     sample.record.thread_name_id = text_id(jvm, scratch, &sample.alloc.thread_name);
     if (scratch) {
+        if (jvm->wants_native) {
+            scratch->runs[0] = NATIVE_RUN_AT(registers, sample.alloc.sp ? sample.alloc.sp : sample.alloc.stack_end);
+        }
         take_stacks(jvm, scratch, &sample);
         release_scratch(scratch);
     }

@@ -9,6 +9,7 @@
 #define HS_STATE_SYMBOL "heapsnoop_state_1"
 
 #define HS_DEFAULT_INTERVAL_BYTES (512 * 1024)
+#define HS_EVERY_OBJECT 1  // as an interval
 #define HS_MAX_FRAMES 2048
 #define HS_MAX_TEXT_BYTES 1024
 #define HS_MAX_WATCHED 65536
@@ -45,6 +46,7 @@ enum hs_want {
     HS_WANT_JVMTI_STACKS = 1 << 2,
     HS_WANT_PERF_MAP = 1 << 3,
     HS_WANT_GC_AT_EXIT = 1 << 4,
+    HS_WANT_JITDUMP = 1 << 5,
 };
 
 enum hs_action {
@@ -83,8 +85,9 @@ struct hs_notice {
     __u64 time_ns;  // for an answer, when the request arrived
     __u32 kind;
     __u32 status;
-    __u32 action;  // the one answered
-    char text[108];
+    __u32 action;    // the one answered
+    __u32 sequence;  // of the next batch or collection when the request arrived
+    char text[104];
 };
 
 // ---- Probes: helper to eBPF ----
@@ -228,7 +231,7 @@ struct hs_jvm {
     __u32 session;  // tells this JVM's records from those of an earlier one at the same index
     __u32 stack_mode;
     __u32 wants_live;
-    __u32 reserved;
+    __u32 wants_native;
     struct hs_layout layout;
 
     // Written by the programs.
@@ -260,6 +263,7 @@ enum hs_record_kind {
     HS_RECORD_SAMPLE,
     HS_RECORD_BATCH,
     HS_RECORD_GC,
+    HS_RECORD_NATIVE,
     HS_RECORD_WAKE
 };
 
@@ -276,7 +280,8 @@ struct hs_text_record {
 };
 
 // An interpreted frame is a Method* and a bytecode pointer. A compiled one is a return address and
-// HS_COMPILED | compile id << 32 | distance back to its nmethod. A JVMTI frame is a key and 0.
+// HS_COMPILED | compile id << 32 | distance back to its nmethod. A JVMTI frame is a key and 0. With `wants_native`,
+// two zeros stand where native code called Java.
 struct hs_frame {
     __u64 where;
     __u64 detail;
@@ -297,6 +302,24 @@ struct hs_stack_record {
     __u64 class_epoch;
     __u64 flags;
     struct hs_frame frames[HS_MAX_FRAMES];  // innermost first
+};
+
+#define HS_MAX_NATIVE_RUNS 16
+#define HS_MAX_NATIVE_BYTES (24 * 1024)
+
+// A run of native frames: the registers of its innermost one, and where the Java frames above it begin.
+struct hs_native_run {
+    __u64 pc, sp, fp;
+    __u64 end;
+};
+
+// Comes before its sample. Run 0 lies below the innermost Java frame, and each later one at the next gap in the stack.
+struct hs_native_record {
+    struct hs_record record;
+    __u64 object_id;
+    __u64 index;
+    struct hs_native_run run;
+    char stack[HS_MAX_NATIVE_BYTES];  // from `run.sp` up
 };
 
 struct hs_sample_record {

@@ -58,12 +58,27 @@ static __always_inline long resume_at(struct scratch* scratch, struct frame_anch
     return anchor.pc || read_jvm(&walk->pc, sizeof walk->pc, anchor.sp - sizeof walk->pc) ? GO_ON : STOP;
 }
 
+static __always_inline bool add_gap(struct scratch* scratch, struct frame_link link, __u64 end) {
+    struct walk* walk = &scratch->walk;
+    __u64 index = ++walk->gaps;
+    barrier_var(index);
+    if (index < HS_MAX_NATIVE_RUNS) {
+        scratch->runs[index] = (struct hs_native_run){link.return_pc, walk->fp + sizeof link, link.caller_fp, end};
+    }
+    return add_frame(scratch, 0, 0);
+}
+
 // The call stub is where native code entered Java. More Java frames may lie beyond that native code.
-static __always_inline long pop_entry(const struct hs_layout* layout, struct scratch* scratch) {
-    const __u64* wrapper = view_stack(scratch, scratch->walk.fp - CALL_WRAPPER_BELOW_FP, sizeof *wrapper);
-    if (!wrapper) return STOP;
-    const struct frame_anchor* anchor = view_stack(scratch, *wrapper + layout->wrapper_anchor, sizeof *anchor);
-    return anchor ? resume_at(scratch, *anchor) : STOP;
+static __always_inline long pop_entry(const struct hs_jvm* jvm, struct scratch* scratch) {
+    const struct entry_frame* frame =
+        view_stack(scratch, scratch->walk.fp - offsetof(struct entry_frame, link), sizeof *frame);
+    if (!frame) return STOP;
+    const struct frame_link link = frame->link;
+    const struct frame_anchor* above =
+        view_stack(scratch, frame->call_wrapper + jvm->layout.wrapper_anchor, sizeof *above);
+    if (!above) return STOP;
+    if (jvm->wants_native && !add_gap(scratch, link, above->sp ? above->sp : scratch->walk.stack_end)) return STOP;
+    return resume_at(scratch, *above);
 }
 
 static __always_inline long pop_interpreted(struct scratch* scratch) {
@@ -95,7 +110,7 @@ static long step(__u32 iteration, struct walker* walker) {
     const struct hs_layout* layout = &walker->jvm->layout;
     const __u64 pc = walker->scratch->walk.pc;
     if (pc >= layout->interpreter_low && pc < layout->interpreter_high) return pop_interpreted(walker->scratch);
-    if (pc == layout->call_stub_return) return pop_entry(layout, walker->scratch);
+    if (pc == layout->call_stub_return) return pop_entry(walker->jvm, walker->scratch);
     return pop_compiled(walker->jvm, walker->scratch);
 }
 

@@ -5,6 +5,8 @@
 #include <asm/ptrace.h>
 
 #define FIRST_ARGUMENT(registers) ((registers)->rdi)
+#define NATIVE_RUN_AT(registers, end) \
+    ((struct hs_native_run){(registers)->rip, (registers)->rsp, (registers)->rbp, end})
 #define SIXTH_ARGUMENT(registers) ((registers)->r9)
 
 // The last two words of any frame.
@@ -23,8 +25,12 @@ struct interpreted_frame {
     struct frame_link link;
 };
 
-// In the call stub's frame, this far below fp, is the JavaCallWrapper* that holds the anchor of the frames above.
-#define CALL_WRAPPER_BELOW_FP 48
+// The call stub's. The JavaCallWrapper holds the anchor of the Java frames above.
+struct entry_frame {
+    __u64 call_wrapper;
+    __u64 unused[5];
+    struct frame_link link;
+};
 
 struct frame_anchor {
     __u64 sp, pc, fp;

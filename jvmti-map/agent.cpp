@@ -18,7 +18,6 @@ namespace helper {
 namespace {
 
 char launcher_socket[108];
-bool started;
 
 void JNICALL on_thread_start(jvmtiEnv*, JNIEnv* jni, jthread thread) {
     sampler::thread_started(JavaThread(jni));
@@ -28,6 +27,7 @@ void JNICALL on_thread_start(jvmtiEnv*, JNIEnv* jni, jthread thread) {
 thread_local uint64_t counted_at_end_bytes;
 
 void JNICALL on_thread_end(jvmtiEnv*, JNIEnv* jni, jthread) {
+    sampler::thread_ended(JavaThread(jni));
     counted_at_end_bytes = JavaThread(jni).allocated_bytes();
     std::atomic_ref(heapsnoop_state.ended_threads_bytes) += counted_at_end_bytes;
 }
@@ -39,17 +39,20 @@ void JNICALL on_vm_death(jvmtiEnv*, JNIEnv*) {
 }
 
 bool start(JNIEnv* jni) {
-    if (started) return true;
+    if (heapsnoop_state.door_fd >= 0) return true;
     JavaThread::init(jni);
     heap::init();
     allocation::init();
     if (!ThreadIdentity::init(jni)) return false;
     const JniScope scope(jni);
     jthread thread = new_thread(jni, "heapsnoop");
-    started = thread != nullptr && (heapsnoop_state.door_fd >= 0 || leases::open_door()) &&
-              set_event(JVMTI_EVENT_VM_DEATH, true) &&
-              jvmti->RunAgentThread(thread, service::run, nullptr, JVMTI_THREAD_NORM_PRIORITY) == JVMTI_ERROR_NONE;
-    return started;
+    const int door = thread != nullptr ? leases::open_door() : -1;
+    if (door < 0 || !set_event(JVMTI_EVENT_VM_DEATH, true) ||
+        jvmti->RunAgentThread(thread, service::run, nullptr, JVMTI_THREAD_NORM_PRIORITY) != JVMTI_ERROR_NONE) {
+        return false;
+    }
+    heapsnoop_state.door_fd = door;
+    return true;
 }
 
 void JNICALL on_vm_init(jvmtiEnv*, JNIEnv* jni, jthread) {

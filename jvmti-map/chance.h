@@ -1,4 +1,7 @@
+// The chance that HotSpot samples an object.
 #pragma once
+
+#include <algorithm>
 
 namespace helper {
 
@@ -10,6 +13,30 @@ inline double chance_within(double x) {
     double chance = x * (1 - x / 2 * (1 - x / 3 * (1 - x / 4)));
     for (; halvings > 0; halvings--) chance *= 2 - chance;
     return chance;
+}
+
+/// JDK 11 shortens a draw by the overshoot of the event before it, if the draw is longer than that. This is the
+/// chance that such a draw exceeds x. Both are in units of the interval.
+inline double survival(double x, double overshoot) {
+    return 1 - chance_within(x + overshoot) + std::max(0.0, chance_within(overshoot) - chance_within(x));
+}
+
+/// The chance that JDK 11 samples an object that begins `distance` after the previous event, given no event between.
+inline double chance_after_overshoot(double distance, double size, double previous_size, bool previous_inside_tlab) {
+    if (previous_inside_tlab) {
+        return 1 - survival(distance + size, previous_size) / survival(distance, previous_size);
+    }
+    // Elsewhere the overshoot is the part of the previous object behind its mark. Average over where that mark fell.
+    constexpr int kSteps = 8;
+    const double step = std::min(previous_size, 6.0) / kSteps;
+    double before = 0, after = 0;
+    for (int i = 0; i < kSteps; i++) {
+        const double share = chance_within((i + 1) * step) - chance_within(i * step);
+        const double overshoot = previous_size - (i + 0.5) * step;
+        before += share * survival(distance, overshoot);
+        after += share * survival(distance + size, overshoot);
+    }
+    return 1 - after / before;
 }
 
 }  // namespace helper

@@ -12,11 +12,12 @@ namespace {
 
 // A cycle has at most four pauses, and its marking ends at the second. So five in a row hold a whole marking.
 constexpr uint32_t kPausesToCover = 5;
+constexpr int kMaxRounds = 3;
 
 std::atomic<uint64_t> forced_start_ns;
 uint64_t polled_edges;
 uint64_t latest_dead_ns;
-uint64_t examined_ns;
+uint32_t announced_at_pause;
 bool unannounced_deaths;
 
 void find_dead(JNIEnv* jni) {
@@ -35,28 +36,38 @@ void find_dead(JNIEnv* jni) {
 
 void poll(JNIEnv* jni) {
     const heap::Tracking tracking = heap::tracking();
-    const uint64_t edges = pauses::edges;
-    if (tracking == heap::Tracking::kInPause || (edges == polled_edges && forced_start_ns == 0)) return;
+    if (tracking == heap::Tracking::kInPause || pauses::forcing) return;
+    if (pauses::edges == polled_edges && forced_start_ns == 0) return;
     const uint64_t forced_ns = forced_start_ns.exchange(0);
-    polled_edges = edges;
+    const uint64_t covered_ns = pauses::earlier(kPausesToCover - 1).start_ns;
 
-    // A marking takes what was born before it began, so any death shows that it began after that birth. Deaths found
-    // while a marking ended prove nothing of the handles asked before, and count from the next round on.
-    const uint64_t earlier_dead_ns = latest_dead_ns;
-    const uint64_t covered_ns = pauses::earlier_start_ns(kPausesToCover - 1);
-    find_dead(jni);
-    const uint64_t dead_ns = pauses::edges == edges ? latest_dead_ns : earlier_dead_ns;
+    // A marking takes what was born before it began, so any death shows that it began after that birth. But if it
+    // ended while the handles were being asked, that says nothing of those asked first.
+    uint64_t dead_ns = 0;
+    for (int round = 0; round < kMaxRounds; round++) {
+        polled_edges = pauses::edges;
+        dead_ns = latest_dead_ns;
+        find_dead(jni);
+        if (pauses::edges != polled_edges) continue;
+        dead_ns = latest_dead_ns;
+        break;
+    }
 
-    hs_gc cycle{.kind = HS_GC_CYCLE, .forced = forced_ns != 0, .young_horizon_ns = forced_ns};
-    if (tracking != heap::Tracking::kPollIfForced) cycle.young_horizon_ns = std::max(forced_ns, dead_ns);
-    if (tracking == heap::Tracking::kPollWhole)
-        cycle.young_horizon_ns = std::max<uint64_t>(cycle.young_horizon_ns, covered_ns);
-    cycle.old_horizon_ns = tracking == heap::Tracking::kPollWhole ? cycle.young_horizon_ns : forced_ns;
-    if (cycle.young_horizon_ns <= examined_ns && !unannounced_deaths && forced_ns == 0) return;
-
-    examined_ns = std::max<uint64_t>(examined_ns, cycle.young_horizon_ns);
+    // All the deaths of a cycle show at once. Where nothing dies, cycles can only be told by their pauses.
+    const bool cycle_passed = heapsnoop_state.watched != 0 && pauses::reported() - announced_at_pause >= kPausesToCover;
+    if (!unannounced_deaths && forced_ns == 0 && !cycle_passed) return;
     unannounced_deaths = false;
-    cycle.start_ns = std::max<uint64_t>(pauses::earlier_start_ns(0), cycle.young_horizon_ns);
+    announced_at_pause = pauses::reported();
+
+    const bool whole = tracking == heap::Tracking::kPollWhole;
+    hs_gc cycle = pauses::earlier(0);
+    cycle.kind = HS_GC_CYCLE;
+    cycle.forced = forced_ns != 0 ? 1 : 0;
+    cycle.pause_ns = 0;
+    cycle.young_horizon_ns =
+        std::max({forced_ns, tracking != heap::Tracking::kPollIfForced ? dead_ns : 0, whole ? covered_ns : 0});
+    cycle.old_horizon_ns = whole ? cycle.young_horizon_ns : forced_ns;
+    cycle.start_ns = std::max(cycle.start_ns, cycle.young_horizon_ns);
     announce(cycle);
 }
 

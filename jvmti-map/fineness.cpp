@@ -3,20 +3,46 @@
 #include <algorithm>
 #include <atomic>
 
+#include "bpf/protocol.h"
 #include "jvmti-map/chance.h"
+#include "jvmti-map/ledger.h"
 
 namespace helper::fineness {
 namespace {
 
-constexpr int kLevels = 20;
-constexpr uint32_t kFinestBytes = 2 << 10;
-constexpr double kFinerAbove = 0.01, kCoarserBelow = 0.006;  // of all bytes
+constexpr int kLevels = 9;  // from 512 KiB down to 2 KiB
+constexpr double kHysteresis = 0.6;
 constexpr uint64_t kLeastEvidenceBytes = 32 << 20;
 constexpr uint64_t kWindowBytes = 256 << 20;
 
-// Sums that halve with each window. Threads may race on them, which only blurs an estimate.
+constexpr uint32_t interval_at(int level) { return HS_DEFAULT_INTERVAL_BYTES >> level; }
+
+// The sums halve with each window. Threads may race on them, which only blurs an estimate.
 std::atomic<uint64_t> seen_bytes;
-std::atomic<uint64_t> missed_bytes[kLevels];
+
+/// The bytes that one of the sampler's faults would affect at each level, and the level that keeps them few.
+struct Ladder {
+    const double finer_above;  // as a share of all bytes
+    std::atomic<int> level;
+    std::atomic<uint64_t> bytes[kLevels];
+
+    double share_at(int at) const {
+        return static_cast<double>(bytes[at]) /
+               static_cast<double>(std::max<uint64_t>(seen_bytes, kLeastEvidenceBytes));
+    }
+    void descend() {
+        for (int at = level; at + 1 < kLevels && share_at(at) > finer_above;) level = ++at;
+    }
+    void end_window() {
+        for (int at = level; at > 0 && share_at(at - 1) < finer_above * kHysteresis;) level = --at;
+        for (auto& sum : bytes) sum = sum / 2;
+    }
+    void reset() {
+        level = 0;
+        for (auto& sum : bytes) sum = 0;
+    }
+};
+constinit Ladder outside_tlab{0.01}, brief_threads{0.03};
 
 /// An object goes outside when it does not fit what is left of the TLAB. The sampler then forgets the bytes since it
 /// last looked, and misses the object with the relative chance u / (e^u - 1), where u is its size in intervals.
@@ -26,46 +52,52 @@ double missed_share(double size_bytes, double interval_bytes, double tlab_bytes)
     return std::min(1.0, size_bytes / tlab_bytes) * u * (1 - chance) / chance;
 }
 
-bool can_halve(uint32_t wanted_bytes, int level) {
-    return level + 1 < kLevels && wanted_bytes >> (level + 1) >= kFinestBytes;
-}
-
 }  // namespace
 
 void reset() {
     seen_bytes = 0;
-    for (auto& bytes : missed_bytes) bytes = 0;
+    outside_tlab.reset();
+    brief_threads.reset();
 }
 
-Advice advise(uint32_t wanted_bytes, uint32_t current_bytes, uint64_t size_bytes, uint64_t weight_bytes,
-              uint64_t tlab_bytes) {
-    int level = 0;
-    while (can_halve(wanted_bytes, level) && wanted_bytes >> level > current_bytes) level++;
-    const uint64_t seen = seen_bytes += weight_bytes;
-    const auto share_at = [&](int at) {
-        return static_cast<double>(missed_bytes[at]) / static_cast<double>(std::max(seen, kLeastEvidenceBytes));
-    };
+uint32_t coarsest_bytes() { return interval_at(std::max<int>(outside_tlab.level, brief_threads.level)); }
+
+uint32_t brief_interval_bytes() {
+    const int level = brief_threads.level.load(std::memory_order_relaxed);
+    return level != 0 ? interval_at(level) : 0;
+}
+
+void observe_thread(uint64_t allocated_bytes) {
+    constexpr uint64_t kEventsPerThread = 12;
+    for (int level = 0; level < kLevels && interval_at(level) * kEventsPerThread > allocated_bytes; level++) {
+        brief_threads.bytes[level] += allocated_bytes;
+    }
+    if (Ledger::draws_repeat()) brief_threads.descend();
+}
+
+double observe(uint32_t interval_bytes, uint64_t size_bytes, uint64_t weight_bytes, uint64_t tlab_bytes) {
+    if (const uint64_t seen = seen_bytes += weight_bytes; seen > 2 * kWindowBytes) {
+        outside_tlab.end_window();
+        brief_threads.end_window();
+        seen_bytes = seen / 2;
+    }
+    if (tlab_bytes == 0) return 0;
 
     // HotSpot retires a TLAB with less than a 64th left, so smaller objects never go outside.
     double own_share = 0;
-    if (tlab_bytes != 0 && size_bytes > tlab_bytes / 64) {
-        for (int at = 0; at == 0 || can_halve(wanted_bytes, at - 1); at++) {
-            const double share =
-                missed_share(static_cast<double>(size_bytes), wanted_bytes >> at, static_cast<double>(tlab_bytes));
-            missed_bytes[at] += static_cast<uint64_t>(share * static_cast<double>(weight_bytes));
-            if (at == level) own_share = share;
+    if (size_bytes > tlab_bytes / 64) {
+        const auto size = static_cast<double>(size_bytes), tlab = static_cast<double>(tlab_bytes);
+        own_share = missed_share(size, interval_bytes, tlab);
+        for (int level = 0; level < kLevels; level++) {
+            const double share = missed_share(size, interval_at(level), tlab);
+            outside_tlab.bytes[level] += static_cast<uint64_t>(share * static_cast<double>(weight_bytes));
         }
+        outside_tlab.descend();
     }
     // What is missed goes to the small objects, which are seldom less than half of the bytes.
-    const double bias = std::max(own_share, 2 * share_at(level));
-
-    while (can_halve(wanted_bytes, level) && share_at(level) > kFinerAbove) level++;
-    if (seen > 2 * kWindowBytes) {
-        while (level > 0 && share_at(level - 1) < kCoarserBelow) level--;
-        seen_bytes = seen / 2;
-        for (auto& bytes : missed_bytes) bytes = bytes / 2;
-    }
-    return {wanted_bytes >> level, bias};
+    int level = 0;
+    while (level < kLevels && interval_at(level) > interval_bytes) level++;
+    return std::max(own_share, level < kLevels ? 2 * outside_tlab.share_at(level) : 0);
 }
 
 }  // namespace helper::fineness

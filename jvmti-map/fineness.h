@@ -9,13 +9,14 @@ namespace helper::fineness {
 
 void reset();
 
-struct Advice {
-    uint32_t interval_bytes;
-    double bias;  // as a fraction, for objects like this one
-};
+/// Never above the default: a thread that has drawn a far event cannot be called back when the interval shrinks.
+uint32_t coarsest_bytes();
 
-/// Takes a kept sample into account. `current_bytes` is `wanted_bytes`, halved any number of times.
-Advice advise(uint32_t wanted_bytes, uint32_t current_bytes, uint64_t size_bytes, uint64_t weight_bytes,
-              uint64_t tlab_bytes);
+/// The interval that brief threads need to get several events each, as Ledger needs them to; 0 if they hardly allocate.
+uint32_t brief_interval_bytes();
+void observe_thread(uint64_t allocated_bytes);
+
+/// Takes a kept sample into account. Returns how far off the sampler may be for objects like it, as a fraction.
+double observe(uint32_t interval_bytes, uint64_t size_bytes, uint64_t weight_bytes, uint64_t tlab_bytes);
 
 }  // namespace helper::fineness

@@ -19,8 +19,8 @@ bool collect() {
     pauses::forcing = true;
     // With -XX:+DisableExplicitGC Shenandoah reports success and does nothing. So does Epsilon.
     const bool collected = jvmti->ForceGarbageCollection() == JVMTI_ERROR_NONE && pauses::edges != edges;
-    pauses::forcing = false;
     if (collected) cycles::note_forced(start_ns);
+    pauses::forcing = false;
     return collected;
 }
 

@@ -7,6 +7,7 @@ namespace {
 
 Tracking mode;
 uintptr_t total_collections;
+uintptr_t young_count, young_entry, young_exit;
 const char* current_cause = "";
 const char* last_cause = "";
 jlong (*total_memory)();
@@ -112,6 +113,9 @@ void init() {
     mode = choose_tracking(heap);
     current_cause = perf_text("sun.gc.cause");
     last_cause = perf_text("sun.gc.lastCause");
+    young_count = vm::perf_counter("sun.gc.collector.0.invocations");
+    young_entry = vm::perf_counter("sun.gc.collector.0.lastEntryTime");
+    young_exit = vm::perf_counter("sun.gc.collector.0.lastExitTime");
     total_memory = reinterpret_cast<jlong (*)()>(vm::symbol("JVM_TotalMemory"));
     free_memory = reinterpret_cast<jlong (*)()>(vm::symbol("JVM_FreeMemory"));
 }
@@ -136,7 +140,14 @@ hs_space space_of(uintptr_t address) {
 Counts collections() {
     if (total_collections == 0) return {};
     // `_total_full_collections` is not exported. It follows `_total_collections` in every JDK.
-    return {load<uint32_t>(total_collections), load<uint32_t>(total_collections + sizeof(uint32_t))};
+    const auto all = load<uint32_t>(total_collections), full = load<uint32_t>(total_collections + sizeof(uint32_t));
+    // Serial counts a young collection and the full one that follows it as one.
+    return {all, full, young_count != 0 ? load<uint32_t>(young_count) : all - full};
+}
+
+uint64_t last_young_ns() {
+    // The counters' clock ticks in nanoseconds on Linux.
+    return young_entry != 0 && young_exit != 0 ? load<uint64_t>(young_exit) - load<uint64_t>(young_entry) : 0;
 }
 
 const char* cause() {

@@ -22,8 +22,12 @@ hs_space space_of(uintptr_t address);
 struct Counts {
     uint32_t all = 0;
     uint32_t full = 0;
+    uint32_t young = 0;
 };
 Counts collections();
+
+/// How long the last young collection took; 0 with -XX:-UsePerfData.
+uint64_t last_young_ns();
 
 /// The cause of the collection that is ending; empty with -XX:-UsePerfData.
 const char* cause();

@@ -33,4 +33,23 @@ void JavaThread::init(JNIEnv* jni) {
     layout.known = fields.whole() && env < kLargestThreadBytes;
 }
 
+void JavaThread::clear_all_draws() {
+    constexpr int kLastCheckedVersion = 25;
+    if (!layout.known || vm::major_version() > kLastCheckedVersion) return;
+    const auto clear = [](uintptr_t thread) {
+        *reinterpret_cast<volatile uint64_t*>(thread + layout.allocated_bytes + sizeof(uint64_t)) = 0;
+    };
+    if (const int64_t next = vm::field("JavaThread", "_next"); next != vm::kMissing) {
+        for (uintptr_t thread = vm::static_pointer("Threads", "_thread_list"); thread != 0;
+             thread = load<uintptr_t>(thread + next))
+            clear(thread);
+        return;
+    }
+    vm::Fields fields;
+    const uintptr_t list = fields.word(0, "ThreadsSMRSupport", "_java_thread_list");
+    const uintptr_t threads = fields.word(list, "ThreadsList", "_threads");
+    const auto count = static_cast<uint32_t>(fields.word(list, "ThreadsList", "_length"));
+    for (uint32_t i = 0; i < count; i++) clear(load<uintptr_t>(threads + i * sizeof(uintptr_t)));
+}
+
 }  // namespace helper

@@ -20,6 +20,9 @@ public:
     /// The distance that the sampler has just drawn, before JDK 25. It is not exported, and follows the counter.
     uint64_t drawn_bytes() const { return word(layout.allocated_bytes + sizeof(uint64_t)); }
 
+    /// Makes the next event of every thread due at once. It writes to the JVM, and only a pause keeps the list still.
+    static void clear_all_draws();
+
     void read_anchor(hs_alloc& alloc) const {
         alloc.sp = word(layout.last_sp);
         alloc.pc = word(layout.last_pc);

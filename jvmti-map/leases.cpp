@@ -16,7 +16,7 @@ constexpr size_t kMaxLeases = 32;
 
 Lease table[kMaxLeases];
 size_t count;
-int door = -1;
+int door = -1, outer_door = -1;
 
 /// Returns the descriptor that came through the door, or -1.
 int receive_descriptor() {
@@ -46,17 +46,17 @@ void admit() {
 
 }  // namespace
 
-bool open_door() {
+int open_door() {
+    if (outer_door >= 0) return outer_door;
     int ends[2];
     wakeup_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (wakeup_fd < 0) return false;
+    if (wakeup_fd < 0) return -1;
     if (socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends) != 0) {
         close(wakeup_fd);
-        return false;
+        return -1;
     }
     door = ends[0];
-    heapsnoop_state.door_fd = ends[1];
-    return true;
+    return outer_door = ends[1];
 }
 
 void wait(int timeout_ms) {

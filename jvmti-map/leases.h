@@ -12,7 +12,8 @@ struct Lease {
     hs_request held;
 };
 
-bool open_door();
+/// Returns the descriptor for `hs_state`, or -1.
+int open_door();
 
 /// Waits for a consumer, a wake-up or the timeout, then admits newcomers. Like `all` and `next_request`, it is for the
 /// helper's thread alone.

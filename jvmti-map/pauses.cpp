@@ -5,6 +5,7 @@
 #include "jvmti-map/batches.h"
 #include "jvmti-map/heap.h"
 #include "jvmti-map/queue.h"
+#include "jvmti-map/sampler.h"
 #include "jvmti-map/wakeup.h"
 #include "jvmti-map/watched.h"
 
@@ -47,8 +48,8 @@ struct HumongousList {
 
 // The helper's thread's own.
 constexpr uint32_t kRemembered = 8;
-uint64_t reported_starts_ns[kRemembered];
-uint32_t reported;
+hs_gc remembered[kRemembered];
+uint32_t reported_count;
 
 void note(uint32_t index, hs_batch_kind kind) {
     const hs_change change = watched::describe(index);
@@ -112,9 +113,27 @@ uint64_t sweep(hs_gc_kind kind) {
 void describe_marking_pause(hs_gc& gc, uint64_t latest_dead_ns) {
     const bool remark = latest_dead_ns != 0 || previous_marking_kind != HS_GC_REMARK;
     gc.kind = previous_marking_kind = remark ? HS_GC_REMARK : HS_GC_PAUSE;
+    gc.cause[0] = '\0';
     if (remark) gc.old_horizon_ns = std::max(marking_pauses_ns[0], latest_dead_ns);
     marking_pauses_ns[0] = marking_pauses_ns[1];
     marking_pauses_ns[1] = gc.start_ns;
+}
+
+void queue(const hs_gc& gc) { overflowed = !ended.push({gc, findings.pushed(), overflowed}); }
+
+/// Before JDK 25, Parallel and Serial can run a young and then a full collection in one pause. The young one is taken
+/// to have freed the young objects that are dead now, and leaves the rest of the pause in `gc`.
+void split_off_young(hs_gc& gc) {
+    watched::for_each([](uint32_t index) {
+        if (is_young(table.spaces[index]) && raw_address(table.places[index].handle) == 0)
+            end_watch(index, HS_BATCH_FREE);
+    });
+    hs_gc young = gc;
+    young.kind = HS_GC_YOUNG;
+    young.pause_ns = std::min<uint64_t>(heap::last_young_ns(), gc.pause_ns);
+    queue(young);
+    gc.start_ns += young.pause_ns;
+    gc.pause_ns -= young.pause_ns;
 }
 
 /// Returns false for a pause in which the collector did nothing.
@@ -124,6 +143,7 @@ bool examine(hs_gc& gc) {
                             : counts.all != counts_at_start.all ? HS_GC_YOUNG
                                                                 : HS_GC_PAUSE;
     if (kind == HS_GC_PAUSE && !heap::is_g1()) return false;
+    if (kind == HS_GC_FULL && counts.young != counts_at_start.young && !heap::is_g1()) split_off_young(gc);
     const uint64_t latest_dead_ns = sweep(kind);
     gc.kind = previous_kind = kind;
     if (kind == HS_GC_PAUSE) {
@@ -131,7 +151,6 @@ bool examine(hs_gc& gc) {
         return true;
     }
     gc.young_horizon_ns = gc.start_ns;
-    strncpy(gc.cause, heap::cause(), sizeof gc.cause - 1);
     if (kind == HS_GC_FULL) {
         gc.old_horizon_ns = gc.start_ns;
         gc.forced = forcing;
@@ -148,6 +167,7 @@ void JNICALL on_start(jvmtiEnv*) {
     counts_at_start = heap::collections();
     humongous_before.count = 0;
     if (previous_kind == HS_GC_FULL && heap::is_g1()) humongous_before.fill();
+    sampler::pause_started();
     if (sampled.exchange(false)) heapsnoop_probe_pause();
     heapsnoop_state.gc_callback_ns += now_ns() - start_ns;
 }
@@ -156,10 +176,11 @@ void JNICALL on_finish(jvmtiEnv*) {
     if (start_ns == 0) return;
     const uint64_t finish_ns = now_ns();
     hs_gc gc{.kind = HS_GC_PAUSE, .start_ns = start_ns, .pause_ns = finish_ns - start_ns};
+    strncpy(gc.cause, heap::cause(), sizeof gc.cause - 1);
     const bool collected = heap::tracking() != heap::Tracking::kInPause || examine(gc);
     if (gc.kind != HS_GC_YOUNG) code_epoch++;
     if (gc.kind != HS_GC_YOUNG && (gc.kind != HS_GC_PAUSE || !heap::is_g1())) class_epoch++;
-    if (collected) overflowed = !ended.push({gc, findings.pushed(), overflowed});
+    if (collected) queue(gc);
     start_ns = 0;
     edges++;
     wake_helper();
@@ -185,10 +206,12 @@ void report() {
             }
         }
         announce(pause.gc);
-        reported_starts_ns[++reported % kRemembered] = pause.gc.start_ns;
+        remembered[++reported_count % kRemembered] = pause.gc;
     }
 }
 
-uint64_t earlier_start_ns(uint32_t back) { return reported_starts_ns[(reported - back) % kRemembered]; }
+const hs_gc& earlier(uint32_t back) { return remembered[(reported_count - back) % kRemembered]; }
+
+uint32_t reported() { return reported_count; }
 
 }  // namespace helper::pauses

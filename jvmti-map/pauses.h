@@ -29,7 +29,8 @@ void reset();
 /// Fires the probes for all pauses that have ended.
 void report();
 
-/// The start of the pause that was reported `back` pauses before the last one, or 0.
-uint64_t earlier_start_ns(uint32_t back);
+/// The pause that was reported `back` pauses before the last one, up to 7; all zero if there is none.
+const hs_gc& earlier(uint32_t back);
+uint32_t reported();
 
 }  // namespace helper::pauses

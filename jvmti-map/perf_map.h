@@ -1,4 +1,4 @@
-// Writes /tmp/perf-PID.map, from which perf and bpftrace name compiled code.
+// Writes /tmp/perf-PID.map and /tmp/jit-PID.dump, from which perf and bpftrace name compiled code.
 #pragma once
 
 #include "jvmti-map/common.h"
@@ -7,8 +7,9 @@ namespace helper::perf_map {
 
 void init(JavaVM* java_vm);
 
-/// Writes the map anew and keeps it current, or stops. Returns false, with errno set, if it cannot be written.
-bool set_enabled(bool enabled);
+/// Keeps the files current that `wants` names, writing each anew when it comes to be wanted. Returns false, with errno
+/// set, if one cannot be written.
+bool keep(uint32_t wants);
 
 void JNICALL on_method(jvmtiEnv*, jmethodID method, jint size_bytes, const void* code, jint,
                        const jvmtiAddrLocationMap*, const void*);

@@ -7,6 +7,7 @@
 
 #include "jvmti-map/chance.h"
 #include "jvmti-map/fineness.h"
+#include "jvmti-map/ledger.h"
 #include "jvmti-map/vm.h"
 
 namespace helper::sampler {
@@ -22,11 +23,13 @@ struct Draw {
     bool previous_inside_tlab;
     uint64_t random;
     uint64_t unsampled_bytes;
+    double blind_share;  // a running mean
+    Ledger ledger;
 };
-thread_local Draw draw;
+constinit thread_local Draw draw{};
 
 std::atomic<uint32_t> session, wanted_interval, jvm_interval;
-std::atomic<bool> changing;
+std::atomic<bool> changing, clear_draws, draws_cleared;
 bool uses_tlabs;
 bool miscounts;  // before JDK 25 (JDK-8356372)
 bool is_jdk11;
@@ -37,32 +40,9 @@ double uniform() {
     return static_cast<double>((mix(draw.random, draw.random) >> 11) + 1) * 0x1p-53;
 }
 
-/// JDK 11 shortens a draw by the overshoot of the event before it, if the draw is longer than that. This is the
-/// chance that such a draw exceeds x. Both are in units of the interval.
-double survival(double x, double overshoot) {
-    return 1 - chance_within(x + overshoot) + std::max(0.0, chance_within(overshoot) - chance_within(x));
-}
-
-/// The chance that JDK 11 samples an object that begins `distance` after the previous event, given no event between.
-double chance_after_overshoot(double distance, double size, double previous_size) {
-    if (draw.previous_inside_tlab) {
-        return 1 - survival(distance + size, previous_size) / survival(distance, previous_size);
-    }
-    // Elsewhere the overshoot is the part of the previous object behind its mark. Average over where that mark fell.
-    constexpr int kSteps = 8;
-    const double step = std::min(previous_size, 6.0) / kSteps;
-    double before = 0, after = 0;
-    for (int i = 0; i < kSteps; i++) {
-        const double share = chance_within((i + 1) * step) - chance_within(i * step);
-        const double overshoot = previous_size - (i + 0.5) * step;
-        before += share * survival(distance, overshoot);
-        after += share * survival(distance + size, overshoot);
-    }
-    return 1 - after / before;
-}
-
 void set_jvm_interval(uint32_t interval_bytes) {
-    jvmti->SetHeapSamplingInterval(static_cast<jint>(interval_bytes));
+    jvmti->SetHeapSamplingInterval(interval_bytes == HS_EVERY_OBJECT ? 0 : static_cast<jint>(interval_bytes));
+    if (interval_bytes != HS_EVERY_OBJECT) clear_draws = draws_cleared = false;
     jvm_interval = interval_bytes;
     heapsnoop_state.jvm_interval_bytes = interval_bytes;
 }
@@ -70,8 +50,9 @@ void set_jvm_interval(uint32_t interval_bytes) {
 void set_wanted_interval(uint32_t interval_bytes) {
     while (changing.exchange(true)) sched_yield();
     wanted_interval = interval_bytes;
-    fineness::reset();
-    set_jvm_interval(interval_bytes != 0 ? interval_bytes : HS_DEFAULT_INTERVAL_BYTES);
+    if (interval_bytes == 0) fineness::reset();
+    set_jvm_interval(interval_bytes != 0 ? std::min(interval_bytes, fineness::coarsest_bytes())
+                                         : HS_DEFAULT_INTERVAL_BYTES);
     changing = false;
 }
 
@@ -80,6 +61,56 @@ void note_draw(const JavaThread& thread, uint64_t allocated_bytes) {
     draw.interval_bytes = jvm_interval.load(std::memory_order_relaxed);
     draw.from_bytes = allocated_bytes;
     draw.mark_bytes = allocated_bytes + thread.drawn_bytes();
+}
+
+/// For any thread. It yields to another that is changing the interval.
+void adopt_interval(double factor) {
+    if (changing.exchange(true)) return;
+    const auto advised_bytes = static_cast<uint32_t>(fineness::coarsest_bytes() * factor);
+    if (wanted_interval != 0) set_jvm_interval(std::min<uint32_t>(wanted_interval, advised_bytes));
+    changing = false;
+}
+
+struct Event {
+    uint64_t size_bytes;
+    uint64_t begin_bytes;  // the thread's allocation counter before the object
+    bool in_tlab, opens_tlab;
+    bool draw_known;
+};
+
+double chance_of(const JavaThread& thread, const Event& event) {
+    const double per_interval = 1.0 / (draw.interval_bytes != 0 ? draw.interval_bytes : HS_DEFAULT_INTERVAL_BYTES);
+    const auto intervals = [&](uint64_t bytes) { return static_cast<double>(bytes) * per_interval; };
+    if (draws_cleared.load(std::memory_order_relaxed)) return 1;
+    // The JVM may force a thread's first event, to make up for bytes from before sampling was on.
+    if (!event.draw_known && (event.opens_tlab || (!event.in_tlab && !miscounts))) return 1;
+    // The unused part of the TLAB that a GC retired counts as allocated, and is charged to the next object.
+    if (miscounts && event.opens_tlab && thread.tlab_refills_since_gc() == 1 && event.begin_bytes != 0) {
+        return chance_within(intervals(event.size_bytes + thread.tlab_desired_bytes()));
+    }
+    constexpr double kLongestDraw = 12;
+    const uint64_t distance_bytes = event.begin_bytes - draw.from_bytes;
+    if (is_jdk11 && event.draw_known && distance_bytes < draw.previous_size_bytes &&
+        intervals(draw.previous_size_bytes) < kLongestDraw) {
+        return chance_after_overshoot(intervals(distance_bytes), intervals(event.size_bytes),
+                                      intervals(draw.previous_size_bytes), draw.previous_inside_tlab);
+    }
+    return chance_within(intervals(event.size_bytes));
+}
+
+/// After an allocation outside the TLAB, JDK 11 samples nothing in the rest of that TLAB (JDK-8215113). The bytes by
+/// which events are late are spread over the next few samples of objects that could have been in such a rest.
+double make_up_for_blind_spots(const JavaThread& thread, const Event& event, double weight_bytes) {
+    constexpr double kMeanOverBytes = 64 << 20;
+    const uint64_t late_bytes = event.begin_bytes - std::min(event.begin_bytes, draw.mark_bytes);
+    draw.unsampled_bytes += late_bytes;
+    draw.blind_share = draw.blind_share * std::max(0.0, 1 - weight_bytes / kMeanOverBytes) +
+                       static_cast<double>(late_bytes) / kMeanOverBytes;
+    if (event.size_bytes >= thread.tlab_desired_bytes() / 3) return 0;
+    const uint64_t share_bytes = std::max(static_cast<uint64_t>(weight_bytes) / 4, draw.unsampled_bytes / 64);
+    const uint64_t paid_bytes = std::min(draw.unsampled_bytes, share_bytes);
+    draw.unsampled_bytes -= paid_bytes;
+    return static_cast<double>(paid_bytes);
 }
 
 jvmtiCapabilities capability() {
@@ -101,6 +132,7 @@ hs_status start(uint32_t interval_bytes) {
     set_wanted_interval(interval_bytes);
     if (previous != 0) return HS_OK;
     session++;
+    Ledger::reset();
     if (set_event(JVMTI_EVENT_THREAD_START, true) && set_event(JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, true)) return HS_OK;
     stop();
     return HS_JVMTI_REFUSED;
@@ -116,66 +148,62 @@ void stop() {
     jvmti->RelinquishCapabilities(&capabilities);
 }
 
+void clear_draws_in_next_pause() { clear_draws = true; }
+
+void pause_started() {
+    if (!clear_draws.exchange(false)) return;
+    JavaThread::clear_all_draws();
+    draws_cleared = true;
+}
+
 void thread_started(const JavaThread& thread) {
+    draw = {};
     note_draw(thread, 0);
-    draw.previous_size_bytes = draw.unsampled_bytes = 0;
+    // Repeating draws would otherwise hit the same objects of every thread.
+    if (fineness::brief_interval_bytes() != 0) adopt_interval(1 - uniform() / 3);
+}
+
+void thread_ended(const JavaThread& thread) {
+    if (draw.session != session) return;
+    const uint64_t allocated_bytes = thread.allocated_bytes();
+    draw.ledger.close(static_cast<double>(allocated_bytes - draw.from_bytes));
+    fineness::observe_thread(allocated_bytes);
+    if (fineness::coarsest_bytes() < jvm_interval) adopt_interval(1);
 }
 
 Weight weigh(const JavaThread& thread, uintptr_t address, uint64_t size_bytes) {
-    const uint64_t allocated_bytes = thread.allocated_bytes();
-    const uint64_t begin_bytes = allocated_bytes - size_bytes;
     const bool in_tlab = address >= thread.tlab_start() && address < thread.tlab_top();
-    const bool opens_tlab = in_tlab && address == thread.tlab_start();
-    const double per_interval = 1.0 / (draw.interval_bytes != 0 ? draw.interval_bytes : HS_DEFAULT_INTERVAL_BYTES);
+    const uint64_t allocated_bytes = thread.allocated_bytes();
+    const Event event{size_bytes, allocated_bytes - size_bytes, in_tlab, in_tlab && address == thread.tlab_start(),
+                      draw.session == session.load(std::memory_order_relaxed)};
     const auto size = static_cast<double>(size_bytes);
-    const bool known = draw.session == session.load(std::memory_order_relaxed);
+    double bytes = size / chance_of(thread, event);
 
-    double chance = 0;
-    if (!known && (opens_tlab || (!in_tlab && !miscounts))) {
-        // The JVM may force a thread's first event, to make up for bytes from before sampling was on.
-        chance = 1;
-    } else if (miscounts && opens_tlab && thread.tlab_refills_since_gc() == 1 && begin_bytes != 0) {
-        // The unused part of the TLAB that a GC retired counts as allocated, and is charged to the next object.
-        chance = chance_within((size + static_cast<double>(thread.tlab_desired_bytes())) * per_interval);
-    } else if (is_jdk11 && known && begin_bytes - draw.from_bytes < draw.previous_size_bytes &&
-               static_cast<double>(draw.previous_size_bytes) * per_interval < 12) {
-        chance =
-            chance_after_overshoot(static_cast<double>(begin_bytes - draw.from_bytes) * per_interval,
-                                   size * per_interval, static_cast<double>(draw.previous_size_bytes) * per_interval);
-    } else {
-        chance = chance_within(size * per_interval);
-    }
-
-    double bytes = size / chance;
-
-    // After an allocation outside the TLAB, JDK 11 samples nothing in the rest of that TLAB (JDK-8215113). The bytes by
-    // which events are late are spread over the next few samples of objects that could have been in such a rest.
-    if (is_jdk11 && known && begin_bytes > draw.mark_bytes) draw.unsampled_bytes += begin_bytes - draw.mark_bytes;
-    if (draw.unsampled_bytes != 0 && in_tlab && size_bytes < thread.tlab_desired_bytes() / 3) {
-        const uint64_t share_bytes = std::max(static_cast<uint64_t>(bytes) / 4, draw.unsampled_bytes / 64);
-        const uint64_t paid_bytes = std::min(draw.unsampled_bytes, share_bytes);
-        draw.unsampled_bytes -= paid_bytes;
-        bytes += static_cast<double>(paid_bytes);
+    if (!event.draw_known) {
+        draw.ledger = {};
+    } else if (allocated_bytes > draw.from_bytes && Ledger::draws_repeat()) {
+        const bool fine = draw.interval_bytes <= 2 * fineness::brief_interval_bytes();
+        bytes = draw.ledger.settle(bytes, size, static_cast<double>(allocated_bytes - draw.from_bytes), fine);
+    } else if (is_jdk11) {
+        bytes += make_up_for_blind_spots(thread, event, bytes);
     }
 
     note_draw(thread, allocated_bytes);
     draw.previous_size_bytes = size_bytes;
-    draw.previous_inside_tlab = in_tlab && !opens_tlab;
+    draw.previous_inside_tlab = in_tlab && !event.opens_tlab;
     return {bytes, bytes / uniform(), in_tlab};
 }
 
 uint8_t steer(const JavaThread& thread, uint64_t size_bytes, uint64_t weight_bytes) {
-    const uint32_t wanted_bytes = wanted_interval, current_bytes = jvm_interval;
-    if (!miscounts || wanted_bytes == 0) return 0;
+    Ledger::count_kept_sample();
     // JDK 11 misses about as much as later ones do with TLABs of half the size.
-    const uint64_t tlab_bytes = uses_tlabs ? thread.tlab_desired_bytes() / (is_jdk11 ? 2 : 1) : 0;
-    const auto advice = fineness::advise(wanted_bytes, current_bytes, size_bytes, weight_bytes, tlab_bytes);
-    // Unless the helper's thread is changing the interval too.
-    if (advice.interval_bytes != current_bytes && !changing.exchange(true)) {
-        if (wanted_interval == wanted_bytes) set_jvm_interval(advice.interval_bytes);
-        changing = false;
-    }
-    return static_cast<uint8_t>(std::min(advice.bias, 1.0) * 100 + 0.5);
+    const uint64_t tlab_bytes = miscounts && uses_tlabs ? thread.tlab_desired_bytes() / (is_jdk11 ? 2 : 1) : 0;
+    // Which objects were in a blind spot is a guess.
+    const double bias =
+        std::max(fineness::observe(jvm_interval, size_bytes, weight_bytes, tlab_bytes), draw.blind_share);
+    const uint32_t advised_bytes = std::min<uint32_t>(wanted_interval, fineness::coarsest_bytes());
+    if (advised_bytes < jvm_interval || advised_bytes / 2 >= jvm_interval) adopt_interval(1);
+    return (static_cast<uint8_t>(std::min(bias, 1.0) * 200) + 1) / 2;
 }
 
 }  // namespace helper::sampler

@@ -11,7 +11,13 @@ hs_status start(uint32_t interval_bytes);
 /// Gives the sampler back as it was found.
 void stop();
 
+/// Threads have drawn their next events at the old interval, and allocate unseen from their TLABs. For HS_EVERY_OBJECT
+/// to hold at once, call this and then force a collection, which retires the TLABs.
+void clear_draws_in_next_pause();
+void pause_started();
+
 void thread_started(const JavaThread& thread);
+void thread_ended(const JavaThread& thread);
 
 struct Weight {
     double bytes;

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "jvmti-map/allocation.h"
+#include "jvmti-map/batches.h"
 #include "jvmti-map/cycles.h"
 #include "jvmti-map/forced_gc.h"
 #include "jvmti-map/heap.h"
@@ -95,7 +96,7 @@ hs_status apply_demand(JNIEnv* jni) {
         set_observing(false);
     }
     if (!exiting) forced_gc::collect_at_exit(jni, demand.has(HS_WANT_GC_AT_EXIT));
-    if (!perf_map::set_enabled(demand.has(HS_WANT_PERF_MAP))) status = HS_PERF_MAP_FAILED;
+    if (!perf_map::keep(demand.wants)) status = HS_PERF_MAP_FAILED;
     return status;
 }
 
@@ -105,16 +106,30 @@ void drain(JNIEnv* jni) {
     heap::publish_usage();
 }
 
+void hold(JNIEnv* jni, leases::Lease& lease, const hs_request& request, hs_notice& answer) {
+    if (lease.held.wants == 0) JvmtiStack::forget_frames();
+    lease.held = request;
+    lease.held.interval_bytes = std::clamp<uint32_t>(request.interval_bytes, HS_EVERY_OBJECT, INT32_MAX);
+    answer.status = apply_demand(jni);
+    if (answer.status == HS_PERF_MAP_FAILED) snprintf(answer.text, sizeof answer.text, "%s", strerror(errno));
+    if (answer.status != HS_OK) {
+        lease.held = {};
+    } else if ((request.wants & HS_WANT_SAMPLES) != 0 && request.interval_bytes == HS_EVERY_OBJECT && !exiting) {
+        sampler::clear_draws_in_next_pause();
+        forced_gc::collect();
+        answer.time_ns = now_ns();
+    }
+}
+
 void serve(JNIEnv* jni, leases::Lease& lease, const hs_request& request) {
-    hs_notice answer{.time_ns = now_ns(), .kind = HS_NOTICE_DONE, .status = HS_OK, .action = request.action};
+    hs_notice answer{.time_ns = now_ns(),
+                     .kind = HS_NOTICE_DONE,
+                     .status = HS_OK,
+                     .action = request.action,
+                     .sequence = next_sequence};
     switch (request.action) {
         case HS_ACTION_HOLD:
-            lease.held = request;
-            lease.held.interval_bytes = std::clamp<uint32_t>(request.interval_bytes, 1, INT32_MAX);
-            JvmtiStack::forget_frames();
-            answer.status = apply_demand(jni);
-            if (answer.status == HS_PERF_MAP_FAILED) snprintf(answer.text, sizeof answer.text, "%s", strerror(errno));
-            if (answer.status != HS_OK) lease.held = {};
+            hold(jni, lease, request, answer);
             break;
         case HS_ACTION_FORCE_GC:
             if (exiting || !forced_gc::collect()) answer.status = HS_GC_REFUSED;

@@ -32,6 +32,10 @@ events::FrameId Dictionary::frame(std::string_view type, std::string_view method
     return frame({events::FrameKind::kJava, text(type), text(method), text(file), line});
 }
 
+events::FrameId Dictionary::native_frame(std::string_view function, std::string_view library) {
+    return frame({.kind = events::FrameKind::kNative, .method = text(function), .file = text(library)});
+}
+
 events::FrameId Dictionary::marker(std::string_view note) {
     return frame({.kind = events::FrameKind::kMarker, .method = text(note)});
 }

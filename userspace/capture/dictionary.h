@@ -15,6 +15,7 @@ public:
 
     events::TextId text(std::string_view value);
     events::FrameId frame(std::string_view type, std::string_view method, std::string_view file, uint32_t line);
+    events::FrameId native_frame(std::string_view function, std::string_view library);
     events::FrameId marker(std::string_view note);
     events::StackId stack(std::span<const events::FrameId> innermost_first);
     events::ThreadId thread(uint64_t java_id, events::TextId name);

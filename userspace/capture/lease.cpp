@@ -43,7 +43,8 @@ bool is_socket_pair(const Fd& door) {
                 pid);
         case HS_PERF_MAP_FAILED:
             throw Error(
-                "process {} cannot write its perf map ({}); give it a writable /tmp with no such file of another "
+                "process {} cannot write its symbols for perf ({}); give it a writable (for a jitdump, also "
+                "executable) /tmp with no such file of another "
                 "user in it",
                 pid, text_of(answer));
         case HS_TOO_MANY_LEASES:
@@ -81,7 +82,7 @@ std::optional<hs_notice> Lease::receive() {
     return std::nullopt;
 }
 
-uint64_t Lease::hold(uint32_t wants, uint32_t interval_bytes, uint32_t max_watched) {
+hs_notice Lease::hold(uint32_t wants, uint32_t interval_bytes, uint32_t max_watched) {
     send({HS_ACTION_HOLD, wants, interval_bytes, max_watched});
     const auto deadline = Clock::now() + kAnswerLimit;
     while (is_open() && Clock::now() < deadline) {
@@ -90,7 +91,7 @@ uint64_t Lease::hold(uint32_t wants, uint32_t interval_bytes, uint32_t max_watch
         if (notice && notice->kind == HS_NOTICE_EXITING) close();
         if (!notice || notice->kind != HS_NOTICE_DONE) continue;
         if (notice->status != HS_OK) throw_refusal(pid_, *notice);
-        return notice->time_ns;
+        return *notice;
     }
     if (!is_open())
         throw Error("process {} ended before heapsnoop could begin; use `heapsnoop record -- COMMAND`", pid_);

@@ -23,8 +23,8 @@ public:
     /// Never blocks. Closes the lease if the helper's end is gone.
     std::optional<hs_notice> receive();
 
-    /// Sets what the lease asks for, and waits for the helper. Throws if it refuses. Returns the JVM's clock.
-    uint64_t hold(uint32_t wants, uint32_t interval_bytes, uint32_t max_watched);
+    /// Sets what the lease asks for, and waits for the helper. Throws if it refuses. Returns its answer.
+    hs_notice hold(uint32_t wants, uint32_t interval_bytes, uint32_t max_watched);
 
 private:
     pid_t pid_;

@@ -20,7 +20,8 @@ bool Lives::born(const events::Sample& sample) {
 }
 
 void Lives::follow(uint32_t sequence) {
-    if (next_sequence_ && sequence != *next_sequence_) {
+    if (static_cast<int32_t>(sequence - next_sequence_) < 0) return;
+    if (sequence != next_sequence_) {
         in_doubt_ = true;
         in_resync_ = false;
     }

@@ -19,6 +19,9 @@ public:
     /// `forget` is told of objects that ended without the programs noticing.
     Lives(events::Sink& sink, std::function<void(events::ObjectId)> forget) : sink_(sink), forget_(std::move(forget)) {}
 
+    /// Earlier batches and collections are of no objects here, and need not all arrive.
+    void start_at(uint32_t sequence) { next_sequence_ = sequence; }
+
     /// False if there is no room, which takes a helper that reports no deaths.
     bool born(const events::Sample& sample);
     void apply(const hs_batch_header& header, std::span<const hs_change> changes);
@@ -45,7 +48,7 @@ private:
     events::Sink& sink_;
     std::function<void(events::ObjectId)> forget_;
     boost::unordered_flat_map<events::ObjectId, Life> lives_;
-    std::optional<uint32_t> next_sequence_;
+    uint32_t next_sequence_ = 0;
     bool in_doubt_ = false;
     bool in_resync_ = false;
     std::optional<events::Collection> held_;  // the latest while in doubt, with the horizons of all of them

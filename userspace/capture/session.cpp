@@ -50,6 +50,7 @@ Session::Session(Programs& programs, const target::Jvm& jvm, const Options& opti
                         hotspot::ClassEpoch{state.class_epoch_address, state.class_epoch_slack});
     translator_ = std::make_unique<Translator>(
         sink, std::move(decoder), [this](events::ObjectId id) { slot_.forget_live_object(id); }, options.on_difference);
+    if (options.native_frames) translator_->unwind_native_frames(jvm.process());
     start(options, layout ? std::optional(layout->walker) : std::nullopt);
 }
 
@@ -67,15 +68,20 @@ void Session::start(const Options& options, const std::optional<hs_layout>& layo
     settings.salt = fresh_salt();
     settings.stack_mode = stacks;
     settings.wants_live = live ? 1 : 0;
+    settings.wants_native = options.native_frames ? 1 : 0;
     uint32_t wants = HS_WANT_SAMPLES;
     if (live) wants |= HS_WANT_LIVE;
     if (stacks != HS_STACKS_AUTO) wants |= HS_WANT_JVMTI_STACKS;
     if (options.perf_map) wants |= HS_WANT_PERF_MAP;
     if (options.collect_at_end) wants |= HS_WANT_GC_AT_EXIT;
-    translator_->timeline().start_at(lease_.hold(wants, options.interval_bytes, options.max_watched));
+    held_ = {HS_ACTION_HOLD, wants, static_cast<uint32_t>(options.interval_bytes), options.max_watched};
+    const hs_notice answer = lease_.hold(wants, held_.interval_bytes, held_.max_watched);
+    translator_->timeline().start_at(answer.time_ns);
+    translator_->lives().start_at(answer.sequence);
     settings.interval_bytes = options.interval_bytes;
 
     started_ = gauges_due_ = Clock::now();
+    if (options.samples_per_second != 0) rate_.emplace(options.samples_per_second, options.interval_bytes, started_);
     start.unix_time_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
     sink_.accept(start);
     take_gauges();
@@ -88,9 +94,9 @@ uint64_t Session::elapsed_ns() const {
 
 void Session::take_gauges() {
     gauges_due_ = Clock::now() + kGaugePeriod;
-    events::Gauges gauges = jvm_.gauges();
-    gauges.time_ns = elapsed_ns();
     const auto state = jvm_.process().get<hs_state>(helper_.state_address());
+    events::Gauges gauges = jvm_.gauges(state ? state->heap_committed_bytes : 0);
+    gauges.time_ns = elapsed_ns();
     const uint64_t threads_bytes = jvm_.threads_allocated_bytes();
     if (state && threads_bytes != 0) {
         const uint64_t allocated_bytes = state->ended_threads_bytes + threads_bytes;
@@ -146,6 +152,13 @@ void Session::repair() {
     if (resend || resync) repair_due_ = Clock::now() + kRepairPeriod;
 }
 
+void Session::hold_rate() {
+    const auto interval_bytes = rate_ ? rate_->update(translator_->samples(), Clock::now()) : std::nullopt;
+    if (!interval_bytes) return;
+    slot_.settings().interval_bytes = held_.interval_bytes = *interval_bytes;
+    lease_.send(held_);
+}
+
 void Session::let_go() {
     constexpr int kResyncTries = 3;
     programs_.drain();
@@ -162,6 +175,7 @@ void Session::service() {
     if (!let_go_at_) {
         read_notices(std::nullopt);
         repair();
+        hold_rate();
         if (exiting_ || !lease_.is_open() || jvm_.process().ended()) {
             let_go();
         } else if (Clock::now() >= gauges_due_) {

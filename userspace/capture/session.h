@@ -6,6 +6,7 @@
 
 #include "capture/lease.h"
 #include "capture/programs.h"
+#include "capture/rate_control.h"
 #include "events/events.h"
 #include "util/wait.h"
 
@@ -21,6 +22,9 @@ struct Options {
     hs_stack_mode stacks = HS_STACKS_AUTO;
     bool collect_at_end = false;
     bool perf_map = false;
+    bool native_frames = false;
+    /// Unless 0, the interval is only where it starts: it is steered to hold this rate.
+    uint64_t samples_per_second = 0;
     uint32_t max_watched = HS_MAX_WATCHED;
     /// With HS_STACKS_VERIFY: gets the walked stack and JVMTI's, where they differ.
     std::function<void(events::StackId, events::StackId)> on_difference;
@@ -58,6 +62,7 @@ private:
     std::optional<hs_status> read_notices(std::optional<hs_action> awaited);
     std::optional<hs_status> ask(hs_action action, Clock::duration limit);
     void repair();
+    void hold_rate();
     void take_gauges();
     void let_go();
     void end(events::Ending ending, uint32_t code);
@@ -72,6 +77,8 @@ private:
     std::unique_ptr<Translator> translator_;
     Programs::Slot slot_;
     Lease lease_;
+    hs_request held_{};
+    std::optional<RateControl> rate_;
     Clock::time_point started_, gauges_due_, repair_due_;
     std::optional<Clock::time_point> let_go_at_;
     std::optional<uint64_t> allocated_before_bytes_;

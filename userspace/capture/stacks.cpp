@@ -63,6 +63,10 @@ void Stacks::add(const hs_stack_record& record, size_t depth) {
     frames_.clear();
     for (const hs_frame& frame : std::span(record.frames, depth)) {
         if (frames_.size() > HS_MAX_FRAMES) break;
+        if (gapped_ && frame.where == 0 && frame.detail == 0) {
+            frames_.push_back(0);
+            continue;
+        }
         if (from_jvmti ? append_jvmti(frame.where) : append_walked(frame, record.class_epoch)) continue;
         frames_.push_back(dictionary_.marker("[unnamed]"));
         named = false;
@@ -75,8 +79,18 @@ void Stacks::add(const hs_stack_record& record, size_t depth) {
     if (frames_.empty()) frames_.push_back(dictionary_.marker("[no Java frames]"));
     if ((record.flags & HS_STACK_VIRTUAL) != 0) frames_.push_back(dictionary_.marker("[virtual thread]"));
 
+    if (gapped_) {
+        gapped_->add(record.id, frames_);
+        wants_stacks_ |= gapped_->age(kMaxRecentStacks / 4);
+        std::erase(frames_, 0);
+    }
     stacks_.add(record.id, {dictionary_.stack(frames_), from_jvmti, named && !failed});
     wants_stacks_ |= stacks_.age(kMaxRecentStacks) || !named;
+}
+
+std::span<const events::FrameId> Stacks::with_gaps(uint64_t id) {
+    const auto* frames = gapped_ ? gapped_->find(id) : nullptr;
+    return frames != nullptr ? *frames : std::span<const events::FrameId>();
 }
 
 Stacks::Named Stacks::find(uint64_t id) {

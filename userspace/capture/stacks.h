@@ -24,6 +24,11 @@ public:
     void add_jvmti_frame(uint64_t key, std::string_view parts);
     void add(const hs_stack_record& record, size_t depth);
 
+    /// After `keep_gaps`, `with_gaps` gives a stack's frames, innermost first, with a 0 wherever native code called
+    /// Java.
+    void keep_gaps() { gapped_.emplace(); }
+    std::span<const events::FrameId> with_gaps(uint64_t id);
+
     /// A stack that never arrived is "[incomplete]".
     Named find(uint64_t id);
 
@@ -48,6 +53,7 @@ private:
     Dictionary& dictionary_;
     std::optional<hotspot::FrameDecoder> decoder_;
     Recent<Named> stacks_;
+    std::optional<Recent<std::vector<events::FrameId>>> gapped_;
     Recent<events::FrameId> jvmti_frames_;
     FrameCache compiled_, interpreted_;
     uint64_t interpreted_epoch_ = 0;

@@ -30,6 +30,11 @@ Translator::Translator(events::Sink& sink, std::optional<hotspot::FrameDecoder> 
       stacks_(dictionary_, std::move(decoder)),
       lives_(sink, std::move(forget)) {}
 
+void Translator::unwind_native_frames(const target::Process& process) {
+    native_runs_.emplace(dictionary_, process);
+    stacks_.keep_gaps();
+}
+
 void Translator::read(hs_record_kind kind, std::span<const std::byte> record) {
     switch (kind) {
         case HS_RECORD_TEXT:
@@ -53,6 +58,10 @@ void Translator::read(hs_record_kind kind, std::span<const std::byte> record) {
         }
         case HS_RECORD_GC:
             read_collection(as<hs_gc_record>(record).gc);
+            break;
+        case HS_RECORD_NATIVE:
+            if (native_runs_)
+                native_runs_->add(as<hs_native_record>(record), record.subspan(offsetof(hs_native_record, stack)));
             break;
         case HS_RECORD_WAKE:
             break;
@@ -98,6 +107,9 @@ void Translator::read_sample(const hs_sample_record& record) {
         .in_tlab = object.in_tlab != 0,
         .bias_percent = object.bias_percent,
     };
+    if (const auto frames = stacks_.with_gaps(record.stack_id); native_runs_ && !frames.empty()) {
+        sample.stack = dictionary_.stack(native_runs_->fill(object.id, frames));
+    }
     if (sample.live_weight_bytes != 0 && !lives_.born(sample)) sample.live_weight_bytes = 0;
     sink_.accept(sample);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "capture/lives.h"
+#include "capture/native_runs.h"
 #include "capture/stacks.h"
 #include "capture/timeline.h"
 
@@ -17,6 +18,10 @@ public:
 
     void read(hs_record_kind kind, std::span<const std::byte> record);
 
+    /// `process` must outlive the translator.
+    void unwind_native_frames(const target::Process& process);
+
+    uint64_t samples() const { return quality_.walked_stacks + quality_.jvmti_stacks + quality_.failed_stacks; }
     Timeline& timeline() { return timeline_; }
     Lives& lives() { return lives_; }
     Dictionary& dictionary() { return dictionary_; }
@@ -45,6 +50,7 @@ private:
     Timeline timeline_;
     Dictionary dictionary_;
     Stacks stacks_;
+    std::optional<NativeRuns> native_runs_;
     Lives lives_;
     Recent<RawText> texts_;
     bool wants_texts_ = false;

@@ -10,7 +10,7 @@
 namespace heapsnoop::cli {
 namespace {
 
-struct Options {
+struct HelperOptions {
     std::optional<std::string> directory;
     std::optional<std::string> jvm;
 };
@@ -20,7 +20,7 @@ std::string load(const std::string& pid_or_name) {
     return target::Helper::load(jvm, target::Helper::File::kKeep).public_path();
 }
 
-int run_helper(const Options& options) {
+int run_helper(const HelperOptions& options) {
     if (options.directory.has_value() == options.jvm.has_value()) {
         throw UsageError("helper does one of two things; give either --extract DIR or --load PID");
     }
@@ -33,7 +33,7 @@ int run_helper(const Options& options) {
 }  // namespace
 
 void add_helper(Command& root) {
-    const auto options = std::make_shared<Options>();
+    const auto options = std::make_shared<HelperOptions>();
     auto command = root.subcommand("helper", "Provide the helper library, for -agentpath or for bpftrace",
                                    "java $(heapsnoop helper --extract ~/.heapsnoop) -jar app.jar\n"
                                    "sudo heapsnoop helper --load 4242");

@@ -13,17 +13,19 @@ namespace {
 struct PerfMapOptions {
     std::string jvm;
     std::chrono::nanoseconds duration{};
+    bool jitdump = false;
 };
 
 int run_perf_map(const PerfMapOptions& options) {
     const target::Jvm jvm(target::find_jvm(options.jvm));
     const target::Process& process = jvm.process();
     capture::Lease lease(target::Helper::load(jvm));
-    lease.hold(HS_WANT_PERF_MAP, 0, 0);
+    lease.hold(options.jitdump ? HS_WANT_JITDUMP : HS_WANT_PERF_MAP, 0, 0);
 
     const StopSignals signals;
     const std::string root = process.pid() == process.ns_pid() ? "" : fmt::format("/proc/{}/root", process.pid());
-    OutputFile::standard_output().write(fmt::format("{}/tmp/perf-{}.map\n", root, process.ns_pid()));
+    OutputFile::standard_output().write(fmt::format(
+        fmt::runtime(options.jitdump ? "{}/tmp/jit-{}.dump\n" : "{}/tmp/perf-{}.map\n"), root, process.ns_pid()));
     const Clock::time_point deadline = Clock::now() + options.duration;
     while (Clock::now() < deadline && !wait_readable({signals.fd(), process.pidfd()}, deadline)) {
     }
@@ -42,6 +44,8 @@ void add_perf_map(Command& root) {
     command.option(
         "-d,--duration", "TIME", [options](const std::string& text) { options->duration = parse_duration(text); },
         "Keep adding newly compiled methods for this long (default: write it once)");
+    command.flag("--jitdump", options->jitdump,
+                 "Write /tmp/jit-PID.dump instead, for `perf record -k 1` and `perf inject --jit`");
     command.action([options] { return run_perf_map(*options); });
 }
 

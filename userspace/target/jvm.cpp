@@ -147,11 +147,16 @@ events::Start Jvm::describe() const {
     return start;
 }
 
-events::Gauges Jvm::gauges() const {
+events::Gauges Jvm::gauges(uint64_t heap_committed_bytes) const {
     events::Gauges gauges;
     if (metaspace_counter_) gauges.metaspace_bytes = process_.get<uint64_t>(*metaspace_counter_).value_or(0);
     gauges.threads = hotspot::count_java_threads(process_, structs_);
-    gauges.rss_bytes = process_.status().rss_bytes;
+    const ProcessStatus status = process_.status();
+    gauges.rss_bytes = status.rss_bytes;
+    // One-generation ZGC maps its heap three times, and the kernel counts each mapping that has been touched.
+    if (flags_.collector(major_version_) == events::Collector::kZ && heap_committed_bytes != 0) {
+        gauges.rss_bytes -= status.shared_rss_bytes - std::min(status.shared_rss_bytes, heap_committed_bytes);
+    }
     cgroup_.fill(gauges);
     return gauges;
 }

@@ -24,7 +24,7 @@ public:
 
     /// Sets metaspace, threads, RSS and the cgroup fields. Metaspace is as of the last collection, and unknown with
     /// -XX:-UsePerfData. Once the JVM has ended only the cgroup fields are set.
-    events::Gauges gauges() const;
+    events::Gauges gauges(uint64_t heap_committed_bytes = 0) const;
 
     /// See hotspot::sum_allocated_bytes.
     uint64_t threads_allocated_bytes() const;

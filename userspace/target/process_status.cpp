@@ -33,6 +33,7 @@ ProcessStatus ProcessStatus::parse(std::string_view text) {
         .gid = effective("Gid:"),
         .groups = numbers("Groups:"),
         .rss_bytes = number_after(text, "VmRSS:") * 1024,
+        .shared_rss_bytes = number_after(text, "RssShmem:") * 1024,
         .caught_signals = number_after(text, "SigCgt:", 16),
     };
 }

@@ -20,6 +20,7 @@ struct ProcessStatus {
     gid_t gid = 0;
     std::vector<gid_t> groups;
     uint64_t rss_bytes = 0;
+    uint64_t shared_rss_bytes = 0;
     uint64_t caught_signals = 0;  // bit 0 is signal 1
 
     static ProcessStatus parse(std::string_view text);

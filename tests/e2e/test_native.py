@@ -1,0 +1,56 @@
+"""record --native, on a JNI library without frame pointers."""
+
+import pytest
+from harness import KIB, MIB, assert_estimate, each_jdk
+from testbed import programs
+
+ALLOCATING = ["Mixed.allocate", "Java_Mixed_allocate", "mixed::with_dynamic_frame", "mixed::new_array", "byte[]"]
+CALLING_BACK = ["mixed::call_java", "Mixed.calledBack"]
+
+
+def record(lab, jdk, command, *options, flags=()):
+    library = programs.native_library(programs.UPCALLS.with_name("mixed.cpp"))
+    jvm = lab.jvm("Mixed", library, jdk=jdk, flags=["-Xmx64m", *flags])
+    recorder = lab.record(jvm, "-i", "16k", *options)
+    jvm.ask(command)
+    return recorder.stop()
+
+
+def bytes_ending_in(lab, recording, expected):
+    """C++ functions count without their parameters, and JNI's own inline wrappers not at all."""
+    total = 0
+    for stack, size in lab.stacks(recording, "--view", "alloc").items():
+        frames = [frame.split("(")[0] for frame in stack if not frame.startswith("JNIEnv_::")]
+        total += size if frames[-len(expected):] == expected else 0
+    return total
+
+
+@each_jdk(11, 25)
+@pytest.mark.parametrize("flags", [[], ["-Xint"]], ids=["compiled", "interpreted"])
+def test_native_frames_stand_among_the_java_frames(lab, jdk, flags):
+    recording = record(lab, jdk, "nested", "--native", "--stacks", "verify", flags=flags)
+    expected = ["Mixed.nested", "Mixed.callBack", "Java_Mixed_callBack", *CALLING_BACK, *ALLOCATING]
+    assert_estimate(bytes_ending_in(lab, recording, expected), 16 * MIB, 16 * KIB)
+    heaviest = max(lab.stacks(recording, "--view", "alloc").items(), key=lambda item: item[1])[0]
+    assert heaviest[0] == "Mixed.main"
+    assert lab.report(recording)["quality"]["differing_stacks"] == 0
+
+
+@each_jdk(17)
+def test_a_thread_that_native_code_started_has_native_roots(lab, jdk):
+    recording = record(lab, jdk, "thread", "--native")
+    expected = ["mixed::own_thread", *CALLING_BACK, *ALLOCATING]
+    assert_estimate(bytes_ending_in(lab, recording, expected), 16 * MIB, 16 * KIB)
+
+
+@each_jdk(21)
+def test_frames_beyond_the_copied_stack_are_marked(lab, jdk):
+    recording = record(lab, jdk, "huge", "--native", "--ring", "64m")
+    expected = ["Mixed.huge", "Mixed.allocate", "[native frames missing]", *ALLOCATING[2:]]
+    assert_estimate(bytes_ending_in(lab, recording, expected), 16 * MIB, 16 * KIB)
+
+
+@each_jdk(17)
+def test_without_the_option_there_are_only_java_frames(lab, jdk):
+    expected = ["Mixed.nested", "Mixed.callBack", "Mixed.calledBack", "Mixed.allocate", "byte[]"]
+    assert_estimate(bytes_ending_in(lab, record(lab, jdk, "nested"), expected), 16 * MIB, 16 * KIB)

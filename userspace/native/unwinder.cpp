@@ -1,0 +1,87 @@
+#include "native/unwinder.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "native/library.h"
+#include "target/helper_file.h"
+#include "target/kernel_text.h"
+#include "util/text.h"
+
+namespace heapsnoop::native {
+namespace {
+
+using namespace std::chrono_literals;
+
+Fd open_mapped_file(const target::Process& process, const target::MappedFile& mapping) {
+    const std::string name = fmt::format("map_files/{:x}-{:x}", mapping.start, mapping.end);
+    const Fd place(openat(process.directory(), name.c_str(), O_PATH | O_CLOEXEC));
+    struct stat status {};
+    if (fstat(place.get(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+    return Fd(open(target::descriptor_path(place).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+}
+
+}  // namespace
+
+Unwinder::Unwinder(const target::Process& process) : process_(process) {}
+
+Unwinder::~Unwinder() = default;
+
+void Unwinder::read_mappings() {
+    mappings_read_ = Clock::now();
+    std::map<uint64_t, Module> modules;
+    for (target::MappedFile& mapping : process_.mapped_files()) {
+        Module& module = modules[mapping.start];
+        if (const auto old = modules_.find(mapping.start);
+            old != modules_.end() && old->second.mapping.path == mapping.path) {
+            module.library = std::move(old->second.library);
+        }
+        module.mapping = std::move(mapping);
+    }
+    if (!modules.empty()) modules_ = std::move(modules);
+}
+
+Unwinder::Module* Unwinder::module_at(uint64_t pc) {
+    const auto after = modules_.upper_bound(pc);
+    if (after == modules_.begin()) return nullptr;
+    Module& module = std::prev(after)->second;
+    if (!module.library) module.library = std::make_unique<Library>(open_mapped_file(process_, module.mapping));
+    return module.library->has_code_at(pc - module.mapping.start) ? &module : nullptr;
+}
+
+Unwinder::Run Unwinder::unwind(Registers registers, const StackCopy& stack, uint64_t end) {
+    // The interpreter pushes a few words between its last frame and a call into the JVM.
+    constexpr uint64_t kCallSlackBytes = 64;
+    constexpr int kMaxFrames = 256;
+    const Clock::time_point now = Clock::now();
+    if (now - mappings_read_ > 1s) read_mappings();
+
+    Run run;
+    for (int depth = 0; depth < kMaxFrames; depth++) {
+        // A return address can lie just past its function.
+        const uint64_t pc = registers.pc - 1;
+        Module* module = module_at(pc);
+        run.starts_thread = registers.pc == 0;
+        run.whole = run.starts_thread || (module == nullptr && registers.sp + kCallSlackBytes >= end);
+        if (run.whole) break;
+        if (module == nullptr && now - mappings_read_ > 10ms) {
+            read_mappings();
+            module = module_at(pc);
+        }
+        if (module == nullptr) break;
+
+        const uint64_t offset = pc - module->mapping.start;
+        const std::string library = valid_utf8(target::base_name(module->mapping.path));
+        if (library != "libjvm.so" && library.find(target::kHelperNamePart) == std::string::npos) {
+            run.frames.push_back(
+                {module->library->function_at(offset).value_or(fmt::format("{}+{:#x}", library, offset + 1)), library});
+        }
+        const Library::FrameRules rules = module->library->rules_at(offset);
+        const auto caller = rules ? step_out(rules.get(), registers, stack) : std::nullopt;
+        if (!caller) break;
+        registers = *caller;
+    }
+    return run;
+}
+
+}  // namespace heapsnoop::native
