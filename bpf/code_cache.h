@@ -37,11 +37,18 @@ static __always_inline __u64 find_blob(const struct hs_layout* layout, __u64 pc)
 }
 
 static __always_inline __u64 call_site_check(const struct hs_jvm* jvm, __u64 pc, const struct call_site* site) {
-    return mix(pc + ((__u64)jvm->session << 48), site->detail + (site->frame_bytes << 20)) + site->code_epoch;
+    return mix(pc + ((__u64)jvm->session << 48), site->detail + ((__u64)site->frame_bytes << 20)) + site->code_epoch;
 }
 
-static __always_inline __u32 call_site_index(const struct hs_jvm* jvm, __u64 pc) {
-    return (mix(jvm->session, pc) >> 32) % CACHED_CALL_SITES;
+static __always_inline __u32* index_entry(const struct hs_jvm* jvm, __u64 pc) {
+    return entry_at(&call_site_index, (mix(jvm->session, pc) >> 32) % CACHED_CALL_SITES);
+}
+
+static __always_inline bool holds(const struct hs_jvm* jvm, __u32 entry, __u64 pc, struct call_site* site) {
+    const struct call_site* cached = entry_at(&call_sites, entry);
+    if (!cached) return false;
+    *site = *cached;
+    return site->check == call_site_check(jvm, pc, site);
 }
 
 // Before JDK 20 the sweeper frees nmethods at any time. It leaves their headers behind, in a state past not_entrant.
@@ -55,14 +62,28 @@ static __always_inline bool still_there(const struct hs_layout* layout, __u64 pc
     return (__u32)words[0] == (__u32)((detail & ~HS_COMPILED) >> 32) && state <= LAST_RUNNABLE_STATE;
 }
 
-static __always_inline bool find_cached(const struct hs_jvm* jvm, const struct walk* walk, struct call_site* site) {
-    const __u32 index = call_site_index(jvm, walk->pc);
-    const struct call_site* cached = bpf_map_lookup_elem(&call_sites, &index);
-    if (!cached) return false;
-    *site = *cached;
-    if (site->check != call_site_check(jvm, walk->pc, site)) return false;
+static __always_inline bool find_cached(const struct hs_jvm* jvm, struct walk* walk, struct call_site* site) {
+    struct call_site* callee = entry_at(&call_sites, walk->call_site);
+    if (!callee) return false;
+    __u32 entry = callee->last_caller;
+    if (!holds(jvm, entry, walk->pc, site)) {
+        const __u32* indexed = index_entry(jvm, walk->pc);
+        if (!indexed || !holds(jvm, entry = *indexed, walk->pc, site)) return false;
+        callee->last_caller = entry;
+    }
+    walk->call_site = entry;
     if (jvm->layout.has_sweeper && site->detail) return still_there(&jvm->layout, walk->pc, site->detail);
-    return site->code_epoch == walk->code_epoch;
+    return site->code_epoch == (__u32)walk->code_epoch;
+}
+
+static __always_inline void remember(const struct hs_jvm* jvm, struct walk* walk, const struct call_site* site) {
+    __u32* indexed = index_entry(jvm, walk->pc);
+    struct call_site stale;
+    if (!indexed) return;
+    if (!holds(jvm, *indexed, walk->pc, &stale)) *indexed = ++last_call_site % CACHED_CALL_SITES;
+    walk->call_site = *indexed;
+    struct call_site* cached = entry_at(&call_sites, walk->call_site);
+    if (cached) *cached = *site;
 }
 
 static __always_inline __u64 blob_field(const char* copy, __u64 offset) {
@@ -93,8 +114,6 @@ static __always_inline bool look_up(const struct hs_jvm* jvm, struct walk* walk,
         site->detail = HS_COMPILED | blob_field(copy, layout->compile_id) << 32 | (__u32)(walk->pc - blob);
     }
     site->check = call_site_check(jvm, walk->pc, site);
-    const __u32 index = call_site_index(jvm, walk->pc);
-    struct call_site* cached = bpf_map_lookup_elem(&call_sites, &index);
-    if (cached) *cached = *site;
+    remember(jvm, walk, site);
     return true;
 }

@@ -9,7 +9,8 @@
 
 #include "bpf/protocol.h"
 
-#define KNOWN_KEYS (1 << 17)
+#define KNOWN_STACKS (1 << 17)
+#define KNOWN_TEXTS (1 << 12)
 #define CACHED_CALL_SITES (1 << 15)
 #define WINDOW_BYTES 2048
 #define BLOB_BYTES 336  // the start of a blob, which holds all that is read of it
@@ -30,25 +31,32 @@ const volatile __u64 ring_bytes = 0;
 ARRAY(jvms, struct hs_jvm, HS_MAX_JVMS, BPF_F_MMAPABLE);
 
 // The ids of the stacks and texts that the loader has. Direct-mapped: a collision only makes one be sent again.
-ARRAY(known_ids, __u64, KNOWN_KEYS, 0);
+ARRAY(known_stacks, __u64, KNOWN_STACKS, 0);
+ARRAY(known_texts, __u64, KNOWN_TEXTS, 0);
 
 // What the walker needs to pop a compiled frame. `check` ties the rest to a pc, and shows a torn update.
 struct call_site {
     __u64 check;
     __u64 detail;  // as in hs_frame; 0 for a stub
-    __u64 frame_bytes;
-    __u64 code_epoch;
+    __u32 frame_bytes;
+    __u32 code_epoch;
+    __u32 last_caller;  // a guess at the next frame's entry
+    __u32 reserved;
 };
-ARRAY(call_sites, struct call_site, CACHED_CALL_SITES, 0);
 
-// The stack id of each watched object that this consumer has sampled.
-struct {
-    __uint(type, BPF_MAP_TYPE_HASH);
-    __uint(max_entries, 2 * HS_MAX_WATCHED);
-    __uint(map_flags, BPF_F_NO_PREALLOC);
-    __type(key, struct hs_live_key);
-    __type(value, __u64);
-} live_objects SEC(".maps");
+// A walk runs on cold caches. Entries are handed out in the order of first use, so those of one stack lie together,
+// and the hashed index is needed only where the guess fails.
+ARRAY(call_sites, struct call_site, CACHED_CALL_SITES, 0);
+ARRAY(call_site_index, __u32, CACHED_CALL_SITES, 0);
+__u32 last_call_site;
+
+// The stack id of each watched object that this consumer has sampled, at its watch slot. A dead one keeps its id.
+struct live_object {
+    __u64 id : 48;
+    __u64 owner : 16;
+    __u64 stack_id;
+};
+ARRAY(live_objects, struct live_object, HS_LIVE_ENTRIES, 0);
 
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -61,6 +69,7 @@ struct walk {
     __u64 code_epoch;
     __u64 hash;
     __u64 window_start, window_end;
+    __u32 call_site;  // the entry of the last compiled frame
     __u32 depth;
     __u16 interpreted;
     __u16 gaps;
@@ -82,10 +91,12 @@ struct scratch {
 };
 ARRAY(scratches, struct scratch, 1, 0);
 
+static __always_inline void* entry_at(void* array, __u32 index) { return bpf_map_lookup_elem(array, &index); }
+
 static __always_inline struct scratch* claim_scratch(void) {
     __u32 index = bpf_get_smp_processor_id();
     for (__u32 spare = 0; spare <= HS_SPARE_SCRATCH; spare++) {
-        struct scratch* scratch = bpf_map_lookup_elem(&scratches, &index);
+        struct scratch* scratch = entry_at(&scratches, index);
         if (scratch && __sync_val_compare_and_swap(&scratch->busy, 0, 1) == 0) return scratch;
         index = cpu_count + spare;
     }
@@ -112,7 +123,6 @@ static __always_inline bool send(void* record, __u64 bytes) {
     return bpf_ringbuf_output(&ring, record, bytes, flags) == 0;
 }
 
-static __always_inline __u64* known_slot(__u64 id) {
-    const __u32 index = (id >> 32) % KNOWN_KEYS;
-    return bpf_map_lookup_elem(&known_ids, &index);
+static __always_inline __u64* known_slot(void* map, __u32 entries, __u64 id) {
+    return entry_at(map, (id >> 32) % entries);
 }

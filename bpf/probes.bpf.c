@@ -5,8 +5,7 @@
 char LICENSE[] SEC("license") = "GPL";
 
 static __always_inline struct hs_jvm* jvm_of(struct pt_regs* registers) {
-    const __u32 index = bpf_get_attach_cookie(registers);
-    return bpf_map_lookup_elem(&jvms, &index);
+    return entry_at(&jvms, bpf_get_attach_cookie(registers));
 }
 
 // The interval doubles with each 64th of the ring past the half. A loader that falls behind gets fewer and heavier
@@ -31,14 +30,14 @@ static __always_inline bool send_text(const struct hs_jvm* jvm, struct scratch* 
 // An id counts as known only once its record is in the ring.
 static __always_inline __u64 text_id(const struct hs_jvm* jvm, struct scratch* scratch, const struct hs_text* text) {
     const __u64 id = mix(jvm->salt, text->key);
-    __u64* known = known_slot(id);
+    __u64* known = known_slot(&known_texts, KNOWN_TEXTS, id);
     if (known && *known != id && scratch && send_text(jvm, scratch, text, HS_RECORD_TEXT, id)) *known = id;
     return id;
 }
 
 static __noinline __u64 stack_id(const struct hs_jvm* jvm, struct scratch* scratch, __u64 class_epoch) {
     const __u64 id = mix(scratch->walk.hash, scratch->stack.flags);
-    __u64* known = known_slot(id);
+    __u64* known = known_slot(&known_stacks, KNOWN_STACKS, id);
     if (!known || *known == id) return id;
     __u64 depth = scratch->walk.depth;
     barrier_var(depth);
@@ -103,6 +102,10 @@ static __always_inline void take_stacks(const struct hs_jvm* jvm, struct scratch
 
 static __always_inline __u64 at_least(__u64 value, __u64 floor) { return value > floor ? value : floor; }
 
+static __always_inline struct live_object* live_entry(const struct hs_jvm* jvm, __u32 watch_slot) {
+    return entry_at(&live_objects, (jvm->live_offset + watch_slot) % HS_LIVE_ENTRIES);
+}
+
 SEC("uprobe.s")
 int on_alloc(struct pt_regs* registers) {
     struct hs_jvm* jvm = jvm_of(registers);
@@ -134,8 +137,8 @@ int on_alloc(struct pt_regs* registers) {
         __sync_fetch_and_add(&jvm->lost_samples, 1);
         __sync_fetch_and_add(&jvm->lost_bytes, object->weight_bytes);
     } else if (object->watch_weight_bytes) {
-        const struct hs_live_key key = {jvm->session, object->id};
-        if (bpf_map_update_elem(&live_objects, &key, &sample.record.stack_id, BPF_ANY) != 0) jvm->unfiltered = 1;
+        struct live_object* live = live_entry(jvm, object->watch_slot);
+        if (live) *live = (struct live_object){object->id, jvm->session, sample.record.stack_id};
     }
     return 0;
 }
@@ -169,7 +172,7 @@ int on_gc(struct pt_regs* registers) {
     return 0;
 }
 
-// Keeps the changes to this consumer's objects, at the front of the batch.
+// Keeps the changes that may be to this consumer's objects, at the front of the batch.
 static long filter_change(__u32 index, struct walker* context) {
     struct hs_batch* batch = &context->scratch->batch.batch;
     __u64 from = index, to = batch->header.count;
@@ -177,12 +180,13 @@ static long filter_change(__u32 index, struct walker* context) {
     barrier_var(to);
     if (from >= HS_BATCH_CHANGES || to >= HS_BATCH_CHANGES) return STOP;
     const struct hs_change change = batch->changes[from];
-    const struct hs_live_key key = {context->jvm->session, change.id};
+    // The entry may have gone to another JVM, or to a later object. Then the loader decides.
+    struct live_object* live = live_entry(context->jvm, change.watch_slot);
+    const bool owned = live && live->owner == (__u16)context->jvm->session;
+    if (live && (live->id == 0 || (owned && live->id < change.id))) return GO_ON;
     const bool ends =
         batch->header.kind == HS_BATCH_FREE || batch->header.kind == HS_BATCH_LOST || change.watch_weight_bytes == 0;
-    const bool ours =
-        ends ? bpf_map_delete_elem(&live_objects, &key) == 0 : bpf_map_lookup_elem(&live_objects, &key) != NULL;
-    if (!ours && !context->jvm->unfiltered) return GO_ON;
+    if (owned && ends && live->id == change.id) live->stack_id = 0;
     batch->changes[to] = change;
     batch->header.count = to + 1;
     return GO_ON;

@@ -13,6 +13,7 @@
 #define HS_MAX_FRAMES 2048
 #define HS_MAX_TEXT_BYTES 1024
 #define HS_MAX_WATCHED 65536
+#define HS_MAX_WATCH_WEIGHT_BYTES ((1ULL << 40) - 1)
 #define HS_BATCH_CHANGES 256
 
 // ---- Leases: loader and helper ----
@@ -130,7 +131,7 @@ struct hs_object {
     __u8 in_tlab;
     __u8 bias_percent;
     __u8 virtual_thread;
-    __u32 reserved;
+    __u32 watch_slot;  // no two watched objects have the same, and the lowest are used first
 };
 
 // The sixth argument of `heapsnoop:alloc`.
@@ -162,7 +163,8 @@ enum hs_batch_kind {
 
 struct hs_change {
     __u64 id;
-    __u64 watch_weight_bytes : 56;
+    __u64 watch_weight_bytes : 40;
+    __u64 watch_slot : 16;
     __u64 space : 8;
 };
 
@@ -195,6 +197,7 @@ struct hs_gc {
 // ---- Settings: loader to eBPF ----
 
 #define HS_MAX_JVMS 256
+#define HS_LIVE_ENTRIES (2 * HS_MAX_WATCHED)
 #define HS_MAX_CODE_HEAPS 3
 #define HS_SPARE_SCRATCH 64  // beyond one for each CPU, for programs that were preempted
 
@@ -228,14 +231,15 @@ enum hs_stack_mode { HS_STACKS_AUTO, HS_STACKS_JVMTI, HS_STACKS_VERIFY };
 struct hs_jvm {
     __u64 salt;  // part of every key; a new salt makes the programs send all stacks and texts again
     __u64 interval_bytes;
-    __u32 session;  // tells this JVM's records from those of an earlier one at the same index
+    __u32 session;      // tells this JVM's records from those of an earlier one at the same index
+    __u32 live_offset;  // where its watch slots start in the map of live objects
+    __u32 reserved;
     __u32 stack_mode;
     __u32 wants_live;
     __u32 wants_native;
     struct hs_layout layout;
 
     // Written by the programs.
-    __u64 unfiltered;  // the map of live objects overflowed, so every change is passed on
     __u64 thinned_samples;
     __u64 lost_samples;
     __u64 lost_bytes;
@@ -247,11 +251,6 @@ struct hs_exit {
     __u32 status;  // as from wait(2)
     __u32 oom_killed;
     __u32 reserved;
-};
-
-struct hs_live_key {
-    __u64 session;
-    __u64 id;
 };
 
 // ---- Records: eBPF to loader ----

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <atomic>
 
+#include "jvmti-map/class_name.h"
 #include "jvmti-map/heap.h"
 #include "jvmti-map/jvmti_stack.h"
 #include "jvmti-map/pauses.h"
 #include "jvmti-map/probes.h"
 #include "jvmti-map/sampler.h"
-#include "jvmti-map/text.h"
 #include "jvmti-map/threads.h"
 #include "jvmti-map/vm.h"
 #include "jvmti-map/wakeup.h"
@@ -27,8 +27,7 @@ uint64_t to_bytes(double bytes) { return static_cast<uint64_t>(std::min(bytes + 
                             const sampler::Weight& weight, uint32_t interval_bytes) {
     const JavaThread java_thread(jni);
     const ThreadIdentity identity(jni, thread);
-    JvmtiMemory<char> signature;
-    jvmti->GetClassSignature(type, signature.out(), nullptr);
+    const ClassName class_name(jni, type);
 
     const uint64_t weight_bytes = std::max<uint64_t>(to_bytes(weight.bytes), interval_bytes);
     hs_alloc alloc{
@@ -43,7 +42,7 @@ uint64_t to_bytes(double bytes) { return static_cast<uint64_t>(std::min(bytes + 
                    .bias_percent = sampler::steer(java_thread, size_bytes, weight_bytes),
                    .virtual_thread = identity.is_virtual()},
         .priority_bytes = to_bytes(weight.priority_bytes),
-        .type = describe_text(signature.get() != nullptr ? signature.get() : ""),
+        .type = class_name.text(),
         .thread_name = identity.name(),
         .code_epoch = pauses::code_epoch,
     };

@@ -14,11 +14,12 @@ namespace {
 
 using watched::table;
 
-/// A change, with its hs_batch_kind in place of the weight's top bits.
+/// An hs_change, with its hs_batch_kind in the id's top bits.
 struct Finding {
-    uint64_t id;
-    uint64_t weight_bytes : 52;
+    uint64_t id : 60;
     uint64_t kind : 4;
+    uint64_t weight_bytes : 40;
+    uint64_t slot : 16;
     uint64_t space : 8;
 };
 
@@ -53,7 +54,7 @@ uint32_t reported_count;
 
 void note(uint32_t index, hs_batch_kind kind) {
     const hs_change change = watched::describe(index);
-    overflowed |= !findings.push({change.id, change.watch_weight_bytes, kind, change.space});
+    overflowed |= !findings.push({change.id, kind, change.watch_weight_bytes, index, change.space});
 }
 
 void end_watch(uint32_t index, hs_batch_kind kind) {
@@ -163,7 +164,7 @@ bool examine(hs_gc& gc) {
 
 void JNICALL on_start(jvmtiEnv*) {
     start_ns = now_ns();
-    edges++;
+    edges |= 1;
     counts_at_start = heap::collections();
     humongous_before.count = 0;
     if (previous_kind == HS_GC_FULL && heap::is_g1()) humongous_before.fill();
@@ -182,7 +183,7 @@ void JNICALL on_finish(jvmtiEnv*) {
     if (gc.kind != HS_GC_YOUNG && (gc.kind != HS_GC_PAUSE || !heap::is_g1())) class_epoch++;
     if (collected) queue(gc);
     start_ns = 0;
-    edges++;
+    edges = (edges | 1) + 1;
     wake_helper();
     heapsnoop_state.gc_callback_ns += now_ns() - finish_ns;
     heapsnoop_state.gc_callbacks++;
@@ -190,7 +191,7 @@ void JNICALL on_finish(jvmtiEnv*) {
 
 void reset() {
     start_ns = 0;
-    edges++;
+    edges = (edges + 2) / 2 * 2;
     code_epoch++;
     report();
 }
@@ -202,7 +203,7 @@ void report() {
             Batch freed(HS_BATCH_FREE), moved(HS_BATCH_MOVE), lost(HS_BATCH_LOST);
             for (Finding finding{}; findings.popped() < pause.findings_end && findings.pop(finding);) {
                 Batch& batch = finding.kind == HS_BATCH_FREE ? freed : finding.kind == HS_BATCH_MOVE ? moved : lost;
-                batch.add({finding.id, finding.weight_bytes, finding.space});
+                batch.add({finding.id, finding.weight_bytes, finding.slot, finding.space});
             }
         }
         announce(pause.gc);

@@ -7,7 +7,7 @@
 
 namespace helper::pauses {
 
-/// Rises when a pause starts and when it ends.
+/// Rises when a pause starts and when it ends. Odd during one.
 inline std::atomic<uint64_t> edges;
 
 /// These rise with each pause that can lead to the unloading of code, and of classes.

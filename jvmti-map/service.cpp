@@ -8,6 +8,7 @@
 
 #include "jvmti-map/allocation.h"
 #include "jvmti-map/batches.h"
+#include "jvmti-map/class_name.h"
 #include "jvmti-map/cycles.h"
 #include "jvmti-map/forced_gc.h"
 #include "jvmti-map/heap.h"
@@ -93,6 +94,7 @@ hs_status apply_demand(JNIEnv* jni) {
     if (demand.live_interval_bytes == 0) watched::drop_all(jni);
     if (demand.interval_bytes == 0 && allocation::idle()) {
         watched::drop_all(jni);
+        if (active) ClassName::forget_all(jni);
         set_observing(false);
     }
     if (!exiting) forced_gc::collect_at_exit(jni, demand.has(HS_WANT_GC_AT_EXIT));

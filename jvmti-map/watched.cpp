@@ -83,7 +83,9 @@ Admission::Admission(JNIEnv* jni, jobject object, hs_alloc& alloc) {
         index_ = kNone;
         return;
     }
-    alloc.object.watch_weight_bytes = std::max<uint64_t>(alloc.object.weight_bytes, threshold);
+    alloc.object.watch_weight_bytes =
+        std::min<uint64_t>(std::max<uint64_t>(alloc.object.weight_bytes, threshold), HS_MAX_WATCH_WEIGHT_BYTES);
+    alloc.object.watch_slot = index_;
     table.spaces[index_] = alloc.object.space;
     table.places[index_] = {handle, raw_address(object)};
     Details& details = table.details[index_];
@@ -124,7 +126,7 @@ void balance(JNIEnv* jni) {
     }
     reap(jni);
     // Entries that are still being announced cannot be thinned, so each call takes one step.
-    if (count < crowded_count() || raised_threshold >> 54 != 0) return;
+    if (count < crowded_count() || raised_threshold > HS_MAX_WATCH_WEIGHT_BYTES / 2) return;
     raised_threshold = 2 * std::max<uint64_t>(base_threshold, raised_threshold);
     thin(raised_threshold);
     reap(jni);

@@ -52,7 +52,7 @@ inline bool take(uint32_t index) {
 }
 
 inline hs_change describe(uint32_t index) {
-    return {table.details[index].id.load(std::memory_order_relaxed), table.details[index].weight_bytes,
+    return {table.details[index].id.load(std::memory_order_relaxed), table.details[index].weight_bytes, index,
             table.spaces[index]};
 }
 

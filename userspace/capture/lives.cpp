@@ -69,7 +69,6 @@ void Lives::end_resync() {
     boost::unordered::erase_if(lives_, [&](const auto& entry) {
         if (entry.second.unlisted == 0) return false;
         sink_.accept(events::Free{entry.first, true});
-        forget_(entry.first);
         return true;
     });
     in_doubt_ = false;
@@ -94,12 +93,6 @@ void Lives::release_held() {
     if (in_doubt_) held_->young_horizon_ns = held_->old_horizon_ns = 0;
     sink_.accept(*held_);
     held_.reset();
-}
-
-void Lives::finish() {
-    release_held();
-    for (const auto& [id, life] : lives_) forget_(id);
-    lives_.clear();
 }
 
 }  // namespace heapsnoop::capture

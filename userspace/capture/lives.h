@@ -1,7 +1,6 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <functional>
 #include <optional>
 #include <span>
 
@@ -16,8 +15,7 @@ namespace heapsnoop::capture {
 /// collections that it passes on confirm nothing, so a lost free never shows as a leak.
 class Lives {
 public:
-    /// `forget` is told of objects that ended without the programs noticing.
-    Lives(events::Sink& sink, std::function<void(events::ObjectId)> forget) : sink_(sink), forget_(std::move(forget)) {}
+    explicit Lives(events::Sink& sink) : sink_(sink) {}
 
     /// Earlier batches and collections are of no objects here, and need not all arrive.
     void start_at(uint32_t sequence) { next_sequence_ = sequence; }
@@ -27,8 +25,8 @@ public:
     void apply(const hs_batch_header& header, std::span<const hs_change> changes);
     void collected(uint32_t sequence, const std::optional<events::Collection>& collection);
 
-    /// Ends the stream, and forgets all objects.
-    void finish();
+    /// Ends the stream.
+    void finish() { release_held(); }
 
     bool in_doubt() const { return in_doubt_; }
     uint64_t lost_bytes() const { return lost_bytes_; }
@@ -46,7 +44,6 @@ private:
     void release_held();
 
     events::Sink& sink_;
-    std::function<void(events::ObjectId)> forget_;
     boost::unordered_flat_map<events::ObjectId, Life> lives_;
     uint32_t next_sequence_ = 0;
     bool in_doubt_ = false;

@@ -24,6 +24,13 @@ int print_libbpf_message(libbpf_print_level level, const char* format, va_list a
                                                                                : 0;
 }
 
+/// Halves, quarters, eighths and so on, so that few JVMs have much room each.
+uint32_t spread_offset(uint32_t index) {
+    uint32_t offset = 0;
+    for (uint32_t step = HS_LIVE_ENTRIES / 2; index != 0; index /= 2, step /= 2) offset += index % 2 * step;
+    return offset;
+}
+
 void require_loaded(bool condition) {
     if (condition) return;
     throw Error(
@@ -93,7 +100,7 @@ Programs::Slot::Slot(Programs& programs, const target::Helper& helper, Reader re
     while (std::ranges::any_of(programs.slots_, taken)) index_++;
     if (index_ >= HS_MAX_JVMS)
         throw Error("heapsnoop traces at most {} JVMs at a time; start a second one", HS_MAX_JVMS);
-    programs.jvms_[index_] = {.interval_bytes = UINT64_MAX, .session = session_};
+    programs.jvms_[index_] = {.interval_bytes = UINT64_MAX, .session = session_, .live_offset = spread_offset(index_)};
 
     const auto& all = programs.probes_->progs;
     const std::pair<const char*, bpf_program*> attachments[] = {
@@ -111,11 +118,6 @@ Programs::Slot::~Slot() {
     std::vector<std::jthread> detachments;
     detachments.reserve(probes_.size());
     for (Fd& probe : probes_) detachments.emplace_back([&probe] { probe = Fd(); });
-}
-
-void Programs::Slot::forget_live_object(uint64_t id) const {
-    const hs_live_key key{session_, id};
-    bpf_map_delete_elem(bpf_map__fd(programs_.probes_->maps.live_objects), &key);
 }
 
 void Programs::Slot::watch_exit(const target::Process& process) {

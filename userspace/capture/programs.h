@@ -37,7 +37,6 @@ public:
         /// Shared with the running programs.
         volatile hs_jvm& settings() const { return programs_.jvms_[index_]; }
         void set_layout(const hs_layout& layout) { programs_.jvms_[index_].layout = layout; }
-        void forget_live_object(uint64_t id) const;
 
         /// Where the kernel has no BTF, `exit` stays empty.
         void watch_exit(const target::Process& process);

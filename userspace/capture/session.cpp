@@ -48,8 +48,7 @@ Session::Session(Programs& programs, const target::Jvm& jvm, const Options& opti
     if (layout)
         decoder.emplace(jvm.process(), *layout,
                         hotspot::ClassEpoch{state.class_epoch_address, state.class_epoch_slack});
-    translator_ = std::make_unique<Translator>(
-        sink, std::move(decoder), [this](events::ObjectId id) { slot_.forget_live_object(id); }, options.on_difference);
+    translator_ = std::make_unique<Translator>(sink, std::move(decoder), options.on_difference);
     if (options.native_frames) translator_->unwind_native_frames(jvm.process());
     start(options, layout ? std::optional(layout->walker) : std::nullopt);
 }

@@ -22,13 +22,12 @@ std::string_view text_in(std::span<const std::byte> record) {
 
 }  // namespace
 
-Translator::Translator(events::Sink& sink, std::optional<hotspot::FrameDecoder> decoder,
-                       std::function<void(events::ObjectId)> forget, OnDifference on_difference)
+Translator::Translator(events::Sink& sink, std::optional<hotspot::FrameDecoder> decoder, OnDifference on_difference)
     : sink_(sink),
       on_difference_(std::move(on_difference)),
       dictionary_(sink),
       stacks_(dictionary_, std::move(decoder)),
-      lives_(sink, std::move(forget)) {}
+      lives_(sink) {}
 
 void Translator::unwind_native_frames(const target::Process& process) {
     native_runs_.emplace(dictionary_, process);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "capture/lives.h"
 #include "capture/native_runs.h"
 #include "capture/stacks.h"
@@ -13,8 +15,7 @@ public:
     /// Gets the walked stack and JVMTI's.
     using OnDifference = std::function<void(events::StackId, events::StackId)>;
 
-    Translator(events::Sink& sink, std::optional<hotspot::FrameDecoder> decoder,
-               std::function<void(events::ObjectId)> forget, OnDifference on_difference);
+    Translator(events::Sink& sink, std::optional<hotspot::FrameDecoder> decoder, OnDifference on_difference);
 
     void read(hs_record_kind kind, std::span<const std::byte> record);
 

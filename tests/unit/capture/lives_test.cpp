@@ -60,7 +60,7 @@ public:
     unsigned loss_percent = 0;
     std::set<events::ObjectId> truth;
     Believer believer;
-    Lives lives{believer, [](events::ObjectId) {}};
+    Lives lives{believer};
 
 private:
     bool arrives() { return random_() % 100 >= loss_percent; }
