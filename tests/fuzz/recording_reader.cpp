@@ -21,7 +21,7 @@ void require_terminal_safety(std::string text) {
 }
 
 void report(const std::string& path, analysis::By by, analysis::View view) {
-    analysis::Profile profile({by, {"shop"}});
+    analysis::Profile profile({by, {"shop"}}, {}, details_for(view));
     recording::replay(path, profile);
     std::string text = render::summary(profile);
     const analysis::Report report(profile, view, analysis::Measure::kBytes);

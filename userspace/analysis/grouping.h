@@ -46,6 +46,7 @@ public:
         }
         return {};
     }
+    events::FrameId site_of(events::StackId stack) const { return stack_sites_[stack]; }
     const Grouping& grouping() const { return grouping_; }
     bool has_seen_app() const { return has_seen_app_; }
 

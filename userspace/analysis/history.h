@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "analysis/tally.h"
@@ -19,6 +20,10 @@ struct History {
     events::Quality quality;
     uint64_t evicted_samples = 0;  // watched objects that were dropped to make room
 
+    /// The sampling interval at its coarsest, thinning included: of allocations, and of the watched set. 0 is exact.
+    uint64_t coarsest_bytes = 0;
+    uint64_t coarsest_live_bytes = 0;
+
     Tally allocated;
     Tally counted;  // the samples up to the moment of `last_gauges.allocated_bytes`
     uint64_t counted_ns = 0;
@@ -37,7 +42,7 @@ struct History {
     uint64_t out_of_memory_errors = 0;
     events::OutOfMemory first_out_of_memory;
 
-    void add(const events::Start& event) { start = event; }
+    void add(const events::Start& event);
     void add(const events::Quality& event) { quality = event; }
     void add(const events::Collection& collection);
     void add(const events::Gauges& gauges);
@@ -46,7 +51,12 @@ struct History {
     void add_sample(uint64_t time_ns, const Weighted& sample) {
         reach(time_ns);
         allocated.add(sample);
+        coarsest_bytes = std::max(coarsest_bytes, sample.weight_bytes - sample.size_bytes);
         if (time_ns <= counted_ns) counted.add(sample);
+    }
+
+    void add_watched(const Weighted& object) {
+        coarsest_live_bytes = std::max(coarsest_live_bytes, object.weight_bytes - object.size_bytes);
     }
 
     /// How much a gauge rose from its first known value to its last, or 0.

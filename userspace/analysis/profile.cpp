@@ -5,7 +5,14 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdlib>
 #include <span>
+#include <utility>
 
+#include "analysis/collection_log.h"
+#include "analysis/cutoff.h"
+#include "analysis/leaks.h"
+#include "analysis/lifetimes.h"
+#include "analysis/peak.h"
+#include "analysis/timeline.h"
 #include "util/error.h"
 
 namespace heapsnoop::analysis {
@@ -16,31 +23,17 @@ using events::Space;
 /// When an object left the young spaces, until the Collection that moved it says so.
 constexpr uint64_t kNotYetKnown = UINT64_MAX;
 
-struct LiveObject {
-    uint64_t size_bytes;
-    uint64_t weight_bytes;
-    uint64_t born_ns;
-    uint64_t old_since_ns;
-    uint32_t row;
-    Space space;
-    uint8_t bias_percent;
-
-    Weighted weighted() const { return {size_bytes, std::max(weight_bytes, size_bytes), bias_percent}; }
-};
-
 /// Keeps a crafted recording from choosing ids that collide. The map mixes the bits afterwards.
 struct SaltedHash {
     size_t operator()(uint64_t key) const { return key * odd_salt; }
     uint64_t odd_salt = uint64_t{arc4random()} << 32 | arc4random() | 1;
 };
 
-bool is_young(Space space) { return space >= Space::kEden && space <= Space::kSurvivor1; }
+/// A newer recording may hold others.
+Space known_space(Space space) { return static_cast<size_t>(space) < kSpaces ? space : Space::kUnknown; }
 
-Evidence evidence_for(const LiveObject& object, const History& history) {
-    const bool is_examined = history.young_basis && object.born_ns <= history.young_basis->young_horizon_ns;
-    if (is_young(object.space)) return is_examined ? Evidence::kConfirmed : Evidence::kUnexamined;
-    if (history.old_basis && object.old_since_ns <= history.old_basis->old_horizon_ns) return Evidence::kConfirmed;
-    return is_examined ? Evidence::kUnchecked : Evidence::kUnexamined;
+Blindness blindness(uint64_t interval_bytes, uint64_t lost_bytes, const Tally& allocated) {
+    return {interval_bytes, allocated.samples() == 0 ? 0 : static_cast<double>(lost_bytes) / allocated.bytes()};
 }
 
 /// A row is seldom in the cache, and waiting for it took most of a replay's time. So additions wait in a batch while
@@ -66,23 +59,35 @@ private:
 
 }  // namespace
 
-class Profile::Fold {
+class Profile::Fold final : public events::Sink {
 public:
-    explicit Fold(Grouping grouping) : grouper(std::move(grouping)) {}
+    Fold(Grouping grouping, Selection chosen, Details details)
+        : grouper(std::move(grouping)), selection(std::move(chosen)), filter_(selection) {
+        if (details.lifetimes) followers_.push_back(&lifetimes.emplace(selection.from_ns));
+        if (details.collections) followers_.push_back(&collections.emplace(selection.from_ns));
+        if (details.peak) followers_.push_back(&peak.emplace(selection.from_ns));
+        if (details.leaks) followers_.push_back(&leaks.emplace(selection.from_ns));
+        if (details.timeline) followers_.push_back(&timeline.emplace(selection.from_ns));
+    }
+
+    void accept(const events::Event& event) override { std::visit(*this, event); }
 
     void operator()(const events::Text& text) {
         names.texts.push_back(text.value);
         grouper.define(text);
+        filter_.define(text);
     }
 
     void operator()(const events::Frame& frame) {
         names.frames.push_back(frame);
         grouper.define(frame);
+        filter_.define(frame, names);
     }
 
     void operator()(const events::Stack& stack) {
         names.stacks.push_back(stack);
         grouper.define(stack);
+        filter_.define(stack);
         last_rows_.emplace_back();
     }
 
@@ -91,8 +96,11 @@ public:
     void operator()(const events::Sample& sample) {
         const uint64_t size_bytes = std::max<uint64_t>(sample.size_bytes, 1);
         const Weighted weighted{size_bytes, std::max(sample.weight_bytes, size_bytes), sample.bias_percent};
-        const uint32_t row = row_of(sample);
-        pending_.add(rows_[row].allocated, weighted);
+        const Space space = known_space(sample.space);
+        const Life life{size_bytes, sample.live_weight_bytes, sample.time_ns, sample.time_ns, row_of(sample), space,
+                        space,      sample.bias_percent,      false};
+        if (life.is_selected(selection.from_ns)) pending_.add(rows_[life.row].allocated, weighted);
+        for (Follower* follower : followers_) follower->born(life, weighted, sample.in_tlab);
         history.add_sample(sample.time_ns, weighted);
         if (sample.live_weight_bytes == 0) return;
 
@@ -100,32 +108,41 @@ public:
             throw Error("the recording has over {} live samples at once, which heapsnoop never writes; record anew",
                         kMaxLiveObjects);
         }
-        live.insert_or_assign(sample.id, LiveObject{size_bytes, sample.live_weight_bytes, sample.time_ns,
-                                                    sample.time_ns, row, sample.space, sample.bias_percent});
+        history.add_watched(life.weighted());
+        live.insert_or_assign(sample.id, life);
     }
 
     void operator()(const events::Free& free) {
         const auto found = live.find(free.id);
         if (found == live.end()) return;
-        pending_.add(rows_[found->second.row].freed, found->second.weighted());
+        const Life& life = found->second;
+        if (life.is_selected(selection.from_ns)) pending_.add(rows_[life.row].freed, life.weighted());
+        if (free.late) {
+            for (Follower* follower : followers_) follower->freed_late(life);
+        } else if (!followers_.empty()) {
+            dead_.push_back(life);
+        }
         live.erase(found);
     }
 
     void operator()(const events::Move& move) {
         const auto found = live.find(move.id);
         if (found == live.end()) return;
-        LiveObject& object = found->second;
-        if (is_young(object.space) && !is_young(move.to)) {
-            object.old_since_ns = kNotYetKnown;
+        Life& life = found->second;
+        const Space from = std::exchange(life.space, known_space(move.to));
+        if (is_young(from) && !is_young(life.space)) {
+            life.old_since_ns = kNotYetKnown;
             promoted_.push_back(move.id);
         }
-        object.space = move.to;
+        if (!followers_.empty()) moved_.push_back({life, from});
     }
 
     void operator()(const events::Reweigh& reweigh) {
         const auto found = live.find(reweigh.id);
         if (found == live.end()) return;
+        for (Follower* follower : followers_) follower->reweighed(found->second, reweigh.live_weight_bytes);
         found->second.weight_bytes = reweigh.live_weight_bytes;
+        history.add_watched(found->second.weighted());
         if (reweigh.live_weight_bytes != 0) return;
         live.erase(found);
         ++history.evicted_samples;
@@ -133,10 +150,22 @@ public:
 
     void operator()(const events::Collection& collection) {
         for (const events::ObjectId id : promoted_) {
-            if (const auto found = live.find(id); found != live.end()) found->second.old_since_ns = collection.start_ns;
+            const auto found = live.find(id);
+            if (found == live.end()) continue;
+            found->second.old_since_ns = collection.start_ns;
+            found->second.is_promoted = !collection.forced && found->second.space == Space::kOld;
         }
+        const Outcome outcome{{collection, history.collections + 1}, dead_, moved_};
+        for (Follower* follower : followers_) follower->collected(outcome);
         promoted_.clear();
+        dead_.clear();
+        moved_.clear();
         history.add(collection);
+    }
+
+    void operator()(const events::Gauges& gauges) {
+        for (Follower* follower : followers_) follower->measured(gauges);
+        history.add(gauges);
     }
 
     void operator()(const auto& event) { history.add(event); }
@@ -149,7 +178,13 @@ public:
     Names names;
     History history;
     Grouper grouper;
-    boost::unordered_flat_map<events::ObjectId, LiveObject, SaltedHash> live;
+    Selection selection;
+    boost::unordered_flat_map<events::ObjectId, Life, SaltedHash> live;
+    std::optional<Lifetimes> lifetimes;
+    std::optional<CollectionLog> collections;
+    std::optional<Peak> peak;
+    std::optional<Leaks> leaks;
+    std::optional<Timeline> timeline;
 
 private:
     struct LastRow {
@@ -159,6 +194,7 @@ private:
 
     /// A stack nearly always allocates the class that it did last time, which saves two cache misses.
     uint32_t row_of(const events::Sample& sample) {
+        if (filter_.is_active() && !filter_.admits(sample, grouper.site_of(sample.stack), names)) return Life::kNoRow;
         const By by = grouper.grouping().by;
         if (by == By::kClass || by == By::kThread || sample.type == 0) return row_for(grouper.key_of(sample));
         LastRow& last = last_rows_[sample.stack];
@@ -179,14 +215,22 @@ private:
     PendingAdditions pending_;
     std::vector<LastRow> last_rows_{LastRow{}};  // by stack
     boost::unordered_flat_map<uint64_t, uint32_t, SaltedHash> row_indexes_;
-    std::vector<events::ObjectId> promoted_;  // since the last Collection
+    Filter filter_;
+    std::vector<Follower*> followers_;
+    // Since the last Collection; the last two only for followers.
+    std::vector<events::ObjectId> promoted_;
+    std::vector<Life> dead_;
+    std::vector<Moved> moved_;
 };
 
-Profile::Profile(Grouping grouping) : fold_(std::make_unique<Fold>(std::move(grouping))) {}
+Profile::Profile(Grouping grouping, Selection selection, Details details)
+    : fold_(std::make_unique<Fold>(std::move(grouping), std::move(selection), details)) {
+    if (fold_->selection.to_ns != kForever) cutoff_ = std::make_unique<Cutoff>(fold_->selection.to_ns, *fold_);
+}
 
 Profile::~Profile() = default;
 
-void Profile::accept(const events::Event& event) { std::visit(*fold_, event); }
+void Profile::accept(const events::Event& event) { cutoff_ ? cutoff_->accept(event) : fold_->accept(event); }
 
 const Names& Profile::names() const { return fold_->names; }
 
@@ -196,15 +240,38 @@ const Grouper& Profile::grouper() const { return fold_->grouper; }
 
 const std::vector<Profile::Row>& Profile::rows() const { return fold_->rows(); }
 
-void Profile::for_each_live(const std::function<void(size_t, const Weighted&, Evidence)>& visit) const {
+void Profile::for_each_live(const std::function<void(const Life&, Evidence)>& visit) const {
     // The map's order differs between runs, and sums of doubles depend on their order.
-    std::vector<std::pair<events::ObjectId, const LiveObject*>> objects;
+    std::vector<std::pair<events::ObjectId, const Life*>> objects;
     objects.reserve(fold_->live.size());
     for (const auto& [id, object] : fold_->live) objects.emplace_back(id, &object);
     std::ranges::sort(objects);
-    for (const auto& [id, object] : objects) {
-        visit(object->row, object->weighted(), evidence_for(*object, fold_->history));
-    }
+    for (const auto& [id, object] : objects) visit(*object, object->evidence(fold_->history));
 }
+
+const Selection& Profile::selection() const { return fold_->selection; }
+
+uint64_t Profile::end_ns() const { return std::min(selection().to_ns, history().duration_ns); }
+
+Blindness Profile::allocation_blindness() const {
+    const History& past = history();
+    return blindness(past.coarsest_bytes, past.quality.lost_bytes, past.allocated);
+}
+
+Blindness Profile::live_blindness() const {
+    const History& past = history();
+    return blindness(std::max(past.coarsest_bytes, past.coarsest_live_bytes),
+                     past.quality.lost_bytes + past.quality.lost_live_bytes, past.allocated);
+}
+
+const Lifetimes& Profile::lifetimes() const { return fold_->lifetimes.value(); }
+
+const CollectionLog& Profile::collections() const { return fold_->collections.value(); }
+
+const Peak& Profile::peak() const { return fold_->peak.value(); }
+
+const Leaks& Profile::leaks() const { return fold_->leaks.value(); }
+
+const Timeline& Profile::timeline() const { return fold_->timeline.value(); }
 
 }  // namespace heapsnoop::analysis

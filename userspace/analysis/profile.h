@@ -6,21 +6,32 @@
 
 #include "analysis/grouping.h"
 #include "analysis/history.h"
+#include "analysis/life.h"
 #include "analysis/names.h"
+#include "analysis/selection.h"
 #include "analysis/tally.h"
 #include "events/events.h"
 
 namespace heapsnoop::analysis {
 
-/// What the collections so far have proved about a watched object that has not been freed.
-enum class Evidence : uint8_t {
-    kUnexamined,  // no collection has looked at it
-    kUnchecked,   // it is outside the young spaces, and no collection has covered its space since it got there
-    kConfirmed,
+class CollectionLog;
+class Leaks;
+class Lifetimes;
+class Peak;
+class Timeline;
+
+/// What a profile keeps beyond its totals. Each costs time and memory.
+struct Details {
+    bool lifetimes = false;
+    bool collections = false;
+    bool peak = false;
+    bool leaks = false;
+    bool timeline = false;
 };
 
 /// Folds an event stream into one total per row and the set of watched objects. Its memory follows the definitions,
-/// the rows and that set, not the number of samples. One thread feeds it, and may read it between events.
+/// the rows and that set, not the number of samples, unless it keeps Details. One thread feeds it, and may read it
+/// between events.
 ///
 /// Texts, frames, stacks and threads must be defined before use. Unknown object ids are ignored.
 class Profile : public events::Sink {
@@ -28,13 +39,14 @@ public:
     /// Far more than a helper watches. `accept` throws Error beyond it.
     static constexpr size_t kMaxLiveObjects = 1 << 21;
 
+    /// Of the objects that the selection admits and that were born in its range. Indexes never change.
     struct Row {
         RowKey key;
         Tally allocated;
         Tally freed;
     };
 
-    explicit Profile(Grouping grouping = {});
+    explicit Profile(Grouping grouping = {}, Selection selection = {}, Details details = {});
     ~Profile() override;
 
     void accept(const events::Event& event) override;
@@ -42,13 +54,28 @@ public:
     const Names& names() const;
     const History& history() const;
     const Grouper& grouper() const;
+    const Selection& selection() const;
+    /// The end of the selection or of the stream, whichever is first.
+    uint64_t end_ns() const;
     const std::vector<Row>& rows() const;
-    /// Visits the watched objects in the order of their ids, with the indexes of their rows.
-    void for_each_live(const std::function<void(size_t row, const Weighted&, Evidence)>& visit) const;
+    /// Visits the watched objects, selected or not, in the order of their ids.
+    void for_each_live(const std::function<void(const Life&, Evidence)>& visit) const;
+
+    /// What an estimate of allocations may lack, and one of watched objects.
+    Blindness allocation_blindness() const;
+    Blindness live_blindness() const;
+
+    /// Each throws std::bad_optional_access unless Details asked for it.
+    const Lifetimes& lifetimes() const;
+    const CollectionLog& collections() const;
+    const Peak& peak() const;
+    const Leaks& leaks() const;
+    const Timeline& timeline() const;
 
 private:
     class Fold;
     std::unique_ptr<Fold> fold_;
+    std::unique_ptr<events::Sink> cutoff_;  // before the fold, if the selection has an end
 };
 
 }  // namespace heapsnoop::analysis

@@ -3,93 +3,117 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/collection_log.h"
+#include "analysis/leaks.h"
+#include "analysis/peak.h"
+
 namespace heapsnoop::analysis {
 namespace {
 
 using events::Gauges;
 
-/// With no sample, a Poisson count's 95% interval reaches this far.
-constexpr double kIntervalsUnseen = 3.689;
-constexpr double kSmallestObjectBytes = 8;
-
-struct LiveTallies {
-    Tally examined;
-    Tally unchecked;
+/// A row before its intervals are known.
+struct Draft {
+    uint32_t index = 0;
+    Tally main;
+    Tally part;  // unchecked, or for gc promoted
+    Growth growth;
 };
 
 uint64_t minus(uint64_t from, uint64_t amount) { return from - std::min(from, amount); }
 
+bool counts_allocations(View view) { return view == View::kAlloc || view == View::kLifetimes; }
+
 /// The weight that a view may be missing. Lost samples are taken to fall into views as the others do.
 double lost_bytes(const History& history, View view, double view_bytes) {
-    const double share = view == View::kAlloc || history.allocated.samples() == 0
-                             ? 1
-                             : std::min(1.0, view_bytes / history.allocated.bytes());
-    const auto lost_live_bytes = static_cast<double>(view == View::kAlloc ? 0 : history.quality.lost_live_bytes);
+    const double share = history.allocated.samples() == 0 ? 1 : std::min(1.0, view_bytes / history.allocated.bytes());
+    const auto lost_live_bytes = static_cast<double>(counts_allocations(view) ? 0 : history.quality.lost_live_bytes);
     return share * static_cast<double>(history.quality.lost_bytes) + lost_live_bytes;
 }
 
-Estimate estimate_of_nothing(const History& history, double lost_bytes) {
-    const double high_bytes = kIntervalsUnseen * static_cast<double>(history.start.interval_bytes) + lost_bytes;
-    return {.bytes = {.high = rounded(high_bytes)}, .objects = {.high = rounded(high_bytes / kSmallestObjectBytes)}};
+Estimate estimate_of_nothing(const Blindness& blindness, double lost_bytes) {
+    Estimate nothing = Tally().bounds(blindness);
+    nothing.bytes.high = rounded(static_cast<double>(nothing.bytes.high) + lost_bytes);
+    nothing.objects.high = nothing.bytes.high / kSmallestObjectBytes;
+    return nothing;
+}
+
+/// For the views that are not the survivors of one collection.
+std::vector<Draft> drafts_of(const Profile& profile, View view) {
+    std::vector<Draft> drafts;
+    if (view == View::kLeaks) {
+        for (const Leak& leak : profile.leaks().find(profile)) {
+            drafts.push_back({leak.row, leak.live, leak.unchecked, static_cast<const Growth&>(leak)});
+        }
+        return drafts;
+    }
+    drafts.reserve(profile.rows().size());
+    for (uint32_t index = 0; const Profile::Row& row : profile.rows()) {
+        const Draft draft =
+            view == View::kGc ? Draft{index, profile.collections().freed(index), profile.collections().promoted(index)}
+                              : Draft{index, counts_allocations(view) ? row.allocated : row.freed};
+        if (draft.main.samples() != 0 || draft.part.samples() != 0) drafts.push_back(draft);
+        ++index;
+    }
+    return drafts;
 }
 
 }  // namespace
 
 Report::Report(const Profile& profile, View view, Measure sort)
-    : names(profile.names()), history(profile.history()), grouper(profile.grouper()), view(view), sort(sort) {
+    : profile(profile),
+      names(profile.names()),
+      history(profile.history()),
+      grouper(profile.grouper()),
+      view(view),
+      sort(sort) {
+    const bool shows_survivors = view == View::kLive || view == View::kPeak;
     Tally by_evidence[3];
-    std::map<size_t, LiveTallies> live_rows;
-    profile.for_each_live([&](size_t row, const Weighted& object, Evidence evidence) {
-        by_evidence[static_cast<size_t>(evidence)].add(object);
-        if (view != View::kLive || evidence == Evidence::kUnexamined) return;
-        LiveTallies& tallies = live_rows[row];
-        tallies.examined.add(object);
-        if (evidence == Evidence::kUnchecked) tallies.unchecked.add(object);
+    std::map<uint32_t, Draft> survivors;
+    const auto count = [&](const Life& life, Evidence evidence) {
+        by_evidence[static_cast<size_t>(evidence)].add(life.weighted());
+        if (!shows_survivors || evidence == Evidence::kUnexamined) return;
+        Draft& draft = survivors.try_emplace(life.row, Draft{life.row}).first->second;
+        draft.main.add(life.weighted());
+        if (evidence == Evidence::kUnchecked) draft.part.add(life.weighted());
+    };
+    profile.for_each_live([&](const Life& life, Evidence evidence) {
+        watched_bytes_ += life.weighted().weight_bytes;
+        if (view != View::kPeak && life.is_selected(profile.selection().from_ns)) count(life, evidence);
     });
+    if (view == View::kPeak) {
+        profile.peak().for_each_survivor(profile, [&](const Life& life, Evidence evidence) {
+            if (life.row != Life::kNoRow) count(life, evidence);
+        });
+    }
     confirmed = by_evidence[static_cast<size_t>(Evidence::kConfirmed)].estimate();
     unchecked = by_evidence[static_cast<size_t>(Evidence::kUnchecked)].estimate();
     unexamined = by_evidence[static_cast<size_t>(Evidence::kUnexamined)].estimate();
 
-    const auto for_each_row = [&](const auto& visit) {
-        for (const auto& [row, live] : live_rows) visit(profile.rows()[row].key, live.examined, live.unchecked);
-        if (view == View::kLive) return;
-        for (const Profile::Row& row : profile.rows()) {
-            const Tally& tally = view == View::kAlloc ? row.allocated : row.freed;
-            if (tally.samples() != 0) visit(row.key, tally, Tally());
-        }
-    };
+    std::vector<Draft> drafts = shows_survivors ? std::vector<Draft>() : drafts_of(profile, view);
+    for (const auto& [index, draft] : survivors) drafts.push_back(draft);
 
     Tally sum;
-    size_t row_count = 0;
-    for_each_row([&](RowKey /*key*/, const Tally& tally, const Tally& /*unchecked_part*/) {
-        sum += tally;
-        ++row_count;
-    });
+    for (const Draft& draft : drafts) sum += draft.main;
     const double lost = lost_bytes(history, view, sum.bytes());
-    if (row_count == 0) {
-        total = estimate_of_nothing(history, lost);
-        return;
-    }
-    const double lost_share = lost / sum.bytes();
-    total = sum.estimate(lost_share);
+    const double lost_share = sum.samples() == 0 ? 0 : lost / sum.bytes();
+    const Blindness blindness = counts_allocations(view) ? profile.allocation_blindness() : profile.live_blindness();
+    total = sum.samples() == 0 ? estimate_of_nothing(blindness, lost) : sum.estimate(lost_share);
 
-    rows.reserve(row_count);
-    for_each_row([&](RowKey key, const Tally& tally, const Tally& unchecked_part) {
-        rows.push_back({key, tally.estimate(lost_share), unchecked_part.estimate()});
-    });
-    std::ranges::sort(rows, [sort](const Row& left, const Row& right) {
-        const uint64_t left_value = measured(left.estimate, sort).estimate;
-        const uint64_t right_value = measured(right.estimate, sort).estimate;
-        return left_value != right_value ? left_value > right_value : left.key < right.key;
+    rows.reserve(drafts.size());
+    for (const Draft& draft : drafts) {
+        Row row{profile.rows()[draft.index].key, draft.index, draft.main.estimate(lost_share), {}, {}, draft.growth};
+        (view == View::kGc ? row.promoted : row.unchecked) = draft.part.estimate();
+        rows.push_back(row);
+    }
+    if (view == View::kLeaks) return;
+    std::ranges::sort(rows, {}, [sort](const Row& row) {
+        return std::tuple(~measured(row.promoted, sort).estimate, ~measured(row.estimate, sort).estimate, row.key);
     });
 }
 
 uint64_t Report::predating_bytes() const {
-    uint64_t unexplained = history.last_gauges.heap_used_bytes;
-    for (const Estimate* part : {&confirmed, &unchecked, &unexamined}) {
-        unexplained = minus(unexplained, part->bytes.estimate);
-    }
-    return std::min(unexplained, history.first_gauges.heap_used_bytes);
+    return std::min(minus(history.last_gauges.heap_used_bytes, watched_bytes_), history.first_gauges.heap_used_bytes);
 }
 
 uint64_t Report::outside_heap_growth_bytes() const {

@@ -8,11 +8,24 @@ namespace heapsnoop::analysis {
 namespace {
 
 constexpr double kSigmasFor95Percent = 1.959964;
+/// With no sample, a Poisson count's 95% interval reaches this far.
+constexpr double kIntervalsUnseen = 3.689;
 
 /// A quantile of the gamma distribution with scale 1, by Wilson and Hilferty's approximation.
 double gamma_quantile(double shape, double sigmas) {
     const double root = std::max(0.0, 1 - 1 / (9 * shape) + sigmas / (3 * std::sqrt(shape)));
     return shape * root * root * root;
+}
+
+/// From the upper bound of rest / part, by Donner and Zou's method of variance estimates recovery.
+double least_share(const Interval& part, const Interval& rest) {
+    const auto product = [](uint64_t estimate, uint64_t bound) {
+        return static_cast<double>(bound) * (2 * static_cast<double>(estimate) - static_cast<double>(bound));
+    };
+    const double both = static_cast<double>(part.estimate) * static_cast<double>(rest.estimate);
+    const double below = product(part.estimate, part.low);
+    if (below <= 0) return 0;
+    return below / (below + both + std::sqrt(std::max(0.0, both * both - below * product(rest.estimate, rest.high))));
 }
 
 }  // namespace
@@ -22,10 +35,10 @@ uint64_t rounded(double value) {
     return value < 0x1p64 ? static_cast<uint64_t>(std::round(value)) : std::numeric_limits<uint64_t>::max();
 }
 
-void Tally::Sum::add(const Sum& other) {
-    total += other.total;
-    variance += other.variance;
-    bias += other.bias;
+void Tally::Sum::add(const Sum& other, double sign) {
+    total += sign * other.total;
+    variance += sign * other.variance;
+    bias += sign * other.bias;
 }
 
 Interval Tally::Sum::interval(double seen, double lost_share) const {
@@ -44,11 +57,38 @@ Interval Tally::Sum::interval(double seen, double lost_share) const {
 }
 
 Tally& Tally::operator+=(const Tally& other) {
-    bytes_.add(other.bytes_);
-    objects_.add(other.objects_);
+    bytes_.add(other.bytes_, 1);
+    objects_.add(other.objects_, 1);
     sampled_bytes_ += other.sampled_bytes_;
     samples_ += other.samples_;
     return *this;
+}
+
+Tally Tally::without(const Tally& part) const {
+    if (part.samples_ >= samples_) return {};
+    Tally rest = *this;
+    rest.bytes_.add(part.bytes_, -1);
+    rest.objects_.add(part.objects_, -1);
+    rest.sampled_bytes_ -= part.sampled_bytes_;
+    rest.samples_ -= part.samples_;
+    return rest;
+}
+
+Estimate Tally::bounds(const Blindness& blindness) const {
+    Estimate result = estimate(blindness.lost_share);
+    const double high_bytes = bytes() + kIntervalsUnseen * static_cast<double>(blindness.interval_bytes);
+    if (const double more_bytes = high_bytes - static_cast<double>(result.bytes.high); more_bytes > 0) {
+        result.bytes.high = rounded(high_bytes);
+        result.objects.high = rounded(static_cast<double>(result.objects.high) + more_bytes / kSmallestObjectBytes);
+    }
+    return result;
+}
+
+Share share_of(const Interval& part, const Interval& rest) {
+    const double whole = static_cast<double>(part.estimate) + static_cast<double>(rest.estimate);
+    if (whole == 0) return {};
+    const double share = static_cast<double>(part.estimate) / whole;
+    return {share, std::min(share, least_share(part, rest)), std::max(share, 1 - least_share(rest, part))};
 }
 
 Estimate Tally::estimate(double lost_share) const {

@@ -4,6 +4,8 @@
 
 namespace heapsnoop::analysis {
 
+inline constexpr uint64_t kSmallestObjectBytes = 8;
+
 /// An estimate and its 95% interval.
 struct Interval {
     uint64_t estimate = 0;
@@ -15,6 +17,19 @@ struct Estimate {
     Interval bytes;
     Interval objects;
     uint64_t samples = 0;
+};
+
+/// A fraction from 0 to 1, and its 95% interval.
+struct Share {
+    double estimate = 0;
+    double low = 0;
+    double high = 1;
+};
+
+/// What a tally may lack.
+struct Blindness {
+    uint64_t interval_bytes = 0;  // a few of these can pass with no sample
+    double lost_share = 0;        // the weight that went missing for each unit that is here
 };
 
 /// What one sample adds to a tally. It stands for `weight_bytes`, which is at least its size, which is not 0.
@@ -37,11 +52,15 @@ public:
         ++samples_;
     }
     Tally& operator+=(const Tally& other);
+    /// Without `part`, whose samples must all be in this one.
+    Tally without(const Tally& part) const;
 
     uint64_t samples() const { return samples_; }
     double bytes() const { return bytes_.total; }
     /// `lost_share` is the weight that went missing for each unit that is here. It raises the upper bounds.
     Estimate estimate(double lost_share = 0) const;
+    /// The same, with room in the upper bounds for small objects of which none was sampled.
+    Estimate bounds(const Blindness& blindness) const;
 
 private:
     struct Sum {
@@ -54,7 +73,7 @@ private:
             variance += weight * (weight - own);
             bias += weight * bias_percent * 0.01;
         }
-        void add(const Sum& other);
+        void add(const Sum& other, double sign);
         Interval interval(double seen, double lost_share) const;
     };
 
@@ -63,6 +82,11 @@ private:
     double sampled_bytes_ = 0;
     uint64_t samples_ = 0;
 };
+
+inline Tally operator+(Tally left, const Tally& right) { return left += right; }
+
+/// The share of `part` in two independent amounts. With nothing in either, its interval is 0 to 1.
+Share share_of(const Interval& part, const Interval& rest);
 
 /// The nearest whole number that a uint64_t can hold.
 uint64_t rounded(double value);

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cli/commands.h"
+#include "cli/selection_options.h"
 #include "recording/reader.h"
 #include "render/ending.h"
 #include "render/formats.h"
@@ -38,7 +39,7 @@ struct Options {
     analysis::View view = analysis::View::kLive;
     std::optional<analysis::By> by;
     analysis::Measure sort = analysis::Measure::kBytes;
-    std::vector<std::string> app_packages;
+    SelectionOptions chosen;
     std::optional<size_t> top;
     std::optional<Format> format;
     std::string output = "-";
@@ -77,8 +78,10 @@ int report(const Options& options) {
         throw UsageError("the report would overwrite the recording {}; give -o another name", options.recording);
     }
 
-    analysis::Profile profile({options.by.value_or(format.default_grouping), options.app_packages});
+    analysis::Profile profile({options.by.value_or(format.default_grouping), options.chosen.app_packages},
+                              options.chosen.checked(), details_for(options.view));
     recording::replay(options.recording, profile);
+    require_range_in(profile);
     const analysis::Report report(profile, options.view, options.sort);
 
     write(report, format, options.top.value_or(format.default_top), output);
@@ -91,20 +94,20 @@ int report(const Options& options) {
 void add_report(Command& root) {
     auto options = std::make_shared<Options>();
     Options& set = *options;
-    Command command =
-        root.subcommand("report", "Show what a recording holds: live objects, allocations or garbage",
-                        "heapsnoop report app.hsnp                              which lines hold the heap\n"
-                        "heapsnoop report app.hsnp --app com.example            the same, charged to your own code\n"
-                        "heapsnoop report app.hsnp --by stack --top 3           how those lines were reached\n"
-                        "heapsnoop report app.hsnp --view alloc -o app.folded   input for a flame graph");
+    Command command = root.subcommand(
+        "report", "Show what a recording holds: live objects, allocations, leaks, lifetimes or collections",
+        "heapsnoop report app.hsnp                              which lines hold the heap\n"
+        "heapsnoop report app.hsnp --view leaks                 which of them keep growing\n"
+        "heapsnoop report app.hsnp --view gc --from 1m          what each collection freed and promoted\n"
+        "heapsnoop report app.hsnp --app com.example            charge rows to your own code\n"
+        "heapsnoop report app.hsnp --by stack --top 3           how those lines were reached\n"
+        "heapsnoop report app.hsnp --view alloc -o app.folded   input for a flame graph");
     command.required(
         "FILE", [&set](const std::string& path) { set.recording = path; }, "The recording");
-    command.choice("--view", render::kViews, set.view, "Which objects count (default: live)");
+    command.choice("--view", render::kViews, set.view, "What to show (default: live)");
     command.choice("--by", render::kGroupings, set.by, "What a row is (default: site; stack when collapsed)");
     command.choice("--sort", render::kMeasures, set.sort, "The order of rows (default: bytes)");
-    command.option(
-        "--app", "PACKAGE", [&set](const std::string& package) { set.app_packages.push_back(package); },
-        "Prefer sites in this package; may be repeated");
+    set.chosen.add_to(command);
     command.option(
         "--top", "N",
         [&set](const std::string& text) {

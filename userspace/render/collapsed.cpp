@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "analysis/lifetimes.h"
 #include "render/formats.h"
 #include "render/labels.h"
 #include "util/text.h"
@@ -9,6 +10,7 @@ namespace heapsnoop::render {
 namespace {
 
 using analysis::By;
+using analysis::View;
 
 std::string escaped(std::string_view name) {
     std::string result;
@@ -23,14 +25,14 @@ public:
         : report_(report),
           names_(report.names),
           frame_labels_(names_.frames.size()),
-          class_labels_(names_.texts.size()),
-          stack_nodes_(names_.stacks.size()) {}
+          class_labels_(names_.texts.size()) {}
 
-    uint32_t node_for(analysis::RowKey key) {
-        if (report_.by() == By::kThread) return child(0, label(thread_label(key.place, names_)));
-        uint32_t parent = 0;
-        if (report_.by() == By::kSite) parent = child(0, label_of_frame(key.place));
-        if (report_.by() == By::kStack) parent = node_of_stack(key.place);
+    /// `heading` is a frame above the root, or empty.
+    uint32_t node_for(analysis::RowKey key, std::string_view heading) {
+        uint32_t parent = heading.empty() ? 0 : child(0, label(heading));
+        if (report_.by() == By::kThread) return child(parent, label(thread_label(key.place, names_)));
+        if (report_.by() == By::kSite) parent = child(parent, label_of_frame(key.place));
+        if (report_.by() == By::kStack) parent = node_of_stack(key.place, parent);
         if (class_labels_[key.type] == 0) class_labels_[key.type] = label(class_label(key.type, names_));
         return child(parent, class_labels_[key.type]);
     }
@@ -68,12 +70,14 @@ private:
         return entry->second;
     }
 
-    uint32_t node_of_stack(events::StackId stack) {
+    uint32_t node_of_stack(events::StackId stack, uint32_t root) {
+        std::vector<uint32_t>& nodes = stack_nodes_[root];
+        nodes.resize(names_.stacks.size());
         path_.clear();
-        for (; stack != 0 && stack_nodes_[stack] == 0; stack = names_.stacks[stack].caller) path_.push_back(stack);
-        uint32_t node = stack_nodes_[stack];
+        for (; stack != 0 && nodes[stack] == 0; stack = names_.stacks[stack].caller) path_.push_back(stack);
+        uint32_t node = stack == 0 ? root : nodes[stack];
         for (; !path_.empty(); path_.pop_back()) {
-            node = stack_nodes_[path_.back()] = child(node, label_of_frame(names_.stacks[path_.back()].frame));
+            node = nodes[path_.back()] = child(node, label_of_frame(names_.stacks[path_.back()].frame));
         }
         return node;
     }
@@ -87,16 +91,38 @@ private:
     // By id, and 0 until first needed.
     std::vector<uint32_t> frame_labels_;
     std::vector<uint32_t> class_labels_;
-    std::vector<uint32_t> stack_nodes_;
+    boost::unordered_flat_map<uint32_t, std::vector<uint32_t>> stack_nodes_;  // under each root
     std::vector<uint32_t> path_;
 };
+
+/// Visits each row, or each of its parts with a heading.
+void for_each_part(const analysis::Report& report, const auto& visit) {
+    std::optional<analysis::LifetimeTable> lifetimes;
+    if (report.view == View::kLifetimes) lifetimes.emplace(report.profile);
+    for (const auto& row : report.rows) {
+        if (lifetimes) {
+            const analysis::Lifetimes::Row parts = lifetimes->of(row.index).parts;
+            visit(row.key, "[died young]", parts.died_young.estimate());
+            visit(row.key, "[promoted]", parts.promoted.estimate());
+            visit(row.key, "[other]",
+                  report.profile.rows()[row.index].allocated.without(parts.died_young + parts.promoted).estimate());
+        } else if (report.view == View::kGc) {
+            visit(row.key, "[freed]", row.estimate);
+            visit(row.key, "[promoted]", row.promoted);
+        } else {
+            visit(row.key, row.growth.doubt == analysis::Doubt::kNone ? "" : "[suspect]", row.estimate);
+        }
+    }
+}
 
 }  // namespace
 
 void write_collapsed(const analysis::Report& report, size_t top, const Output& out) {
     LineTree tree(report);
     boost::unordered_flat_map<uint32_t, uint64_t> values;
-    for (const auto& row : report.rows) values[tree.node_for(row.key)] += measured(row.estimate, report.sort).estimate;
+    for_each_part(report, [&](analysis::RowKey key, std::string_view heading, const analysis::Estimate& estimate) {
+        if (estimate.samples != 0) values[tree.node_for(key, heading)] += measured(estimate, report.sort).estimate;
+    });
 
     std::vector<std::pair<uint32_t, uint64_t>> lines(values.begin(), values.end());
     std::ranges::sort(lines, [](const auto& left, const auto& right) {

@@ -2,15 +2,16 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/peak.h"
 #include "render/ending.h"
 #include "render/formats.h"
+#include "render/json_rows.h"
 #include "render/notes.h"
 #include "render/words.h"
 
 namespace heapsnoop::render {
 namespace {
 
-using analysis::By;
 using analysis::Report;
 using Json = nlohmann::ordered_json;
 
@@ -19,15 +20,7 @@ std::string dump(const Json& value) { return value.dump(-1, ' ', true, Json::err
 
 Json known(uint64_t gauge) { return gauge == 0 ? Json() : Json(gauge); }
 
-/// The members of an estimate, without braces. Rows are many, so they are written without building a document.
-std::string members(const analysis::Estimate& estimate) {
-    const auto& [bytes, objects, samples] = estimate;
-    return fmt::format(R"("bytes":{{"estimate":{},"low":{},"high":{}}},)"
-                       R"("objects":{{"estimate":{},"low":{},"high":{}}},"samples":{})",
-                       bytes.estimate, bytes.low, bytes.high, objects.estimate, objects.low, objects.high, samples);
-}
-
-Json json_of(const analysis::Estimate& estimate) { return Json::parse("{" + members(estimate) + "}"); }
+Json json_of(const analysis::Estimate& estimate) { return Json::parse(estimate_json(estimate)); }
 
 Json json_of(const events::Start& start) {
     return {{"pid", start.pid},
@@ -50,13 +43,7 @@ Json json_of(const events::Gauges& gauges) {
 }
 
 Json json_of(const std::optional<analysis::NumberedCollection>& collection, const analysis::Names& names) {
-    if (!collection) return nullptr;
-    return {{"number", collection->number},
-            {"kind", word_for(collection->kind, kCollectionKinds)},
-            {"cause", names.texts[collection->cause]},
-            {"start_ns", collection->start_ns},
-            {"pause_ns", collection->pause_ns},
-            {"forced", collection->forced}};
+    return collection ? Json::parse("{" + collection_members(*collection, names) + "}") : Json();
 }
 
 Json quality_of(const analysis::History& history) {
@@ -100,6 +87,8 @@ Json all_but_rows(const Report& report) {
     json["view"] = word_for(report.view, kViews);
     json["by"] = word_for(report.by(), kGroupings);
     json["sort"] = word_for(report.sort, kMeasures);
+    json["range"] = {{"from_ns", report.profile.selection().from_ns}, {"to_ns", report.profile.end_ns()}};
+    if (report.view == analysis::View::kPeak) json["peak"] = json_of(report.profile.peak().collection(), report.names);
     json["total"] = json_of(report.total);
     json["live"] = {{"confirmed", json_of(report.confirmed)},
                     {"unchecked", json_of(report.unchecked)},
@@ -124,81 +113,16 @@ Json all_but_rows(const Report& report) {
     return json;
 }
 
-class RowWriter {
-public:
-    RowWriter(const Report& report, const Output& out)
-        : report_(report),
-          names_(report.names),
-          out_(out),
-          texts_(names_.texts.size()),
-          frames_(names_.frames.size()) {}
-
-    void write(const Report::Row& row) {
-        out_("{");
-        write_subject(row.key);
-        out_(members(row.estimate));
-        if (report_.view == analysis::View::kLive) out_(R"(,"unchecked":{)" + members(row.unchecked) + "}");
-        out_("}");
-    }
-
-private:
-    void write_subject(analysis::RowKey key) {
-        if (report_.by() == By::kThread) {
-            const events::Thread& thread = names_.threads[key.place];
-            out_(fmt::format(R"("thread":{{"id":{},"name":{}}},)", thread.java_id, text(thread.name)));
-            return;
-        }
-        if (report_.by() == By::kSite) out_(R"("site":)" + frame(key.place) + ",");
-        if (report_.by() == By::kStack) {
-            out_(R"("stack":[)");
-            std::string_view separator;
-            for (const events::FrameId id : names_.frames_of(key.place)) {
-                out_(std::exchange(separator, ","));
-                out_(frame(id));
-            }
-            out_("],");
-        }
-        out_(R"("class":)" + text(key.type) + ",");
-    }
-
-    const std::string& text(events::TextId id) {
-        if (texts_[id].empty()) texts_[id] = dump(names_.texts[id]);
-        return texts_[id];
-    }
-
-    const std::string& frame(events::FrameId id) {
-        if (frames_[id].empty()) {
-            const events::Frame& frame = names_.frames[id];
-            frames_[id] =
-                fmt::format(R"({{"class":{},"method":{},"file":{},"line":{},"kind":"{}"}})", text(frame.type),
-                            text(frame.method), text(frame.file), frame.line, word_for(frame.kind, kFrameKinds));
-        }
-        return frames_[id];
-    }
-
-    const Report& report_;
-    const analysis::Names& names_;
-    const Output& out_;
-    // As JSON, by id, and empty until first needed.
-    std::vector<std::string> texts_;
-    std::vector<std::string> frames_;
-};
-
 }  // namespace
+
+std::string json_text(const std::string& text) { return dump(text); }
 
 void write_json(const Report& report, size_t top, const Output& out) {
     out("{\n");
     const Json document = all_but_rows(report);
     for (const auto& [name, value] : document.items()) out(fmt::format("\"{}\":{},\n", name, dump(value)));
-
-    out("\"rows\":[");
-    RowWriter rows(report, out);
-    std::string_view separator = "\n";
-    for (const Report::Row& row : first_rows(report, top)) {
-        out(std::exchange(separator, ",\n"));
-        rows.write(row);
-    }
-    out("\n]}\n");
+    write_json_rows(report, top, out);
+    out("}\n");
 }
 
 }  // namespace heapsnoop::render

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "render/words.h"
 #include "util/units.h"
@@ -34,8 +35,19 @@ std::string thread_label(events::ThreadId thread, const analysis::Names& names) 
     return name.empty() ? "[unnamed]" : name;
 }
 
+std::string row_label(analysis::RowKey key, analysis::By by, const analysis::Names& names) {
+    if (by == analysis::By::kSite) return frame_label(key.place, names) + "  " + class_label(key.type, names);
+    if (by != analysis::By::kThread) return class_label(key.type, names);
+    if (key.place == 0) return thread_label(key.place, names);
+    return fmt::format("{} (id {})", thread_label(key.place, names), names.threads[key.place].java_id);
+}
+
+std::string cause_label(const events::Collection& collection, const analysis::Names& names) {
+    return collection.forced ? "forced by heapsnoop" : names.texts[collection.cause];
+}
+
 std::string collection_label(const analysis::NumberedCollection& collection, const analysis::Names& names) {
-    const std::string cause = collection.forced ? "forced by heapsnoop" : names.texts[collection.cause];
+    const std::string cause = cause_label(collection, names);
     return fmt::format("collection {} ({}{}{}) at {}", collection.number, word_for(collection.kind, kCollectionKinds),
                        cause.empty() ? "" : ", ", cause, time_label(collection.start_ns));
 }
@@ -46,6 +58,23 @@ std::string time_label(uint64_t time_ns) {
 
 std::string bytes_range(const analysis::Interval& bytes) {
     return fmt::format("{} to {}", format_bytes(bytes.low), format_bytes(bytes.high));
+}
+
+std::string percent(uint64_t part, uint64_t whole) {
+    return percent(whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole));
+}
+
+std::string percent(double fraction) {
+    return fraction > 0 && fraction < 0.005 ? "<1%" : fmt::format("{:.0f}%", 100 * fraction);
+}
+
+std::string error_bar(const analysis::Interval& interval) {
+    if (interval.estimate == 0) return "";
+    const auto estimate = static_cast<double>(interval.estimate);
+    const double below = std::ceil(100 * static_cast<double>(interval.estimate - interval.low) / estimate);
+    const double above = std::ceil(100 * static_cast<double>(interval.high - interval.estimate) / estimate);
+    if (std::abs(above - below) <= 3) return fmt::format("±{:.0f}%", std::max(above, below));
+    return fmt::format("-{:.0f}% +{:.0f}%", below, above);
 }
 
 std::string plural(uint64_t count, std::string_view noun) {

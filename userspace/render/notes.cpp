@@ -6,7 +6,10 @@
 #include <bit>
 #include <cmath>
 
+#include "analysis/peak.h"
+#include "analysis/verdict.h"
 #include "render/labels.h"
+#include "render/words.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -82,6 +85,7 @@ std::optional<Note> thin(const Report& report) {
     const uint64_t samples = report.rows.empty() ? 0 : report.rows.front().estimate.samples;
     const uint64_t interval_bytes = report.history.start.interval_bytes;
     if (samples >= kThinSamples || interval_bytes == 0 || missing_evidence(report)) return {};
+    if (report.view == View::kLeaks || report.view == View::kGc) return {};
     // Objects much larger than the interval are all seen, so that a few of them are evidence enough.
     if (samples != 0) {
         const analysis::Interval& bytes = report.rows.front().estimate.bytes;
@@ -161,6 +165,31 @@ std::optional<Note> counter_gap(const Report& report) {
                             bytes_range(sampled))};
 }
 
+std::optional<Note> none_selected(const Report& report) {
+    if (!report.profile.selection().has_patterns() || !report.profile.rows().empty()) return {};
+    return Note{"none_selected",
+                "No sample passes --include and --exclude. A pattern matches a whole name or its leading packages; use "
+                "* for the rest."};
+}
+
+std::optional<Note> stale(const Report& report) {
+    if (report.view != View::kLeaks || missing_evidence(report) || is_examined_to_its_end(report.profile)) return {};
+    return Note{"stale",
+                "No collection ran near the end, so a later leak would not show. Record with --gc, which pauses the "
+                "JVM for one full collection."};
+}
+
+std::optional<Note> suspects(const Report& report) {
+    if (report.view != View::kLeaks) return {};
+    std::vector<std::string> advice;
+    for (const auto& [word, doubt] : kDoubts) {
+        const auto has_it = [doubt = doubt](const Report::Row& row) { return row.growth.doubt == doubt; };
+        if (std::ranges::any_of(report.rows, has_it)) advice.push_back(fmt::format("{}: {}.", word, advice_for(doubt)));
+    }
+    if (advice.empty()) return {};
+    return Note{"suspects", "Suspects are not proved to leak. " + join(advice, " ")};
+}
+
 std::optional<Note> app_unmatched(const Report& report) {
     const std::vector<std::string>& packages = report.grouper.grouping().app_packages;
     if (packages.empty() || report.grouper.has_seen_app()) return {};
@@ -181,7 +210,11 @@ std::optional<Note> missing_evidence(const Report& report) {
     if (history.start.liveness != events::Liveness::kTracked) {
         return Note{"live_off", "Live tracking was off (--no-live). Use --view alloc, or record without that option."};
     }
-    if (history.young_basis || history.old_basis || !report.rows.empty()) return {};
+    const bool has_basis = history.young_basis || history.old_basis;
+    if (report.view == View::kPeak && has_basis && !report.profile.peak().collection()) {
+        return Note{"no_gc", "No GC examined objects in this range, so it has no peak. Widen it with --from and --to."};
+    }
+    if (has_basis || (!report.rows.empty() && report.view != View::kLifetimes)) return {};
     if (history.start.collector == events::Collector::kEpsilon) {
         return Note{"no_gc",
                     "No GC has run, and with Epsilon none ever will: all that is allocated stays in the heap. "
@@ -192,10 +225,32 @@ std::optional<Note> missing_evidence(const Report& report) {
                                      history.collections == 0 ? "" : " that examined the sampled objects")};
 }
 
+std::string_view advice_for(analysis::Doubt doubt) {
+    using enum analysis::Doubt;
+    switch (doubt) {
+        case kUnconfirmed:
+            return "it may be promoted garbage; record with --gc, which pauses the JVM for one full collection";
+        case kFewSamples:
+            return "record for longer, or with a smaller -i";
+        case kUneven:
+            return "it may be a cache that is nearly full or has begun to evict; record for longer";
+        case kRecent:
+            return "it began near the end; record for longer";
+        case kIdle:
+            return "it stopped when the JVM went idle; record under load, to the end";
+        case kResized:
+            return "an array grew in steps, and the next is not yet due; record for longer";
+        case kNone:
+            break;
+    }
+    return "";
+}
+
 std::vector<Note> notes_for(const Report& report) {
     std::vector<Note> notes;
-    for (const auto check : {missing_evidence, outside_heap, metaspace, threads, cgroup, app_unmatched, unchecked, thin,
-                             lost, counter_gap, thinned, failed_stacks, verified_stacks}) {
+    for (const auto check :
+         {missing_evidence, none_selected, stale, suspects, outside_heap, metaspace, threads, cgroup, app_unmatched,
+          unchecked, thin, lost, counter_gap, thinned, failed_stacks, verified_stacks}) {
         if (auto note = check(report)) notes.push_back(std::move(*note));
     }
     return notes;

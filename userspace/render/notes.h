@@ -16,6 +16,9 @@ struct Note {
 /// What a reader must know before trusting the rows, and what to do about it; the most important first.
 std::vector<Note> notes_for(const analysis::Report& report);
 
+/// What would settle it.
+std::string_view advice_for(analysis::Doubt doubt);
+
 /// Why the view has nothing to go on, if that is so. It is also the first of the notes.
 std::optional<Note> missing_evidence(const analysis::Report& report);
 

@@ -2,6 +2,7 @@
 
 #include <ctime>
 
+#include "analysis/peak.h"
 #include "render/ending.h"
 #include "render/formats.h"
 #include "render/labels.h"
@@ -15,6 +16,7 @@ namespace heapsnoop::render {
 namespace {
 
 using analysis::Report;
+using analysis::View;
 
 std::string utc_time(uint64_t unix_time_ns) {
     const auto seconds = static_cast<time_t>(unix_time_ns / 1'000'000'000);
@@ -31,7 +33,27 @@ std::string heading(const analysis::History& history) {
            "\n";
 }
 
+std::string selection(const Report& report) {
+    const analysis::Selection& chosen = report.profile.selection();
+    if (!chosen.has_range() && !chosen.has_patterns()) return "";
+    return paragraph("Narrowed",
+                     fmt::format("From {} to {}{}.", time_label(chosen.from_ns), time_label(report.profile.end_ns()),
+                                 chosen.has_patterns() ? ", and by --include or --exclude" : ""));
+}
+
+std::string peak_basis(const Report& report) {
+    const auto& peak = report.profile.peak().collection();
+    if (!peak) return "";
+    return paragraph(
+        "Basis",
+        fmt::format("The heap was fullest after {}. {} is confirmed alive then, and {} may have been promoted garbage.",
+                    collection_label(*peak, report.names), format_bytes(report.confirmed.bytes.estimate),
+                    format_bytes(report.unchecked.bytes.estimate)));
+}
+
 std::string basis(const Report& report) {
+    if (report.view == View::kAlloc || report.view == View::kGc) return "";
+    if (report.view == View::kPeak) return peak_basis(report);
     const auto& young = report.history.young_basis;
     const auto& old = report.history.old_basis;
     if (!young && !old) return "";
@@ -39,7 +61,7 @@ std::string basis(const Report& report) {
     if (young && old && old->number != young->number) {
         text += fmt::format(" Old objects were last checked by {}.", collection_label(*old, report.names));
     }
-    if (report.view == analysis::View::kLive) {
+    if (report.view == View::kLive) {
         text +=
             fmt::format(" {} is confirmed, and {} is promoted and unchecked.",
                         format_bytes(report.confirmed.bytes.estimate), format_bytes(report.unchecked.bytes.estimate));
@@ -77,20 +99,35 @@ std::string sampling(const analysis::History& history) {
     return paragraph("Sampling", text);
 }
 
+void write_view(const Report& report, size_t top, const Output& out) {
+    switch (report.view) {
+        case View::kLifetimes:
+            return write_lifetimes_table(report, top, out);
+        case View::kGc:
+            return write_gc_tables(report, top, out);
+        case View::kLeaks:
+            return write_leaks_table(report, top, out);
+        default:
+            return write_table(report, top, out);
+    }
+}
+
 }  // namespace
 
 void write_text(const Report& report, size_t top, const Output& out) {
     out(heading(report.history));
     const EndingText ending = describe_ending(report);
     if (!ending.is_routine) out(paragraph("Ending", ending.text));
+    out(selection(report));
     out("\n");
 
-    if (!missing_evidence(report)) {
-        write_table(report, top, out);
+    // Births and collections are known even where deaths are not.
+    if (!missing_evidence(report) || report.view == View::kLifetimes || report.view == View::kGc) {
+        write_view(report, top, out);
         out("\n");
     }
     for (const Note& note : notes_for(report)) out(paragraph("Note", note.text));
-    if (report.view != analysis::View::kAlloc) out(basis(report));
+    out(basis(report));
     out(heap(report));
     out(sampling(report.history));
     if (ending.is_routine) out(paragraph("Ending", ending.text));

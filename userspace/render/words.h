@@ -12,8 +12,15 @@ namespace heapsnoop::render {
 template <typename Enum>
 using Word = std::pair<std::string_view, Enum>;
 
-inline constexpr auto kViews = std::to_array<Word<analysis::View>>(
-    {{"live", analysis::View::kLive}, {"alloc", analysis::View::kAlloc}, {"garbage", analysis::View::kGarbage}});
+inline constexpr auto kViews = std::to_array<Word<analysis::View>>({
+    {"live", analysis::View::kLive},
+    {"alloc", analysis::View::kAlloc},
+    {"garbage", analysis::View::kGarbage},
+    {"peak", analysis::View::kPeak},
+    {"leaks", analysis::View::kLeaks},
+    {"lifetimes", analysis::View::kLifetimes},
+    {"gc", analysis::View::kGc},
+});
 
 inline constexpr auto kGroupings = std::to_array<Word<analysis::By>>({
     {"site", analysis::By::kSite},
@@ -54,6 +61,25 @@ inline constexpr auto kCollectionKinds = std::to_array<Word<events::CollectionKi
     {"remark", events::CollectionKind::kRemark},
     {"pause", events::CollectionKind::kPause},
     {"cycle", events::CollectionKind::kCycle},
+});
+
+inline constexpr auto kSpaceWords = std::to_array<Word<events::Space>>({
+    {"eden", events::Space::kEden},
+    {"survivor", events::Space::kSurvivor},
+    {"survivor0", events::Space::kSurvivor0},
+    {"survivor1", events::Space::kSurvivor1},
+    {"old", events::Space::kOld},
+    {"humongous", events::Space::kHumongous},
+    {"unknown", events::Space::kUnknown},
+});
+
+inline constexpr auto kDoubts = std::to_array<Word<analysis::Doubt>>({
+    {"unconfirmed", analysis::Doubt::kUnconfirmed},
+    {"few_samples", analysis::Doubt::kFewSamples},
+    {"uneven", analysis::Doubt::kUneven},
+    {"recent", analysis::Doubt::kRecent},
+    {"idle", analysis::Doubt::kIdle},
+    {"resized", analysis::Doubt::kResized},
 });
 
 /// A newer recording may hold enumerators that have no word here.

@@ -1,0 +1,44 @@
+#include "analysis/cutoff.h"
+
+namespace heapsnoop::analysis {
+
+void Cutoff::accept(const events::Event& event) {
+    std::visit([this](const auto& alternative) { pass(alternative); }, event);
+}
+
+void Cutoff::pass(const events::Sample& sample) {
+    if (sample.time_ns <= to_ns_) sink_.accept(sample);
+}
+
+void Cutoff::pass(const events::Free& free) { frees_.push_back(free); }
+
+void Cutoff::pass(const events::Move& move) { moves_.push_back(move); }
+
+void Cutoff::pass(const events::Reweigh& reweigh) {
+    if (!is_past_) sink_.accept(reweigh);
+}
+
+void Cutoff::pass(const events::Collection& collection) {
+    if (collection.start_ns <= to_ns_) {
+        for (const events::Free& free : frees_) sink_.accept(free);
+        for (const events::Move& move : moves_) sink_.accept(move);
+        sink_.accept(collection);
+    } else {
+        is_past_ = true;
+    }
+    frees_.clear();
+    moves_.clear();
+}
+
+void Cutoff::pass(const events::Gauges& gauges) {
+    is_past_ |= gauges.time_ns > to_ns_;
+    sink_.accept(gauges.time_ns <= to_ns_ ? gauges : events::Gauges{.time_ns = gauges.time_ns});
+}
+
+void Cutoff::pass(const events::Quality& quality) {
+    // The first totals past the moment may hold losses from before it.
+    if (!has_last_quality_) sink_.accept(quality);
+    has_last_quality_ = is_past_;
+}
+
+}  // namespace heapsnoop::analysis

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "analysis/history.h"
+
+namespace heapsnoop::analysis {
+
+/// What the collections so far have proved about a watched object that has not been freed.
+enum class Evidence : uint8_t {
+    kUnexamined,  // no collection has looked at it
+    kUnchecked,   // it is outside the young spaces, and no collection has covered its space since it got there
+    kConfirmed,
+};
+
+inline constexpr size_t kSpaces = static_cast<size_t>(events::Space::kHumongous) + 1;
+
+inline bool is_young(events::Space space) {
+    return space >= events::Space::kEden && space <= events::Space::kSurvivor1;
+}
+
+/// Whether it adds to the age of what survives it. The pauses of a concurrent cycle do not.
+inline bool ages_objects(const events::Collection& collection) {
+    return collection.kind != events::CollectionKind::kRemark && collection.kind != events::CollectionKind::kPause;
+}
+
+/// Whether the stream tells the moves of objects, promotions among them.
+inline bool shows_moves(const events::Start& start) {
+    using enum events::Collector;
+    return start.liveness == events::Liveness::kTracked &&
+           (start.collector == kSerial || start.collector == kParallel || start.collector == kG1);
+}
+
+/// A sampled object.
+struct Life {
+    static constexpr uint32_t kNoRow = UINT32_MAX;
+
+    uint64_t size_bytes;
+    uint64_t weight_bytes;  // 0 if it is not watched
+    uint64_t born_ns;
+    uint64_t old_since_ns;
+    uint32_t row;         // kNoRow if the selection's patterns leave it out
+    events::Space space;  // below kSpaces, as is the next
+    events::Space birth_space;
+    uint8_t bias_percent;
+    bool is_promoted;  // by a collection that heapsnoop did not force
+
+    Weighted weighted() const { return {size_bytes, std::max(weight_bytes, size_bytes), bias_percent}; }
+    bool is_selected(uint64_t from_ns) const { return row != kNoRow && born_ns >= from_ns; }
+
+    Evidence evidence(const History& history) const {
+        const bool is_examined = history.young_basis && born_ns <= history.young_basis->young_horizon_ns;
+        if (is_young(space)) return is_examined ? Evidence::kConfirmed : Evidence::kUnexamined;
+        if (history.old_basis && old_since_ns <= history.old_basis->old_horizon_ns) return Evidence::kConfirmed;
+        return is_examined ? Evidence::kUnchecked : Evidence::kUnexamined;
+    }
+};
+
+struct Moved {
+    Life life;  // after the move
+    events::Space from;
+
+    bool is_promotion() const { return is_young(from) && life.space == events::Space::kOld; }
+};
+
+/// A collection and what it did to the watched objects.
+struct Outcome {
+    NumberedCollection collection;
+    std::span<const Life> dead;
+    std::span<const Moved> moved;
+};
+
+/// Keeps what a Profile's totals do not. It hears of every object, selected or not, before the History does.
+class Follower {
+public:
+    virtual ~Follower() = default;
+
+    /// `sample` has the weight of the allocation.
+    virtual void born(const Life& /*life*/, const Weighted& /*sample*/, bool /*in_tlab*/) {}
+    /// `life` still has its old weight. With 0 it is no longer watched.
+    virtual void reweighed(const Life& /*life*/, uint64_t /*weight_bytes*/) {}
+    virtual void collected(const Outcome& /*outcome*/) {}
+    /// Which collection took it is unknown.
+    virtual void freed_late(const Life& /*life*/) {}
+    virtual void measured(const events::Gauges& /*gauges*/) {}
+};
+
+}  // namespace heapsnoop::analysis

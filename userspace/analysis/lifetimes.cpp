@@ -1,0 +1,149 @@
+#include "analysis/lifetimes.h"
+
+#include <numeric>
+
+namespace heapsnoop::analysis {
+namespace {
+
+using events::Space;
+
+size_t bucket_of(std::span<const uint64_t> bounds, uint64_t value) {
+    size_t bucket = 0;
+    for (const uint64_t bound : bounds) bucket += bound < value ? 1 : 0;  // no branch to mispredict
+    return bucket;
+}
+
+void add_buckets(std::span<double> sum, std::span<const double> more) {
+    for (size_t index = 0; index < sum.size(); ++index) sum[index] += more[index];
+}
+
+size_t index_of(Space space) { return static_cast<size_t>(space); }
+
+double bytes_of(const Life& life) { return static_cast<double>(life.weighted().weight_bytes); }
+
+std::optional<Share> share_if_known(const Tally& part, const Tally& rest, const Blindness& blindness) {
+    if (part.samples() == 0 && rest.samples() == 0) return {};
+    return share_of(part.bounds(blindness).bytes, rest.bounds(blindness).bytes);
+}
+
+}  // namespace
+
+std::optional<size_t> quantile_bucket(std::span<const double> histogram, double fraction) {
+    const double wanted = fraction * std::accumulate(histogram.begin(), histogram.end(), 0.0);
+    double sum = 0;
+    for (size_t bucket = 0; bucket < histogram.size(); ++bucket) {
+        sum += histogram[bucket];
+        if (sum > 0 && sum >= wanted) return bucket;
+    }
+    return {};
+}
+
+Lifetimes::Row& Lifetimes::Row::operator+=(const Row& other) {
+    for (const auto tally : {&Row::died_young, &Row::outside_tlab, &Row::promoted, &Row::others}) {
+        this->*tally += other.*tally;
+    }
+    add_buckets(age_at_death, other.age_at_death);
+    add_buckets(lifetime, other.lifetime);
+    add_buckets(born, other.born);
+    add_buckets(age_at_promotion, other.age_at_promotion);
+    return *this;
+}
+
+void Lifetimes::born(const Life& life, const Weighted& sample, bool in_tlab) {
+    if (!life.is_selected(from_ns_)) return;
+    while (rows_.size() <= life.row) rows_.emplace_back();
+    flow_.born[index_of(life.space)] += static_cast<double>(sample.weight_bytes);
+    // Touching a row is slow, so the usual birth is left to be found by subtraction.
+    if (!in_tlab) rows_[life.row].outside_tlab.add(sample);
+    if (life.space != Space::kEden)
+        rows_[life.row].born[index_of(life.space)] += static_cast<double>(sample.weight_bytes);
+}
+
+void Lifetimes::count_death(const Life& life) {
+    if (!life.is_selected(from_ns_)) return;
+    flow_.freed[index_of(life.space)] += bytes_of(life);
+    if (life.birth_space == Space::kUnknown) return;
+    Row& row = rows_[life.row];
+    (life.is_promoted ? row.promoted : is_young(life.space) ? row.died_young : row.others).add(life.weighted());
+}
+
+/// A sample may come before the event of a collection that preceded it, so ages go by time.
+size_t Lifetimes::age_bucket(const Life& life) const {
+    if (aging_starts_ns_.empty() || aging_starts_ns_.back() < life.born_ns) return 0;
+    return bucket_of(kAgeBounds, aging_starts_ns_.end() - std::ranges::lower_bound(aging_starts_ns_, life.born_ns));
+}
+
+void Lifetimes::collected(const Outcome& outcome) {
+    constexpr size_t kAhead = 8;
+    const uint64_t now_ns = outcome.collection.start_ns;
+    const auto lifetime_bucket = [now_ns](const Life& life) {
+        return bucket_of(kLifetimeBoundsNs, now_ns - std::min(now_ns, life.born_ns));
+    };
+    for (size_t index = 0; index < outcome.dead.size(); ++index) {
+        if (index + kAhead < outcome.dead.size() && outcome.dead[index + kAhead].is_selected(from_ns_)) {
+            const Life& next = outcome.dead[index + kAhead];
+            const Row& row = rows_[next.row];
+            __builtin_prefetch(&row.died_young);
+            __builtin_prefetch(row.age_at_death.data());
+            __builtin_prefetch(&row.lifetime[lifetime_bucket(next)]);
+        }
+        const Life& life = outcome.dead[index];
+        if (!life.is_selected(from_ns_)) continue;
+        count_death(life);
+        rows_[life.row].lifetime[lifetime_bucket(life)] += bytes_of(life);
+        rows_[life.row].age_at_death[age_bucket(life)] += bytes_of(life);
+    }
+    for (const Moved& move : outcome.moved) {
+        const Life& life = move.life;
+        if (!life.is_selected(from_ns_)) continue;
+        flow_.moved[index_of(move.from)][index_of(life.space)] += bytes_of(life);
+        if (move.is_promotion() && !outcome.collection.forced) {
+            rows_[life.row].age_at_promotion[age_bucket(life)] += bytes_of(life);
+        }
+    }
+    if (ages_objects(outcome.collection)) {
+        aging_starts_ns_.push_back(std::max(now_ns, aging_starts_ns_.empty() ? 0 : aging_starts_ns_.back()));
+    }
+}
+
+LifetimeTable::LifetimeTable(const Profile& profile) : profile_(profile), alive_(profile.rows().size()) {
+    profile.for_each_live([&](const Life& life, Evidence evidence) {
+        if (!life.is_selected(profile.selection().from_ns)) return;
+        if (evidence == Evidence::kUnexamined || life.birth_space == Space::kUnknown) return;
+        (life.is_promoted ? alive_[life.row].promoted : alive_[life.row].others).add(life.weighted());
+    });
+}
+
+Lifetimes::Row LifetimeTable::parts_of(size_t row) const {
+    Lifetimes::Row parts = profile_.lifetimes().row(row);
+    parts.promoted += alive_[row].promoted;
+    parts.others += alive_[row].others;
+    const double elsewhere = std::accumulate(parts.born.begin(), parts.born.end(), 0.0);
+    parts.born[index_of(Space::kEden)] = profile_.rows()[row].allocated.bytes() - elsewhere;
+    return parts;
+}
+
+LifetimeSummary LifetimeTable::summarize(const Profile::Row& totals, const Lifetimes::Row& parts) const {
+    const Blindness live = profile_.live_blindness();
+    return {share_if_known(totals.allocated.without(parts.outside_tlab), parts.outside_tlab,
+                           profile_.allocation_blindness()),
+            share_if_known(parts.died_young, parts.promoted + parts.others, live),
+            share_if_known(parts.promoted, parts.died_young + parts.others, live),
+            totals.freed.estimate(live.lost_share), parts};
+}
+
+LifetimeSummary LifetimeTable::of(size_t row) const { return summarize(profile_.rows()[row], parts_of(row)); }
+
+LifetimeSummary LifetimeTable::total() const {
+    Profile::Row totals;
+    Lifetimes::Row parts;
+    for (size_t index = 0; const Profile::Row& row : profile_.rows()) {
+        if (row.allocated.samples() != 0) parts += parts_of(index);
+        totals.allocated += row.allocated;
+        totals.freed += row.freed;
+        ++index;
+    }
+    return summarize(totals, parts);
+}
+
+}  // namespace heapsnoop::analysis

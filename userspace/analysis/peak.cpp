@@ -1,0 +1,71 @@
+#include "analysis/peak.h"
+
+namespace heapsnoop::analysis {
+namespace {
+
+/// Births this close share an entry, which is well under the shortest pause.
+constexpr uint64_t kGrainNs = 100'000;
+/// Where nothing collects, later births join the last entry.
+constexpr size_t kMaxUnexaminedEntries = 1 << 20;
+
+}  // namespace
+
+void Peak::born(const Life& life, const Weighted& /*sample*/, bool /*in_tlab*/) {
+    if (life.weight_bytes == 0) return;
+    const auto bytes = static_cast<double>(life.weight_bytes);
+    if (life.born_ns <= young_horizon_ns_) {
+        examined_bytes_ += bytes;
+    } else if (unexamined_.empty() || (life.born_ns > unexamined_.back().first_born_ns + kGrainNs &&
+                                       unexamined_.size() < kMaxUnexaminedEntries)) {
+        unexamined_.push_back({life.born_ns, bytes});
+    } else {
+        unexamined_.back().bytes += bytes;
+    }
+}
+
+void Peak::add_bytes(const Life& life, double bytes) {
+    if (life.born_ns <= young_horizon_ns_ || unexamined_.empty() || life.born_ns < unexamined_.front().first_born_ns) {
+        examined_bytes_ += bytes;
+    } else {
+        std::prev(std::ranges::upper_bound(unexamined_, life.born_ns, {}, &Newcomers::first_born_ns))->bytes += bytes;
+    }
+}
+
+void Peak::reweighed(const Life& life, uint64_t weight_bytes) {
+    add_bytes(life, static_cast<double>(weight_bytes) - static_cast<double>(life.weight_bytes));
+}
+
+void Peak::bury(const Life& life) {
+    add_bytes(life, -static_cast<double>(life.weight_bytes));
+    if (is_survivor(life)) dead_since_.emplace_back(life, hindsight(life));
+}
+
+void Peak::collected(const Outcome& outcome) {
+    const NumberedCollection& collection = outcome.collection;
+    young_horizon_ns_ = std::max(young_horizon_ns_, collection.young_horizon_ns);
+    for (; !unexamined_.empty() && unexamined_.front().first_born_ns <= young_horizon_ns_; unexamined_.pop_front()) {
+        examined_bytes_ += unexamined_.front().bytes;
+    }
+    for (const Life& life : outcome.dead) bury(life);
+    old_horizon_ns_ = std::max(old_horizon_ns_, collection.old_horizon_ns);
+
+    if (collection.start_ns < from_ns_ || collection.young_horizon_ns == 0) return;
+    if (collection_ && examined_bytes_ <= peak_bytes_) return;
+    collection_ = collection;
+    peak_bytes_ = examined_bytes_;
+    dead_since_.clear();
+}
+
+Evidence Peak::hindsight(const Life& life) const {
+    const bool was_young = is_young(life.space) || life.old_since_ns > collection_->start_ns;
+    return was_young || life.old_since_ns <= old_horizon_ns_ ? Evidence::kConfirmed : Evidence::kUnchecked;
+}
+
+void Peak::for_each_survivor(const Profile& profile, const std::function<void(const Life&, Evidence)>& visit) const {
+    for (const auto& [life, evidence] : dead_since_) visit(life, evidence);
+    profile.for_each_live([&](const Life& life, Evidence /*now*/) {
+        if (is_survivor(life)) visit(life, hindsight(life));
+    });
+}
+
+}  // namespace heapsnoop::analysis
