@@ -4,10 +4,6 @@
 
 char LICENSE[] SEC("license") = "GPL";
 
-static __always_inline struct hs_jvm* jvm_of(struct pt_regs* registers) {
-    return entry_at(&jvms, bpf_get_attach_cookie(registers));
-}
-
 // The interval doubles with each 64th of the ring past the half. A loader that falls behind gets fewer and heavier
 // samples, and the ring does not fill.
 static __always_inline __u64 lag_interval(const struct hs_jvm* jvm) {
@@ -106,12 +102,10 @@ static __always_inline struct live_object* live_entry(const struct hs_jvm* jvm, 
     return entry_at(&live_objects, (jvm->live_offset + watch_slot) % HS_LIVE_ENTRIES);
 }
 
-SEC("uprobe.s")
-int on_alloc(struct pt_regs* registers) {
-    struct hs_jvm* jvm = jvm_of(registers);
+static __always_inline int on_alloc(struct hs_jvm* jvm, struct pt_regs* registers) {
     union sample sample = {};
     struct hs_object* object = &sample.alloc.object;
-    if (!jvm || !read_jvm(&sample.alloc, sizeof sample.alloc, SIXTH_ARGUMENT(registers))) return 0;
+    if (!read_jvm(&sample.alloc, sizeof sample.alloc, SIXTH_ARGUMENT(registers))) return 0;
     if (sample.alloc.priority_bytes < jvm->interval_bytes) return 0;
     const __u64 interval = lag_interval(jvm);
     if (sample.alloc.priority_bytes < interval) {
@@ -143,11 +137,9 @@ int on_alloc(struct pt_regs* registers) {
     return 0;
 }
 
-SEC("uprobe.s")
-int on_frame(struct pt_regs* registers) {
-    const struct hs_jvm* jvm = jvm_of(registers);
+static __always_inline int on_frame(struct hs_jvm* jvm, struct pt_regs* registers) {
     struct hs_text text;
-    if (!jvm || !read_jvm(&text, sizeof text, FIRST_ARGUMENT(registers))) return 0;
+    if (!read_jvm(&text, sizeof text, FIRST_ARGUMENT(registers))) return 0;
     struct scratch* scratch = claim_scratch();
     if (!scratch) return 0;
     send_text(jvm, scratch, &text, HS_RECORD_FRAME, text.key);
@@ -156,17 +148,13 @@ int on_frame(struct pt_regs* registers) {
 }
 
 // A collection may unload classes, so the loader has to name the frames in the ring now.
-SEC("uprobe.s")
-int on_pause(struct pt_regs* registers) {
+static __always_inline int on_pause(void) {
     struct hs_record record = {HS_RECORD_WAKE, 0};
     bpf_ringbuf_output(&ring, &record, sizeof record, BPF_RB_FORCE_WAKEUP);
     return 0;
 }
 
-SEC("uprobe.s")
-int on_gc(struct pt_regs* registers) {
-    const struct hs_jvm* jvm = jvm_of(registers);
-    if (!jvm) return 0;
+static __always_inline int on_gc(struct hs_jvm* jvm, struct pt_regs* registers) {
     struct hs_gc_record record = {.record = {HS_RECORD_GC, jvm->session}};
     if (read_jvm(&record.gc, sizeof record.gc, FIRST_ARGUMENT(registers))) send(&record, sizeof record);
     return 0;
@@ -193,10 +181,8 @@ static long filter_change(__u32 index, struct walker* context) {
 }
 
 // A batch that is left out shows as a gap, which the loader repairs with a resync once it has caught up.
-SEC("uprobe.s")
-int on_batch(struct pt_regs* registers) {
-    const struct hs_jvm* jvm = jvm_of(registers);
-    struct scratch* scratch = jvm ? claim_scratch() : NULL;
+static __always_inline int on_batch(struct hs_jvm* jvm, struct pt_regs* registers) {
+    struct scratch* scratch = claim_scratch();
     if (!scratch) return 0;
     struct hs_batch_record* record = &scratch->batch;
     if (read_jvm(&record->batch, sizeof record->batch, FIRST_ARGUMENT(registers))) {
@@ -213,4 +199,24 @@ int on_batch(struct pt_regs* registers) {
     }
     release_scratch(scratch);
     return 0;
+}
+
+// One program for all probes, so that they can be attached and detached at once.
+SEC("uprobe.s")
+int on_probe(struct pt_regs* registers) {
+    const __u64 cookie = bpf_get_attach_cookie(registers);
+    struct hs_jvm* jvm = entry_at(&jvms, cookie);
+    if (!jvm) return 0;
+    switch (cookie >> 32) {
+        case HS_PROBE_ALLOC:
+            return on_alloc(jvm, registers);
+        case HS_PROBE_FRAME:
+            return on_frame(jvm, registers);
+        case HS_PROBE_PAUSE:
+            return on_pause();
+        case HS_PROBE_GC:
+            return on_gc(jvm, registers);
+        default:
+            return on_batch(jvm, registers);
+    }
 }

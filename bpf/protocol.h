@@ -227,7 +227,9 @@ struct hs_layout {
 
 enum hs_stack_mode { HS_STACKS_AUTO, HS_STACKS_JVMTI, HS_STACKS_VERIFY };
 
-// One per traced JVM, in the map `jvms`. A probe's cookie is its index there.
+enum hs_probe { HS_PROBE_ALLOC, HS_PROBE_FRAME, HS_PROBE_PAUSE, HS_PROBE_GC, HS_PROBE_BATCH };
+
+// One per traced JVM, in the map `jvms`. A probe's cookie is its hs_probe << 32 | the index there.
 struct hs_jvm {
     __u64 salt;  // part of every key; a new salt makes the programs send all stacks and texts again
     __u64 interval_bytes;

@@ -8,8 +8,8 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
-#include <thread>
 
 #include "capture/uprobe.h"
 #include "util/error.h"
@@ -31,6 +31,16 @@ uint32_t spread_offset(uint32_t index) {
     return offset;
 }
 
+/// On a thread that takes no signals.
+auto in_background(auto work) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    auto result = std::async(std::launch::async, std::move(work));
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    return result;
+}
+
 void require_loaded(bool condition) {
     if (condition) return;
     throw Error(
@@ -47,6 +57,12 @@ Programs::Programs(uint64_t ring_bytes)
       ring_(nullptr, ring_buffer__free),
       mapping_(nullptr, [](hs_jvm* jvms) { munmap(jvms, kJvmsBytes); }) {
     libbpf_set_print(print_libbpf_message);
+    // This one needs the kernel's BTF, which takes as long to parse as all the rest of the start.
+    exits_ = in_background([] {
+        Owned<exits_bpf> exits(exits_bpf__open_and_load(), exits_bpf__destroy);
+        if (exits && exits_bpf__attach(exits.get()) != 0) exits.reset();
+        return exits;
+    });
     probes_.reset(probes_bpf__open());
     const int cpu_count = libbpf_num_possible_cpus();
     require_loaded(probes_ && cpu_count > 0);
@@ -54,6 +70,7 @@ Programs::Programs(uint64_t ring_bytes)
     probes_->rodata->ring_bytes = ring_bytes;
     bpf_map__set_max_entries(probes_->maps.scratches, cpu_count + HS_SPARE_SCRATCH);
     bpf_map__set_max_entries(probes_->maps.ring, ring_bytes);
+    prepare_for_probes(probes_->progs.on_probe);
     require_loaded(probes_bpf__load(probes_.get()) == 0);
 
     void* jvms = mmap(nullptr, kJvmsBytes, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(probes_->maps.jvms), 0);
@@ -96,47 +113,39 @@ int Programs::dispatch(std::span<const std::byte> record) noexcept {
 
 Programs::Slot::Slot(Programs& programs, const target::Helper& helper, Reader reader)
     : programs_(programs), reader_(std::move(reader)), session_(++programs.last_session_) {
-    const auto taken = [&](const auto& other) { return other.second->index_ == index_; };
-    while (std::ranges::any_of(programs.slots_, taken)) index_++;
-    if (index_ >= HS_MAX_JVMS)
+    if (programs.slots_.size() == HS_MAX_JVMS)
         throw Error("heapsnoop traces at most {} JVMs at a time; start a second one", HS_MAX_JVMS);
+    // In turn, since the probes of an earlier JVM may still be coming off.
+    const auto taken = [&](const auto& other) { return other.second->index_ == index_; };
+    for (index_ = (session_ - 1) % HS_MAX_JVMS; std::ranges::any_of(programs.slots_, taken);)
+        index_ = (index_ + 1) % HS_MAX_JVMS;
     programs.jvms_[index_] = {.interval_bytes = UINT64_MAX, .session = session_, .live_offset = spread_offset(index_)};
-
-    const auto& all = programs.probes_->progs;
-    const std::pair<const char*, bpf_program*> attachments[] = {
-        {"alloc", all.on_alloc}, {"frame", all.on_frame}, {"pause", all.on_pause}, {"gc", all.on_gc},
-        {"free", all.on_batch},  {"move", all.on_batch},  {"watch", all.on_batch},
-    };
-    for (const auto& [name, program] : attachments)
-        probes_.push_back(attach_uprobe(helper, name, bpf_program__fd(program), index_));
+    probes_ = attach_probes(helper, bpf_program__fd(programs.probes_->progs.on_probe), index_);
     programs.slots_[session_] = this;
 }
 
 Programs::Slot::~Slot() {
     programs_.slots_.erase(session_);
-    // Each detachment waits for RCU grace periods, which they can share.
-    std::vector<std::jthread> detachments;
-    detachments.reserve(probes_.size());
-    for (Fd& probe : probes_) detachments.emplace_back([&probe] { probe = Fd(); });
+    // Detaching waits for RCU grace periods, and the other JVMs' records must be read meanwhile.
+    std::erase_if(programs_.detachments_, [](const auto& detachment) {
+        return detachment.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    });
+    programs_.detachments_.push_back(in_background([probes = std::move(probes_)]() mutable { probes.clear(); }));
 }
 
-void Programs::Slot::watch_exit(const target::Process& process) {
-    auto& exits = programs_.exits_;
-    if (!exits) {
-        exits.emplace(exits_bpf__open_and_load(), exits_bpf__destroy);
-        if (*exits && exits_bpf__attach(exits->get()) != 0) exits->reset();
-    }
-    if (!*exits) return;
+void Programs::Slot::watch_exit(const target::Process& process) const {
+    const exits_bpf* exits = programs_.exits_.get().get();
+    if (exits == nullptr) return;
     const hs_exit none{};
     const int pidfd = process.pidfd();
-    bpf_map_update_elem(bpf_map__fd((*exits)->maps.exits), &index_, &none, BPF_ANY);
-    bpf_map_update_elem(bpf_map__fd((*exits)->maps.traced), &pidfd, &index_, BPF_ANY);
+    bpf_map_update_elem(bpf_map__fd(exits->maps.exits), &index_, &none, BPF_ANY);
+    bpf_map_update_elem(bpf_map__fd(exits->maps.traced), &pidfd, &index_, BPF_ANY);
 }
 
 std::optional<hs_exit> Programs::Slot::exit() const {
     hs_exit exit{};
-    const auto& exits = programs_.exits_;
-    if (exits && *exits) bpf_map_lookup_elem(bpf_map__fd((*exits)->maps.exits), &index_, &exit);
+    const exits_bpf* exits = programs_.exits_.get().get();
+    if (exits != nullptr) bpf_map_lookup_elem(bpf_map__fd(exits->maps.exits), &index_, &exit);
     return exit.seen != 0 ? std::optional(exit) : std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <future>
 #include <map>
 #include <memory>
 #include <optional>
@@ -39,7 +40,7 @@ public:
         void set_layout(const hs_layout& layout) { programs_.jvms_[index_].layout = layout; }
 
         /// Where the kernel has no BTF, `exit` stays empty.
-        void watch_exit(const target::Process& process);
+        void watch_exit(const target::Process& process) const;
         std::optional<hs_exit> exit() const;
 
     private:
@@ -74,7 +75,8 @@ private:
     Owned<ring_buffer> ring_;
     Owned<hs_jvm> mapping_;
     hs_jvm* jvms_ = nullptr;
-    std::optional<Owned<exits_bpf>> exits_;
+    std::shared_future<Owned<exits_bpf>> exits_;
+    std::vector<std::future<void>> detachments_;
     Fd wakeup_;
     std::map<uint32_t, Slot*> slots_;  // by session
     uint32_t last_session_ = 0;
