@@ -5,7 +5,7 @@ function(heapsnoop_layer name)
     target_link_libraries(${name}_layer PUBLIC ${ARGN})
 endfunction()
 
-heapsnoop_layer(util)
+heapsnoop_layer(util utf8proc)
 target_include_directories(util_layer PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
 target_compile_definitions(util_layer PUBLIC HEAPSNOOP_VERSION="${PROJECT_VERSION}")
 

@@ -15,19 +15,37 @@ namespace {
 constexpr const char* kSummary = "Shows which Java code fills the heap of a running JVM, and what is still alive.";
 constexpr const char* kExamples =
     "heapsnoop ps                                    list the JVMs\n"
-    "sudo heapsnoop record 1234 -d 60s -o app.hsnp   record one for a minute\n"
+    "sudo heapsnoop top 1234                         watch one live\n"
+    "sudo heapsnoop record 1234 -d 60s -o app.hsnp   record it for a minute\n"
     "heapsnoop report app.hsnp                       show which lines hold its heap";
+
+std::vector<std::string> examples_of(const CLI::App& app) {
+    std::vector<std::string> examples;
+    std::istringstream footer(app.get_footer());
+    for (std::string line; std::getline(footer >> std::ws, line);) examples.push_back(line);
+    return examples;
+}
+
+Description description_of(const CLI::App& app) {
+    Description description{app.get_name(), app.get_description(), examples_of(app)};
+    for (const CLI::Option* option : app.get_options()) {
+        Description::Argument argument{.help = option->get_description(), .is_required = option->get_required()};
+        for (const std::string& name : option->get_snames()) argument.names.push_back("-" + name);
+        for (const std::string& name : option->get_lnames()) argument.names.push_back("--" + name);
+        argument.value = option->get_positional() ? option->get_name() : option->get_type_name();
+        argument.takes_rest = option->get_expected_max() > 1;
+        (option->get_positional() ? description.positionals : description.options).push_back(argument);
+    }
+    for (const CLI::App* command : app.get_subcommands({})) description.commands.push_back(description_of(*command));
+    return description;
+}
 
 /// Puts the examples, which are kept as the footer, before the usage line.
 class ExamplesFirst : public CLI::Formatter {
 public:
     std::string make_description(const CLI::App* app) const override {
         std::string text = app->get_description() + "\n\nExamples:\n";
-        std::istringstream examples(app->get_footer());
-        for (std::string line; std::getline(examples, line);) {
-            const size_t start = line.find_first_not_of(' ');
-            if (start != std::string::npos) text += "  " + line.substr(start) + "\n";
-        }
+        for (const std::string& example : examples_of(*app)) text += "  " + example + "\n";
         return text + "\n";
     }
     std::string make_footer(const CLI::App* /*app*/) const override { return ""; }
@@ -88,6 +106,8 @@ void Command::rest(const std::string& name, std::vector<std::string>& values, co
         ->take_all();
 }
 
+Description Command::describe() const { return description_of(app_); }
+
 void Command::action(std::function<int()> run) {
     app_.callback([run = std::move(run), &status = exit_status_] { status = run(); });
 }
@@ -113,6 +133,9 @@ int run(int argc, char** argv, const std::function<void(Command& root)>& add_com
         return 0;
     } catch (const CLI::ParseError& error) {
         const auto chosen = app.get_subcommands();
+        if (chosen.empty() && argc > 1 && argv[1][0] != '-') {
+            throw UsageError("there is no command '{}'; see 'heapsnoop --help'", argv[1]);
+        }
         throw UsageError("{}; see 'heapsnoop {}--help'", error.what(),
                          chosen.empty() ? "" : chosen.front()->get_name() + " ");
     }

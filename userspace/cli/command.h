@@ -11,6 +11,24 @@ class App;
 
 namespace heapsnoop::cli {
 
+/// What the help says about a command, for the manual and the shells' completion.
+struct Description {
+    struct Argument {
+        std::vector<std::string> names;  // "-o" and "--output"; none if it is positional
+        std::string value;               // "FILE" or "text|json"; empty for a flag
+        std::string help;
+        bool is_required = false;
+        bool takes_rest = false;
+    };
+
+    std::string name;
+    std::string summary;
+    std::vector<std::string> examples;
+    std::vector<Argument> positionals;
+    std::vector<Argument> options;
+    std::vector<Description> commands;
+};
+
 /// A subcommand's arguments and action. It keeps CLI11, which is slow to compile, out of the commands' files.
 /// Names are as CLI11 takes them: "-o,--output", or "PID" for a positional argument.
 /// Parsers and the action run after the command's `add_` function has returned, so what they refer to must outlive it:
@@ -43,6 +61,8 @@ public:
     void rest(const std::string& name, std::vector<std::string>& values, const std::string& help);
     /// Whether "--" is among the arguments.
     bool has_dashes() const { return has_dashes_; }
+    /// The command as defined so far; in an action that is all of it.
+    Description describe() const;
     /// The action returns the exit status.
     void action(std::function<int()> run);
 

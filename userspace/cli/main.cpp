@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "util/error.h"
 #include "util/output_file.h"
+#include "util/terminal.h"
 #include "util/text.h"
 
 namespace heapsnoop::cli {
@@ -18,14 +19,20 @@ void add_commands(Command& root) {
     // In the order of the help.
     add_record(root);
     add_report(root);
+    add_check(root);
+    add_top(root);
+    add_stream(root);
     add_ps(root);
     add_doctor(root);
     add_perf_map(root);
     add_helper(root);
+    add_manual(root);
+    add_completion(root);
 }
 
 int fail(const char* message, int exit_status) {
-    std::fprintf(stderr, "heapsnoop: %s\n", printable(message).c_str());
+    const char* name = wants_colour(STDERR_FILENO) ? "\x1b[1;31mheapsnoop:\x1b[m" : "heapsnoop:";
+    std::fprintf(stderr, "%s %s\n", name, printable(message).c_str());
     return exit_status;
 }
 

@@ -1,0 +1,45 @@
+#include "analysis/standings.h"
+
+#include <map>
+
+namespace heapsnoop::analysis {
+
+Standings::Standings(const std::vector<std::string>& app_packages)
+    : by_site_({By::kSite, app_packages}), by_stack_({By::kStack, {}}) {}
+
+void Standings::accept(const events::Event& event) {
+    by_site_.accept(event);
+    by_stack_.accept(event);
+    if (const auto* gauges = std::get_if<events::Gauges>(&event)) {
+        total_.window_ns = std::max(total_.window_ns, gauges->time_ns);
+        totals_.push_back(total_);
+        if (totals_.size() > kWindowSeconds + 1) totals_.pop_front();
+    }
+    if (const auto* collection = std::get_if<events::Collection>(&event)) {
+        total_.pause_ns += collection->pause_ns;
+        last_collection_ = {*collection, ++total_.collections};
+    }
+}
+
+std::vector<Standings::Path> Standings::paths_to(RowKey site) const {
+    const auto leads_there = [&](RowKey key) {
+        return by_site_.grouper().key_of({.type = key.type, .stack = key.place}) == site;
+    };
+    std::map<events::StackId, uint64_t> live_bytes;
+    for (const Report::Row& row : Report(by_stack_, View::kLive, Measure::kBytes).rows) {
+        if (leads_there(row.key)) live_bytes[row.key.place] = row.estimate.bytes.estimate;
+    }
+    std::vector<Path> paths;
+    for (const Profile::Row& row : by_stack_.rows()) {
+        if (leads_there(row.key))
+            paths.push_back({row.key.place, live_bytes[row.key.place], rounded(row.allocated.bytes())});
+    }
+    return paths;
+}
+
+Standings::Activity Standings::activity() const {
+    const Activity &first = totals_.front(), &last = totals_.back();
+    return {last.window_ns - first.window_ns, last.collections - first.collections, last.pause_ns - first.pause_ns};
+}
+
+}  // namespace heapsnoop::analysis
