@@ -59,7 +59,8 @@ def test_keys_lead_from_the_table_to_the_stack_and_a_recording(lab):
     terminal.type("/LEAKY.LEAK\n")
     terminal.expect(r"with LEAKY.LEAK\n>.*Leaky\.leak.*\n\n")
     terminal.press("Enter")
-    terminal.expect(r"Stack 1 of \d+: .* live, .* allocated\n  at Leaky\.leak.*\n  at Leaky\.run(.*\n)+  at Leaky\.main")
+    terminal.expect(r"Stack 1 of \d+: .* live, .* allocated\n"
+                    r"  at Leaky\.leak.*\n  at Leaky\.run(.*\n)+  at Leaky\.main")
 
     save(terminal, "first.hsnp")
     terminal.expect("Saved first.hsnp")

@@ -51,9 +51,7 @@ protected:
 };
 
 TEST_F(TopScreenTest, EveryPageFitsEverySizeAndHoldsNoControls) {
-    for (const std::string_view input : {"", "\x1b[F", "\r", "?", "/漢\xff", "\x1bs",
-                                         "\x1b"
-                                         "c"}) {
+    for (const std::string_view input : {"", "\x1b[F", "\r", "?", "/漢\xff", "\x1bs", "\033c"}) {
         press(input);
         for (const size_t rows : {1, 2, 3, 5, 6, 9, 60}) {
             for (size_t columns = 1; columns < 130; columns += 1 + columns / 8) {
