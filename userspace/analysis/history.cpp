@@ -14,9 +14,10 @@ void History::add(const events::Start& event) {
 
 void History::add(const events::Collection& collection) {
     reach(collection.start_ns + collection.pause_ns);
-    const NumberedCollection numbered{collection, ++collections};
-    if (collection.young_horizon_ns > (young_basis ? young_basis->young_horizon_ns : 0)) young_basis = numbered;
-    if (collection.old_horizon_ns > (old_basis ? old_basis->old_horizon_ns : 0)) old_basis = numbered;
+    const NumberedCollection next = numbered(collection);
+    collections = next.number;
+    if (collection.young_horizon_ns > (young_basis ? young_basis->young_horizon_ns : 0)) young_basis = next;
+    if (collection.old_horizon_ns > (old_basis ? old_basis->old_horizon_ns : 0)) old_basis = next;
 }
 
 void History::add(const Gauges& gauges) {

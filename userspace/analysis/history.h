@@ -8,8 +8,13 @@
 
 namespace heapsnoop::analysis {
 
+/// Whether it adds to the age of what survives it. The pauses of a concurrent cycle do not.
+inline bool ages_objects(const events::Collection& collection) {
+    return collection.kind != events::CollectionKind::kRemark && collection.kind != events::CollectionKind::kPause;
+}
+
 struct NumberedCollection : events::Collection {
-    uint64_t number = 0;  // counts from 1 in the recording
+    uint64_t number = 0;  // from 1; a pause of a concurrent cycle repeats the number before it
 };
 
 /// What a stream has said about the JVM and the recording as a whole.
@@ -34,7 +39,7 @@ struct History {
     uint64_t gauge_readings = 0;
     uint64_t peak_heap_committed_bytes = 0;
 
-    uint64_t collections = 0;
+    uint64_t collections = 0;  // without the pauses of concurrent cycles
     /// The collections with the latest young and old horizons.
     std::optional<NumberedCollection> young_basis;
     std::optional<NumberedCollection> old_basis;
@@ -57,6 +62,11 @@ struct History {
 
     void add_watched(const Weighted& object) {
         coarsest_live_bytes = std::max(coarsest_live_bytes, object.weight_bytes - object.size_bytes);
+    }
+
+    /// For the next Collection of the stream.
+    NumberedCollection numbered(const events::Collection& next) const {
+        return {next, collections + (ages_objects(next) ? 1 : 0)};
     }
 
     /// How much a gauge rose from its first known value to its last, or 0.

@@ -20,11 +20,6 @@ inline bool is_young(events::Space space) {
     return space >= events::Space::kEden && space <= events::Space::kSurvivor1;
 }
 
-/// Whether it adds to the age of what survives it. The pauses of a concurrent cycle do not.
-inline bool ages_objects(const events::Collection& collection) {
-    return collection.kind != events::CollectionKind::kRemark && collection.kind != events::CollectionKind::kPause;
-}
-
 /// Whether the stream tells the moves of objects, promotions among them.
 inline bool shows_moves(const events::Start& start) {
     using enum events::Collector;

@@ -8,9 +8,7 @@ namespace {
 using events::Space;
 
 size_t bucket_of(std::span<const uint64_t> bounds, uint64_t value) {
-    size_t bucket = 0;
-    for (const uint64_t bound : bounds) bucket += bound < value ? 1 : 0;  // no branch to mispredict
-    return bucket;
+    return std::ranges::lower_bound(bounds, value) - bounds.begin();
 }
 
 void add_buckets(std::span<double> sum, std::span<const double> more) {
@@ -70,14 +68,23 @@ void Lifetimes::count_death(const Life& life) {
 /// A sample may come before the event of a collection that preceded it, so ages go by time.
 size_t Lifetimes::age_bucket(const Life& life) const {
     if (aging_starts_ns_.empty() || aging_starts_ns_.back() < life.born_ns) return 0;
-    return bucket_of(kAgeBounds, aging_starts_ns_.end() - std::ranges::lower_bound(aging_starts_ns_, life.born_ns));
+    size_t age = 1;
+    const size_t most = std::min<size_t>(aging_starts_ns_.size(), kAgeBounds[kAgeBounds.size() - 2] + 1);
+    while (age < most && aging_starts_ns_[aging_starts_ns_.size() - age - 1] >= life.born_ns) ++age;
+    return bucket_of(kAgeBounds, age);
 }
 
 void Lifetimes::collected(const Outcome& outcome) {
     constexpr size_t kAhead = 8;
     const uint64_t now_ns = outcome.collection.start_ns;
-    const auto lifetime_bucket = [now_ns](const Life& life) {
-        return bucket_of(kLifetimeBoundsNs, now_ns - std::min(now_ns, life.born_ns));
+    // The dead come roughly in order of birth, so most share the bucket of the one before.
+    size_t bucket = 0;
+    const auto lifetime_bucket = [now_ns, &bucket](const Life& life) {
+        const uint64_t lifetime_ns = now_ns - std::min(now_ns, life.born_ns);
+        if (lifetime_ns > kLifetimeBoundsNs[bucket] || (bucket != 0 && lifetime_ns <= kLifetimeBoundsNs[bucket - 1])) {
+            bucket = bucket_of(kLifetimeBoundsNs, lifetime_ns);
+        }
+        return bucket;
     };
     for (size_t index = 0; index < outcome.dead.size(); ++index) {
         if (index + kAhead < outcome.dead.size() && outcome.dead[index + kAhead].is_selected(from_ns_)) {
@@ -85,7 +92,7 @@ void Lifetimes::collected(const Outcome& outcome) {
             const Row& row = rows_[next.row];
             __builtin_prefetch(&row.died_young);
             __builtin_prefetch(row.age_at_death.data());
-            __builtin_prefetch(&row.lifetime[lifetime_bucket(next)]);
+            __builtin_prefetch(&row.lifetime[bucket]);
         }
         const Life& life = outcome.dead[index];
         if (!life.is_selected(from_ns_)) continue;
@@ -101,9 +108,7 @@ void Lifetimes::collected(const Outcome& outcome) {
             rows_[life.row].age_at_promotion[age_bucket(life)] += bytes_of(life);
         }
     }
-    if (ages_objects(outcome.collection)) {
-        aging_starts_ns_.push_back(std::max(now_ns, aging_starts_ns_.empty() ? 0 : aging_starts_ns_.back()));
-    }
+    if (ages_objects(outcome.collection)) aging_starts_ns_.push_back(now_ns);
 }
 
 LifetimeTable::LifetimeTable(const Profile& profile) : profile_(profile), alive_(profile.rows().size()) {

@@ -41,8 +41,8 @@ struct Flow {
 /// Follows the selected objects from birth to death. Read it through LifetimeTable.
 class Lifetimes : public Follower {
 public:
-    struct Row {
-        // What most deaths touch comes first.
+    struct alignas(64) Row {
+        // What most deaths touch comes first, in whole cache lines.
         Tally died_young;
         AgeHistogram age_at_death{};
         LifetimeHistogram lifetime{};

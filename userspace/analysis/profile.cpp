@@ -70,7 +70,21 @@ public:
         if (details.timeline) followers_.push_back(&timeline.emplace(selection.from_ns));
     }
 
-    void accept(const events::Event& event) override { std::visit(*this, event); }
+    /// Samples wait in a batch while the rows of their stacks are looked up in memory.
+    void accept(const events::Event& event) override {
+        const auto* sample = std::get_if<events::Sample>(&event);
+        if (sample == nullptr) return std::visit(settled(), event);
+        __builtin_prefetch(&last_rows_[sample->stack]);
+        waiting_[waiting_count_++] = *sample;
+        if (waiting_count_ == waiting_.size()) settled();
+    }
+
+    /// With no sample waiting.
+    Fold& settled() {
+        for (const events::Sample& sample : std::span(waiting_).first(std::exchange(waiting_count_, 0)))
+            (*this)(sample);
+        return *this;
+    }
 
     void operator()(const events::Text& text) {
         names.texts.push_back(text.value);
@@ -155,7 +169,7 @@ public:
             found->second.old_since_ns = collection.start_ns;
             found->second.is_promoted = !collection.forced && found->second.space == Space::kOld;
         }
-        const Outcome outcome{{collection, history.collections + 1}, dead_, moved_};
+        const Outcome outcome{history.numbered(collection), dead_, moved_};
         for (Follower* follower : followers_) follower->collected(outcome);
         promoted_.clear();
         dead_.clear();
@@ -215,6 +229,8 @@ private:
     PendingAdditions pending_;
     std::vector<LastRow> last_rows_{LastRow{}};  // by stack
     boost::unordered_flat_map<uint64_t, uint32_t, SaltedHash> row_indexes_;
+    std::array<events::Sample, 32> waiting_;
+    size_t waiting_count_ = 0;
     Filter filter_;
     std::vector<Follower*> followers_;
     // Since the last Collection; the last two only for followers.
@@ -234,19 +250,23 @@ void Profile::accept(const events::Event& event) { cutoff_ ? cutoff_->accept(eve
 
 const Names& Profile::names() const { return fold_->names; }
 
-const History& Profile::history() const { return fold_->history; }
+const History& Profile::history() const { return fold_->settled().history; }
 
 const Grouper& Profile::grouper() const { return fold_->grouper; }
 
-const std::vector<Profile::Row>& Profile::rows() const { return fold_->rows(); }
+const std::vector<Profile::Row>& Profile::rows() const { return fold_->settled().rows(); }
 
 void Profile::for_each_live(const std::function<void(const Life&, Evidence)>& visit) const {
+    for_each_live([&](events::ObjectId /*id*/, const Life& life, Evidence evidence) { visit(life, evidence); });
+}
+
+void Profile::for_each_live(const std::function<void(events::ObjectId, const Life&, Evidence)>& visit) const {
     // The map's order differs between runs, and sums of doubles depend on their order.
     std::vector<std::pair<events::ObjectId, const Life*>> objects;
-    objects.reserve(fold_->live.size());
+    objects.reserve(fold_->settled().live.size());
     for (const auto& [id, object] : fold_->live) objects.emplace_back(id, &object);
     std::ranges::sort(objects);
-    for (const auto& [id, object] : objects) visit(*object, object->evidence(fold_->history));
+    for (const auto& [id, object] : objects) visit(id, *object, object->evidence(fold_->history));
 }
 
 const Selection& Profile::selection() const { return fold_->selection; }
@@ -264,14 +284,14 @@ Blindness Profile::live_blindness() const {
                      past.quality.lost_bytes + past.quality.lost_live_bytes, past.allocated);
 }
 
-const Lifetimes& Profile::lifetimes() const { return fold_->lifetimes.value(); }
+const Lifetimes& Profile::lifetimes() const { return fold_->settled().lifetimes.value(); }
 
-const CollectionLog& Profile::collections() const { return fold_->collections.value(); }
+const CollectionLog& Profile::collections() const { return fold_->settled().collections.value(); }
 
-const Peak& Profile::peak() const { return fold_->peak.value(); }
+const Peak& Profile::peak() const { return fold_->settled().peak.value(); }
 
-const Leaks& Profile::leaks() const { return fold_->leaks.value(); }
+const Leaks& Profile::leaks() const { return fold_->settled().leaks.value(); }
 
-const Timeline& Profile::timeline() const { return fold_->timeline.value(); }
+const Timeline& Profile::timeline() const { return fold_->settled().timeline.value(); }
 
 }  // namespace heapsnoop::analysis

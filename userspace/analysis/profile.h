@@ -31,7 +31,7 @@ struct Details {
 
 /// Folds an event stream into one total per row and the set of watched objects. Its memory follows the definitions,
 /// the rows and that set, not the number of samples, unless it keeps Details. One thread feeds it, and may read it
-/// between events.
+/// between events; what an accessor returns is up to date only as of that call.
 ///
 /// Texts, frames, stacks and threads must be defined before use. Unknown object ids are ignored.
 class Profile : public events::Sink {
@@ -60,6 +60,7 @@ public:
     const std::vector<Row>& rows() const;
     /// Visits the watched objects, selected or not, in the order of their ids.
     void for_each_live(const std::function<void(const Life&, Evidence)>& visit) const;
+    void for_each_live(const std::function<void(events::ObjectId, const Life&, Evidence)>& visit) const;
 
     /// What an estimate of allocations may lack, and one of watched objects.
     Blindness allocation_blindness() const;

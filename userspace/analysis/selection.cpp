@@ -60,7 +60,8 @@ Filter::Filter(const Selection& selection) {
 }
 
 Filter::Mask Filter::matches(const std::string& name, Mask candidates) const {
-    const std::string dotted = name + ".";
+    std::string dotted = name + ".";
+    std::ranges::replace(dotted, '\0', '?');
     Mask found = 0;
     for (size_t index = 0; index < globs_.size(); ++index) {
         const Mask bit = Mask{1} << index;

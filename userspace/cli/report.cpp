@@ -34,7 +34,7 @@ constexpr auto kFormats = std::to_array<render::Word<Format>>({
     {"collapsed", {render::write_collapsed, {".collapsed", ".folded"}, analysis::By::kStack, render::kAllRows, false}},
 });
 
-struct Options {
+struct ReportOptions {
     std::string recording;
     analysis::View view = analysis::View::kLive;
     std::optional<analysis::By> by;
@@ -71,7 +71,7 @@ void print_notes(const analysis::Report& report) {
     for (const render::Note& note : render::notes_for(report)) fmt::print(stderr, "{}\n", printable(note.text));
 }
 
-int report(const Options& options) {
+int report(const ReportOptions& options) {
     const Format format = options.format.value_or(format_implied_by(options.output));
     OutputFile output(options.output, Overwrite{options.force});
     if (output.is_at(options.recording)) {
@@ -92,8 +92,8 @@ int report(const Options& options) {
 }  // namespace
 
 void add_report(Command& root) {
-    auto options = std::make_shared<Options>();
-    Options& set = *options;
+    auto options = std::make_shared<ReportOptions>();
+    ReportOptions& set = *options;
     Command command = root.subcommand(
         "report", "Show what a recording holds: live objects, allocations, leaks, lifetimes or collections",
         "heapsnoop report app.hsnp                              which lines hold the heap\n"

@@ -55,7 +55,8 @@ void write_gc_tables(const Report& report, size_t top, const Output& out) {
     out(fmt::format("{:>6} {:>10} {:<6} {:>9} {}  cause\n", "number", "at", "kind", "pause", amounts));
     for (const CollectionLog::Entry& entry : entries) {
         const analysis::NumberedCollection& collection = entry.collection;
-        out(fmt::format("{:>6} {:>9.3f}s {:<6} {:>9} {} {}  {}\n", collection.number,
+        out(fmt::format("{:>6} {:>9.3f}s {:<6} {:>9} {} {}  {}\n",
+                        analysis::ages_objects(collection) ? std::to_string(collection.number) : "",
                         static_cast<double>(collection.start_ns) / 1e9, word_for(collection.kind, kCollectionKinds),
                         collection.kind == events::CollectionKind::kCycle ? "-" : time_label(collection.pause_ns),
                         amount_cells(entry.freed.total, knows_deaths), amount_cells(entry.promoted.total, knows_moves),

@@ -119,7 +119,7 @@ private:
         begin_row(row.key, row.estimate);
         if (view == View::kLive || view == View::kPeak || view == View::kLeaks)
             out_(R"(,"unchecked":)" + estimate_json(row.unchecked));
-        if (view == View::kGc) out_(R"(,"promoted":)" + estimate_json(row.promoted));
+        if (view == View::kGc) out_(R"(,"promoted":)" + amount_json(row.promoted));
         if (view == View::kLeaks) out_("," + growth_members(row.growth));
         if (lifetimes_) out_("," + lifetime_members(lifetimes_->of(row.index)));
         out_("}");
@@ -131,9 +131,9 @@ private:
         const bool knows_moves = analysis::shows_moves(start);
         out_(fmt::format(R"({{{},"freed":{},"promoted":{},"copied":{},"freed_rows":)",
                          collection_members(entry.collection, names_),
-                         knows_deaths ? estimate_json(entry.freed.total) : "null",
-                         knows_moves ? estimate_json(entry.promoted.total) : "null",
-                         knows_moves ? estimate_json(entry.copied) : "null"));
+                         knows_deaths ? amount_json(entry.freed.total) : "null",
+                         knows_moves ? amount_json(entry.promoted.total) : "null",
+                         knows_moves ? amount_json(entry.copied) : "null"));
         write_list(entry.freed.largest, "");
         out_(R"(,"promoted_rows":)");
         write_list(entry.promoted.largest, "");
@@ -146,6 +146,12 @@ private:
     }
 
     void write_item(events::FrameId id) { out_(frame(id)); }
+
+    /// With no sample, there may still have been a little.
+    std::string amount_json(const analysis::Estimate& estimate) const {
+        return estimate_json(estimate.samples == 0 ? analysis::Tally().bounds(report_.profile.live_blindness())
+                                                   : estimate);
+    }
 
     void begin_row(analysis::RowKey key, const analysis::Estimate& estimate) {
         out_("{");

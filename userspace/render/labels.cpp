@@ -47,6 +47,9 @@ std::string cause_label(const events::Collection& collection, const analysis::Na
 }
 
 std::string collection_label(const analysis::NumberedCollection& collection, const analysis::Names& names) {
+    if (!analysis::ages_objects(collection)) {
+        return fmt::format("concurrent marking at {}", time_label(collection.start_ns));
+    }
     const std::string cause = cause_label(collection, names);
     return fmt::format("collection {} ({}{}{}) at {}", collection.number, word_for(collection.kind, kCollectionKinds),
                        cause.empty() ? "" : ", ", cause, time_label(collection.start_ns));

@@ -58,7 +58,7 @@ std::string basis(const Report& report) {
     const auto& old = report.history.old_basis;
     if (!young && !old) return "";
     std::string text = fmt::format("As of {}.", collection_label(young ? *young : *old, report.names));
-    if (young && old && old->number != young->number) {
+    if (young && old && old->start_ns != young->start_ns) {
         text += fmt::format(" Old objects were last checked by {}.", collection_label(*old, report.names));
     }
     if (report.view == View::kLive) {

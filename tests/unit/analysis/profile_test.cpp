@@ -54,7 +54,8 @@ TEST(Liveness, MarkingDoesNotConfirmWhatWasPromotedAfterItBegan) {
     stream.add(Collection{.kind = CollectionKind::kRemark, .old_horizon_ns = marking_began_ns});
     EXPECT_EQ(states(stream), (States{0, 1, 1}));
     EXPECT_EQ(stream.profile.history().young_basis->number, 2);
-    EXPECT_EQ(stream.profile.history().old_basis->number, 3);
+    EXPECT_EQ(stream.profile.history().old_basis->kind, CollectionKind::kRemark);
+    EXPECT_EQ(stream.profile.history().collections, 2);
 }
 
 TEST(Liveness, AFullCollectionConfirmsWhatItPromotes) {

@@ -13,8 +13,9 @@ inline constexpr uint64_t kSecond = 1'000'000'000;
 /// Feeds a profile from short descriptions. Each sample and collection comes a second after the one before.
 class Stream {
 public:
-    explicit Stream(Grouping grouping = {}, const events::Start& start = {.interval_bytes = kMiB})
-        : profile(std::move(grouping)) {
+    explicit Stream(Grouping grouping = {}, const events::Start& start = {.interval_bytes = kMiB},
+                    Selection selection = {})
+        : profile(std::move(grouping), std::move(selection), {true, true, true, true, true}) {
         add(start);
         bytes_class_ = text("byte[]");
     }

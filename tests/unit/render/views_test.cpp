@@ -1,0 +1,77 @@
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "render/formats.h"
+#include "render/verdicts.h"
+#include "render/words.h"
+#include "tests/unit/analysis/stream.h"
+#include "util/text.h"
+
+namespace heapsnoop::render {
+namespace {
+
+using namespace analysis;
+using namespace events;
+using testing::AllOf;
+using testing::HasSubstr;
+
+const Start kOnG1{.collector = Collector::kG1, .interval_bytes = kMiB};
+
+void grow(Stream& stream, const std::string& leaking_method = "app.Cache.put") {
+    const StackId leaking = stream.stack({"app.Main.run", leaking_method});
+    const StackId passing = stream.stack({"app.Main.run", "app.Parser.parse"});
+    for (int round = 0; round < 40; ++round) {
+        stream.add(Move{stream.sample({.stack = leaking, .space = Space::kEden}), Space::kOld});
+        stream.add(Free{stream.sample({.stack = passing, .space = Space::kEden, .in_tlab = true})});
+    }
+    stream.full_gc();
+}
+
+std::string view_as(decltype(write_text) write, const Stream& stream, View view) {
+    std::string text;
+    write(stream.report(view), kAllRows, [&text](std::string_view piece) { text += piece; });
+    return text;
+}
+
+TEST(Views, NameTheirFindingsInText) {
+    Stream stream({}, kOnG1);
+    grow(stream);
+    EXPECT_THAT(
+        view_as(write_text, stream, View::kLeaks),
+        AllOf(HasSubstr("1 leak and 0 suspects"), HasSubstr("512 KiB/s"), HasSubstr("app.Cache.put(File.java:42)")));
+    EXPECT_THAT(view_as(write_text, stream, View::kGc),
+                AllOf(HasSubstr("System.gc()"), HasSubstr("promoted  40.0 MiB  app.Cache.put")));
+    EXPECT_THAT(view_as(write_text, stream, View::kPeak), HasSubstr("fullest after collection 1 (full"));
+    EXPECT_THAT(view_as(write_text, stream, View::kLifetimes), HasSubstr("Born in a TLAB: 50.0%"));
+}
+
+TEST(Views, HeadCollapsedStacksWithTheirFate) {
+    Stream stream({By::kStack}, kOnG1);
+    grow(stream);
+    EXPECT_THAT(view_as(write_collapsed, stream, View::kLifetimes),
+                AllOf(HasSubstr("[promoted];app.Main.run;app.Cache.put;byte[] 41943040\n"),
+                      HasSubstr("[died young];app.Main.run;app.Parser.parse;byte[] 41943040\n")));
+    EXPECT_THAT(view_as(write_collapsed, stream, View::kGc), HasSubstr("[freed];app.Main.run;app.Parser.parse;"));
+    EXPECT_EQ(view_as(write_collapsed, stream, View::kLeaks), "app.Main.run;app.Cache.put;byte[] 41943040\n");
+}
+
+TEST(Views, AreValidAndSafeWithAnyNamesAndWithNone) {
+    for (const auto& [by_word, by] : kGroupings) {
+        for (const bool is_empty : {true, false}) {
+            Stream stream({by}, kOnG1);
+            if (!is_empty) grow(stream, "app.\x1b[2J\"{};\n.put");
+            std::string text = describe_verdict(Rule::parse("no leaks"),
+                                                decide(Rule::parse("no leaks"), stream.profile), stream.profile);
+            for (const auto& [word, view] : kViews) {
+                EXPECT_EQ(nlohmann::json::parse(view_as(write_json, stream, view))["view"], word);
+                for (const auto write : {write_text, write_json, write_collapsed}) text += view_as(write, stream, view);
+            }
+            std::erase(text, '\n');
+            EXPECT_EQ(printable(text), text);
+        }
+    }
+}
+
+}  // namespace
+}  // namespace heapsnoop::render

@@ -1,0 +1,9 @@
+package com.example;
+
+final class Entity {
+    final long id;
+
+    Entity(long id) {
+        this.id = id;
+    }
+}
