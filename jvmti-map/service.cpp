@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <utility>
 
 #include "jvmti-map/allocation.h"
 #include "jvmti-map/batches.h"
@@ -27,7 +28,7 @@ namespace {
 
 constexpr int kTickMs = 250;
 constexpr uint64_t kNsPerMs = 1'000'000;
-constexpr uint64_t kPollGapNs = 20 * kNsPerMs;
+constexpr uint64_t kRestPerPoll = 8;  // so that polling takes a ninth of this thread's time at most
 
 std::atomic<bool> exiting, drained_for_exit, active;
 
@@ -158,9 +159,9 @@ void notify_all(const hs_notice& notice) {
 }  // namespace
 
 void JNICALL run(jvmtiEnv*, JNIEnv* jni, void*) {
-    uint64_t polled_ns = 0, published_ns = 0;
-    for (;;) {
-        leases::wait(kTickMs);
+    uint64_t poll_due_ns = 0, published_ns = 0;
+    for (int wait_ms = kTickMs;;) {
+        leases::wait(std::exchange(wait_ms, kTickMs));
         hs_request request{};
         while (leases::Lease* lease = leases::next_request(request)) serve(jni, *lease, request);
         if (drained_for_exit) {
@@ -171,9 +172,11 @@ void JNICALL run(jvmtiEnv*, JNIEnv* jni, void*) {
         if (active) {
             const uint64_t now = now_ns();
             pauses::report();
-            if (now - polled_ns > kPollGapNs) {
+            if (now >= poll_due_ns) {
                 cycles::poll(jni);
-                polled_ns = now;
+                poll_due_ns = now + std::min((1 + kRestPerPoll) * (now_ns() - now), kTickMs * kNsPerMs);
+            } else {
+                wait_ms = static_cast<int>((poll_due_ns - now) / kNsPerMs) + 1;
             }
             watched::balance(jni);
             if (now - published_ns > kTickMs * kNsPerMs / 2) {
