@@ -8,7 +8,8 @@ from harness import each_jdk
 
 @pytest.fixture
 def jvm(lab, jdk):
-    jvm = lab.jvm("Paced", jdk=jdk, flags=["-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Paced::hot"])
+    flags = ["-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Paced::hot"]
+    jvm = lab.jvm("Paced", jdk=jdk, flags=flags)
     jvm.ask("spin")
     yield jvm
     for pattern in (f"perf-{jvm.pid}.map", f"jit-{jvm.pid}.dump", f"jitted-{jvm.pid}-*.so"):
@@ -22,7 +23,8 @@ def perf(lab, *arguments):
 
 def profile(lab, jvm):
     jvm.send("spin\nspin\nspin")
-    perf(lab, "record", "-e", "cpu-clock:u", "-k", "1", "--no-buildid", "--no-bpf-event", "-o", "perf.data", "-p", jvm.pid, "--", "sleep", "1")
+    perf(lab, "record", "-e", "cpu-clock:u", "-k", "1", "--no-buildid", "--no-bpf-event", "-o", "perf.data",
+         "-p", jvm.pid, "--", "sleep", "1")
 
 
 def hottest(lab, data):

@@ -89,24 +89,45 @@ bool MemoryCgroup::open(Fd mount_point, const CgroupLocation& location) {
     return true;
 }
 
+std::optional<uint64_t> MemoryCgroup::used_bytes(const Fd& level) const {
+    return leading_number(read_below(level, is_v2_ ? "memory.current" : "memory.usage_in_bytes"));
+}
+
+uint64_t MemoryCgroup::limit_bytes(const Fd& level) const {
+    const auto limit = leading_number(read_below(level, is_v2_ ? "memory.max" : "memory.limit_in_bytes"));
+    return std::min(limit.value_or(kNoLimitBytes), kNoLimitBytes);
+}
+
 void MemoryCgroup::fill(events::Gauges& gauges) const {
     uint64_t tightest_bytes = kNoLimitBytes;
     for (const Fd& level : levels_) {
         // With v2 the controller may stop above the process's own cgroup. The deepest level that has it counts.
-        const auto used = leading_number(read_below(level, is_v2_ ? "memory.current" : "memory.usage_in_bytes"));
+        const auto used = used_bytes(level);
         if (!used) continue;
-        const auto limit = leading_number(read_below(level, is_v2_ ? "memory.max" : "memory.limit_in_bytes"));
-        const uint64_t limit_bytes = std::min(limit.value_or(kNoLimitBytes), kNoLimitBytes);
-        if (limit_bytes <= tightest_bytes) {
-            tightest_bytes = limit_bytes;
+        if (const uint64_t limit = limit_bytes(level); limit <= tightest_bytes) {
+            tightest_bytes = limit;
             gauges.cgroup_used_bytes = *used;
-            gauges.cgroup_limit_bytes = limit_bytes < kNoLimitBytes ? limit_bytes : 0;
+            gauges.cgroup_limit_bytes = limit < kNoLimitBytes ? limit : 0;
         }
         if (is_v2_ || &level == &levels_.back()) {
             gauges.cgroup_oom_kills =
                 number_after(read_below(level, is_v2_ ? "memory.events" : "memory.oom_control"), "oom_kill");
         }
     }
+}
+
+std::optional<uint64_t> MemoryCgroup::spare_bytes() const {
+    std::optional<uint64_t> least_bytes;
+    for (const Fd& level : levels_) {
+        const auto used = used_bytes(level);
+        const uint64_t limit = limit_bytes(level);
+        if (!used || limit == kNoLimitBytes) continue;
+        const uint64_t cache =
+            number_after(read_below(level, "memory.stat"), is_v2_ ? "inactive_file" : "total_inactive_file");
+        const uint64_t spare = limit - std::min(limit, *used - std::min(*used, cache));
+        least_bytes = std::min(spare, least_bytes.value_or(spare));
+    }
+    return least_bytes;
 }
 
 }  // namespace heapsnoop::target

@@ -25,7 +25,12 @@ public:
     /// Sets the cgroup fields. Usage and limit are those of the tightest limit on the way up, if there is any limit.
     void fill(events::Gauges& gauges) const;
 
+    /// The room under the limits, counting page cache that the kernel would drop as room. Empty without a limit.
+    std::optional<uint64_t> spare_bytes() const;
+
 private:
+    std::optional<uint64_t> used_bytes(const Fd& level) const;
+    uint64_t limit_bytes(const Fd& level) const;
     bool open(Fd mount_point, const CgroupLocation& location);
 
     bool is_v2_ = false;

@@ -17,6 +17,7 @@ public:
     const Process& process() const { return process_; }
     const hotspot::VmStructs& structs() const { return structs_; }
     const hotspot::VmFlags& flags() const { return flags_; }
+    const MemoryCgroup& cgroup() const { return cgroup_; }
     int major_version() const { return major_version_; }
 
     /// Sets pid, java_version, main, flags, collector and heap_max_bytes.
