@@ -92,6 +92,18 @@ def test_brief_threads_do_not_vanish(lab, jdk, threads):
     assert "counter_gap" not in note_kinds(report)
 
 
+@scaled("threads", small=(25, 4000), whole=20_000)
+def test_brief_threads_with_a_fixed_order_of_sites_beside_a_lasting_one(lab, jdk, threads):
+    # HotSpot seeds the one random generator of all threads anew with the address of each thread that starts.
+    jvm = lab.jvm("Sizes", jdk=jdk, flags=heap(128, 64))
+    recorder = lab.record(jvm)
+    jvm.ask(f"requests {threads}")
+    report = allocations(lab, recorder.stop())
+
+    for site, kib in enumerate((10, 40, 100)):
+        assert_site(report, f"Sizes.site{site}", threads * kib * KIB, KIB)
+
+
 @scaled("millions", small=(25, 25), whole=100)
 def test_alternating_classes_have_equal_counts(lab, jdk, millions):
     pairs = millions * 1_000_000
@@ -123,16 +135,17 @@ def test_each_of_repeated_recordings_holds_only_its_own_bytes(lab, jdk, attaches
 
 
 @each_jdk(21)
-@pytest.mark.parametrize("view,options", [("alloc", []), ("live", ["--max-watched", "16384"])], ids=["all", "thinned"])
-def test_intervals_cover_the_truth_90_to_99_percent_of_the_time(lab, jdk, view, options):
-    # Each thread is a trial. With 2,000, a coverage of 95 to 97% is over 4.5 sigmas from either bound.
+@pytest.mark.parametrize("by,view", [("stack", "alloc"), ("stack", "live"), ("thread", "alloc")])
+def test_intervals_cover_the_truth_90_to_99_percent_of_the_time(lab, jdk, by, view):
+    # Each row is a trial. With 2,000, a coverage of 95 to 97% is over 4.5 sigmas from either bound.
     trials, true_kib = 2000, 64
     jvm = lab.jvm("Sizes", jdk=jdk, flags=heap(256, 32))
-    recorder = lab.record(jvm, "-i", "2k", "--ring", "32m", "--gc", *options)
-    jvm.ask(f"keep {trials} 0 {true_kib} 256")
-    report = lab.report(recorder.stop(), "--view", view, "--by", "thread")
+    recorder = lab.record(jvm, "-i", "2k", "--ring", "32m", "--gc", "--max-watched", "16384")  # thins `live`
+    jvm.ask(f"keep-apart {trials} {true_kib} 256" if by == "stack" else f"keep {trials} 0 {true_kib} 256")
+    report = lab.report(recorder.stop(), "--view", view, "--by", by)
 
-    rows = [row for row in report["rows"] if row["thread"]["name"] == "worker"]
+    rows = [row for row in report["rows"]
+            if (row["stack"][-1]["method"] == "site0" if by == "stack" else row["thread"]["name"] == "worker")]
     covering = sum(row["bytes"]["low"] <= true_kib * KIB <= row["bytes"]["high"] for row in rows)
     assert 0.90 <= covering / trials <= 0.99
     assert view == "alloc" or report["quality"]["evicted_samples"] > 0

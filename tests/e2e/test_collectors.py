@@ -47,6 +47,24 @@ def test_g1_reclaims_humongous_arrays_in_young_collections(lab, jdk):
     assert_covers(site_row(lab.report(recording, "--view", "garbage"), "Sizes.site1")["bytes"], 512 * MIB)
 
 
+@each_jdk(11)
+def test_g1_s_marking_pauses_confirm_no_fresh_garbage(lab, jdk):
+    # A humongous array starts a marking, and the garbage follows while that runs.
+    jvm = lab.jvm("Sizes", jdk=jdk, flags=[*heap(256, 64), LOG_GC, "-XX:-G1UseAdaptiveIHOP",
+                                           "-XX:InitiatingHeapOccupancyPercent=10"])
+    jvm.ask(f"keep 1 0 {16 * KIB} 32")
+    jvm.ask("gc")
+    recorder = lab.record(jvm, "-i", "8k")
+    cleanups = gc_log(lab).count("Pause Cleanup")
+    jvm.send(f"keep 1 1 {16 * KIB} {16 * MIB}\nmix 1 1 {8 * KIB} 1024,1024,1024")
+    wait_until(lambda: gc_log(lab).count("Pause Cleanup") > cleanups, "the marking to end")
+    jvm.finish()
+    live = lab.report(recorder.wait().path)
+
+    assert live_bytes(live, "Sizes.site2") == 0
+    assert live["live"]["unexamined"]["samples"] > 0
+
+
 @each_jdk(21, since=21)
 def test_generational_zgc_gets_no_handles_by_default(lab, jdk):
     jvm = lab.jvm("Garbage", jdk=jdk, collector="generational-z", flags=["-Xms96m", "-Xmx96m"])

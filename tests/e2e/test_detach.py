@@ -5,6 +5,7 @@ import re
 import signal
 from pathlib import Path
 
+import pytest
 from harness import HEAPSNOOP, MIB, assert_covers, each_jdk, site_row, wait_until
 from harness.observing import heap, jcmd, jni_references
 from harness.scales import cases
@@ -27,31 +28,37 @@ def assert_silent(jvm):
     assert all(re.match(r"WARNING: .*(agent|serviceability)", line) for line in jvm.stderr.splitlines())
 
 
-@cases("jdk,collector,flag,cycles",
-       [(11, "parallel", "", 125), (17, "z", "", 125), (21, "g1", CHECK_JNI, 125), (25, "shenandoah", "", 125)],
-       (11, "g1", CHECK_JNI, 6), (25, "serial", CHECK_JNI, 6))
-def test_nothing_piles_up_over_many_recordings(lab, jdk, collector, flag, cycles):
-    jvm = lab.jvm("Busy", jdk=jdk, collector=collector, flags=[*BUSY, *flag.split()])
-    lab.record(jvm, "-d", "300ms", "--gc").wait()  # The helper makes its few lasting references on first use.
-    helper = Helper(jvm.pid)
-    helper.wait_until_idle()
-    descriptors_before, references_before = descriptors(jvm), jni_references(lab, jvm)
+@pytest.mark.parametrize("setups,cycles", [
+    pytest.param([(11, "g1", [CHECK_JNI]), (25, "serial", [CHECK_JNI])], 6, id="12"),
+    pytest.param([(11, "parallel", []), (17, "z", []), (21, "g1", [CHECK_JNI]), (25, "shenandoah", [])], 125, id="500",
+                 marks=pytest.mark.full),
+])
+def test_nothing_piles_up_over_many_recordings(lab, setups, cycles):
+    # The JVMs go in step, because most of a cycle is spent waiting for the kernel to remove the probes.
+    jvms = [lab.jvm("Busy", jdk=jdk, collector=collector, flags=[*BUSY, *flags]) for jdk, collector, flags in setups]
 
+    def record_each(options, ending):
+        recorders = [lab.record(jvm, "-i", "16k", *options) for jvm in jvms]
+        helpers = [Helper(jvm.pid) for jvm in jvms]
+        wait_until(lambda: all(helper.state()["watched"] for helper in helpers), "samples")
+        for recorder in recorders:
+            recorder.signal(ending)
+        for recorder, helper in zip(recorders, helpers):
+            recorder.finish(0 if ending == signal.SIGINT else -ending)
+            helper.wait_until_idle()
+
+    record_each(["--gc"], signal.SIGINT)  # The helper makes its few lasting references on first use.
+    baselines = [(descriptors(jvm), jni_references(lab, jvm)) for jvm in jvms]
     for cycle in range(cycles):
-        recorder = lab.record(jvm, "-i", "16k", *([], ["--gc"], ["--stacks", "verify"])[cycle % 3])
-        wait_until(lambda: helper.state()["watched"], "a sample")
-        if cycle % 2:
-            recorder.kill()
-        else:
-            recorder.stop()
+        record_each(([], ["--gc"], ["--stacks", "verify"])[cycle % 3], (signal.SIGINT, signal.SIGKILL)[cycle % 2])
 
-    helper.wait_until_idle()
-    wait_until(lambda: descriptors(jvm) <= descriptors_before, "descriptors to close", timeout_s=20)
-    assert jni_references(lab, jvm) == references_before
-    assert threads_of(jvm.pid).count("heapsnoop") == 1
-    assert len(helpers_in(jvm.pid)) == 1
-    assert jvm.ask("ping") == "pong"
-    assert_silent(jvm.finish())
+    for jvm, (descriptors_before, references_before) in zip(jvms, baselines):
+        wait_until(lambda: descriptors(jvm) <= descriptors_before, "descriptors to close", timeout_s=20)
+        assert jni_references(lab, jvm) == references_before
+        assert threads_of(jvm.pid).count("heapsnoop") == 1
+        assert len(helpers_in(jvm.pid)) == 1
+        assert jvm.ask("ping") == "pong"
+        assert_silent(jvm.finish())
 
 
 @cases("jdk,collector,exits", [(11, "g1", 10), (17, "shenandoah", 10), (21, "z", 10), (25, "parallel", 10)],

@@ -110,6 +110,7 @@ def test_a_full_disk_gives_an_error_and_a_readable_file(lab):
 @each_jdk(21)
 def test_gauges_show_growth_outside_the_heap(lab, jdk):
     jvm = lab.jvm("Garbage", jdk=jdk, flags=[*heap(32, 8), "-XX:MaxDirectMemorySize=256m"])
+    jvm.ask("gc")  # The JVM measures its metaspace at each collection.
     recorder = lab.record(jvm)
     jvm.ask("direct 128")
     report = wait_for_report(lab, recorder, lambda report: "outside_heap" in note_kinds(report))

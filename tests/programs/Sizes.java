@@ -10,7 +10,7 @@ import java.util.function.IntFunction;
 /** Allocates known amounts in objects of chosen sizes. Sizes are bytes of heap, header included. */
 public class Sizes {
     static final int HEADER_BYTES = 16;
-    static final List<Object> kept = new ArrayList<>(1 << 18);
+    static final List<Object> kept = new ArrayList<>(1 << 19);
     static Object sink;
 
     static byte[] site0(int size) { return new byte[size - HEADER_BYTES]; }
@@ -47,8 +47,36 @@ public class Sizes {
         }
     }
 
+    static void churn(int site, int kib) {
+        for (int i = 0; i < kib; i++) sink = SITES.get(site).apply(1024);
+    }
+
+    /** Each brief thread takes 10 KiB at site 0, then 40 KiB at site 1. Meanwhile this one takes 100 KiB at site 2. */
+    static void serveRequests(int count) throws InterruptedException {
+        for (int i = 0; i < count; i++) {
+            Thread brief = new Thread(() -> {
+                churn(0, 10);
+                churn(1, 40);
+            });
+            brief.start();
+            churn(2, 100);
+            brief.join();
+        }
+    }
+
     static void keep(int site, long bytes, int size) {
         for (long done = 0; done < bytes; done += size) kept.add(SITES.get(site).apply(size));
+    }
+
+    /** Calls from one line or the other for each bit of the path, so that every path is a stack of its own. */
+    static void keepUnder(int path, long bytes, int size) {
+        if (path == 1) {
+            keep(0, bytes, size);
+        } else if (path % 2 == 0) {
+            keepUnder(path / 2, bytes, size);
+        } else {
+            keepUnder(path / 2, bytes, size);
+        }
     }
 
     static class Of16 {
@@ -85,6 +113,13 @@ public class Sizes {
             // keep THREADS SITE KIB_PER_THREAD SIZE
             .action("keep", words -> inThreads(parseInt(words[0]), 1,
                 () -> keep(parseInt(words[1]), kib(words[2]), parseInt(words[3]))))
+            // keep-apart STACKS KIB_PER_STACK SIZE
+            .action("keep-apart", words -> {
+                for (int path = parseInt(words[0]); path > 0; path--) {
+                    keepUnder(path, kib(words[1]), parseInt(words[2]));
+                }
+            })
+            .action("requests", words -> serveRequests(parseInt(words[0])))
             .action("release", words -> kept.clear())
             .action("alternate", words -> alternate(parseInt(words[0])))
             .serve();

@@ -40,8 +40,8 @@ class Setting:
 
     @contextlib.contextmanager
     def recording(self, jvm: Process, *options: str) -> Iterator[Process]:
-        command = [HEAPSNOOP, "record", jvm.pid, "-o", self.directory / "recording.hsnp", *options]
-        with Process(command, self.directory / "heapsnoop") as recorder:
+        name = self.directory / f"heapsnoop-{time.monotonic_ns()}"
+        with Process([HEAPSNOOP, "record", jvm.pid, "-o", f"{name}.hsnp", *options], name) as recorder:
             recorder.expect(r"^recording\b", "stderr")
             yield recorder
             recorder.signal(signal.SIGINT)
@@ -90,6 +90,32 @@ def _memory(setting: Setting) -> Figures:
     return figures
 
 
+def _sweep(setting: Setting) -> Figures:
+    with setting.jvm("Leaky") as jvm, setting.recording(jvm):
+        helper = Helper(jvm.pid)
+
+        def us_per_pause(command: str) -> float:
+            before = helper.state()
+            jvm.ask(command)
+            time.sleep(0.3)
+            after = helper.state()
+            work_ns, pauses = (after[name] - before[name] for name in ("gc_callback_ns", "gc_callbacks"))
+            return work_ns / pauses / 1e3
+
+        def watch_32_000() -> None:
+            # The objects that a finer recording has added stay watched for the first.
+            with setting.recording(jvm, "-i", "64"):
+                jvm.ask("leak 32")
+
+        watch_32_000()
+        figures = {"watched objects": float(helper.state()["watched"]),
+                   "full GC that moves them, µs": us_per_pause("gc"),
+                   "young GC beside them, µs": us_per_pause("churn 4096")}
+        jvm.ask("release")
+        figures["full GC that frees them, µs"] = us_per_pause("gc")
+    return figures
+
+
 def _unloading(setting: Setting) -> Figures:
     figures = {}
     with setting.jvm("Loaders") as jvm, setting.recording(jvm) as recorder:
@@ -125,6 +151,7 @@ class Experiment:
 EXPERIMENTS = {
     "pauses": Experiment(_pauses),
     "memory": Experiment(_memory),
+    "sweep": Experiment(_sweep),
     "unloading": Experiment(_unloading),
     "virtual-threads": Experiment(_virtual_threads, since=21),
 }
