@@ -18,7 +18,7 @@ heapsnoop_layer(native target_layer dw elf z)
 heapsnoop_layer(capture native_layer bpf_skeleton bpf elf z)
 heapsnoop_layer(recording events_layer zstd)
 heapsnoop_layer(analysis events_layer)
-heapsnoop_layer(render analysis_layer)
+heapsnoop_layer(render analysis_layer z)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(heapsnoop ${commands})

@@ -1,5 +1,7 @@
 #include "analysis/report.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <memory>
 #include <optional>
@@ -10,6 +12,7 @@
 #include "render/ending.h"
 #include "render/formats.h"
 #include "render/notes.h"
+#include "render/pprof.h"
 #include "render/words.h"
 #include "util/output_file.h"
 #include "util/text.h"
@@ -22,16 +25,28 @@ constexpr size_t kWriteBytes = 64 * 1024;
 
 struct Format {
     void (*write)(const analysis::Report&, size_t top, const render::Output&);
-    std::array<std::string_view, 2> extensions;
+    std::array<std::string_view, 3> extensions;
     analysis::By default_grouping;
     size_t default_top;
     bool holds_notes;
+    bool has_timeline = false;
+    bool is_pprof = false;
 };
 
+/// Of two extensions that match, the first counts.
 constexpr auto kFormats = std::to_array<render::Word<Format>>({
     {"text", {render::write_text, {".txt"}, analysis::By::kSite, 10, true}},
+    {"trace", {render::write_trace, {".trace.json", ".trace"}, analysis::By::kSite, 10, false, true}},
     {"json", {render::write_json, {".json"}, analysis::By::kSite, render::kAllRows, true}},
     {"collapsed", {render::write_collapsed, {".collapsed", ".folded"}, analysis::By::kStack, render::kAllRows, false}},
+    {"pprof",
+     {render::write_pprof,
+      {".pb.gz", ".pprof", ".pprof.gz"},
+      analysis::By::kStack,
+      render::kAllRows,
+      false,
+      false,
+      true}},
 });
 
 struct ReportOptions {
@@ -71,15 +86,39 @@ void print_notes(const analysis::Report& report) {
     for (const render::Note& note : render::notes_for(report)) fmt::print(stderr, "{}\n", printable(note.text));
 }
 
+bool is_at_terminal(const OutputFile& output) {
+    const auto is_that_terminal = [&](int fd) {
+        return isatty(fd) == 1 && output.is_at(fmt::format("/dev/fd/{}", fd));
+    };
+    return output.is_at("/dev/tty") || std::ranges::any_of(std::array{0, 1, 2}, is_that_terminal);
+}
+
+void require_fit_for_pprof(analysis::View view, const OutputFile& output) {
+    if (!render::fits_pprof(view)) {
+        throw UsageError(
+            "pprof has no sample type for the view {}; choose live, alloc, peak or leaks, or --format collapsed",
+            render::word_for(view, render::kViews));
+    }
+    if (is_at_terminal(output)) throw UsageError("pprof is binary and would garble the terminal; add -o heap.pb.gz");
+}
+
+analysis::Details details_of(const Format& format, analysis::View view) {
+    analysis::Details details = details_for(view);
+    details.collections |= format.has_timeline;
+    details.timeline |= format.has_timeline;
+    return details;
+}
+
 int report(const ReportOptions& options) {
     const Format format = options.format.value_or(format_implied_by(options.output));
     OutputFile output(options.output, Overwrite{options.force});
     if (output.is_at(options.recording)) {
         throw UsageError("the report would overwrite the recording {}; give -o another name", options.recording);
     }
+    if (format.is_pprof) require_fit_for_pprof(options.view, output);
 
     analysis::Profile profile({options.by.value_or(format.default_grouping), options.chosen.app_packages},
-                              options.chosen.checked(), details_for(options.view));
+                              options.chosen.checked(), details_of(format, options.view));
     recording::replay(options.recording, profile);
     require_range_in(profile);
     const analysis::Report report(profile, options.view, options.sort);
@@ -101,11 +140,13 @@ void add_report(Command& root) {
         "heapsnoop report app.hsnp --view gc --from 1m          what each collection freed and promoted\n"
         "heapsnoop report app.hsnp --app com.example            charge rows to your own code\n"
         "heapsnoop report app.hsnp --by stack --top 3           how those lines were reached\n"
-        "heapsnoop report app.hsnp --view alloc -o app.folded   input for a flame graph");
+        "heapsnoop report app.hsnp --view alloc -o app.folded   input for a flame graph\n"
+        "heapsnoop report app.hsnp -o app.pb.gz                 input for pprof\n"
+        "heapsnoop report app.hsnp -o app.trace.json            a timeline for Perfetto");
     command.required(
         "FILE", [&set](const std::string& path) { set.recording = path; }, "The recording");
     command.choice("--view", render::kViews, set.view, "What to show (default: live)");
-    command.choice("--by", render::kGroupings, set.by, "What a row is (default: site; stack when collapsed)");
+    command.choice("--by", render::kGroupings, set.by, "What a row is (default: site; stack in collapsed and pprof)");
     command.choice("--sort", render::kMeasures, set.sort, "The order of rows (default: bytes)");
     set.chosen.add_to(command);
     command.option(
@@ -114,7 +155,7 @@ void add_report(Command& root) {
             const uint64_t count = parse_count(text);
             set.top = count == 0 ? render::kAllRows : count;
         },
-        "Keep the first N rows, or all with 0 (default: 10 in text, otherwise all)");
+        "Keep the first N rows, or all with 0 (default: 10 in text and trace, otherwise all)");
     command.choice("--format", kFormats, set.format, "Default: text, or what the extension of -o implies");
     command.option(
         "-o,--output", "FILE", [&set](const std::string& path) { set.output = path; }, "Write to this file");

@@ -1,0 +1,162 @@
+// A timeline in Chrome's trace event format, which Perfetto opens. docs/exports.md describes its tracks.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/collection_log.h"
+#include "analysis/timeline.h"
+#include "render/ending.h"
+#include "render/formats.h"
+#include "render/json_rows.h"
+#include "render/labels.h"
+#include "render/words.h"
+#include "util/text.h"
+
+namespace heapsnoop::render {
+namespace {
+
+using analysis::CollectionLog;
+using analysis::rounded;
+
+/// Viewers show a name as it is, so JSON's own escapes are not enough.
+std::string shown_text(std::string_view text) { return json_text(printable(text)); }
+
+std::string microseconds(uint64_t time_ns) { return fmt::format("{}.{:03}", time_ns / 1000, time_ns % 1000); }
+
+class TraceWriter {
+public:
+    TraceWriter(const analysis::Report& report, const Output& out)
+        : report_(report),
+          timeline_(report.profile.timeline()),
+          from_ns_(report.profile.selection().from_ns),
+          end_ns_(std::max(report.profile.end_ns(), from_ns_)),
+          out_(out) {}
+
+    void write(size_t top) {
+        const events::Start& start = report_.history.start;
+        out_(fmt::format(R"({{"displayTimeUnit":"ms","otherData":{{"start_unix_ns":"{}"}},"traceEvents":[)",
+                         start.unix_time_ns));
+        event('M', "process_name", from_ns_, fmt::format(R"("args":{{"name":{}}})", shown_text(start.main)));
+        event('M', "thread_name", from_ns_, R"("args":{"name":"Collections"})");
+        write_collections();
+        write_totals();
+        for (size_t rank = 0; const auto& row : first_rows(report_, top)) write_row(++rank, row);
+        write_ending();
+        out_("\n]}\n");
+    }
+
+private:
+    void event(char phase, std::string_view name, uint64_t time_ns, std::string_view members) {
+        out_(fmt::format(R"({0}{{"ph":"{1}","name":{2},"ts":{3},"pid":{4},"tid":{4},{5}}})",
+                         std::exchange(separator_, ",\n"), phase, shown_text(name), microseconds(time_ns),
+                         report_.history.start.pid, members));
+    }
+
+    /// A viewer names the track by both `name` and `unit`.
+    void counter(std::string_view name, std::string_view unit, uint64_t time_ns, uint64_t value) {
+        event('C', name, time_ns, fmt::format(R"("args":{{"{}":{}}})", unit, value));
+    }
+
+    std::string label(analysis::RowKey key) const {
+        if (report_.by() != analysis::By::kStack) return row_label(key, report_.by(), report_.names);
+        return row_label({report_.grouper.site_of(key.place), key.type}, analysis::By::kSite, report_.names);
+    }
+
+    std::string amount_members(std::string_view verb, const CollectionLog::Amount& amount) const {
+        std::vector<std::string> parts;
+        for (const CollectionLog::Part& part : amount.largest) {
+            parts.push_back(fmt::format(R"({{"name":{},"bytes":{}}})",
+                                        shown_text(label(report_.profile.rows()[part.row].key)),
+                                        part.estimate.bytes.estimate));
+        }
+        return fmt::format(R"(,"{0}_bytes":{1},"{0}_most":[{2}])", verb, amount.total.bytes.estimate, join(parts, ","));
+    }
+
+    std::string collection_args(const CollectionLog::Entry& entry) const {
+        const events::Start& start = report_.history.start;
+        std::string members = fmt::format(R"("number":{},"cause":{})", entry.collection.number,
+                                          shown_text(cause_label(entry.collection, report_.names)));
+        if (start.liveness == events::Liveness::kTracked) members += amount_members("freed", entry.freed);
+        if (analysis::shows_moves(start)) members += amount_members("promoted", entry.promoted);
+        return fmt::format(R"("cat":"gc","args":{{{}}})", members);
+    }
+
+    void write_collections() {
+        std::vector<const CollectionLog::Entry*> entries;
+        for (const auto& entry : report_.profile.collections().entries()) entries.push_back(&entry);
+        std::ranges::stable_sort(entries, {}, [](const auto* entry) { return entry->collection.start_ns; });
+
+        // Perfetto drops a slice that overlaps another in part, so such a one starts where the other ends.
+        uint64_t free_from_ns = 0;
+        for (const CollectionLog::Entry* entry : entries) {
+            const events::Collection& collection = entry->collection;
+            const std::string_view kind = word_for(collection.kind, kCollectionKinds);
+            if (collection.kind == events::CollectionKind::kCycle) {
+                event('I', kind, collection.start_ns, R"("s":"p",)" + collection_args(*entry));
+                continue;
+            }
+            const uint64_t start_ns = std::max(collection.start_ns, free_from_ns);
+            free_from_ns = std::max(start_ns, collection.start_ns + collection.pause_ns);
+            event('X', kind, start_ns,
+                  fmt::format(R"("dur":{},{})", microseconds(free_from_ns - start_ns), collection_args(*entry)));
+        }
+    }
+
+    /// Where a slot begins, and the one before it ends.
+    uint64_t edge_ns(size_t slot) const { return std::min(from_ns_ + slot * timeline_.slot_ns(), end_ns_); }
+
+    void write_totals() {
+        size_t index = 0;
+        for (const analysis::Timeline::Slot& slot : timeline_.slots()) {
+            const uint64_t start_ns = edge_ns(index);
+            const auto length_ns = static_cast<double>(std::max<uint64_t>(edge_ns(++index) - start_ns, 1));
+            counter("Allocation", "bytes/s", start_ns, rounded(slot.allocated_bytes * 1e9 / length_ns));
+            if (slot.heap_used_bytes != 0) counter("Heap used", "bytes", start_ns, slot.heap_used_bytes);
+            if (slot.heap_committed_bytes != 0) counter("Heap committed", "bytes", start_ns, slot.heap_committed_bytes);
+        }
+        counter("Allocation", "bytes/s", edge_ns(index), 0);
+    }
+
+    /// The rank keeps viewers from sorting the tracks by name, and from joining rows that read the same.
+    void write_row(size_t rank, const analysis::Report::Row& row) {
+        if (report_.profile.rows()[row.index].allocated.samples() == 0) return;
+        const bool is_tracked = report_.history.start.liveness == events::Liveness::kTracked;
+        const std::string name =
+            fmt::format("{} {:02}: {}", is_tracked ? "In heap" : "Allocated", rank, label(row.key));
+        const analysis::Timeline::Series& series = timeline_.series(row.index);
+        counter(name, "bytes", from_ns_, 0);
+        double bytes = 0;
+        for (size_t slot = 0; slot < timeline_.slots().size(); ++slot) {
+            const double change = static_cast<double>(series.allocated[slot]) - series.freed[slot];
+            if (change != 0) counter(name, "bytes", edge_ns(slot + 1), rounded(bytes += change));
+        }
+    }
+
+    void instant(std::string_view name, uint64_t time_ns, std::string_view text) {
+        if (time_ns < from_ns_ || time_ns > end_ns_) return;
+        event('I', name, time_ns, fmt::format(R"("s":"p","args":{{"text":{}}})", shown_text(text)));
+    }
+
+    void write_ending() {
+        const analysis::History& history = report_.history;
+        if (history.out_of_memory_errors != 0) {
+            const events::OutOfMemory& first = history.first_out_of_memory;
+            instant("OutOfMemoryError", first.time_ns, report_.names.texts[first.reason]);
+        }
+        instant("End", history.duration_ns, describe_ending(report_).text);
+    }
+
+    const analysis::Report& report_;
+    const analysis::Timeline& timeline_;
+    uint64_t from_ns_;
+    uint64_t end_ns_;
+    const Output& out_;
+    std::string_view separator_ = "\n";
+};
+
+}  // namespace
+
+void write_trace(const analysis::Report& report, size_t top, const Output& out) { TraceWriter(report, out).write(top); }
+
+}  // namespace heapsnoop::render
