@@ -31,7 +31,7 @@ static __always_inline __u64 text_id(const struct hs_jvm* jvm, struct scratch* s
     return id;
 }
 
-static __noinline __u64 stack_id(const struct hs_jvm* jvm, struct scratch* scratch, __u64 class_epoch) {
+static __noinline __u64 stack_id(struct hs_jvm* jvm, struct scratch* scratch, __u64 class_epoch) {
     const __u64 id = mix(scratch->walk.hash, scratch->stack.flags);
     __u64* known = known_slot(&known_stacks, KNOWN_STACKS, id);
     if (!known || *known == id) return id;
@@ -43,6 +43,7 @@ static __noinline __u64 stack_id(const struct hs_jvm* jvm, struct scratch* scrat
     scratch->stack.class_epoch = class_epoch;
     if (!send(&scratch->stack, offsetof(struct hs_stack_record, frames) + depth * sizeof(struct hs_frame))) return 0;
     *known = id;
+    jvm->has_new_stacks = 1;
     return id;
 }
 
@@ -78,7 +79,7 @@ static __always_inline void send_native_runs(const struct hs_jvm* jvm, struct sc
     bpf_loop(gaps + 1, send_native_run, &context, 0);
 }
 
-static __always_inline void take_stacks(const struct hs_jvm* jvm, struct scratch* scratch, union sample* sample) {
+static __always_inline void take_stacks(struct hs_jvm* jvm, struct scratch* scratch, union sample* sample) {
     const struct hs_alloc* alloc = &sample->alloc;
     __u32 gaps = 0;
     const bool walks = jvm->stack_mode != HS_STACKS_JVMTI && !alloc->object.virtual_thread;
@@ -148,7 +149,8 @@ static __always_inline int on_frame(struct hs_jvm* jvm, struct pt_regs* register
 }
 
 // A collection may unload classes, so the loader has to name the frames in the ring now.
-static __always_inline int on_pause(void) {
+static __always_inline int on_pause(const struct hs_jvm* jvm) {
+    if (!jvm->has_new_stacks) return 0;
     struct hs_record record = {HS_RECORD_WAKE, 0};
     bpf_ringbuf_output(&ring, &record, sizeof record, BPF_RB_FORCE_WAKEUP);
     return 0;
@@ -213,7 +215,7 @@ int on_probe(struct pt_regs* registers) {
         case HS_PROBE_FRAME:
             return on_frame(jvm, registers);
         case HS_PROBE_PAUSE:
-            return on_pause();
+            return on_pause(jvm);
         case HS_PROBE_GC:
             return on_gc(jvm, registers);
         default:

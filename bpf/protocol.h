@@ -242,6 +242,7 @@ struct hs_jvm {
     struct hs_layout layout;
 
     // Written by the programs.
+    __u64 has_new_stacks;  // the loader clears it before it reads the ring
     __u64 thinned_samples;
     __u64 lost_samples;
     __u64 lost_bytes;

@@ -14,13 +14,12 @@ namespace {
 
 using watched::table;
 
-/// An hs_change, with its hs_batch_kind in the id's top bits.
+/// Small, since a sweep writes it while the JVM stands still. The entry stays in place until it has been reported.
 struct Finding {
-    uint64_t id : 60;
-    uint64_t kind : 4;
-    uint64_t weight_bytes : 40;
-    uint64_t slot : 16;
-    uint64_t space : 8;
+    uint16_t index;
+    uint8_t kind : 7;  // an hs_batch_kind
+    bool promoted : 1;
+    uint8_t space;
 };
 
 struct Pause {
@@ -52,13 +51,14 @@ constexpr uint32_t kRemembered = 8;
 hs_gc remembered[kRemembered];
 uint32_t reported_count;
 
-void note(uint32_t index, hs_batch_kind kind) {
-    const hs_change change = watched::describe(index);
-    overflowed |= !findings.push({change.id, kind, change.watch_weight_bytes, index, change.space});
+void note(uint32_t index, hs_batch_kind kind, bool promoted = false) {
+    overflowed |=
+        !findings.push({static_cast<uint16_t>(index), static_cast<uint8_t>(kind), promoted, table.spaces[index]});
 }
 
 void end_watch(uint32_t index, hs_batch_kind kind) {
-    if (watched::take(index)) note(index, kind);
+    table.states[index].store(watched::State::kDead, std::memory_order_relaxed);
+    note(index, kind);
 }
 
 /// From JDK 21 on, a full GC that directly follows another may move humongous objects. It keeps their order.
@@ -82,7 +82,8 @@ void follow_by_rank(uint32_t index) {
 
 bool is_young(uint8_t space) { return space >= HS_SPACE_EDEN && space < HS_SPACE_OLD; }
 
-/// Finds the objects that died or moved. Returns the latest time at which one of the dead had entered its generation.
+/// Finds the objects that died or moved. For a marking pause, returns the latest time at which one of the dead became
+/// old.
 uint64_t sweep(hs_gc_kind kind) {
     const bool by_rank = humongous_moved(kind);
     uint64_t latest_dead_ns = 0;
@@ -93,7 +94,7 @@ uint64_t sweep(hs_gc_kind kind) {
                                   : heap::starts_humongous(place.address) ? place.address
                                                                           : 0;
         if (address == 0) {
-            latest_dead_ns = std::max(latest_dead_ns, table.details[index].since_ns);
+            if (kind == HS_GC_PAUSE) latest_dead_ns = std::max(latest_dead_ns, table.details[index].since_ns);
             return end_watch(index, HS_BATCH_FREE);
         }
         // G1 can turn a young region into an old one, and leave its objects in place.
@@ -101,10 +102,9 @@ uint64_t sweep(hs_gc_kind kind) {
         if (address == place.address && !was_young) return;
         const hs_space space = heap::space_of(address);
         if (address == place.address && space == table.spaces[index]) return;
-        if (was_young && !is_young(space)) table.details[index].since_ns = start_ns;
         place.address = address;
         table.spaces[index] = space;
-        note(index, HS_BATCH_MOVE);
+        note(index, HS_BATCH_MOVE, was_young && !is_young(space));
     });
     return latest_dead_ns;
 }
@@ -160,6 +160,20 @@ bool examine(hs_gc& gc) {
     return true;
 }
 
+void report_findings(const Pause& pause) {
+    Batch freed(HS_BATCH_FREE), moved(HS_BATCH_MOVE), lost(HS_BATCH_LOST);
+    for (Finding finding{}; findings.popped() < pause.findings_end && findings.pop(finding);) {
+        hs_change change = watched::describe(finding.index);
+        change.space = finding.space;
+        if (finding.kind == HS_BATCH_MOVE) {
+            if (finding.promoted) table.details[finding.index].since_ns = pause.gc.start_ns;
+            moved.add(change);
+        } else if (watched::take(finding.index, watched::State::kDead)) {
+            (finding.kind == HS_BATCH_FREE ? freed : lost).add(change);
+        }
+    }
+}
+
 }  // namespace
 
 void JNICALL on_start(jvmtiEnv*) {
@@ -194,21 +208,23 @@ void reset() {
     edges = (edges + 2) / 2 * 2;
     code_epoch++;
     report();
+    findings.touch();
 }
 
 void report() {
     for (Pause pause{}; ended.pop(pause);) {
         if (pause.overflowed) next_sequence++;
-        {
-            Batch freed(HS_BATCH_FREE), moved(HS_BATCH_MOVE), lost(HS_BATCH_LOST);
-            for (Finding finding{}; findings.popped() < pause.findings_end && findings.pop(finding);) {
-                Batch& batch = finding.kind == HS_BATCH_FREE ? freed : finding.kind == HS_BATCH_MOVE ? moved : lost;
-                batch.add({finding.id, finding.weight_bytes, finding.slot, finding.space});
-            }
-        }
+        report_findings(pause);
+        // The dead whose findings did not fit show in the resync that follows a gap.
+        if (pause.overflowed) watched::release_all_dead();
         announce(pause.gc);
         remembered[++reported_count % kRemembered] = pause.gc;
     }
+}
+
+void settle(JNIEnv* jni) {
+    jni->ExceptionCheck();  // any JNI call waits for the pause's end
+    report();
 }
 
 const hs_gc& earlier(uint32_t back) { return remembered[(reported_count - back) % kRemembered]; }

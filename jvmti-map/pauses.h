@@ -29,6 +29,9 @@ void reset();
 /// Fires the probes for all pauses that have ended.
 void report();
 
+/// The same after waiting out the pause that is under way, which this thread would only make longer by working.
+void settle(JNIEnv* jni);
+
 /// The pause that was reported `back` pauses before the last one, up to 7; all zero if there is none.
 const hs_gc& earlier(uint32_t back);
 uint32_t reported();

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 namespace helper {
 
@@ -25,6 +26,9 @@ public:
         begin_.store(begin + 1, std::memory_order_release);
         return true;
     }
+
+    /// Takes the page faults that the producer would otherwise take. Only while there is none.
+    void touch() { memset(static_cast<void*>(items_), 0, sizeof items_); }
 
     uint64_t pushed() const { return end_; }
     uint64_t popped() const { return begin_; }

@@ -104,7 +104,7 @@ hs_status apply_demand(JNIEnv* jni) {
 }
 
 void drain(JNIEnv* jni) {
-    pauses::report();
+    pauses::settle(jni);
     cycles::poll(jni);
     heap::publish_usage();
 }
@@ -170,8 +170,8 @@ void JNICALL run(jvmtiEnv*, JNIEnv* jni, void*) {
         }
         apply_demand(jni);
         if (active) {
+            pauses::settle(jni);
             const uint64_t now = now_ns();
-            pauses::report();
             if (now >= poll_due_ns) {
                 cycles::poll(jni);
                 poll_due_ns = now + std::min((1 + kRestPerPoll) * (now_ns() - now), kTickMs * kNsPerMs);

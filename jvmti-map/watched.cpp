@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jvmti-map/batches.h"
+#include "jvmti-map/pauses.h"
 
 namespace helper::watched {
 
@@ -55,6 +56,18 @@ uint64_t admission_threshold(uint32_t present) {
     return threshold << std::min<uint32_t>(doublings, __builtin_clzll(threshold) - 9);
 }
 
+void reap(JNIEnv* jni) {
+    // No finding of a sweep may be left that refers to one of them.
+    pauses::settle(jni);
+    // Downwards, so that the lowest entries are claimed first.
+    for (uint32_t index = table.used; index-- > 0;) {
+        if (table.states[index].load(std::memory_order_acquire) != State::kGone) continue;
+        jni->DeleteWeakGlobalRef(table.places[index].handle);
+        release(index);
+    }
+    heapsnoop_state.watched = count;
+}
+
 void thin(uint64_t threshold) {
     Batch batch(HS_BATCH_REWEIGH);
     for_each([&](uint32_t index) {
@@ -105,15 +118,8 @@ void configure(uint32_t interval_bytes, uint32_t new_capacity) {
     base_threshold = interval_bytes;
 }
 
-void reap(JNIEnv* jni) {
-    // Downwards, so that the lowest entries are claimed first.
-    for (uint32_t index = table.used; index-- > 0;) {
-        if (table.states[index].load(std::memory_order_acquire) != State::kGone) continue;
-        // This waits out a pause even for a null handle, so no entry is reused under a sweep.
-        jni->DeleteWeakGlobalRef(table.places[index].handle);
-        release(index);
-    }
-    heapsnoop_state.watched = count;
+void release_all_dead() {
+    for (uint32_t index = 0; index < table.used; index++) take(index, State::kDead);
 }
 
 void balance(JNIEnv* jni) {
@@ -144,7 +150,7 @@ void list_all() {
 
 void drop_all(JNIEnv* jni) {
     if (count == 0) return;
-    for_each(take);
+    for_each([](uint32_t index) { take(index); });
     reap(jni);
     raised_threshold = 0;
 }

@@ -12,6 +12,7 @@ enum class State : uint8_t {
     kFree,
     kClaimed,  // one thread is filling it in or taking it apart
     kWatched,
+    kDead,  // found so by a sweep, and not yet reported
     kGone,  // reported, and waiting for the helper's thread to delete its handle
 };
 
@@ -46,8 +47,7 @@ void for_each(Visit visit) {
 }
 
 /// Ends the watch, unless another thread has just done so.
-inline bool take(uint32_t index) {
-    State expected = State::kWatched;
+inline bool take(uint32_t index, State expected = State::kWatched) {
     return table.states[index].compare_exchange_strong(expected, State::kGone);
 }
 
@@ -79,10 +79,10 @@ private:
 /// Watches one object per `interval_bytes`, while at most `capacity` fit. With an interval of 0 it admits none.
 void configure(uint32_t interval_bytes, uint32_t capacity);
 
-/// Deletes the handles of the entries that are gone.
-void reap(JNIEnv* jni);
+void release_all_dead();
 
-/// Thins the set if it is crowded, and lets it thicken again when it has long had room.
+/// Deletes the handles of entries that are gone, thins the set if it is crowded, and lets it thicken again when it has
+/// long had room.
 void balance(JNIEnv* jni);
 
 void list_all();

@@ -93,6 +93,7 @@ Programs::~Programs() = default;
 void Programs::drain() {
     epoll_event wakeup{};
     epoll_wait(wakeup_.get(), &wakeup, 1, 0);
+    for (const auto& [session, slot] : slots_) slot->settings().has_new_stacks = 0;
     drained_bytes_ = 0;
     ring_buffer__consume(ring_.get());
     if (reader_failure_) std::rethrow_exception(std::exchange(reader_failure_, nullptr));
