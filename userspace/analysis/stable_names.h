@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "events/events.h"
+
+namespace heapsnoop::analysis {
+
+/// The name of a generated class without the counter or hash that differs between runs. Other names are unchanged.
+/// Lambdas and hidden classes have lost theirs before they are recorded.
+std::string stable_name(std::string_view name);
+
+/// Passes a stream on with stable names.
+class StableNames : public events::Sink {
+public:
+    explicit StableNames(events::Sink& next) : next_(next) {}
+
+    void accept(const events::Event& event) override;
+
+private:
+    events::Sink& next_;
+};
+
+}  // namespace heapsnoop::analysis

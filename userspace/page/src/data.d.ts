@@ -1,0 +1,92 @@
+// What render/html.cpp and render/comparison_html.cpp write. Amounts are estimated bytes, and all text is printable.
+
+/** An estimate and its 95% interval. */
+export type Interval = [estimate: number, low: number, high: number];
+
+export interface Tree {
+    frames: [method: string, place: string][];
+    classes: string[];
+    /** Two numbers for each stack: its caller, which comes before it, and its frame. Stack 0 is empty. */
+    stacks: number[];
+    /** Three for each stack and class that was sampled: the stack, the class, and the frame of its site. */
+    leaves: number[];
+}
+
+/** Four numbers for each leaf in a view: the leaf, bytes, objects and samples. */
+export type Weights = number[];
+
+export type Collection = [startNs: number, pauseNs: number, kind: string, cause: string, freed: number, promoted: number];
+
+/** The lists of numbers have one for each slot. A gauge is 0 in a slot with no reading. */
+export interface Timeline {
+    fromNs: number;
+    toNs: number;
+    slotNs: number;
+    knowsDeaths: boolean;
+    knowsMoves: boolean;
+    allocated: number[];
+    freed: number[];
+    promoted: number[];
+    used: number[];
+    committed: number[];
+    collections: Collection[];
+}
+
+export type SiteRow = [site: number, bytes: Interval, objects: Interval, samples: number, unchecked: number];
+
+export interface View {
+    name: string;
+    /** Why there is nothing to show, if that is so. */
+    missing: string;
+    notes: string[];
+    total: Interval;
+    rows: SiteRow[];
+    weights: Weights;
+}
+
+/** It is only a suspect if there is a doubt. */
+export interface Leak { site: number; doubt: string; rate: Interval; bytes: number; sinceNs: number }
+export interface Lifetimes { time: number[]; age: number[] }
+export interface Detail { site: number; allocated: number[]; freed: number[]; lifetimes: Lifetimes }
+export interface Flow { spaces: string[]; born: number[]; moved: number[][]; freed: number[] }
+
+export interface Report {
+    jvm: {
+        main: string; pid: number; version: string; collector: string; startUnixMs: number;
+        heapMax: number; heapUsed: number; predating: number; isFiltered: boolean; ending: string;
+    };
+    view: string;
+    measure: string;
+    views: View[];
+    leaks: Leak[];
+    leastLeak: number;
+    sites: [frame: number, type: string][];
+    /** Only of each view's largest sites. */
+    details: Detail[];
+    tree: Tree;
+    timeline: Timeline;
+    lifetimes: Lifetimes;
+    /** The upper ends of the buckets. The last has none. */
+    timeBoundsNs: number[];
+    ageBounds: number[];
+    flow: Flow;
+}
+
+export interface SiteChange { frame: string; method: string; type: string; before: Interval; after: Interval; change: Interval }
+
+export interface Changes {
+    view: string;
+    title: string;
+    unit: string;
+    sites: SiteChange[];
+    sides: { scale: number; weights: Weights }[];
+}
+
+export interface Comparison {
+    /** The files, then the flags that differ, then figures. Each row begins with its heading. */
+    table: string[][];
+    flagCount: number;
+    /** There are trees only where there are changes. */
+    runs: { notes: string[]; timeline: Timeline; tree: Tree }[];
+    changes: Changes[];
+}

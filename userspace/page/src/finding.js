@@ -1,0 +1,87 @@
+/** @import { Leak, View } from "./data" */
+/** @import { Sites } from "./sites.js" */
+import { held, timeChart } from "./charts.js";
+import { div, el, hint, notes } from "./dom.js";
+import { errorBar, table } from "./table.js";
+import { bytes, duration, largest, percent, plural, range } from "./units.js";
+
+const SHOWN_FRAMES = 4;
+
+/** The callers of a site on its heaviest stack in the view. @param {Sites} sites @param {number} site
+ * @param {View} view */
+function callers(sites, site, { weights }) {
+    const { leaves, stacks, frames } = sites.report.tree;
+    let at = 0;
+    while (at < weights.length && !sites.hasLeaf(site, weights[at])) at += 4;
+    const path = [];
+    for (let stack = leaves[3 * weights[at]]; stack; stack = stacks[2 * stack]) path.push(stacks[2 * stack + 1]);
+    const outer = path.slice(path.indexOf(sites.report.sites[site][0]) + 1);
+    const lines = outer.slice(0, SHOWN_FRAMES).map((frame) => `from ${frames[frame].join("")}`);
+    if (outer.length > SHOWN_FRAMES) lines.push(`and ${plural(outer.length - SHOWN_FRAMES, "more caller")}`);
+    return el("pre", { className: "callers" }, lines.join("\n"));
+}
+
+/** @typedef {{tone: string, verdict: string, headline: string, texts: string[], view: View, site?: number}} Finding */
+
+/** @param {Sites} sites @param {Leak} leak @returns {Finding} */
+function growing(sites, leak) {
+    const { heapMax, heapUsed } = sites.report.jvm;
+    const texts = [`It holds ${bytes(leak.bytes)}, and has grown since ${duration(leak.sinceNs)} into the recording. ` +
+        `The 95% interval of the rate is ${range(leak.rate, (rate) => `${bytes(rate)}/s`)}.`];
+    if (leak.doubt) {
+        texts.push(`Not proved: ${leak.doubt}.`);
+    } else if (heapUsed !== 0 && heapMax > heapUsed && leak.rate[0] > 0) {
+        texts.push(`At that rate it takes ${duration((1e9 * (heapMax - heapUsed)) / leak.rate[0])} to add the ` +
+            `${bytes(heapMax - heapUsed)} that the heap had free at the end.`);
+    }
+    return { tone: leak.doubt ? "warn" : "bad", verdict: leak.doubt ? "Suspected leak" : "Leak", texts,
+        headline: `${sites.type(leak.site)} is growing by ${bytes(leak.rate[0])}/s`, view: sites.view("leaks"),
+        site: leak.site };
+}
+
+/** @param {Sites} sites @returns {Finding} */
+function notGrowing(sites) {
+    const missing = sites.view("leaks").missing;
+    const isLive = sites.view("live").rows.length !== 0;
+    const view = sites.view(isLive ? "live" : "alloc");
+    const limit = `Growth of under about ${bytes(sites.report.leastLeak)} at one site would not show.`;
+    const finding = { tone: missing ? "warn" : "good", verdict: missing ? "Growth unknown" : "No leak found", view,
+        texts: [missing || limit] };
+    if (view.rows.length === 0) return { ...finding, headline: "No allocation was sampled" };
+    const [site, [amount]] = view.rows[0];
+    return { ...finding, site, headline: `The largest site ${isLive ? "holds" : "allocated"} ${bytes(amount)}, ` +
+        `${percent(amount, view.total[0])} of ${isLive ? "what is live" : "the total"}` };
+}
+
+/** @param {Sites} sites */
+function leakTable(sites) {
+    const { leaks } = sites.report;
+    const most = largest(leaks.map((leak) => leak.rate[2]));
+    return table([
+        { heading: "Growing", className: "name", key: (leak) => sites.frame(leak.site),
+            cell: (leak) => sites.link(leak.site) },
+        { heading: "Verdict", key: (leak) => leak.doubt,
+            cell: (leak) => el("span", { title: leak.doubt }, leak.doubt ? "suspect" : "leak") },
+        { heading: "Rate", key: (leak) => leak.rate[0], cell: (leak) => `${bytes(leak.rate[0])}/s` },
+        { heading: "95% interval", className: "extra", key: (leak) => leak.rate[1],
+            cell: (leak) => errorBar(leak.rate, 0, most, range(leak.rate, bytes)) },
+        { heading: "Holds", className: "extra", key: (leak) => leak.bytes, cell: (leak) => bytes(leak.bytes) },
+    ], leaks);
+}
+
+/** What is growing, how fast and at which line; or else what is largest. @param {Sites} sites */
+export function findingSection(sites) {
+    const { leaks, timeline, jvm } = sites.report;
+    const { tone, verdict, headline, texts, view, site } = leaks[0] ? growing(sites, leaks[0]) : notGrowing(sites);
+    const words = div("words", div("verdict", verdict), el("h1", {}, headline),
+        site !== undefined && div("site", sites.link(site)), site !== undefined && callers(sites, site, view),
+        ...texts.map((text) => el("p", {}, text)),
+        jvm.predating > jvm.heapUsed / 4 &&
+            hint(`Up to about ${bytes(jvm.predating)} of the heap predates the recording, and belongs to no site.`));
+    const detail = sites.details.get(site ?? -1);
+    const chart = detail && timeChart(timeline.knowsDeaths ? "This site's bytes in the heap" : "Allocated by this site",
+        timeline, [{ label: "Bytes", colour: tone, isFilled: true, values: held(detail) }]).element;
+    const cautions = new Set([jvm.ending, ...sites.view("live").notes].filter((text) => text && !texts.includes(text)));
+    return el("section", { id: "finding", className: tone }, div("pair", words, chart),
+        leaks.length > 1 && leakTable(sites), notes([...cautions]));
+}

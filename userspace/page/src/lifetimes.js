@@ -1,0 +1,26 @@
+/** @import { Sites } from "./sites.js" */
+import { histogram } from "./charts.js";
+import { div, el, fill, hint, section } from "./dom.js";
+import { flowFigure } from "./flow.js";
+import { duration, sum } from "./units.js";
+
+/** @param {Sites} sites */
+export function lifetimesSection(sites) {
+    const { timeBoundsNs, ageBounds, lifetimes, timeline, flow } = sites.report;
+    if (!timeline.knowsDeaths) return section("lifetimes", "How long objects live", hint(sites.view("live").missing));
+    const timeLabels = timeBoundsNs.map((ns, at) => (ns ? `≤${duration(ns)}` : `>${duration(timeBoundsNs[at - 1])}`));
+    const ageLabels = ageBounds.map((age, at) =>
+        (age === at ? `${age}` : `${ageBounds[at - 1] + 1}${age ? `–${age}` : "+"}`));
+    const histograms = div("histograms");
+    sites.follow(() => {
+        const detail = sites.details.get(sites.picked ?? -1);
+        const { time, age } = detail?.lifetimes ?? lifetimes;
+        fill(histograms,
+            hint("The freed bytes of ", detail ? el("code", {}, sites.frame(detail.site)) : "all sites",
+                sum(time) === 0 ? ": none." : ". A life ends at the collection that finds the object dead."),
+            sum(time) !== 0 && div("pair", histogram("Time lived", timeLabels, time),
+                histogram("Collections survived", ageLabels, age)));
+    });
+    return section("lifetimes", "How long objects live", histograms, el("h3", {}, "From birth to death, for all sites"),
+        !timeline.knowsMoves && hint("This collector does not tell where objects move."), flowFigure(flow));
+}

@@ -1,0 +1,47 @@
+/** @import { Comparison, Report } from "./data" */
+import { repaintCharts } from "./charts.js";
+import { comparisonSections } from "./comparison.js";
+import { fill } from "./dom.js";
+import { findingSection } from "./finding.js";
+import { lifetimesSection } from "./lifetimes.js";
+import { Sites } from "./sites.js";
+import { stacksSection } from "./stacks.js";
+import { timelineSection } from "./timeline.js";
+import { duration } from "./units.js";
+
+/** @param {string} selector */
+const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+
+/** @param {Report} report */
+function subjectOf({ jvm, timeline: { fromNs, toNs } }) {
+    const start = new Date(jvm.startUnixMs + fromNs / 1e6).toISOString().replace(/T(.*)\..*/, " $1 UTC");
+    return [jvm.main, `pid ${jvm.pid}`, `Java ${jvm.version}`, jvm.collector,
+        `${duration(toNs - fromNs)} from ${start}`,
+        ...(jvm.isFiltered ? ["narrowed by --include or --exclude"] : [])].join(" · ");
+}
+
+/** Follows the system until the reader chooses. */
+function startTheme() {
+    const system = matchMedia("(prefers-color-scheme: dark)");
+    const classes = document.documentElement.classList;
+    /** @param {boolean} isDark */
+    const apply = (isDark) => {
+        classes.toggle("dark", isDark);
+        repaintCharts();
+    };
+    system.onchange = () => apply(system.matches);
+    find("#theme").onclick = () => apply(!classes.contains("dark"));
+    apply(system.matches);
+}
+
+startTheme();
+/** @type {Report | Comparison} */
+const data = JSON.parse(find("#data").textContent);
+find("#subject").textContent = "jvm" in data ? subjectOf(data) : data.table[0].slice(1).join(" · ");
+document.title = `heapsnoop: ${find("#subject").textContent}`;
+if ("jvm" in data) {
+    const sites = new Sites(data);
+    fill(find("main"), findingSection(sites), stacksSection(sites), timelineSection(sites), lifetimesSection(sites));
+} else {
+    fill(find("main"), ...comparisonSections(data));
+}

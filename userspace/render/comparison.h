@@ -1,0 +1,35 @@
+// The outputs of `heapsnoop compare`. docs/compare.md describes them.
+#pragma once
+
+#include <deque>
+
+#include "analysis/comparison.h"
+#include "analysis/survey.h"
+#include "render/output.h"
+#include "render/words.h"
+
+namespace heapsnoop::render {
+
+inline constexpr auto kPers =
+    std::to_array<Word<analysis::Per>>({{"second", analysis::Per::kSecond}, {"run", analysis::Per::kRun}});
+
+struct Comparison {
+    std::vector<std::string> files;
+    std::deque<analysis::Survey> runs;  // one for each file
+    std::vector<analysis::DifferingFlag> flags;
+    std::vector<analysis::Changes> changes;  // only of two runs
+};
+
+/// Rows of a heading and a cell for each run: the files, the flags that differ, then the figures. Not escaped.
+std::vector<std::vector<std::string>> comparison_table(const Comparison& comparison);
+/// What to know before trusting a run's figures. Not escaped.
+std::vector<std::string> run_cautions(const analysis::Profile& run);
+/// "Live bytes: 2 of 14 sites changed by more than noise"
+std::string changes_title(const analysis::Changes& changes);
+
+/// `top` limits each list of changes.
+void write_comparison_text(const Comparison& comparison, size_t top, const Output& out);
+void write_comparison_json(const Comparison& comparison, size_t top, const Output& out);
+void write_comparison_html(const Comparison& comparison, size_t top, const Output& out);
+
+}  // namespace heapsnoop::render

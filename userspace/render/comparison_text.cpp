@@ -1,0 +1,121 @@
+#include <fmt/core.h>
+
+#include "render/comparison.h"
+#include "render/ending.h"
+#include "render/labels.h"
+#include "render/notes.h"
+#include "render/table.h"
+#include "util/columns.h"
+#include "util/text.h"
+#include "util/units.h"
+
+namespace heapsnoop::render {
+namespace {
+
+std::string compared_amount(const std::optional<analysis::Interval>& bytes, std::string_view unit) {
+    if (!bytes) return "unknown";
+    if (bytes->estimate == 0) return fmt::format("under {}{}", format_bytes(bytes->high), unit);
+    return fmt::format("{}{} {}", format_bytes(bytes->estimate), unit, error_bar(*bytes));
+}
+
+std::string compared_share(const std::optional<analysis::Share>& share) {
+    if (!share) return "unknown";
+    return fmt::format("{:.1f}% ({:.1f} to {:.1f})", 100 * share->estimate, 100 * share->low, 100 * share->high);
+}
+
+std::vector<std::pair<const char*, std::string>> figure_cells(const analysis::Profile& profile) {
+    const analysis::RunFigures run(profile);
+    const events::Start& start = profile.history().start;
+    return {{"Collector", std::string(word_for(start.collector, kCollectors))},
+            {"Java", start.java_version},
+            {"Duration", time_label(run.duration_ns)},
+            {"Allocated", compared_amount(run.allocated_bytes, "")},
+            {"Allocation rate", compared_amount(run.allocated_bytes_per_s, "/s")},
+            {"Born in a TLAB", compared_share(run.in_tlab)},
+            {"Promoted", compared_share(run.promoted)},
+            {"Promotion rate", compared_amount(run.promoted_bytes_per_s, "/s")},
+            {"Live at the end", compared_amount(run.live_bytes, "")},
+            {"Collections", std::to_string(run.collections)},
+            {"Paused", fmt::format("{} ({})", time_label(run.paused_ns), percent(run.paused_ns, run.duration_ns))},
+            {"Median pause", time_label(run.median_pause_ns)},
+            {"Longest pause", time_label(run.longest_pause_ns)}};
+}
+
+void write_aligned(std::vector<std::vector<std::string>> rows, const Output& out) {
+    std::vector<size_t> widths(rows.front().size());
+    for (auto& row : rows) {
+        for (size_t column = 0; std::string & cell : row) {
+            cell = printable(cell);
+            widths[column] = std::max(widths[column], columns_of(cell));
+            ++column;
+        }
+    }
+    for (const auto& row : rows) {
+        for (size_t column = 0; column + 1 < row.size(); ++column) out(padded(row[column], widths[column] + 2));
+        out(row.back() + "\n");
+    }
+}
+
+void write_changes(const analysis::Changes& changes, size_t top, const Output& out) {
+    out("\n" + changes_title(changes) + "\n");
+    if (changes.sites.empty()) return;
+    const char* unit = changes.per == analysis::Per::kSecond ? "/s" : "";
+    const auto with_sign = [](int64_t bytes) { return (bytes < 0 ? "-" : "+") + format_bytes(std::abs(bytes)); };
+    std::vector<std::vector<std::string>> rows{{"change", "(95%)", "before", "after", "site and class"}};
+    for (const analysis::SiteChange& site : std::span(changes.sites).first(std::min(top, changes.sites.size()))) {
+        rows.push_back({with_sign(site.estimate) + unit, with_sign(site.low) + " to " + with_sign(site.high),
+                        format_bytes(site.before.estimate) + unit, format_bytes(site.after.estimate) + unit,
+                        row_label(site.key, analysis::By::kSite, *site.names)});
+    }
+    write_aligned(std::move(rows), out);
+    if (top < changes.sites.size()) out(fmt::format("and {}\n", plural(changes.sites.size() - top, "more site")));
+}
+
+}  // namespace
+
+std::vector<std::vector<std::string>> comparison_table(const Comparison& comparison) {
+    std::vector<std::vector<std::string>> rows{{""}};
+    rows[0].insert(rows[0].end(), comparison.files.begin(), comparison.files.end());
+    for (const analysis::DifferingFlag& flag : comparison.flags) {
+        rows.push_back({"-XX:" + flag.name});
+        for (const auto& value : flag.values) rows.back().push_back(value.value_or("default"));
+    }
+    for (const analysis::Survey& run : comparison.runs) {
+        for (size_t row = 1 + comparison.flags.size(); const auto& [heading, cell] : figure_cells(run.sites)) {
+            if (row == rows.size()) rows.push_back({heading});
+            rows[row++].push_back(cell);
+        }
+    }
+    return rows;
+}
+
+std::vector<std::string> run_cautions(const analysis::Profile& run) {
+    const analysis::Report live(run, analysis::View::kLive, analysis::Measure::kBytes);
+    std::vector<std::string> cautions;
+    if (!live.history.end || live.history.out_of_memory_errors != 0) cautions.push_back(describe_ending(live).text);
+    for (const Note& note : notes_for(live)) {
+        if (note.kind != "thin") cautions.push_back(note.text);
+    }
+    return cautions;
+}
+
+std::string changes_title(const analysis::Changes& changes) {
+    const char* allocation = changes.per == analysis::Per::kSecond ? "Allocation per second" : "Allocation per run";
+    return fmt::format(
+        "{}: {} of {} changed by more than noise", changes.view == analysis::View::kLive ? "Live bytes" : allocation,
+        changes.sites.empty() ? "none" : std::to_string(changes.sites.size()), plural(changes.compared_sites, "site"));
+}
+
+void write_comparison_text(const Comparison& comparison, size_t top, const Output& out) {
+    write_aligned(comparison_table(comparison), out);
+    for (const analysis::Changes& changes : comparison.changes) write_changes(changes, top, out);
+    std::string notes;
+    for (size_t run = 0; run < comparison.runs.size(); ++run) {
+        for (const std::string& caution : run_cautions(comparison.runs[run].sites)) {
+            notes += paragraph("Note", comparison.files[run] + ": " + caution);
+        }
+    }
+    if (!notes.empty()) out("\n" + notes);
+}
+
+}  // namespace heapsnoop::render

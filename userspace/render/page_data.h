@@ -1,0 +1,28 @@
+// The pieces of JSON that the report's page and the comparison's share. page/data.js describes them.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+
+#include "render/output.h"
+
+namespace heapsnoop::render {
+
+/// Printable, quoted, and safe inside a script element. All text reaches the page through this.
+std::string page_text(std::string_view text);
+
+std::string page_interval(const auto& interval) {
+    return fmt::format("[{},{},{}]", interval.estimate, interval.low, interval.high);
+}
+
+/// The frames, stacks and allocating stacks of a profile by stack.
+std::string page_tree(const analysis::Profile& stacks);
+/// What each of those allocating stacks weighs in a view.
+std::string page_weights(const analysis::Report& report);
+/// Of a profile that keeps the timeline and the collections.
+std::string page_timeline(const analysis::Profile& profile);
+
+void write_page(std::string_view data, const Output& out);
+
+}  // namespace heapsnoop::render
