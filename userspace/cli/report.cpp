@@ -11,6 +11,7 @@
 #include "recording/reader.h"
 #include "render/ending.h"
 #include "render/formats.h"
+#include "render/html.h"
 #include "render/notes.h"
 #include "render/pprof.h"
 #include "render/words.h"
@@ -24,7 +25,7 @@ namespace {
 constexpr size_t kWriteBytes = 64 * 1024;
 
 struct Format {
-    void (*write)(const analysis::Report&, size_t top, const render::Output&);
+    void (*write)(const analysis::Report&, size_t top, const render::Output&);  // none for the page
     std::array<std::string_view, 3> extensions;
     analysis::By default_grouping;
     size_t default_top;
@@ -38,6 +39,7 @@ constexpr auto kFormats = std::to_array<render::Word<Format>>({
     {"text", {render::write_text, {".txt"}, analysis::By::kSite, 10, true}},
     {"trace", {render::write_trace, {".trace.json", ".trace"}, analysis::By::kSite, 10, false, true}},
     {"json", {render::write_json, {".json"}, analysis::By::kSite, render::kAllRows, true}},
+    {"html", {nullptr, {".html"}, analysis::By::kSite, render::kAllRows, true}},
     {"collapsed", {render::write_collapsed, {".collapsed", ".folded"}, analysis::By::kStack, render::kAllRows, false}},
     {"pprof",
      {render::write_pprof,
@@ -109,12 +111,24 @@ analysis::Details details_of(const Format& format, analysis::View view) {
     return details;
 }
 
+/// The page holds every view, so it needs more than one report.
+int report_page(const ReportOptions& options, OutputFile& output) {
+    if (options.by || options.top) throw UsageError("the page holds every site and stack; leave out --by and --top");
+    analysis::Survey survey(options.chosen.app_packages, options.chosen.checked(), render::kPageSiteDetails,
+                            render::kPageStackDetails);
+    recording::replay(options.recording, survey);
+    require_range_in(survey.sites);
+    render::write_html(survey, options.view, options.sort, [&](std::string_view piece) { output.write(piece); });
+    return 0;
+}
+
 int report(const ReportOptions& options) {
     const Format format = options.format.value_or(format_implied_by(options.output));
     OutputFile output(options.output, Overwrite{options.force});
     if (output.is_at(options.recording)) {
         throw UsageError("the report would overwrite the recording {}; give -o another name", options.recording);
     }
+    if (format.write == nullptr) return report_page(options, output);
     if (format.is_pprof) require_fit_for_pprof(options.view, output);
 
     analysis::Profile profile({options.by.value_or(format.default_grouping), options.chosen.app_packages},
@@ -136,6 +150,7 @@ void add_report(Command& root) {
     Command command = root.subcommand(
         "report", "Show what a recording holds: live objects, allocations, leaks, lifetimes or collections",
         "heapsnoop report app.hsnp                              which lines hold the heap\n"
+        "heapsnoop report app.hsnp -o app.html                  one page with the finding, flame graphs and timelines\n"
         "heapsnoop report app.hsnp --view leaks                 which of them keep growing\n"
         "heapsnoop report app.hsnp --view gc --from 1m          what each collection freed and promoted\n"
         "heapsnoop report app.hsnp --app com.example            charge rows to your own code\n"
