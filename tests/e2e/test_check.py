@@ -59,7 +59,7 @@ def test_what_no_collection_has_examined_passes_no_limit(lab, interval):
     assert output.count("UNDECIDED") == output.count("--gc") == 2
 
 
-@pytest.mark.parametrize("mode,status", [("leaky", FAIL), ("sound", PASS)])
+@pytest.mark.parametrize("mode,status", [pytest.param("leaky", FAIL, marks=pytest.mark.full), ("sound", PASS)])
 def test_no_leaks(lab, mode, status):
     jvm = lab.jvm("Retainers", mode)
     recorder = lab.record(jvm, "-i", "32k", "--gc")

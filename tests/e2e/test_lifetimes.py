@@ -74,8 +74,11 @@ def test_collections_match_the_gc_log(lab, jdk, collector):
     assert len(collections) >= 8 and "full" in [pause.kind for pause in logged]
     for collection, pause in zip(collections, logged):
         assert f"({collection['cause']})" in pause.details
-        if collection["kind"] == "young" and collection["number"] > 1:
-            assert_near(collection["freed"]["bytes"], pause.freed_bytes, 3 * MIB)
+        if collection["kind"] != "young" or collection["number"] == 1:  # These also take older objects.
+            continue
+        assert_near(collection["freed"]["bytes"], pause.freed_bytes, 3 * MIB)
+        shares_its_pause_with_a_full_one = collection["cause"] == "System.gc()"
+        if not shares_its_pause_with_a_full_one:
             assert_near(collection["promoted"]["bytes"], pause.old_growth_bytes, 2 * MIB)
     # heapsnoop's clock starts before the JVM's and stops after it, and on a busy host either can be held up.
     excess_ns = sorted(each["pause_ns"] - pause.pause_ns for each, pause in zip(collections, logged))
@@ -120,9 +123,9 @@ def test_births_have_their_space_and_tlab(lab, jdk, collector):
     assert huge["tlab_share"]["estimate"] == 0
 
 
-@each_jdk(17)
+@each_jdk(25)
 def test_nothing_is_born_in_a_tlab_where_there_are_none(lab, jdk):
-    report = lab.report(LoggedJvm(lab, jdk=jdk, flags=["-XX:-UseTLAB"]).run("huge 8"), "--view", "lifetimes")
+    report = lab.report(LoggedJvm(lab, jdk=jdk, flags=["-XX:-UseTLAB"]).run("churn 20"), "--view", "lifetimes")
     assert report["lifetimes"]["tlab_share"]["estimate"] == 0
 
 
@@ -132,7 +135,7 @@ def test_nothing_is_born_in_a_tlab_where_there_are_none(lab, jdk):
                                                                (25, "shenandoah")])])
 def test_a_concurrent_cycle_is_one_collection(lab, jdk, collector):
     program = LoggedJvm(lab, jdk=jdk, collector=collector, flags=["-Xms128m", "-Xmx2g"])
-    recording = program.run("hold 8", *["churn 8", "gc"] * 3, "release", "gc", "churn 8")
+    recording = program.run("hold 8", *["churn 8", "gc", "rest"] * 3, "release", "gc", "rest")
     logged = set(re.findall(r"GC\((\d+)\) Pause (?:Mark Start|Init Mark)", program.log))
     cycles = [each for each in lab.report(recording, "--view", "gc")["gc"] if each["kind"] == "cycle"]
     assert len(cycles) == len(logged) == 4

@@ -51,14 +51,20 @@ public:
     bool has_seen_app() const { return has_seen_app_; }
 
 private:
-    /// A stack's site is the innermost of its frames with the highest rank.
-    enum class Rank : uint8_t { kMarker, kNoSource, kJdk, kOutsideJdk, kApp };
+    enum class Rank : uint8_t { kMarker, kNoSource, kJdk, kLibrary, kOwnCode, kApp };
+
+    /// From the root inwards, a frame becomes the site if its `claim` is at least the `hold` of the site so far.
+    struct FrameRank {
+        Rank claim = Rank::kMarker;
+        Rank hold = Rank::kMarker;
+    };
 
     Rank rank_of_class(std::string_view name) const;
 
     Grouping grouping_;
     std::vector<Rank> text_ranks_{Rank::kNoSource};  // as class names
-    std::vector<Rank> frame_ranks_{Rank::kMarker};
+    std::vector<bool> text_relays_{false};           // as method names
+    std::vector<FrameRank> frame_ranks_{FrameRank{}};
     std::vector<events::FrameId> stack_sites_{0};
     bool has_seen_app_ = false;
 };

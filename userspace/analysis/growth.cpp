@@ -1,6 +1,7 @@
 #include "analysis/growth.h"
 
 #include <array>
+#include <ranges>
 #include <vector>
 
 namespace heapsnoop::analysis {
@@ -133,11 +134,11 @@ std::optional<Growth> resizing(const SiteHistory& site) {
     const Life& array = *std::ranges::max_element(site.survivors, {}, &Life::size_bytes);
     if (array.size_bytes < kLeastLeakBytes) return {};
     std::vector<Departed> steps{{array.born_ns, 0, array.size_bytes}};  // latest first
-    for (auto object = site.departed.rbegin(); object != site.departed.rend(); ++object) {
-        if (object->size_bytes > array.size_bytes / 5 * 4) return {};
+    for (const Departed& object : std::views::reverse(site.departed)) {
+        if (object.size_bytes > array.size_bytes / 5 * 4) return {};
         const uint64_t next_bytes = steps.back().size_bytes;
-        const bool is_step = object->size_bytes <= next_bytes / 5 * 4 && object->size_bytes >= next_bytes / 3;
-        if (is_step && object->born_ns < steps.back().born_ns) steps.push_back(*object);
+        const bool is_step = object.size_bytes <= next_bytes / 5 * 4 && object.size_bytes >= next_bytes / 3;
+        if (is_step && object.born_ns < steps.back().born_ns) steps.push_back(object);
     }
     if (steps.size() < 3) return {};
 

@@ -9,7 +9,7 @@ using events::Gauges;
 void History::add(const events::Start& event) {
     start = event;
     if (start.interval_bytes == 1) start.interval_bytes = 0;  // both take every object
-    coarsest_bytes = coarsest_live_bytes = start.interval_bytes;
+    coarseness = live_coarseness = Coarseness(start.interval_bytes);
 }
 
 void History::add(const events::Collection& collection) {

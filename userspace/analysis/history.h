@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 
 #include "analysis/tally.h"
@@ -25,9 +24,8 @@ struct History {
     events::Quality quality;
     uint64_t evicted_samples = 0;  // watched objects that were dropped to make room
 
-    /// The sampling interval at its coarsest, thinning included: of allocations, and of the watched set. 0 is exact.
-    uint64_t coarsest_bytes = 0;
-    uint64_t coarsest_live_bytes = 0;
+    Coarseness coarseness;
+    Coarseness live_coarseness;  // of the watched set
 
     Tally allocated;
     Tally counted;  // the samples up to the moment of `last_gauges.allocated_bytes`
@@ -56,12 +54,8 @@ struct History {
     void add_sample(uint64_t time_ns, const Weighted& sample) {
         reach(time_ns);
         allocated.add(sample);
-        coarsest_bytes = std::max(coarsest_bytes, sample.weight_bytes - sample.size_bytes);
+        coarseness.add(sample);
         if (time_ns <= counted_ns) counted.add(sample);
-    }
-
-    void add_watched(const Weighted& object) {
-        coarsest_live_bytes = std::max(coarsest_live_bytes, object.weight_bytes - object.size_bytes);
     }
 
     /// For the next Collection of the stream.

@@ -122,7 +122,7 @@ public:
             throw Error("the recording has over {} live samples at once, which heapsnoop never writes; record anew",
                         kMaxLiveObjects);
         }
-        history.add_watched(life.weighted());
+        history.live_coarseness.add(life.weighted());
         live.insert_or_assign(sample.id, life);
     }
 
@@ -156,7 +156,7 @@ public:
         if (found == live.end()) return;
         for (Follower* follower : followers_) follower->reweighed(found->second, reweigh.live_weight_bytes);
         found->second.weight_bytes = reweigh.live_weight_bytes;
-        history.add_watched(found->second.weighted());
+        history.live_coarseness.add(found->second.weighted());
         if (reweigh.live_weight_bytes != 0) return;
         live.erase(found);
         ++history.evicted_samples;
@@ -257,16 +257,12 @@ const Grouper& Profile::grouper() const { return fold_->grouper; }
 const std::vector<Profile::Row>& Profile::rows() const { return fold_->settled().rows(); }
 
 void Profile::for_each_live(const std::function<void(const Life&, Evidence)>& visit) const {
-    for_each_live([&](events::ObjectId /*id*/, const Life& life, Evidence evidence) { visit(life, evidence); });
-}
-
-void Profile::for_each_live(const std::function<void(events::ObjectId, const Life&, Evidence)>& visit) const {
     // The map's order differs between runs, and sums of doubles depend on their order.
     std::vector<std::pair<events::ObjectId, const Life*>> objects;
     objects.reserve(fold_->settled().live.size());
     for (const auto& [id, object] : fold_->live) objects.emplace_back(id, &object);
     std::ranges::sort(objects);
-    for (const auto& [id, object] : objects) visit(id, *object, object->evidence(fold_->history));
+    for (const auto& [id, object] : objects) visit(*object, object->evidence(fold_->history));
 }
 
 const Selection& Profile::selection() const { return fold_->selection; }
@@ -275,12 +271,12 @@ uint64_t Profile::end_ns() const { return std::min(selection().to_ns, history().
 
 Blindness Profile::allocation_blindness() const {
     const History& past = history();
-    return blindness(past.coarsest_bytes, past.quality.lost_bytes, past.allocated);
+    return blindness(past.coarseness.interval_bytes(), past.quality.lost_bytes, past.allocated);
 }
 
 Blindness Profile::live_blindness() const {
     const History& past = history();
-    return blindness(std::max(past.coarsest_bytes, past.coarsest_live_bytes),
+    return blindness(std::max(past.coarseness.interval_bytes(), past.live_coarseness.interval_bytes()),
                      past.quality.lost_bytes + past.quality.lost_live_bytes, past.allocated);
 }
 

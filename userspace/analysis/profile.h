@@ -60,7 +60,6 @@ public:
     const std::vector<Row>& rows() const;
     /// Visits the watched objects, selected or not, in the order of their ids.
     void for_each_live(const std::function<void(const Life&, Evidence)>& visit) const;
-    void for_each_live(const std::function<void(events::ObjectId, const Life&, Evidence)>& visit) const;
 
     /// What an estimate of allocations may lack, and one of watched objects.
     Blindness allocation_blindness() const;

@@ -64,6 +64,11 @@ Tally& Tally::operator+=(const Tally& other) {
     return *this;
 }
 
+uint64_t Coarseness::interval_bytes() const {
+    const double most_bytes = static_cast<double>(asked_bytes_) + std::ceil(excess_bytes_ / kIntervalsUnseen);
+    return std::min(widest_gap_bytes_, rounded(most_bytes));
+}
+
 Tally Tally::without(const Tally& part) const {
     if (part.samples_ >= samples_) return {};
     Tally rest = *this;

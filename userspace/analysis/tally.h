@@ -39,6 +39,26 @@ struct Weighted {
     uint8_t bias_percent = 0;
 };
 
+/// How coarse sampling was in effect. Thinning and --rate make it coarser than was asked for.
+class Coarseness {
+public:
+    explicit Coarseness(uint64_t asked_bytes = 0) : asked_bytes_(asked_bytes) {}
+
+    void add(const Weighted& sample) {
+        const uint64_t gap_bytes = sample.weight_bytes - sample.size_bytes;
+        if (gap_bytes <= asked_bytes_) return;
+        if (gap_bytes > widest_gap_bytes_) widest_gap_bytes_ = gap_bytes;
+        excess_bytes_ += static_cast<double>(gap_bytes - asked_bytes_);
+    }
+    /// The coarsest interval, unless so few samples had it that they can hide less. 0 is exact.
+    uint64_t interval_bytes() const;
+
+private:
+    uint64_t asked_bytes_;
+    uint64_t widest_gap_bytes_ = asked_bytes_;
+    double excess_bytes_ = 0;
+};
+
 /// Sums over samples, from which follow the bytes and objects that they stand for, with their errors.
 /// docs/estimates.md derives the formulas.
 class Tally {

@@ -99,6 +99,19 @@ std::string sampling(const analysis::History& history) {
     return paragraph("Sampling", text);
 }
 
+std::string next_steps(const Report& report) {
+    std::vector<std::string> steps;
+    if (report.rows.empty()) return "";
+    if (report.view == View::kLive) steps.emplace_back("--view leaks shows which rows keep growing.");
+    if (report.view == View::kLeaks) {
+        steps.emplace_back("While the JVM runs, `heapsnoop why PID` shows what holds these objects.");
+    }
+    if (report.by() == analysis::By::kSite && !report.grouper.has_seen_app()) {
+        steps.emplace_back("--by stack shows the callers, and --app PACKAGE charges rows to your own code.");
+    }
+    return steps.empty() ? "" : paragraph("Next", join(steps, " "));
+}
+
 void write_view(const Report& report, size_t top, const Output& out) {
     switch (report.view) {
         case View::kLifetimes:
@@ -131,9 +144,7 @@ void write_text(const Report& report, size_t top, const Output& out) {
     out(heap(report));
     out(sampling(report.history));
     if (ending.is_routine) out(paragraph("Ending", ending.text));
-    if (report.by() == analysis::By::kSite && !report.rows.empty() && !report.grouper.has_seen_app()) {
-        out(paragraph("Next", "--by stack shows the callers, and --app PACKAGE charges rows to your own code."));
-    }
+    out(next_steps(report));
 }
 
 }  // namespace heapsnoop::render

@@ -143,6 +143,22 @@ TEST(Site, IsTheInnermostFrameOfTheBestKind) {
     EXPECT_EQ(site_of({}), "");
 }
 
+TEST(Site, IsTheCallerOfAWellKnownLibrary) {
+    const std::string server = "org.apache.catalina.Valve.invoke";
+    const std::string library = "com.fasterxml.jackson.Mapper.write";
+    EXPECT_EQ(site_of({server, "app.A.mine", library, "java.util.Arrays.copyOf"}), "mine");
+    EXPECT_EQ(site_of({server, "app.A.mine", "app.B$$SpringCGLIB$$0.proxy", library}), "mine");
+    EXPECT_EQ(site_of({server, library, "java.util.Arrays.copyOf"}), "write");
+    EXPECT_EQ(site_of({server, "app.A.mine", library}, {"com.fasterxml"}), "write");
+}
+
+TEST(Site, IsNotAMethodThatOnlyHandsOverToALibrary) {
+    EXPECT_EQ(site_of({"app.A.main", "org.springframework.Boot.run"}), "run");
+    EXPECT_EQ(site_of({"app.A.doFilter", "org.apache.Chain.doFilter", "org.apache.Request.parse"}), "parse");
+    EXPECT_EQ(site_of({"other.Server.serve", "app.A.doFilter", "java.util.HashMap.put"}), "doFilter");
+    EXPECT_EQ(site_of({"app.A.main", "org.springframework.Boot.run"}, {"app"}), "main");
+}
+
 TEST(Site, PrefersTheAppsPackage) {
     const std::vector<std::string> stack = {"com.shop.A.mine", "com.shopify.B.theirs", "java.util.C.jdk"};
     EXPECT_EQ(site_of(stack, {"com.shop"}), "mine");
