@@ -54,7 +54,8 @@ Heap:      50.0 MiB in use at the start and 741 MiB at the end, of at most 1.00 
 Sampling:  701 samples, one per 1.00 MiB. The JVM counted 700 MiB of allocation, where they give 701
            MiB (650 MiB to 755 MiB).
 Ending:    The recording was stopped at 11 min 42 s.
-Next:      --by stack shows the callers, and --app PACKAGE charges rows to your own code.
+Next:      --view leaks shows which rows keep growing. --by stack shows the callers, and --app
+           PACKAGE charges rows to your own code.
 )");
 }
 
