@@ -19,9 +19,11 @@ void add_commands(Command& root) {
     // In the order of the help.
     add_record(root);
     add_report(root);
+    add_compare(root);
     add_check(root);
     add_top(root);
     add_stream(root);
+    add_why(root);
     add_ps(root);
     add_doctor(root);
     add_perf_map(root);
