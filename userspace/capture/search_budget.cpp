@@ -42,10 +42,7 @@ void SearchBudget::require_headroom(const target::Jvm& jvm, uint64_t memory_byte
             "the search may add {} to process {}, and {} has only {} to spare; make room, or lower --max-memory",
             format_bytes(memory_bytes), jvm.process().pid(), whose, format_bytes(spare_bytes));
     };
-    const events::Gauges gauges = jvm.gauges();
-    if (const uint64_t limit_bytes = gauges.cgroup_limit_bytes; limit_bytes != 0) {
-        require(limit_bytes - std::min(limit_bytes, gauges.cgroup_used_bytes), "its cgroup");
-    }
+    if (const auto spare_bytes = jvm.cgroup().spare_bytes()) require(*spare_bytes, "its cgroup");
     const std::string host = target::read_kernel_file(AT_FDCWD, "/proc/meminfo").value_or("");
     require(target::number_after(host, "MemAvailable:") * 1024, "the host");
 }
