@@ -123,6 +123,11 @@ static __always_inline bool send(void* record, __u64 bytes) {
     return bpf_ringbuf_output(&ring, record, bytes, flags) == 0;
 }
 
+static __always_inline void wake_loader(void) {
+    struct hs_record record = {HS_RECORD_WAKE, 0};
+    bpf_ringbuf_output(&ring, &record, sizeof record, BPF_RB_FORCE_WAKEUP);
+}
+
 static __always_inline __u64* known_slot(void* map, __u32 entries, __u64 id) {
     return entry_at(map, (id >> 32) % entries);
 }

@@ -41,8 +41,10 @@ static __noinline __u64 stack_id(struct hs_jvm* jvm, struct scratch* scratch, __
     scratch->stack.record = (struct hs_record){HS_RECORD_STACK, jvm->session};
     scratch->stack.id = id;
     scratch->stack.class_epoch = class_epoch;
+    scratch->stack.code_epoch = scratch->walk.code_epoch;
     if (!send(&scratch->stack, offsetof(struct hs_stack_record, frames) + depth * sizeof(struct hs_frame))) return 0;
     *known = id;
+    if (jvm->unloads_classes && !jvm->has_new_stacks) wake_loader();
     jvm->has_new_stacks = 1;
     return id;
 }
@@ -150,9 +152,7 @@ static __always_inline int on_frame(struct hs_jvm* jvm, struct pt_regs* register
 
 // A collection may unload classes, so the loader has to name the frames in the ring now.
 static __always_inline int on_pause(const struct hs_jvm* jvm) {
-    if (!jvm->has_new_stacks) return 0;
-    struct hs_record record = {HS_RECORD_WAKE, 0};
-    bpf_ringbuf_output(&ring, &record, sizeof record, BPF_RB_FORCE_WAKEUP);
+    if (jvm->has_new_stacks) wake_loader();
     return 0;
 }
 

@@ -144,7 +144,7 @@ struct hs_alloc {
     struct hs_text thread_name;
     __u64 sp, fp, pc;    // the thread's last Java frame
     __u64 stack_end;     // the stack is readable up to here
-    __u64 code_epoch;    // changes before the address of an nmethod is reused, from JDK 21 on
+    __u64 code_epoch;    // changes before a redefined Method's address is reused, or from JDK 21 on an nmethod's
     __u64 jvmti_frames;  // the address of its hs_frames; 0 if there is no such stack
     __u32 jvmti_depth;
     __u32 jvmti_truncated;
@@ -233,9 +233,9 @@ enum hs_probe { HS_PROBE_ALLOC, HS_PROBE_FRAME, HS_PROBE_PAUSE, HS_PROBE_GC, HS_
 struct hs_jvm {
     __u64 salt;  // part of every key; a new salt makes the programs send all stacks and texts again
     __u64 interval_bytes;
-    __u32 session;      // tells this JVM's records from those of an earlier one at the same index
-    __u32 live_offset;  // where its watch slots start in the map of live objects
-    __u32 reserved;
+    __u32 session;          // tells this JVM's records from those of an earlier one at the same index
+    __u32 live_offset;      // where its watch slots start in the map of live objects
+    __u32 unloads_classes;  // then each new stack wakes the loader
     __u32 stack_mode;
     __u32 wants_live;
     __u32 wants_native;
@@ -302,6 +302,7 @@ struct hs_stack_record {
     struct hs_record record;
     __u64 id;
     __u64 class_epoch;
+    __u64 code_epoch;
     __u64 flags;
     struct hs_frame frames[HS_MAX_FRAMES];  // innermost first
 };

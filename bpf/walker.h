@@ -124,8 +124,9 @@ static __always_inline void walk_stack(const struct hs_jvm* jvm, struct scratch*
     if (resume_at(scratch, (struct frame_anchor){alloc->sp, alloc->pc, alloc->fp}) == GO_ON) {
         bpf_loop(MAX_STEPS, step, &walker, 0);
     }
-    // A Method* means another method once classes have unloaded.
-    if (scratch->walk.interpreted) scratch->walk.hash = mix(scratch->walk.hash, alloc->object.class_epoch);
+    // A Method* can mean another method once classes have been unloaded or redefined.
+    if (scratch->walk.interpreted)
+        scratch->walk.hash = mix(scratch->walk.hash, alloc->object.class_epoch + alloc->code_epoch);
 }
 
 static long hash_frame(__u32 index, struct walker* walker) {

@@ -37,14 +37,14 @@ uint64_t to_bytes(double bytes) { return static_cast<uint64_t>(std::min(bytes + 
                    .weight_bytes = weight_bytes,
                    .java_thread_id = identity.java_id(),
                    .class_epoch = load<uint64_t>(heapsnoop_state.class_epoch_address),
-                   .space = static_cast<uint8_t>(heap::space_of(raw_address(object))),
+                   .space = static_cast<uint8_t>(heap::birth_space(raw_address(object), size_bytes)),
                    .in_tlab = weight.in_tlab,
                    .bias_percent = sampler::steer(java_thread, size_bytes, weight_bytes),
                    .virtual_thread = identity.is_virtual()},
         .priority_bytes = to_bytes(weight.priority_bytes),
         .type = class_name.text(),
         .thread_name = identity.name(),
-        .code_epoch = pauses::code_epoch,
+        .code_epoch = pauses::code_epoch + heap::collections().full,  // some full GCs have no event
     };
     java_thread.read_anchor(alloc);
     JvmtiStack stack;

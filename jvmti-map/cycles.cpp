@@ -21,8 +21,12 @@ uint32_t announced_at_pause;
 bool unannounced_deaths;
 
 void find_dead(JNIEnv* jni) {
-    Batch freed(HS_BATCH_FREE);
+    Batch freed(HS_BATCH_FREE), lost(HS_BATCH_LOST);
     watched::for_each([&](uint32_t index) {
+        if (watched::table.places[index].handle == nullptr) {
+            watched::take(index);
+            return lost.add(watched::describe(index));
+        }
         // Unlike a new reference, this does not keep the object alive through a marking.
         if (jni->IsSameObject(watched::table.places[index].handle, nullptr) == JNI_FALSE) return;
         watched::take(index);

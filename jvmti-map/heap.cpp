@@ -7,6 +7,7 @@ namespace {
 
 Tracking mode;
 uintptr_t total_collections;
+uint64_t blind_humongous_bytes = UINT64_MAX;
 uintptr_t young_count, young_entry, young_exit;
 const char* current_cause = "";
 const char* last_cause = "";
@@ -33,16 +34,17 @@ constexpr uint32_t kEdenTag = 2, kSurvivorTag = 3, kHumongousBit = 4, kContinues
 
 bool find_regions(uintptr_t heap) {
     vm::Fields fields;
-    const uintptr_t table = heap + fields.offset("G1CollectedHeap", "_hrm") +
-                            fields.offset("HeapRegionManager|G1HeapRegionManager", "_regions");
+    // In JDK 12 to 15 it is a pointer.
+    const uintptr_t manager = vm::is_pointer("G1CollectedHeap", "_hrm")
+                                  ? fields.word(heap, "G1CollectedHeap", "_hrm")
+                                  : heap + fields.offset("G1CollectedHeap", "_hrm");
+    const uintptr_t table = manager + fields.offset("HeapRegionManager|G1HeapRegionManager", "_regions");
     const Regions found{fields.word(table, "G1HeapRegionTable", "_base"),
                         fields.word(table, "G1HeapRegionTable", "_length"),
                         fields.word(table, "G1HeapRegionTable", "_bias"),
                         static_cast<uint32_t>(fields.word(table, "G1HeapRegionTable", "_shift_by")),
                         fields.offset("HeapRegion|G1HeapRegion", "_type")};
-    // In JDK 12 to 15 `_hrm` is a pointer to the manager.
-    const bool embedded = vm::major_version() < 12 || vm::major_version() > 15;
-    if (fields.whole() && embedded) regions = found;
+    if (fields.whole()) regions = found;
     return regions.table != 0;
 }
 
@@ -111,6 +113,10 @@ void init() {
     const int64_t counter = vm::field("CollectedHeap", "_total_collections");
     if (heap != 0 && counter != vm::kMissing) total_collections = heap + counter;
     mode = choose_tracking(heap);
+    if (const uintptr_t region_bytes = vm::flag("G1HeapRegionSize");
+        region_bytes != 0 && vm::flag_is_on("UseG1GC") && !is_g1()) {
+        blind_humongous_bytes = load<uint64_t>(region_bytes) / 2;
+    }
     current_cause = perf_text("sun.gc.cause");
     last_cause = perf_text("sun.gc.lastCause");
     young_count = vm::perf_counter("sun.gc.collector.0.invocations");
@@ -137,6 +143,10 @@ hs_space space_of(uintptr_t address) {
     return contains(generations.survivors[1], address) ? HS_SPACE_SURVIVOR1 : HS_SPACE_OLD;
 }
 
+hs_space birth_space(uintptr_t address, uint64_t size_bytes) {
+    return size_bytes > blind_humongous_bytes ? HS_SPACE_HUMONGOUS : space_of(address);
+}
+
 Counts collections() {
     if (total_collections == 0) return {};
     // `_total_full_collections` is not exported. It follows `_total_collections` in every JDK.
@@ -161,6 +171,13 @@ size_t list_humongous(uintptr_t* addresses, size_t capacity) {
         if (is_humongous_start(region_tag(index))) addresses[count++] = (regions.first + index) << regions.shift;
     }
     return count;
+}
+
+bool has_eden_regions() {
+    for (uintptr_t index = regions.count; index-- > 0;) {
+        if (region_tag(index) == kEdenTag) return true;
+    }
+    return false;
 }
 
 bool starts_humongous(uintptr_t address) { return is_humongous_start(tag_at(address)); }

@@ -19,6 +19,9 @@ bool is_g1();
 /// Reads no Java object, so a stale address is harmless.
 hs_space space_of(uintptr_t address);
 
+/// The same, but it knows a humongous object even where G1's tables cannot be read.
+hs_space birth_space(uintptr_t address, uint64_t size_bytes);
+
 struct Counts {
     uint32_t all = 0;
     uint32_t full = 0;
@@ -34,6 +37,7 @@ const char* cause();
 
 /// Writes the addresses of G1's humongous objects in rising order, and returns how many there are.
 size_t list_humongous(uintptr_t* addresses, size_t capacity);
+bool has_eden_regions();
 bool starts_humongous(uintptr_t address);
 
 /// Updates the heap's use in `heapsnoop_state`.

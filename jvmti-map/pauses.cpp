@@ -4,8 +4,10 @@
 
 #include "jvmti-map/batches.h"
 #include "jvmti-map/heap.h"
+#include "jvmti-map/humongous.h"
 #include "jvmti-map/queue.h"
 #include "jvmti-map/sampler.h"
+#include "jvmti-map/vm.h"
 #include "jvmti-map/wakeup.h"
 #include "jvmti-map/watched.h"
 
@@ -32,19 +34,12 @@ Queue<Finding, 2 * HS_MAX_WATCHED> findings;
 Queue<Pause, 1024> ended;
 
 // The VM thread's own.
-std::atomic<uint64_t> start_ns;
-heap::Counts counts_at_start;
+constexpr uint64_t kSameOperationNs = 200'000'000;
+std::atomic<uint64_t> start_ns, finish_ns;
+heap::Counts counts_at_start, counts_at_finish;
 bool overflowed;
 hs_gc_kind previous_kind, previous_marking_kind = HS_GC_PAUSE;
 uint64_t marking_pauses_ns[2];
-
-constexpr size_t kMaxHumongous = 16384;
-struct HumongousList {
-    uintptr_t addresses[kMaxHumongous];
-    size_t count;
-    void fill() { count = heap::list_humongous(addresses, kMaxHumongous); }
-    uintptr_t* end() { return addresses + count; }
-} humongous_before, humongous_after;
 
 // The helper's thread's own.
 constexpr uint32_t kRemembered = 8;
@@ -61,35 +56,23 @@ void end_watch(uint32_t index, hs_batch_kind kind) {
     note(index, kind);
 }
 
-/// From JDK 21 on, a full GC that directly follows another may move humongous objects. It keeps their order.
-bool humongous_moved(hs_gc_kind kind) {
-    if (kind != HS_GC_FULL || humongous_before.count == 0) return false;
-    humongous_after.fill();
-    return !std::includes(humongous_before.addresses, humongous_before.end(), humongous_after.addresses,
-                          humongous_after.end());
-}
-
-void follow_by_rank(uint32_t index) {
+void follow_humongous(uint32_t index) {
     uintptr_t& address = table.places[index].address;
-    const uintptr_t* found = std::lower_bound(humongous_before.addresses, humongous_before.end(), address);
-    if (humongous_before.count != humongous_after.count || found == humongous_before.end() || *found != address) {
-        return end_watch(index, HS_BATCH_LOST);
-    }
-    const uintptr_t moved_to = humongous_after.addresses[found - humongous_before.addresses];
-    if (moved_to != address) note(index, HS_BATCH_MOVE);
-    address = moved_to;
+    const humongous::Fate fate = humongous::fate_of(address);
+    if (fate.address == 0) return end_watch(index, fate.known ? HS_BATCH_FREE : HS_BATCH_LOST);
+    if (fate.address != address) note(index, HS_BATCH_MOVE);
+    address = fate.address;
 }
 
 bool is_young(uint8_t space) { return space >= HS_SPACE_EDEN && space < HS_SPACE_OLD; }
 
 /// Finds the objects that died or moved. For a marking pause, returns the latest time at which one of the dead became
 /// old.
-uint64_t sweep(hs_gc_kind kind) {
-    const bool by_rank = humongous_moved(kind);
+uint64_t sweep(hs_gc_kind kind, bool humongous_moved = false) {
     uint64_t latest_dead_ns = 0;
     watched::for_each([&](uint32_t index) {
         watched::Place& place = table.places[index];
-        if (place.handle == nullptr && by_rank) return follow_by_rank(index);
+        if (place.handle == nullptr && humongous_moved) return follow_humongous(index);
         const uintptr_t address = place.handle != nullptr                 ? raw_address(place.handle)
                                   : heap::starts_humongous(place.address) ? place.address
                                                                           : 0;
@@ -137,15 +120,20 @@ void split_off_young(hs_gc& gc) {
     gc.pause_ns -= young.pause_ns;
 }
 
+hs_gc_kind kind_of_pause(const heap::Counts& counts) {
+    if (counts.full != counts_at_start.full) return HS_GC_FULL;
+    if (counts.all == counts_at_start.all) return HS_GC_PAUSE;
+    // In JDK 11, G1's Cleanup counts as a collection too. A young one leaves no eden behind.
+    return vm::major_version() < 17 && heap::has_eden_regions() ? HS_GC_PAUSE : HS_GC_YOUNG;
+}
+
 /// Returns false for a pause in which the collector did nothing.
 bool examine(hs_gc& gc) {
     const heap::Counts counts = heap::collections();
-    const hs_gc_kind kind = counts.full != counts_at_start.full ? HS_GC_FULL
-                            : counts.all != counts_at_start.all ? HS_GC_YOUNG
-                                                                : HS_GC_PAUSE;
+    const hs_gc_kind kind = kind_of_pause(counts);
     if (kind == HS_GC_PAUSE && !heap::is_g1()) return false;
     if (kind == HS_GC_FULL && counts.young != counts_at_start.young && !heap::is_g1()) split_off_young(gc);
-    const uint64_t latest_dead_ns = sweep(kind);
+    const uint64_t latest_dead_ns = sweep(kind, kind == HS_GC_FULL && humongous::changed());
     gc.kind = previous_kind = kind;
     if (kind == HS_GC_PAUSE) {
         describe_marking_pause(gc, latest_dead_ns);
@@ -158,6 +146,18 @@ bool examine(hs_gc& gc) {
         previous_marking_kind = HS_GC_PAUSE;
     }
     return true;
+}
+
+/// Parallel and Serial post no event for the full GC of a class histogram or a heap dump. It is found at the next
+/// pause.
+void catch_up() {
+    sweep(HS_GC_FULL);
+    queue({.kind = HS_GC_FULL,
+           .start_ns = start_ns,
+           .young_horizon_ns = finish_ns,
+           .old_horizon_ns = finish_ns,
+           .cause = "Unannounced, some time before"});
+    class_epoch++;
 }
 
 void report_findings(const Pause& pause) {
@@ -180,8 +180,8 @@ void JNICALL on_start(jvmtiEnv*) {
     start_ns = now_ns();
     edges |= 1;
     counts_at_start = heap::collections();
-    humongous_before.count = 0;
-    if (previous_kind == HS_GC_FULL && heap::is_g1()) humongous_before.fill();
+    if (counts_at_start.full != counts_at_finish.full && heap::tracking() == heap::Tracking::kInPause) catch_up();
+    humongous::remember(previous_kind == HS_GC_FULL && !forcing && start_ns - finish_ns < kSameOperationNs);
     sampler::pause_started();
     if (sampled.exchange(false)) heapsnoop_probe_pause();
     heapsnoop_state.gc_callback_ns += now_ns() - start_ns;
@@ -189,7 +189,8 @@ void JNICALL on_start(jvmtiEnv*) {
 
 void JNICALL on_finish(jvmtiEnv*) {
     if (start_ns == 0) return;
-    const uint64_t finish_ns = now_ns();
+    finish_ns = now_ns();
+    counts_at_finish = heap::collections();
     hs_gc gc{.kind = HS_GC_PAUSE, .start_ns = start_ns, .pause_ns = finish_ns - start_ns};
     strncpy(gc.cause, heap::cause(), sizeof gc.cause - 1);
     const bool collected = heap::tracking() != heap::Tracking::kInPause || examine(gc);
@@ -205,6 +206,8 @@ void JNICALL on_finish(jvmtiEnv*) {
 
 void reset() {
     start_ns = 0;
+    finish_ns = now_ns();
+    counts_at_finish = heap::collections();
     edges = (edges + 2) / 2 * 2;
     code_epoch++;
     report();

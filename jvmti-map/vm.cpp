@@ -14,7 +14,7 @@ struct Table {
     uintptr_t type_name = 0;
 };
 Table fields, types;
-uintptr_t field_name, field_is_static, field_offset, field_address, type_size;
+uintptr_t field_name, field_type, field_is_static, field_offset, field_address, type_size;
 
 uintptr_t exported(const char* name) {
     const void* address = symbol(name);
@@ -40,6 +40,11 @@ uintptr_t find(const Table& table, const char* names, Matches matches) {
     return 0;
 }
 
+uintptr_t find_field(const char* types, const char* name) {
+    return find(fields, types,
+                [&](uintptr_t entry) { return strcmp(load<const char*>(entry + field_name), name) == 0; });
+}
+
 }  // namespace
 
 void init(JavaVM* java_vm) {
@@ -50,6 +55,7 @@ void init(JavaVM* java_vm) {
     fields = {exported("gHotSpotVMStructs"), exported("gHotSpotVMStructEntryArrayStride"),
               exported("gHotSpotVMStructEntryTypeNameOffset")};
     field_name = exported("gHotSpotVMStructEntryFieldNameOffset");
+    field_type = exported("gHotSpotVMStructEntryTypeStringOffset");
     field_is_static = exported("gHotSpotVMStructEntryIsStaticOffset");
     field_offset = exported("gHotSpotVMStructEntryOffsetOffset");
     field_address = exported("gHotSpotVMStructEntryAddressOffset");
@@ -67,10 +73,15 @@ int major_version() { return major; }
 void* symbol(const char* name) { return libjvm != nullptr ? dlsym(libjvm, name) : nullptr; }
 
 int64_t field(const char* types, const char* name) {
-    const uintptr_t entry =
-        find(fields, types, [&](uintptr_t entry) { return strcmp(load<const char*>(entry + field_name), name) == 0; });
+    const uintptr_t entry = find_field(types, name);
     if (entry == 0) return kMissing;
     return load<int64_t>(entry + (load<int32_t>(entry + field_is_static) != 0 ? field_address : field_offset));
+}
+
+bool is_pointer(const char* types, const char* name) {
+    const uintptr_t entry = find_field(types, name);
+    const char* type = entry != 0 ? load<const char*>(entry + field_type) : nullptr;
+    return type != nullptr && strchr(type, '*') != nullptr;
 }
 
 uintptr_t static_pointer(const char* types, const char* name) {

@@ -15,6 +15,8 @@ void* symbol(const char* name);
 /// several, separated by '|'.
 int64_t field(const char* types, const char* name);
 
+bool is_pointer(const char* types, const char* name);
+
 /// Reads fields one after another, and remembers whether any was missing.
 class Fields {
 public:

@@ -141,7 +141,7 @@ def test_intervals_cover_the_truth_90_to_99_percent_of_the_time(lab, jdk, by, vi
     trials, true_kib = 2000, 64
     jvm = lab.jvm("Sizes", jdk=jdk, flags=heap(256, 32))
     recorder = lab.record(jvm, "-i", "2k", "--ring", "32m", "--gc", "--max-watched", "16384")  # thins `live`
-    jvm.ask(f"keep-apart {trials} {true_kib} 256" if by == "stack" else f"keep {trials} 0 {true_kib} 256")
+    jvm.ask(f"keep-{'apart' if by == 'stack' else 'together'} {trials} {true_kib} 256")
     report = lab.report(recorder.stop(), "--view", view, "--by", by)
 
     rows = [row for row in report["rows"]

@@ -11,9 +11,9 @@ from testbed import workloads
 BATCH_CLASSES = 500
 
 
-def redefining_agent(lab):
+def redefining_agent(lab, main="Loaders"):
     with zipfile.ZipFile(lab.dir / "agent.jar", "w") as jar:
-        jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: Loaders\nCan-Redefine-Classes: true\n")
+        jar.writestr("META-INF/MANIFEST.MF", f"Premain-Class: {main}\nCan-Redefine-Classes: true\n")
     return f"-javaagent:{jar.filename}"
 
 
@@ -37,7 +37,11 @@ def test_throwaway_loaders_are_collected_and_their_methods_named(lab, jdk, colle
     report = lab.report(recorder.stop(), "--view", "alloc")
 
     rows = [row for row in report["rows"] if re.fullmatch(r"Generated\d+\[\]", row["class"])]
-    assert [row for row in rows if method_name(row["site"]) != row["class"].replace("[]", ".get")] == []
+    # A name is lost, and counted, if the class unloads before heapsnoop gets the CPU. It is never another's.
+    others = [row for row in rows if method_name(row["site"]) != row["class"].replace("[]", ".get")]
+    unnamed = [stack for stack in lab.stacks(recorder.path, "--view", "alloc") if stack[-2] == "[unnamed]"]
+    assert {row["class"] for row in others} <= {stack[-1] for stack in unnamed}
+    assert len(unnamed) <= min(report["quality"]["failed_stacks"], len(rows) / 100)
     assert_estimate(sum(row["bytes"]["estimate"] for row in rows), classes * 64 * KIB, 128 * KIB, bias=0.05)
     jvm.finish()
 
@@ -110,3 +114,14 @@ def code_cache_after_h2(lab, jdk, size_kib, record):
 def test_a_nearly_full_code_cache_fills_no_further(lab, jdk):
     plain_kib = code_cache_after_h2(lab, jdk, 32 * KIB, record=False)
     assert code_cache_after_h2(lab, jdk, plain_kib * 11 // 10, record=True) <= 1.02 * plain_kib
+
+
+@each_jdk(21)
+def test_methods_keep_their_names_through_redefinition(lab, jdk):
+    command = lab.java("Redefined", jdk=jdk, flags=["-Xint", "-Xmx64m", redefining_agent(lab, "Redefined")])
+    report = lab.report(lab.record(command, "-i", "32k").wait().path, "--view", "alloc")
+
+    rows = [row for row in report["rows"] if (row["site"]["class"] or "").startswith("Redefined$")]
+    assert {(row["site"]["method"], row["class"]) for row in rows} == {
+        (f"{element}s", f"{element}[]") for element in ("int", "long", "char", "byte")}
+    assert_estimate(sum(row["bytes"]["estimate"] for row in rows), 12 * 20_000 * (272 + 272 + 144 + 120), 32 * KIB)

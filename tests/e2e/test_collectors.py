@@ -4,7 +4,7 @@ import re
 
 import pytest
 from harness import KIB, MIB, assert_covers, each_jdk, method_name, site_row, wait_until
-from harness.observing import heap, note_kinds, wait_for_report
+from harness.observing import heap, jcmd, note_kinds, wait_for_report
 from harness.scales import cases, scaled
 from testbed.helper import Helper
 
@@ -168,3 +168,33 @@ def test_with_epsilon_the_report_says_that_no_gc_has_run(lab, jdk):
     assert (live["jvm"]["collector"], live["rows"]) == ("Epsilon", [])
     assert "no_gc" in note_kinds(live)
     assert_covers(site_row(lab.report(recording, "--view", "alloc"), "Leaky.leak")["bytes"], 32 * MIB)
+
+
+@each_jdk(21, since=21)
+@pytest.mark.parametrize("cached_bytes", [7_900_000, 8_000_000], ids=["told-apart", "alike"])
+def test_a_last_ditch_gc_that_moves_humongous_arrays_invents_no_leak(lab, jdk, cached_bytes):
+    recorder = lab.record(lab.java("LastDitch", cached_bytes, 8_000_000, jdk=jdk, flags=["-Xmx256m"])).wait()
+    live = lab.report(recorder.path)
+
+    kept_bytes = int(recorder.expect(r"^keeps (\d+)")[1]) * 8_000_016
+    assert live_bytes(live, "LastDitch.cacheOne") == 0
+    if cached_bytes != 8_000_000:
+        assert live_bytes(live, "LastDitch.keepOne") == pytest.approx(kept_bytes, rel=1e-4)
+    else:
+        assert live_bytes(live, "LastDitch.keepOne") + live["quality"]["lost_live_bytes"] >= kept_bytes
+        assert "lost" in note_kinds(live)
+
+
+@each_jdk(17)
+@pytest.mark.parametrize("collector", ["parallel", "serial", "g1"])
+def test_the_full_gc_of_a_class_histogram_is_counted(lab, jdk, collector):
+    jvm = lab.jvm("Leaky", jdk=jdk, collector=collector, flags=heap(256, 32))
+    recorder = lab.record(jvm)
+    for command in ("leak 48", "gc", "release"):
+        jvm.ask(command)
+    jcmd(lab, jvm, "GC.class_histogram")
+    jvm.ask("churn 128")
+    collections = lab.report(recorder.stop(), "--view", "gc")["gc"]
+
+    (freeing,) = [row for row in collections if any(site["site"]["method"] == "leak" for site in row["freed_rows"])]
+    assert freeing["kind"] == "full"

@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.Phaser;
 import java.util.function.IntFunction;
 
 /** Allocates known amounts in objects of chosen sizes. Sizes are bytes of heap, header included. */
@@ -113,6 +114,14 @@ public class Sizes {
             // keep THREADS SITE KIB_PER_THREAD SIZE
             .action("keep", words -> inThreads(parseInt(words[0]), 1,
                 () -> keep(parseInt(words[1]), kib(words[2]), parseInt(words[3]))))
+            // keep-together THREADS KIB_PER_THREAD SIZE: no thread ends before all have allocated
+            .action("keep-together", words -> {
+                Phaser all = new Phaser(parseInt(words[0]));
+                inThreads(parseInt(words[0]), parseInt(words[0]), () -> {
+                    keep(0, kib(words[1]), parseInt(words[2]));
+                    all.arriveAndAwaitAdvance();
+                });
+            })
             // keep-apart STACKS KIB_PER_STACK SIZE
             .action("keep-apart", words -> {
                 for (int path = parseInt(words[0]); path > 0; path--) {

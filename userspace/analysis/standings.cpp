@@ -17,7 +17,7 @@ void Standings::accept(const events::Event& event) {
     }
     if (const auto* collection = std::get_if<events::Collection>(&event)) {
         total_.pause_ns += collection->pause_ns;
-        last_collection_ = {*collection, ++total_.collections};
+        if (ages_objects(*collection)) last_collection_ = {*collection, ++total_.collections};
     }
 }
 

@@ -3,6 +3,16 @@
 namespace heapsnoop::capture {
 namespace {
 
+constexpr size_t kMaxEntries = 1 << 20;  // of texts, frames and threads each
+constexpr std::string_view kNoRoom = "[too many names]";
+constexpr size_t kMaxTextBytes = 64 << 20;
+
+/// How many of its innermost frames a stack may keep once the tree has this many nodes.
+size_t depth_allowed(size_t nodes) {
+    constexpr size_t kMillion = 1 << 20;
+    return nodes < 2 * kMillion ? SIZE_MAX : nodes < 3 * kMillion ? 16 : nodes < 4 * kMillion ? 4 : 0;
+}
+
 template <typename Map, typename Key, typename Define>
 uint32_t intern(Map& ids, const Key& key, Define define) {
     if (const auto known = ids.find(key); known != ids.end()) return known->second;
@@ -20,10 +30,20 @@ size_t Dictionary::Hash::operator()(const events::Frame& frame) const {
 
 events::TextId Dictionary::text(std::string_view value) {
     if (value.empty()) return 0;
-    return intern(texts_, value, [&] { sink_.accept(events::Text{std::string(value)}); });
+    if ((texts_.size() >= kMaxEntries || text_bytes_ >= kMaxTextBytes) && !texts_.contains(value)) value = kNoRoom;
+    return define_text(value);
+}
+
+events::TextId Dictionary::define_text(std::string_view value) {
+    return intern(texts_, value, [&] {
+        text_bytes_ += value.size();
+        sink_.accept(events::Text{std::string(value)});
+    });
 }
 
 events::FrameId Dictionary::frame(const events::Frame& frame) {
+    if (frames_.size() >= kMaxEntries && frame.kind != events::FrameKind::kMarker && !frames_.contains(frame))
+        return marker(kNoRoom);
     return intern(frames_, frame, [&] { sink_.accept(frame); });
 }
 
@@ -37,10 +57,18 @@ events::FrameId Dictionary::native_frame(std::string_view function, std::string_
 }
 
 events::FrameId Dictionary::marker(std::string_view note) {
-    return frame({.kind = events::FrameKind::kMarker, .method = text(note)});
+    return frame({.kind = events::FrameKind::kMarker, .method = define_text(note)});
 }
 
 events::StackId Dictionary::stack(std::span<const events::FrameId> innermost_first) {
+    const size_t depth = depth_allowed(stacks_.size());
+    if (innermost_first.size() <= depth) return define_stack(innermost_first);
+    std::vector<events::FrameId> cut(innermost_first.begin(), innermost_first.begin() + static_cast<ptrdiff_t>(depth));
+    cut.push_back(marker("[truncated]"));
+    return define_stack(cut);
+}
+
+events::StackId Dictionary::define_stack(std::span<const events::FrameId> innermost_first) {
     events::StackId stack = 0;
     for (size_t depth = 0; depth < innermost_first.size(); depth++) {
         const events::FrameId frame = innermost_first[innermost_first.size() - 1 - depth];
@@ -56,6 +84,7 @@ events::StackId Dictionary::stack(std::span<const events::FrameId> innermost_fir
 }
 
 events::ThreadId Dictionary::thread(uint64_t java_id, events::TextId name) {
+    if (threads_.size() >= kMaxEntries && !threads_.contains({java_id, name})) java_id = 0;
     return intern(threads_, std::pair(java_id, name), [&] { sink_.accept(events::Thread{java_id, name}); });
 }
 

@@ -9,6 +9,7 @@
 namespace heapsnoop::capture {
 
 /// Gives texts, frames, stacks and threads their ids, and defines each in the stream the first time.
+/// Its tables are bounded: once one is full, new entries lose detail, visibly, and never their weight.
 class Dictionary {
 public:
     explicit Dictionary(events::Sink& sink) : sink_(sink) {}
@@ -27,13 +28,16 @@ private:
         size_t operator()(const events::Frame& frame) const;
     };
 
+    events::TextId define_text(std::string_view value);
     events::FrameId frame(const events::Frame& frame);
+    events::StackId define_stack(std::span<const events::FrameId> innermost_first);
 
     events::Sink& sink_;
     boost::unordered_flat_map<std::string, events::TextId, Hash, std::equal_to<>> texts_;
     boost::unordered_flat_map<events::Frame, events::FrameId, Hash> frames_;
     boost::unordered_flat_map<std::pair<events::StackId, events::FrameId>, events::StackId> stacks_;
     boost::unordered_flat_map<std::pair<uint64_t, events::TextId>, events::ThreadId> threads_;
+    size_t text_bytes_ = 0;
     // The last stack, outermost first. The next one mostly begins the same way.
     std::vector<std::pair<events::FrameId, events::StackId>> path_;
 };

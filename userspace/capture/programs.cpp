@@ -52,8 +52,7 @@ void require_loaded(bool condition) {
 }  // namespace
 
 Programs::Programs(uint64_t ring_bytes)
-    : ring_bytes_(ring_bytes),
-      probes_(nullptr, probes_bpf__destroy),
+    : probes_(nullptr, probes_bpf__destroy),
       ring_(nullptr, ring_buffer__free),
       mapping_(nullptr, [](hs_jvm* jvms) { munmap(jvms, kJvmsBytes); }) {
     libbpf_set_print(print_libbpf_message);
@@ -90,13 +89,14 @@ Programs::Programs(uint64_t ring_bytes)
 
 Programs::~Programs() = default;
 
-void Programs::drain() {
+bool Programs::drain() {
     epoll_event wakeup{};
     epoll_wait(wakeup_.get(), &wakeup, 1, 0);
     for (const auto& [session, slot] : slots_) slot->settings().has_new_stacks = 0;
-    drained_bytes_ = 0;
-    ring_buffer__consume(ring_.get());
+    drain_deadline_ = Clock::now() + std::chrono::milliseconds(200);
+    const bool emptied = ring_buffer__consume(ring_.get()) >= 0;
     if (reader_failure_) std::rethrow_exception(std::exchange(reader_failure_, nullptr));
+    return emptied;
 }
 
 int Programs::dispatch(std::span<const std::byte> record) noexcept {
@@ -108,8 +108,7 @@ int Programs::dispatch(std::span<const std::byte> record) noexcept {
     } catch (...) {
         reader_failure_ = std::current_exception();
     }
-    drained_bytes_ += record.size();
-    return reader_failure_ || drained_bytes_ > ring_bytes_ ? -EAGAIN : 0;
+    return reader_failure_ || Clock::now() > drain_deadline_ ? -EAGAIN : 0;
 }
 
 Programs::Slot::Slot(Programs& programs, const target::Helper& helper, Reader reader)

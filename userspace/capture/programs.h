@@ -12,6 +12,7 @@
 #include "bpf/protocol.h"
 #include "target/helper.h"
 #include "util/fd.h"
+#include "util/wait.h"
 
 struct probes_bpf;
 struct exits_bpf;
@@ -61,8 +62,8 @@ public:
     /// Readable when the ring should be drained at once. Otherwise the programs count on being polled.
     int wakeup_fd() const { return wakeup_.get(); }
 
-    /// Hands the records in the ring to their readers. It stops after a ring's worth, however fast more arrive.
-    void drain();
+    /// Hands the records in the ring to their readers. Returns false if it has left some, for lack of time.
+    bool drain();
 
 private:
     template <typename T>
@@ -70,7 +71,6 @@ private:
 
     int dispatch(std::span<const std::byte> record) noexcept;
 
-    uint64_t ring_bytes_;
     Owned<probes_bpf> probes_;
     Owned<ring_buffer> ring_;
     Owned<hs_jvm> mapping_;
@@ -80,7 +80,7 @@ private:
     Fd wakeup_;
     std::map<uint32_t, Slot*> slots_;  // by session
     uint32_t last_session_ = 0;
-    uint64_t drained_bytes_ = 0;
+    Clock::time_point drain_deadline_;
     std::exception_ptr reader_failure_;
 };
 

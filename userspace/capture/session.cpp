@@ -143,6 +143,7 @@ std::optional<hs_status> Session::ask(hs_action action, Clock::duration limit) {
 }
 
 void Session::repair() {
+    if (translator_->unloading_seen()) slot_.settings().unloads_classes = 1;
     if (Clock::now() < repair_due_) return;
     const bool resend = translator_->take_wants_resend();
     const bool resync = translator_->take_wants_frames() || translator_->lives().in_doubt();
@@ -160,10 +161,16 @@ void Session::hold_rate() {
 
 void Session::let_go() {
     constexpr int kResyncTries = 3;
-    programs_.drain();
-    for (int i = 0; i < kResyncTries && translator_->lives().in_doubt(); i++) ask(HS_ACTION_RESYNC, kDrainLimit);
+    const auto drain_all = [&] {
+        for (const auto deadline = Clock::now() + kDrainLimit; !programs_.drain() && Clock::now() < deadline;) {
+        }
+    };
     slot_.settings().interval_bytes = UINT64_MAX;
-    programs_.drain();
+    drain_all();
+    for (int i = 0; i < kResyncTries && translator_->lives().in_doubt(); i++) {
+        ask(HS_ACTION_RESYNC, kDrainLimit);
+        drain_all();
+    }
     take_gauges();
     lease_.close();
     let_go_at_ = Clock::now();

@@ -8,6 +8,7 @@ namespace heapsnoop::capture {
 namespace {
 
 constexpr size_t kMaxRecentStacks = 100'000;
+constexpr int kMaxFailuresPerStack = 16;  // each may have taken many reads
 constexpr size_t kMaxCachedFrames = 100'000;
 
 }  // namespace
@@ -39,9 +40,12 @@ bool Stacks::append_walked(const hs_frame& frame, uint64_t class_epoch) {
     const FrameKey key(frame.where, frame.detail);
     auto known = cache.runs.find(key);
     if (known == cache.runs.end()) {
-        if (!decoder_) return false;
+        if (!decoder_ || failures_left_ == 0) return false;
         const auto locations = decoder_->decode(frame, class_epoch);
-        if (locations.empty()) return false;
+        if (locations.empty()) {
+            failures_left_--;
+            return false;
+        }
         if (cache.runs.size() > kMaxCachedFrames || cache.ids.size() > 8 * kMaxCachedFrames) cache = {};
         known =
             cache.runs
@@ -57,7 +61,14 @@ bool Stacks::append_walked(const hs_frame& frame, uint64_t class_epoch) {
 
 void Stacks::add(const hs_stack_record& record, size_t depth) {
     const bool from_jvmti = (record.flags & HS_STACK_JVMTI) != 0;
-    if (!from_jvmti && std::exchange(interpreted_epoch_, record.class_epoch) != record.class_epoch) interpreted_ = {};
+    const uint64_t epoch = record.class_epoch + record.code_epoch;
+    if (!from_jvmti && decoder_ && std::exchange(interpreted_epoch_, epoch) != epoch) {
+        interpreted_ = {};
+        decoder_->forget_methods();
+    }
+    unloading_seen_ |= !from_jvmti && std::exchange(class_epoch_, record.class_epoch).value_or(record.class_epoch) !=
+                                          record.class_epoch;
+    failures_left_ = kMaxFailuresPerStack;
 
     bool named = true;
     frames_.clear();

@@ -32,6 +32,8 @@ public:
     /// A stack that never arrived is "[incomplete]".
     Named find(uint64_t id);
 
+    bool unloading_seen() const { return unloading_seen_; }
+
     /// Whether the programs should send all stacks anew, and whether the helper should announce all frames anew.
     bool take_wants_stacks() { return std::exchange(wants_stacks_, false); }
     bool take_wants_frames() { return std::exchange(wants_frames_, false); }
@@ -58,7 +60,9 @@ private:
     FrameCache compiled_, interpreted_;
     uint64_t interpreted_epoch_ = 0;
     std::vector<events::FrameId> frames_;  // of the stack in hand
-    bool wants_stacks_ = false, wants_frames_ = false;
+    std::optional<uint64_t> class_epoch_;
+    int failures_left_ = 0;
+    bool wants_stacks_ = false, wants_frames_ = false, unloading_seen_ = false;
 };
 
 }  // namespace heapsnoop::capture

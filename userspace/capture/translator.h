@@ -32,6 +32,7 @@ public:
 
     /// Whether the programs should send all stacks and texts anew, and the helper all frames.
     bool take_wants_resend();
+    bool unloading_seen() const { return stacks_.unloading_seen(); }
     bool take_wants_frames() { return stacks_.take_wants_frames(); }
 
 private:

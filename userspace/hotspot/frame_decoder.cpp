@@ -12,11 +12,12 @@ size_t name_hash(const Method& method) { return std::hash<std::string>()(method.
 
 }  // namespace
 
+void FrameDecoder::forget_methods() {
+    methods_.clear();
+    methods_bytes_ = 0;
+}
+
 std::vector<FrameDecoder::Location> FrameDecoder::decode(const hs_frame& frame, uint64_t class_epoch) {
-    const auto forget_methods = [&] {
-        methods_.clear();
-        methods_bytes_ = 0;
-    };
     if (class_epoch != methods_epoch_ || methods_bytes_ > kMaxMethodsBytes) forget_methods();
     if (class_name_hashes_.size() > kMaxClasses) class_name_hashes_.clear();
     methods_epoch_ = class_epoch;
@@ -61,7 +62,7 @@ std::vector<FrameDecoder::Location> FrameDecoder::decode_compiled(Address pc, Ad
 std::shared_ptr<const Method> FrameDecoder::method_at(Address address) {
     if (const auto known = methods_.find(address); known != methods_.end()) return known->second;
     std::optional<Method> method = Method::read(memory_, layout_, address);
-    if (!method) return nullptr;
+    if (!method || methods_bytes_ > 2 * kMaxMethodsBytes) return nullptr;
     methods_bytes_ += sizeof(Method) + method->type.size() + method->name.size() + method->file.size() +
                       method->lines.capacity() * sizeof(Method::Line);
     return methods_[address] = std::make_shared<const Method>(std::move(*method));

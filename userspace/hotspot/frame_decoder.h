@@ -31,6 +31,9 @@ public:
     /// Innermost first, and empty on failure. `class_epoch` is the counter's value when the frame was on the stack.
     std::vector<Location> decode(const hs_frame& frame, uint64_t class_epoch);
 
+    /// For when methods may have been freed without a class being unloaded, as after a redefinition.
+    void forget_methods();
+
 private:
     std::vector<Location> decode_interpreted(Address method, Address bytecode);
     std::vector<Location> decode_compiled(Address pc, Address blob, uint32_t compile_id);

@@ -56,7 +56,7 @@ std::optional<Method> Method::read(const Memory& memory, const CodeLayout& code_
 
     // The line table follows the bytecodes.
     constexpr uint8_t kHasLineTable = 1;
-    constexpr uint64_t kMaxTableBytes = 256 << 10;
+    constexpr uint64_t kMaxTableBytes = 64 << 10;
     method.bytecodes = const_method + layout.bytecodes;
     method.code_bytes = header.at<uint16_t>(layout.code_bytes);
     const uint64_t table_offset = layout.bytecodes + method.code_bytes;

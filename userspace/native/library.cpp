@@ -16,9 +16,20 @@ constexpr size_t kMaxSegments = 64;
 constexpr uint64_t kMaxSymbolTableBytes = 64 << 20;
 constexpr size_t kMaxNameBytes = 1024;
 
+/// Each reference to an earlier part of a mangled name can double the demangled one.
+bool has_few_references(std::string_view symbol) {
+    constexpr int kMostReferences = 20;
+    int references = 0;
+    for (size_t at = 1; at < symbol.size(); at++) references += symbol[at] == '_' && symbol[at - 1] <= 'Z' ? 1 : 0;
+    return references <= kMostReferences;
+}
+
 std::string demangled(const std::string& symbol) {
     const std::unique_ptr<char, void (*)(void*)> plain(
-        symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
+        symbol.starts_with("_Z") && has_few_references(symbol)
+            ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr)
+            : nullptr,
+        std::free);
     return valid_utf8((plain ? std::string_view(plain.get()) : symbol).substr(0, kMaxNameBytes));
 }
 

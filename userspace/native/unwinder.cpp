@@ -13,11 +13,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Fd open_mapped_file(const target::Process& process, const target::MappedFile& mapping) {
+/// libelf reads whole sections, so the sizes of the files are taken out of a budget.
+Fd open_mapped_file(const target::Process& process, const target::MappedFile& mapping, off_t& budget_bytes) {
     const std::string name = fmt::format("map_files/{:x}-{:x}", mapping.start, mapping.end);
     const Fd place(openat(process.directory(), name.c_str(), O_PATH | O_CLOEXEC));
     struct stat status {};
-    if (fstat(place.get(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+    if (fstat(place.get(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > budget_bytes) return {};
+    budget_bytes -= status.st_size;
     return Fd(open(target::descriptor_path(place).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
@@ -45,7 +47,8 @@ Unwinder::Module* Unwinder::module_at(uint64_t pc) {
     const auto after = modules_.upper_bound(pc);
     if (after == modules_.begin()) return nullptr;
     Module& module = std::prev(after)->second;
-    if (!module.library) module.library = std::make_unique<Library>(open_mapped_file(process_, module.mapping));
+    if (!module.library)
+        module.library = std::make_unique<Library>(open_mapped_file(process_, module.mapping, file_budget_bytes_));
     return module.library->has_code_at(pc - module.mapping.start) ? &module : nullptr;
 }
 

@@ -44,6 +44,7 @@ private:
 
     const target::Process& process_;
     std::map<uint64_t, Module> modules_;
+    off_t file_budget_bytes_ = off_t{2} << 30;
     Clock::time_point mappings_read_;
 };
 

@@ -1,0 +1,52 @@
+#include "jvmti-map/humongous.h"
+
+#include <algorithm>
+
+#include "jvmti-map/heap.h"
+#include "jvmti-map/vm.h"
+
+namespace helper::humongous {
+namespace {
+
+constexpr size_t kMaxListed = 8192;
+
+struct List {
+    size_t count;
+    uintptr_t addresses[kMaxListed];
+    uint64_t shapes[kMaxListed];  // the header's second word, which holds the class and an array's length
+
+    void fill() {
+        count = heap::list_humongous(addresses, kMaxListed);
+        for (size_t i = 0; i < count; i++) shapes[i] = load<uint64_t>(addresses[i] + sizeof(uint64_t));
+    }
+    size_t count_before(size_t end, uint64_t shape) const { return std::count(shapes, shapes + end, shape); }
+} before, after;
+
+}  // namespace
+
+void remember(bool follows_full_gc) {
+    before.count = 0;
+    if (follows_full_gc && heap::is_g1() && vm::major_version() >= 21) before.fill();
+}
+
+bool changed() {
+    const char* cause = heap::cause();
+    if (before.count == 0 || (cause[0] != '\0' && strcmp(cause, "G1 Compaction Pause") != 0)) return false;
+    after.fill();
+    return !std::equal(before.addresses, before.addresses + before.count, after.addresses,
+                       after.addresses + after.count);
+}
+
+Fate fate_of(uintptr_t address) {
+    const size_t index = std::find(before.addresses, before.addresses + before.count, address) - before.addresses;
+    if (index == before.count || before.count == kMaxListed) return {0, false};
+    const uint64_t shape = before.shapes[index];
+    const size_t survivors = after.count_before(after.count, shape);
+    if (survivors != before.count_before(before.count, shape)) return {0, survivors == 0};
+    size_t rank = before.count_before(index, shape);
+    size_t found = 0;
+    while (after.shapes[found] != shape || rank-- != 0) found++;
+    return {after.addresses[found], true};
+}
+
+}  // namespace helper::humongous
