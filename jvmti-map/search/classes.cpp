@@ -1,5 +1,7 @@
 #include "jvmti-map/search/classes.h"
 
+#include <algorithm>
+
 namespace helper::search {
 namespace {
 
@@ -65,6 +67,13 @@ Classes::~Classes() {
         if (jobject type = jni_->NewLocalRef(entry.handle)) tags_->SetTag(type, 0);
         jni_->DeleteWeakGlobalRef(entry.handle);
     }
+}
+
+bool Classes::hold_all() const {
+    if (jni_->EnsureLocalCapacity(static_cast<jint>(size()) + 16) != JNI_OK) jni_->ExceptionClear();
+    return std::ranges::all_of(table_.all(), [&](const Class& entry) {
+        return entry.permanent || entry.handle == nullptr || jni_->NewLocalRef(entry.handle) != nullptr;
+    });
 }
 
 void Classes::add(jclass type, const char* signature) {

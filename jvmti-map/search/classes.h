@@ -37,6 +37,9 @@ public:
     /// `member` is an index as FollowReferences gives them. Sends nothing for a class that has been unloaded.
     void send_field_name(uint32_t type, uint32_t member, Channel& channel);
 
+    /// Makes a local reference to each class that can unload. False if one has gone already.
+    bool hold_all() const;
+
 private:
     void add(jclass type, const char* signature);
     void find_weak_fields(std::span<jclass> loaded);

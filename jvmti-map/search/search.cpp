@@ -53,8 +53,10 @@ Outcome collect() {
     return {.pause_ns = now_ns() - start_ns};
 }
 
-void send_method_name(JNIEnv* jni, jmethodID method, Channel& channel) {
-    if (method == nullptr) return;
+void send_method_name(JNIEnv* jni, jmethodID method, const Classes& classes, Channel& channel) {
+    // The method has left the stack by now, and its id can crash the JVM while its class unloads (JDK-8268364).
+    const JniScope scope(jni);
+    if (method == nullptr || !classes.hold_all()) return;
     const MethodName name(jni, method);
     channel.send_text(name.class_signature());
     channel.send_text(name.name());
@@ -79,7 +81,7 @@ Outcome obey(JNIEnv* jni, Search& search, const Command& command) {
             search.classes.send_field_name(command.type, command.member, search.channel);
             return {};
         case Verb::kNameMethod:
-            send_method_name(jni, search.methods.at(command.member), search.channel);
+            send_method_name(jni, search.methods.at(command.member), search.classes, search.channel);
             return {};
         default:
             return {.status = Status::kRefused};
