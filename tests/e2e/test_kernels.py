@@ -38,6 +38,7 @@ wait $recorder
 
 record starved
 echo {LIMIT_BYTES} > /sys/fs/cgroup/starved/memory.max
+/heapsnoop why $jvm --histogram --max-memory {LIMIT_BYTES} 2> why.err || true
 echo 'leak 220' >&3
 wait $recorder
 """
@@ -57,6 +58,7 @@ def test_a_jvm_is_recorded_on_debian_s_kernel(lab, series, jdk):
     assert_covers(site_row(garbage, "Leaky.churn")["bytes"], 96 * MIB)
     assert (live["ending"]["kind"], live["ending"]["code"]) == ("signalled", 9)
 
+    assert "its cgroup has only" in (lab.dir / "why.err").read_text()
     starved = lab.report(lab.dir / "starved.hsnp")
     assert starved["ending"]["kind"] == "killed_for_memory"
     assert method_name(starved["rows"][0]["site"]) == "Leaky.leak"
