@@ -1,9 +1,14 @@
 """Fills the cache with everything that the tests would otherwise fetch or compile on first use."""
 
-from . import artifacts, jdks, programs
+import shutil
+
+from . import artifacts, jdks, programs, viewers
 
 for artifact in artifacts.ALL:
     artifact.unpack()
+viewers.speedscope()
+if shutil.which("go"):  # The benchmark does without.
+    viewers.pprof()
 for source in (programs.STOPWATCH, programs.UPCALLS):
     programs.native_library(source)
 for version in (jdks.TOO_OLD, *jdks.SUPPORTED):
