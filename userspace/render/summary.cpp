@@ -34,6 +34,7 @@ std::string summary(const analysis::Profile& profile) {
 
     if (const EndingText ending = describe_ending(live); !ending.is_routine) out(paragraph("Ending", ending.text));
     for (const Note& note : notes) out(paragraph("Note", note.text));
+    if (!live.rows.empty()) out(paragraph("Next", "`heapsnoop report FILE --view leaks` shows what keeps growing."));
     return text;
 }
 

@@ -75,7 +75,7 @@ TEST(Summary, ShowsLiveAndAllocatingSites) {
     const size_t split = text.find("Allocated: 701 MiB");
     ASSERT_NE(split, std::string::npos) << text;
     EXPECT_THAT(text.substr(0, split), AllOf(HasSubstr("app.Cache.put"), Not(HasSubstr("app.Handler.parse"))));
-    EXPECT_THAT(text.substr(split), HasSubstr("app.Handler.parse"));
+    EXPECT_THAT(text.substr(split), AllOf(HasSubstr("app.Handler.parse"), HasSubstr("--view leaks")));
 }
 
 TEST(Summary, SaysHowToGetMoreEvidence) {
