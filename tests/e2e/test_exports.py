@@ -83,7 +83,7 @@ def checked_events(path):
     for event in events:
         assert event.keys() - {"cat"} == ({"ph", "name", "ts", "pid", "tid", "args"} | extras[event["ph"]]) - {"cat"}
         assert event["name"] and event["ts"] >= 0 and event.get("dur", 0) >= 0 and event.get("s", "p") == "p"
-        assert type(event["pid"]) is type(event["tid"]) is int
+        assert isinstance(event["pid"], int) and isinstance(event["tid"], int)
         if event["ph"] == "C":
             assert [type(value) for value in event["args"].values()] == [int]
         if event["ph"] == "M":

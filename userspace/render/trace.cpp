@@ -65,6 +65,7 @@ private:
 
     std::string amount_members(std::string_view verb, const CollectionLog::Amount& amount) const {
         std::vector<std::string> parts;
+        parts.reserve(amount.largest.size());
         for (const CollectionLog::Part& part : amount.largest) {
             parts.push_back(fmt::format(R"({{"name":{},"bytes":{}}})",
                                         shown_text(label(report_.profile.rows()[part.row].key)),
