@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <charconv>
+
 #include "render/comparison.h"
 #include "render/ending.h"
 #include "render/labels.h"
@@ -21,6 +23,16 @@ std::string compared_amount(const std::optional<analysis::Interval>& bytes, std:
 std::string compared_share(const std::optional<analysis::Share>& share) {
     if (!share) return "unknown";
     return fmt::format("{:.1f}% ({:.1f} to {:.1f})", 100 * share->estimate, 100 * share->low, 100 * share->high);
+}
+
+/// Sizes are shortened only where nothing is rounded away.
+std::string flag_cell(const std::string& name, const std::optional<std::string>& value) {
+    constexpr uint64_t kMiB = 1 << 20;
+    if (!value) return "default";
+    uint64_t bytes = 0;
+    std::from_chars(value->data(), value->data() + value->size(), bytes);
+    const bool is_size = name.ends_with("Size") && bytes != 0 && bytes % kMiB == 0;
+    return is_size ? fmt::format("{} MiB", bytes / kMiB) : *value;
 }
 
 std::vector<std::pair<const char*, std::string>> figure_cells(const analysis::Profile& profile) {
@@ -78,7 +90,7 @@ std::vector<std::vector<std::string>> comparison_table(const Comparison& compari
     rows[0].insert(rows[0].end(), comparison.files.begin(), comparison.files.end());
     for (const analysis::DifferingFlag& flag : comparison.flags) {
         rows.push_back({"-XX:" + flag.name});
-        for (const auto& value : flag.values) rows.back().push_back(value.value_or("default"));
+        for (const auto& value : flag.values) rows.back().push_back(flag_cell(flag.name, value));
     }
     for (const analysis::Survey& run : comparison.runs) {
         for (size_t row = 1 + comparison.flags.size(); const auto& [heading, cell] : figure_cells(run.sites)) {

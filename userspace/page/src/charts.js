@@ -27,7 +27,7 @@ const styled = (axis) => ({ stroke: colour("muted"), grid: { stroke: colour("lin
 
 /** @param {string} unit */
 const byteAxis = (unit) =>
-    styled({ size: 78, incrs: BYTE_STEPS, values: (_, ticks) => ticks.map((tick) => bytes(tick) + unit) });
+    styled({ size: 84, incrs: BYTE_STEPS, values: (_, ticks) => ticks.map((tick) => bytes(tick) + unit) });
 
 /** @param {string} title @param {Omit<uPlot.Options, "width">} options @param {uPlot.AlignedData} data */
 function figure(title, options, data) {
@@ -145,7 +145,7 @@ export function histogram(title, allLabels, allAmounts) {
         height: 190,
         scales: { x: { time: false, range: [-0.5, labels.length - 0.5] }, y: { range: [0, 1.1 * largest(amounts)] } },
         axes: [
-            styled({ size: 28, space: 56, incrs: [1, 2, 3, 4, 6, 12], grid: { show: false },
+            styled({ size: 28, space: 72, incrs: [1, 2, 3, 4, 6, 12], grid: { show: false },
                 values: (_, ticks) => ticks.map((tick) => labels[tick]) }),
             byteAxis(""),
         ],

@@ -50,7 +50,8 @@ export function choice(options, chosen, choose) {
 
 /** @param {string} label @param {(isOn: boolean) => void} change */
 export function toggle(label, change) {
-    const box = el("input", { type: "checkbox", onchange: () => change(box.checked) });
+    const box = el("input", { type: "checkbox" });
+    box.onchange = () => change(box.checked);
     return el("label", {}, box, label);
 }
 

@@ -26,13 +26,15 @@ function callers(sites, site, { weights }) {
 /** @param {Sites} sites @param {Leak} leak @returns {Finding} */
 function growing(sites, leak) {
     const { heapMax, heapUsed } = sites.report.jvm;
-    const texts = [`It holds ${bytes(leak.bytes)}, and has grown since ${duration(leak.sinceNs)} into the recording. ` +
+    const { fromNs, toNs } = sites.report.timeline;
+    const since = leak.sinceNs - fromNs < (toNs - fromNs) / 20 ? "throughout" : `since ${duration(leak.sinceNs)} into`;
+    const texts = [`It holds ${bytes(leak.bytes)}, and has grown ${since} the recording. ` +
         `The 95% interval of the rate is ${range(leak.rate, (rate) => `${bytes(rate)}/s`)}.`];
     if (leak.doubt) {
         texts.push(`Not proved: ${leak.doubt}.`);
     } else if (heapUsed !== 0 && heapMax > heapUsed && leak.rate[0] > 0) {
-        texts.push(`At that rate it takes ${duration((1e9 * (heapMax - heapUsed)) / leak.rate[0])} to add the ` +
-            `${bytes(heapMax - heapUsed)} that the heap had free at the end.`);
+        texts.push(`At that rate it alone fills the heap's free ${bytes(heapMax - heapUsed)} in ` +
+            `${duration((1e9 * (heapMax - heapUsed)) / leak.rate[0])}.`);
     }
     return { tone: leak.doubt ? "warn" : "bad", verdict: leak.doubt ? "Suspected leak" : "Leak", texts,
         headline: `${sites.type(leak.site)} is growing by ${bytes(leak.rate[0])}/s`, view: sites.view("leaks"),

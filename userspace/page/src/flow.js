@@ -39,8 +39,7 @@ function diagram(links, widthPx) {
     const names = [...STAGES, ...ENDS].filter((name) => links.some((link) => Object.values(link).includes(name)));
     /** @type {SankeyGraph<{name: string}, object>} */
     const graph = { nodes: names.map((name) => ({ name })), links: links.map((link) => ({ ...link })) };
-    /** @type {import("d3-sankey").SankeyLayout<typeof graph, {name: string}, object>} */
-    const layout = sankey();
+    const layout = /** @type {typeof sankey<{name: string}, object>} */ (sankey)();
     layout.nodeId((node) => node.name).nodeWidth(10).nodePadding(36).extent([[0, 20], [widthPx, HEIGHT_PX - 20]])
         .nodeAlign((node, columns) => (ENDS.includes(node.name) ? columns - 1 : sankeyLeft(node, columns)))(graph);
 
