@@ -3,6 +3,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Lab  # noqa: E402
+from harness.browser import Browser  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -28,3 +29,10 @@ def lab():
     lab = Lab()
     yield lab
     lab.close()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    browser = Browser()
+    yield browser
+    browser.driver.quit()

@@ -1,0 +1,100 @@
+"""`heapsnoop compare`, on runs whose differences are known."""
+
+import json
+import shutil
+
+import pytest
+from harness import MIB, Lab, assert_covers, method_name
+
+MARKUP = "<img src=x onerror=alert(1)>\x1b[2J\n\".hsnp"
+
+
+@pytest.fixture(scope="module")
+def runs():
+    """A lab with three recordings. All churn the same amount, and only "after" leaks more."""
+    lab = Lab()
+    try:
+        for name, collector, young, leak_mib in [("before", "g1", "32m", 32), ("after", "g1", "64m", 96),
+                                                 ("serial", "serial", "32m", 32)]:
+            jvm = lab.jvm("Leaky", collector=collector, flags=["-Xmx512m", f"-Xmn{young}"])
+            recorder = lab.record(jvm, "--gc", "-i", "128k")
+            jvm.ask(f"leak {leak_mib}")
+            jvm.ask("churn 512")
+            recorder.stop().rename(lab.dir / name)
+            jvm.kill()
+        yield lab
+    finally:
+        lab.close()
+
+
+def compared(lab, *arguments):
+    return json.loads(lab.heapsnoop("compare", *arguments, "--format", "json").stdout)
+
+
+def test_finds_the_site_that_changed(runs):
+    live, allocation = compared(runs, "before", "after", "--per", "run")["changes"]
+    assert (live["view"], allocation["view"]) == ("live", "alloc")
+    for changes in (live, allocation):
+        assert method_name(changes["rows"][0]["site"]) == "Leaky.leak"
+        assert_covers(changes["rows"][0]["change"], 64 * MIB)
+    text = runs.heapsnoop("compare", "after", "before").stdout
+    row = text.partition("Live bytes: ")[2].splitlines()[2]
+    assert row.startswith("-") and "Leaky.leak(Leaky.java:" in row
+    assert "Allocation per second" in text
+
+
+def test_a_run_does_not_differ_from_itself(runs):
+    comparison = compared(runs, "before", "before")
+    assert comparison["flags"] == []
+    assert [(changes["rows"], changes["compared_sites"] > 0) for changes in comparison["changes"]] == [([], True)] * 2
+
+
+def test_several_runs_are_headed_by_the_flags_that_differ(runs):
+    comparison = compared(runs, "before", "after", "serial")
+    flags = {flag["name"]: flag["values"] for flag in comparison["flags"]}
+    assert flags["UseSerialGC"] == [None, None, "true"]
+    assert flags["NewSize"] == [str(size * MIB) for size in (32, 64, 32)]
+    assert "MaxHeapSize" not in flags and comparison["changes"] == []
+
+    for run, leak_mib in zip(comparison["runs"], (32, 96, 32)):
+        assert_covers(run["allocated_bytes"], (512 + leak_mib) * MIB)
+        assert_covers(run["live_bytes"], leak_mib * MIB)
+        rate = run["allocated_bytes"]["estimate"] / run["duration_ns"] * 1e9
+        assert run["allocated_bytes_per_second"]["estimate"] == pytest.approx(rate)
+        pauses = [each["pause_ns"] for each in runs.report(run["file"], "--view", "gc")["gc"] if not each["forced"]]
+        assert (run["paused_ns"], run["longest_pause_ns"]) == (sum(pauses), max(pauses))
+        lifetimes = runs.report(run["file"], "--view", "lifetimes")["lifetimes"]
+        for share in ("tlab_share", "promoted_share"):
+            assert run[share] == pytest.approx(lifetimes[share], rel=1e-5)
+
+
+def test_page_of_two_has_a_differential_flame_graph(runs, browser):
+    runs.heapsnoop("compare", "before", "after", "--per", "run", "-o", "two.html")
+    browser.open(runs.dir / "two.html").click("#changes .choice button", "Allocated")
+    tones = {name: classes for name, _, _, classes in browser.boxes()}
+    assert (tones["Leaky.leak"], tones["Leaky.churn"]) == ("grew much", "same")
+    assert browser.rows("#changes")[0][0].startswith("Leaky.leak(")
+    browser.assert_quiet()
+
+
+def test_page_of_three_has_timelines_and_harmless_names(runs, browser):
+    shutil.copy(runs.dir / "serial", runs.dir / MARKUP)
+    files = ["before", "after", MARKUP]
+    readable = "<img src=x onerror=alert(1)>\\x1b[2J\\n\".hsnp"
+    runs.heapsnoop("compare", *files, "-o", "three.html")
+    browser.open(runs.dir / "three.html")
+    assert browser.texts(".run h3") == ["before", "after", readable]
+    assert len(browser.texts(".run canvas")) == 6
+    assert ["-XX:UseSerialGC", "default", "default", "true"] in browser.rows("#runs")
+    browser.assert_quiet()
+    assert runs.heapsnoop("compare", *files).stdout.splitlines()[0].endswith(readable)
+    assert compared(runs, *files)["runs"][2]["file"] == MARKUP
+
+
+def test_bad_input(runs):
+    assert "2 to 16 recordings" in runs.heapsnoop("compare", "before", status=2).stderr
+    assert "absent" in runs.heapsnoop("compare", "before", "absent", "-o", "none.html", status=1).stderr
+    assert not (runs.dir / "none.html").exists()
+    recording = (runs.dir / "after").read_bytes()
+    assert "overwrite" in runs.heapsnoop("compare", "before", "after", "-o", "after", "--force", status=2).stderr
+    assert (runs.dir / "after").read_bytes() == recording
