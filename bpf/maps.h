@@ -117,9 +117,19 @@ static __always_inline bool read_jvm(void* to, __u32 bytes, __u64 address) {
 
 static __always_inline __u64 ring_backlog(void) { return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA); }
 
+// How full the ring is, or this JVM's share of it, in 64ths.
+static __always_inline __u64 pressure(const struct hs_jvm* jvm) {
+    const __u64 of_ring = ring_backlog() * 64 / ring_bytes, of_share = jvm->unread_bytes * 64 / jvm->ring_share_bytes;
+    return of_ring > of_share ? of_ring : of_share;
+}
+
 // The loader polls, since a wake-up costs the JVM more than the rest of a sample. It is woken once it falls behind.
-static __always_inline bool send(void* record, __u64 bytes) {
-    const __u64 flags = ring_backlog() > ring_bytes / 8 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+static __always_inline bool send(struct hs_jvm* jvm, void* record, __u64 bytes) {
+    if (jvm->unread_bytes + bytes > jvm->ring_share_bytes) return false;
+    jvm->unread_bytes += bytes;
+    const __u64 flags = ring_backlog() > ring_bytes / 8 || jvm->unread_bytes > jvm->ring_share_bytes / 8
+                            ? BPF_RB_FORCE_WAKEUP
+                            : BPF_RB_NO_WAKEUP;
     return bpf_ringbuf_output(&ring, record, bytes, flags) == 0;
 }
 

@@ -7,24 +7,24 @@ char LICENSE[] SEC("license") = "GPL";
 // The interval doubles with each 64th of the ring past the half. A loader that falls behind gets fewer and heavier
 // samples, and the ring does not fill.
 static __always_inline __u64 lag_interval(const struct hs_jvm* jvm) {
-    const __u64 backlog = ring_backlog();
-    if (backlog < ring_bytes / 2) return jvm->interval_bytes;
-    const __u64 doublings = (backlog - ring_bytes / 2) / (ring_bytes / 64) + 1;
+    const __u64 filled = pressure(jvm);
+    if (filled < 32) return jvm->interval_bytes;
+    const __u64 doublings = filled - 31;
     return jvm->interval_bytes << (doublings < 32 ? doublings : 32);
 }
 
-static __always_inline bool send_text(const struct hs_jvm* jvm, struct scratch* scratch, const struct hs_text* text,
+static __always_inline bool send_text(struct hs_jvm* jvm, struct scratch* scratch, const struct hs_text* text,
                                       __u32 kind, __u64 key) {
     __u64 length = text->length;
     barrier_var(length);
     if (length > HS_MAX_TEXT_BYTES || !read_jvm(scratch->text.bytes, length, text->address)) return false;
     scratch->text.record = (struct hs_record){kind, jvm->session};
     scratch->text.key = key;
-    return send(&scratch->text, offsetof(struct hs_text_record, bytes) + length);
+    return send(jvm, &scratch->text, offsetof(struct hs_text_record, bytes) + length);
 }
 
 // An id counts as known only once its record is in the ring.
-static __always_inline __u64 text_id(const struct hs_jvm* jvm, struct scratch* scratch, const struct hs_text* text) {
+static __always_inline __u64 text_id(struct hs_jvm* jvm, struct scratch* scratch, const struct hs_text* text) {
     const __u64 id = mix(jvm->salt, text->key);
     __u64* known = known_slot(&known_texts, KNOWN_TEXTS, id);
     if (known && *known != id && scratch && send_text(jvm, scratch, text, HS_RECORD_TEXT, id)) *known = id;
@@ -42,7 +42,8 @@ static __noinline __u64 stack_id(struct hs_jvm* jvm, struct scratch* scratch, __
     scratch->stack.id = id;
     scratch->stack.class_epoch = class_epoch;
     scratch->stack.code_epoch = scratch->walk.code_epoch;
-    if (!send(&scratch->stack, offsetof(struct hs_stack_record, frames) + depth * sizeof(struct hs_frame))) return 0;
+    if (!send(jvm, &scratch->stack, offsetof(struct hs_stack_record, frames) + depth * sizeof(struct hs_frame)))
+        return 0;
     *known = id;
     if (jvm->unloads_classes && !jvm->has_new_stacks) wake_loader();
     jvm->has_new_stacks = 1;
@@ -68,13 +69,13 @@ static long send_native_run(__u32 index, struct walker* context) {
     record->run = scratch->runs[at];
     __u64 bytes = record->run.end - record->run.sp;
     if (bytes > HS_MAX_NATIVE_BYTES) bytes = HS_MAX_NATIVE_BYTES;
-    if (read_jvm(record->stack, bytes, record->run.sp)) send(record, offsetof(struct hs_native_record, stack) + bytes);
+    if (read_jvm(record->stack, bytes, record->run.sp))
+        send(context->jvm, record, offsetof(struct hs_native_record, stack) + bytes);
     return GO_ON;
 }
 
 // Native code may have no frame pointers, so the loader unwinds copies of its stack.
-static __always_inline void send_native_runs(const struct hs_jvm* jvm, struct scratch* scratch, __u64 object_id,
-                                             __u32 gaps) {
+static __always_inline void send_native_runs(struct hs_jvm* jvm, struct scratch* scratch, __u64 object_id, __u32 gaps) {
     struct walker context = {jvm, scratch};
     scratch->native.record = (struct hs_record){HS_RECORD_NATIVE, jvm->session};
     scratch->native.object_id = object_id;
@@ -130,7 +131,7 @@ static __always_inline int on_alloc(struct hs_jvm* jvm, struct pt_regs* register
         take_stacks(jvm, scratch, &sample);
         release_scratch(scratch);
     }
-    if (!send(&sample.record, sizeof sample.record)) {
+    if (!send(jvm, &sample.record, sizeof sample.record)) {
         __sync_fetch_and_add(&jvm->lost_samples, 1);
         __sync_fetch_and_add(&jvm->lost_bytes, object->weight_bytes);
     } else if (object->watch_weight_bytes) {
@@ -158,7 +159,7 @@ static __always_inline int on_pause(const struct hs_jvm* jvm) {
 
 static __always_inline int on_gc(struct hs_jvm* jvm, struct pt_regs* registers) {
     struct hs_gc_record record = {.record = {HS_RECORD_GC, jvm->session}};
-    if (read_jvm(&record.gc, sizeof record.gc, FIRST_ARGUMENT(registers))) send(&record, sizeof record);
+    if (read_jvm(&record.gc, sizeof record.gc, FIRST_ARGUMENT(registers))) send(jvm, &record, sizeof record);
     return 0;
 }
 
@@ -195,8 +196,8 @@ static __always_inline int on_batch(struct hs_jvm* jvm, struct pt_regs* register
         record->record = (struct hs_record){HS_RECORD_BATCH, jvm->session};
         __u64 kept = record->batch.header.count;
         barrier_var(kept);
-        if (kept <= HS_BATCH_CHANGES && ring_backlog() < ring_bytes / 2) {
-            send(record, offsetof(struct hs_batch_record, batch.changes) + kept * sizeof(struct hs_change));
+        if (kept <= HS_BATCH_CHANGES && pressure(jvm) < 32) {
+            send(jvm, record, offsetof(struct hs_batch_record, batch.changes) + kept * sizeof(struct hs_change));
         }
     }
     release_scratch(scratch);

@@ -63,6 +63,7 @@ struct hs_request {
     __u32 wants;
     __u32 interval_bytes;
     __u32 max_watched;
+    __u32 max_events_per_sample;  // bounds the cost of correcting the JVM's bias; 0 puts accuracy first
 };
 
 enum hs_notice_kind {
@@ -231,7 +232,8 @@ enum hs_probe { HS_PROBE_ALLOC, HS_PROBE_FRAME, HS_PROBE_PAUSE, HS_PROBE_GC, HS_
 
 // One per traced JVM, in the map `jvms`. A probe's cookie is its hs_probe << 32 | the index there.
 struct hs_jvm {
-    __u64 salt;  // part of every key; a new salt makes the programs send all stacks and texts again
+    __u64 ring_share_bytes;  // how much of the ring this JVM may fill between two reads
+    __u64 salt;              // part of every key; a new salt makes the programs send all stacks and texts again
     __u64 interval_bytes;
     __u32 session;          // tells this JVM's records from those of an earlier one at the same index
     __u32 live_offset;      // where its watch slots start in the map of live objects
@@ -242,7 +244,8 @@ struct hs_jvm {
     struct hs_layout layout;
 
     // Written by the programs.
-    __u64 has_new_stacks;  // the loader clears it before it reads the ring
+    __u64 has_new_stacks;  // the loader clears these two before it reads the ring
+    __u64 unread_bytes;
     __u64 thinned_samples;
     __u64 lost_samples;
     __u64 lost_bytes;

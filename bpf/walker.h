@@ -11,7 +11,7 @@
 #define STOP 1
 
 struct walker {
-    const struct hs_jvm* jvm;
+    struct hs_jvm* jvm;
     struct scratch* scratch;
 };
 
@@ -115,8 +115,7 @@ static long step(__u32 iteration, struct walker* walker) {
 }
 
 // Leaves the frames and flags in `scratch->stack`, and their number and hash in `scratch->walk`.
-static __always_inline void walk_stack(const struct hs_jvm* jvm, struct scratch* scratch,
-                                       const struct hs_alloc* alloc) {
+static __always_inline void walk_stack(struct hs_jvm* jvm, struct scratch* scratch, const struct hs_alloc* alloc) {
     struct walker walker = {jvm, scratch};
     scratch->walk = (struct walk){.stack_end = alloc->stack_end, .code_epoch = alloc->code_epoch, .hash = jvm->salt};
     scratch->stack.flags = HS_STACK_FAILED;
@@ -138,7 +137,7 @@ static long hash_frame(__u32 index, struct walker* walker) {
 }
 
 // The same for the stack that the helper took.
-static __always_inline void copy_jvmti_stack(const struct hs_jvm* jvm, struct scratch* scratch,
+static __always_inline void copy_jvmti_stack(struct hs_jvm* jvm, struct scratch* scratch,
                                              const struct hs_alloc* alloc) {
     struct walker walker = {jvm, scratch};
     __u64 depth = alloc->jvmti_depth;

@@ -9,7 +9,7 @@ namespace helper::fineness {
 
 void reset();
 
-/// Never above the default: a thread that has drawn a far event cannot be called back when the interval shrinks.
+/// At most the default: a thread that has drawn a far event cannot be called back when the interval shrinks.
 uint32_t coarsest_bytes();
 
 /// The interval that brief threads need to get several events each, as Ledger needs them to; 0 if they hardly allocate.

@@ -28,7 +28,7 @@ struct Draw {
 };
 constinit thread_local Draw draw{};
 
-std::atomic<uint32_t> session, wanted_interval, jvm_interval;
+std::atomic<uint32_t> session, wanted_interval, finest_interval, jvm_interval;
 std::atomic<bool> changing, clear_draws, draws_cleared;
 bool uses_tlabs;
 bool miscounts;  // before JDK 25 (JDK-8356372)
@@ -47,12 +47,16 @@ void set_jvm_interval(uint32_t interval_bytes) {
     heapsnoop_state.jvm_interval_bytes = interval_bytes;
 }
 
+uint32_t advised_interval(double factor = 1) {
+    const auto accurate_bytes = static_cast<uint32_t>(fineness::coarsest_bytes() * factor);
+    return std::min<uint32_t>(wanted_interval, std::max<uint32_t>(accurate_bytes, finest_interval));
+}
+
 void set_wanted_interval(uint32_t interval_bytes) {
     while (changing.exchange(true)) sched_yield();
     wanted_interval = interval_bytes;
     if (interval_bytes == 0) fineness::reset();
-    set_jvm_interval(interval_bytes != 0 ? std::min(interval_bytes, fineness::coarsest_bytes())
-                                         : HS_DEFAULT_INTERVAL_BYTES);
+    set_jvm_interval(interval_bytes != 0 ? advised_interval() : HS_DEFAULT_INTERVAL_BYTES);
     changing = false;
 }
 
@@ -66,8 +70,7 @@ void note_draw(const JavaThread& thread, uint64_t allocated_bytes) {
 /// For any thread. It yields to another that is changing the interval.
 void adopt_interval(double factor) {
     if (changing.exchange(true)) return;
-    const auto advised_bytes = static_cast<uint32_t>(fineness::coarsest_bytes() * factor);
-    if (wanted_interval != 0) set_jvm_interval(std::min<uint32_t>(wanted_interval, advised_bytes));
+    if (wanted_interval != 0) set_jvm_interval(advised_interval(factor));
     changing = false;
 }
 
@@ -121,9 +124,9 @@ jvmtiCapabilities capability() {
 
 }  // namespace
 
-hs_status start(uint32_t interval_bytes) {
+hs_status start(uint32_t interval_bytes, uint32_t finest_bytes) {
     const uint32_t previous = wanted_interval;
-    if (previous == interval_bytes) return HS_OK;
+    if (finest_interval.exchange(finest_bytes) == finest_bytes && previous == interval_bytes) return HS_OK;
     const jvmtiCapabilities capabilities = capability();
     if (jvmti->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE) return HS_SAMPLER_TAKEN;
     miscounts = vm::major_version() < 25;
@@ -168,7 +171,7 @@ void thread_ended(const JavaThread& thread) {
     const uint64_t allocated_bytes = thread.allocated_bytes();
     draw.ledger.close(static_cast<double>(allocated_bytes - draw.from_bytes));
     fineness::observe_thread(allocated_bytes);
-    if (fineness::coarsest_bytes() < jvm_interval) adopt_interval(1);
+    if (advised_interval() < jvm_interval) adopt_interval(1);
 }
 
 Weight weigh(const JavaThread& thread, uintptr_t address, uint64_t size_bytes) {
@@ -201,7 +204,7 @@ uint8_t steer(const JavaThread& thread, uint64_t size_bytes, uint64_t weight_byt
     // Which objects were in a blind spot is a guess.
     const double bias =
         std::max(fineness::observe(jvm_interval, size_bytes, weight_bytes, tlab_bytes), draw.blind_share);
-    const uint32_t advised_bytes = std::min<uint32_t>(wanted_interval, fineness::coarsest_bytes());
+    const uint32_t advised_bytes = advised_interval();
     if (advised_bytes < jvm_interval || advised_bytes / 2 >= jvm_interval) adopt_interval(1);
     return (static_cast<uint8_t>(std::min(bias, 1.0) * 200) + 1) / 2;
 }

@@ -5,8 +5,9 @@
 
 namespace helper::sampler {
 
-/// Starts sampling at least as finely as `interval_bytes`, or changes the interval.
-hs_status start(uint32_t interval_bytes);
+/// Starts sampling at least as finely as `interval_bytes`, or changes the interval. Correcting the JVM's bias never
+/// takes it below `finest_bytes`.
+hs_status start(uint32_t interval_bytes, uint32_t finest_bytes);
 
 /// Gives the sampler back as it was found.
 void stop();

@@ -42,13 +42,18 @@ struct Demand {
     uint32_t interval_bytes = 0;
     uint32_t live_interval_bytes = 0;
     uint32_t max_watched = 0;
+    uint32_t finest_bytes = UINT32_MAX;  // that the JVM may sample at
 
     void add(const hs_request& held) {
         const auto finer = [&](uint32_t other) {
             return other == 0 ? held.interval_bytes : std::min(other, held.interval_bytes);
         };
         wants |= held.wants;
-        if ((held.wants & HS_WANT_SAMPLES) != 0) interval_bytes = finer(interval_bytes);
+        if ((held.wants & HS_WANT_SAMPLES) != 0) {
+            interval_bytes = finer(interval_bytes);
+            const uint32_t events = held.max_events_per_sample;
+            finest_bytes = std::min(finest_bytes, events != 0 ? held.interval_bytes / events : 0);
+        }
         if ((held.wants & HS_WANT_LIVE) != 0) {
             live_interval_bytes = finer(live_interval_bytes);
             max_watched = std::max(max_watched, held.max_watched);
@@ -88,7 +93,7 @@ hs_status apply_demand(JNIEnv* jni) {
     watched::configure(demand.live_interval_bytes, demand.max_watched);
     allocation::configure(demand.interval_bytes, demand.has(HS_WANT_JVMTI_STACKS));
     if (demand.interval_bytes != 0) {
-        status = sampler::start(demand.interval_bytes);
+        status = sampler::start(demand.interval_bytes, demand.finest_bytes);
     } else {
         sampler::stop();
     }

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 # One test program for each layer that has a folder here.
-foreach(layer util hotspot target capture recording analysis render)
+foreach(layer util hotspot target capture recording analysis render fleet)
     file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
     if(sources)
         add_executable(${layer}_test ${sources})

@@ -41,7 +41,7 @@ search::Command pausing(search::Verb verb, const HeapSearch::Limits& limits) {
 }  // namespace
 
 HeapSearch::HeapSearch(const target::Helper& helper) : pid_(helper.process().pid()), lease_(helper) {
-    lease_.hold(0, 0, 0);
+    lease_.hold({HS_ACTION_HOLD});
     lease_.send({.action = HS_ACTION_SEARCH});
     const Answer answer = read_answer(kSearchAnswerLimit, kClassListBytes);
     for (const auto signature : texts_of(answer)) class_names_.push_back(hotspot::type_name(signature));

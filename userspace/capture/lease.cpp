@@ -9,10 +9,6 @@
 namespace heapsnoop::capture {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr auto kAnswerLimit = 30s;
-
 bool pass_descriptor(const Fd& door, const Fd& passed) {
     char byte = 0;
     iovec data{&byte, 1};
@@ -82,9 +78,9 @@ std::optional<hs_notice> Lease::receive() {
     return std::nullopt;
 }
 
-hs_notice Lease::hold(uint32_t wants, uint32_t interval_bytes, uint32_t max_watched) {
-    send({HS_ACTION_HOLD, wants, interval_bytes, max_watched});
-    const auto deadline = Clock::now() + kAnswerLimit;
+hs_notice Lease::hold(const hs_request& request, std::chrono::seconds patience) {
+    send(request);
+    const auto deadline = Clock::now() + patience;
     while (is_open() && Clock::now() < deadline) {
         wait_readable({fd()}, deadline);
         const auto notice = receive();
@@ -96,7 +92,7 @@ hs_notice Lease::hold(uint32_t wants, uint32_t interval_bytes, uint32_t max_watc
     if (!is_open())
         throw Error("process {} ended before heapsnoop could begin; use `heapsnoop record -- COMMAND`", pid_);
     throw Error("process {} did not answer within {} seconds; check that it is not stopped or stuck in a collection",
-                pid_, kAnswerLimit.count());
+                pid_, patience.count());
 }
 
 std::string_view text_of(const hs_notice& notice) { return {notice.text, strnlen(notice.text, sizeof notice.text)}; }

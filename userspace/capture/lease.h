@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 
 #include "bpf/protocol.h"
@@ -11,6 +12,8 @@ namespace heapsnoop::capture {
 /// This process's claim on a helper. It ends when this object goes or the process dies.
 class Lease {
 public:
+    static constexpr std::chrono::seconds kPatience{30};
+
     explicit Lease(const target::Helper& helper);
 
     /// Readable when there is a notice, or the JVM has ended.
@@ -24,7 +27,7 @@ public:
     std::optional<hs_notice> receive();
 
     /// Sets what the lease asks for, and waits for the helper. Throws if it refuses. Returns its answer.
-    hs_notice hold(uint32_t wants, uint32_t interval_bytes, uint32_t max_watched);
+    hs_notice hold(const hs_request& request, std::chrono::seconds patience = kPatience);
 
 private:
     pid_t pid_;

@@ -51,8 +51,9 @@ void require_loaded(bool condition) {
 
 }  // namespace
 
-Programs::Programs(uint64_t ring_bytes)
-    : probes_(nullptr, probes_bpf__destroy),
+Programs::Programs(uint64_t ring_bytes, uint64_t share_bytes)
+    : share_bytes_(share_bytes != 0 ? share_bytes : ring_bytes),
+      probes_(nullptr, probes_bpf__destroy),
       ring_(nullptr, ring_buffer__free),
       mapping_(nullptr, [](hs_jvm* jvms) { munmap(jvms, kJvmsBytes); }) {
     libbpf_set_print(print_libbpf_message);
@@ -92,8 +93,12 @@ Programs::~Programs() = default;
 bool Programs::drain() {
     epoll_event wakeup{};
     epoll_wait(wakeup_.get(), &wakeup, 1, 0);
-    for (const auto& [session, slot] : slots_) slot->settings().has_new_stacks = 0;
-    drain_deadline_ = Clock::now() + std::chrono::milliseconds(200);
+    for (const auto& [session, slot] : slots_) {
+        slot->settings().has_new_stacks = 0;
+        slot->settings().unread_bytes = 0;
+    }
+    record_started_ = Clock::now();
+    drain_deadline_ = record_started_ + std::chrono::milliseconds(200);
     const bool emptied = ring_buffer__consume(ring_.get()) >= 0;
     if (reader_failure_) std::rethrow_exception(std::exchange(reader_failure_, nullptr));
     return emptied;
@@ -104,11 +109,13 @@ int Programs::dispatch(std::span<const std::byte> record) noexcept {
     try {
         if (const auto slot = slots_.find(header->session); slot != slots_.end()) {
             slot->second->reader_(static_cast<hs_record_kind>(header->kind), record);
+            slot->second->reading_time_ += Clock::now() - record_started_;
         }
     } catch (...) {
         reader_failure_ = std::current_exception();
     }
-    return reader_failure_ || Clock::now() > drain_deadline_ ? -EAGAIN : 0;
+    record_started_ = Clock::now();
+    return reader_failure_ || record_started_ > drain_deadline_ ? -EAGAIN : 0;
 }
 
 Programs::Slot::Slot(Programs& programs, const target::Helper& helper, Reader reader)
@@ -119,7 +126,10 @@ Programs::Slot::Slot(Programs& programs, const target::Helper& helper, Reader re
     const auto taken = [&](const auto& other) { return other.second->index_ == index_; };
     for (index_ = (session_ - 1) % HS_MAX_JVMS; std::ranges::any_of(programs.slots_, taken);)
         index_ = (index_ + 1) % HS_MAX_JVMS;
-    programs.jvms_[index_] = {.interval_bytes = UINT64_MAX, .session = session_, .live_offset = spread_offset(index_)};
+    programs.jvms_[index_] = {.ring_share_bytes = programs.share_bytes_,
+                              .interval_bytes = UINT64_MAX,
+                              .session = session_,
+                              .live_offset = spread_offset(index_)};
     probes_ = attach_probes(helper, bpf_program__fd(programs.probes_->progs.on_probe), index_);
     programs.slots_[session_] = this;
 }

@@ -40,6 +40,9 @@ public:
         volatile hs_jvm& settings() const { return programs_.jvms_[index_]; }
         void set_layout(const hs_layout& layout) { programs_.jvms_[index_].layout = layout; }
 
+        /// What its reader has taken so far.
+        Clock::duration reading_time() const { return reading_time_; }
+
         /// Where the kernel has no BTF, `exit` stays empty.
         void watch_exit(const target::Process& process) const;
         std::optional<hs_exit> exit() const;
@@ -52,9 +55,11 @@ public:
         uint32_t index_ = 0;
         uint32_t session_;
         std::vector<Fd> probes_;
+        Clock::duration reading_time_{};
     };
 
-    explicit Programs(uint64_t ring_bytes);
+    /// No JVM fills more of the ring than `share_bytes`, unless that is 0.
+    explicit Programs(uint64_t ring_bytes, uint64_t share_bytes = 0);
     Programs(const Programs&) = delete;
     Programs& operator=(const Programs&) = delete;
     ~Programs();
@@ -71,6 +76,7 @@ private:
 
     int dispatch(std::span<const std::byte> record) noexcept;
 
+    uint64_t share_bytes_;
     Owned<probes_bpf> probes_;
     Owned<ring_buffer> ring_;
     Owned<hs_jvm> mapping_;
@@ -80,7 +86,7 @@ private:
     Fd wakeup_;
     std::map<uint32_t, Slot*> slots_;  // by session
     uint32_t last_session_ = 0;
-    Clock::time_point drain_deadline_;
+    Clock::time_point drain_deadline_, record_started_;
     std::exception_ptr reader_failure_;
 };
 

@@ -11,8 +11,9 @@ namespace heapsnoop::capture {
 /// at, and that depends only on earlier samples, so the estimates stay unbiased.
 class RateControl {
 public:
-    RateControl(uint64_t samples_per_second, uint64_t interval_bytes, Clock::time_point now)
-        : target_(static_cast<double>(samples_per_second)),
+    RateControl(uint64_t samples_per_second, uint64_t interval_bytes, Clock::time_point now, uint64_t finest_bytes)
+        : finest_bytes_(static_cast<double>(finest_bytes)),
+          target_(static_cast<double>(samples_per_second)),
           interval_bytes_(static_cast<double>(interval_bytes)),
           since_(now) {}
 
@@ -20,6 +21,7 @@ public:
     std::optional<uint32_t> update(uint64_t samples, Clock::time_point now);
 
 private:
+    double finest_bytes_;
     double target_;
     double interval_bytes_;
     Clock::time_point since_;

@@ -14,7 +14,8 @@ using namespace std::chrono_literals;
 
 constexpr auto kGaugePeriod = 1s;
 constexpr auto kRepairPeriod = 200ms;
-constexpr auto kDrainLimit = 3s;
+constexpr uint32_t kBudgetEventsPerSample = 16;
+constexpr uint64_t kFinestSteeredBytes = 1 << 10;
 constexpr auto kCollectionLimit = 5min;
 constexpr auto kExitLimit = 10s;
 
@@ -36,6 +37,7 @@ Session::Session(Programs& programs, const target::Jvm& jvm, const Options& opti
       jvm_(jvm),
       sink_(sink),
       collect_at_end_(options.collect_at_end),
+      drain_limit_(std::min(options.patience, 3s)),
       helper_(target::Helper::load(jvm)),
       slot_(programs, helper_,
             [this](hs_record_kind kind, auto record) {
@@ -73,14 +75,17 @@ void Session::start(const Options& options, const std::optional<hs_layout>& layo
     if (stacks != HS_STACKS_AUTO) wants |= HS_WANT_JVMTI_STACKS;
     if (options.perf_map) wants |= HS_WANT_PERF_MAP;
     if (options.collect_at_end) wants |= HS_WANT_GC_AT_EXIT;
-    held_ = {HS_ACTION_HOLD, wants, static_cast<uint32_t>(options.interval_bytes), options.max_watched};
-    const hs_notice answer = lease_.hold(wants, held_.interval_bytes, held_.max_watched);
+    held_ = {HS_ACTION_HOLD, wants, static_cast<uint32_t>(options.interval_bytes), options.max_watched,
+             options.on_budget ? kBudgetEventsPerSample : 0};
+    const hs_notice answer = lease_.hold(held_, options.patience);
     translator_->timeline().start_at(answer.time_ns);
     translator_->lives().start_at(answer.sequence);
     settings.interval_bytes = options.interval_bytes;
 
     started_ = gauges_due_ = Clock::now();
-    if (options.samples_per_second != 0) rate_.emplace(options.samples_per_second, options.interval_bytes, started_);
+    if (options.samples_per_second != 0)
+        rate_.emplace(options.samples_per_second, options.interval_bytes, started_,
+                      options.on_budget ? options.interval_bytes : kFinestSteeredBytes);
     start.unix_time_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
     sink_.accept(start);
     take_gauges();
@@ -162,13 +167,13 @@ void Session::hold_rate() {
 void Session::let_go() {
     constexpr int kResyncTries = 3;
     const auto drain_all = [&] {
-        for (const auto deadline = Clock::now() + kDrainLimit; !programs_.drain() && Clock::now() < deadline;) {
+        for (const auto deadline = Clock::now() + drain_limit_; !programs_.drain() && Clock::now() < deadline;) {
         }
     };
     slot_.settings().interval_bytes = UINT64_MAX;
     drain_all();
     for (int i = 0; i < kResyncTries && translator_->lives().in_doubt(); i++) {
-        ask(HS_ACTION_RESYNC, kDrainLimit);
+        ask(HS_ACTION_RESYNC, drain_limit_);
         drain_all();
     }
     take_gauges();
@@ -198,7 +203,7 @@ bool Session::stop(events::Ending ending) {
     bool collected = true;
     if (!let_go_at_) {
         if (collect_at_end_) collected = collect();
-        ask(HS_ACTION_DRAIN, kDrainLimit);
+        ask(HS_ACTION_DRAIN, drain_limit_);
         let_go();
     }
     if (jvm_.process().ended()) {

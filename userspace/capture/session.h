@@ -25,6 +25,10 @@ struct Options {
     bool native_frames = false;
     /// Unless 0, the interval is only where it starts: it is steered to hold this rate.
     uint64_t samples_per_second = 0;
+    /// With a rate: cost comes before accuracy, and the interval is the finest that the rate may lead to.
+    bool on_budget = false;
+    /// The longest wait for an answer of the JVM, other than a forced collection.
+    std::chrono::seconds patience = Lease::kPatience;
     uint32_t max_watched = HS_MAX_WATCHED;
     /// With HS_STACKS_VERIFY: gets the walked stack and JVMTI's, where they differ.
     std::function<void(events::StackId, events::StackId)> on_difference;
@@ -54,6 +58,9 @@ public:
     /// Whether the JVM collected.
     bool collect();
 
+    /// What reading its records has cost this process.
+    Clock::duration reading_time() const { return slot_.reading_time(); }
+
     bool ended() const { return ended_; }
 
 private:
@@ -73,6 +80,7 @@ private:
     const target::Jvm& jvm_;
     events::Sink& sink_;
     bool collect_at_end_;
+    Clock::duration drain_limit_;
     target::Helper helper_;
     std::unique_ptr<Translator> translator_;
     Programs::Slot slot_;

@@ -20,7 +20,7 @@ int run_perf_map(const PerfMapOptions& options) {
     const target::Jvm jvm(target::find_jvm(options.jvm));
     const target::Process& process = jvm.process();
     capture::Lease lease(target::Helper::load(jvm));
-    lease.hold(options.jitdump ? HS_WANT_JITDUMP : HS_WANT_PERF_MAP, 0, 0);
+    lease.hold({HS_ACTION_HOLD, options.jitdump ? HS_WANT_JITDUMP : HS_WANT_PERF_MAP});
 
     const StopSignals signals;
     const std::string root = process.pid() == process.ns_pid() ? "" : fmt::format("/proc/{}/root", process.pid());

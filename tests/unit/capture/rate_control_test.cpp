@@ -14,7 +14,7 @@ TEST(RateControl, HoldsTheRateAtAnyAllocationRate) {
         std::mt19937 random(static_cast<unsigned>(bytes_per_second / 1e6));
         Clock::time_point now;
         uint32_t interval_bytes = 512 << 10;
-        RateControl control(100, interval_bytes, now);
+        RateControl control(100, interval_bytes, now, 1024);
         uint64_t samples = 0;
         const auto run_for = [&](Clock::duration time) {
             for (const auto end = now + time; now < end;) {

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace heapsnoop::fleet {
+
+/// What tells one JVM from the others in a fleet. Valid UTF-8 from untrusted sources; empty where unknown.
+struct Labels {
+    std::string service, host, container, pod, pod_namespace;
+    uint32_t pid = 0;
+};
+
+}  // namespace heapsnoop::fleet

@@ -1,0 +1,1 @@
+#include "fleet/status.h"
