@@ -8,7 +8,8 @@
  * @param {Child[]} children
  */
 export function el(tag, properties = {}, ...children) {
-    const element = Object.assign(document.createElement(tag), properties);
+    const element = document.createElement(tag);
+    Object.assign(element, properties);
     fill(element, ...children);
     return element;
 }
