@@ -1,4 +1,4 @@
-// The pieces of JSON that the report's page and the comparison's share. page/data.js describes them.
+// The pieces of JSON that the report's page and the comparison's share. page/src/data.d.ts describes them.
 #pragma once
 
 #include <fmt/core.h>
