@@ -55,6 +55,10 @@ public:
     /// Ends the stream, after a collection if the options ask for one. Returns false if the JVM refused that.
     bool stop(events::Ending ending);
 
+    /// Ends the present stream as rotated, and starts one on `next` with a checkpoint and with ids of its own. It does
+    /// not wait for the JVM. The earlier sink is not used again. Does nothing once the session has ended.
+    void begin_segment(events::Sink& next);
+
     /// Whether the JVM collected.
     bool collect();
 

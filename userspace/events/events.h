@@ -183,6 +183,7 @@ enum class Ending : uint8_t {
     kKilledForMemory,  // by the kernel's OOM killer
     kOutOfMemoryExit,  // by -XX:+ExitOnOutOfMemoryError
     kGone,             // the JVM ended, and how is unknown
+    kRotated,          // the tracing goes on in another stream
 };
 
 /// The last event. A stream without one was cut short: its writer was killed, or its disk was full.

@@ -39,6 +39,8 @@ EndingText describe(const events::End& end) {
         case kOutOfMemoryExit:
             return {"out_of_memory_exit",
                     fmt::format("The JVM exited at {} because of -XX:+ExitOnOutOfMemoryError.", time)};
+        case kRotated:
+            return {"rotated", fmt::format("The recording goes on in the next file from {}.", time), true};
         case kGone:
             break;
     }
