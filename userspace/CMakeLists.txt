@@ -20,7 +20,7 @@ heapsnoop_layer(recording events_layer zstd)
 heapsnoop_layer(analysis events_layer)
 add_subdirectory(page)
 heapsnoop_layer(render analysis_layer page_image z)
-heapsnoop_layer(fleet capture_layer recording_layer render_layer)
+heapsnoop_layer(fleet capture_layer recording_layer render_layer re2)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(heapsnoop ${commands})

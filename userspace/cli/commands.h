@@ -12,6 +12,7 @@ void add_why(Command& root);
 void add_check(Command& root);
 void add_top(Command& root);
 void add_stream(Command& root);
+void add_recordings(Command& root);
 void add_ps(Command& root);
 void add_doctor(Command& root);
 void add_helper(Command& root);

@@ -26,7 +26,7 @@ public:
     bool is_full(const std::string& path, uint64_t rotate_bytes) const;
 
     /// Removes finished files, oldest first and dead JVMs' final ones last. A disk that is nearly full takes files
-    /// too, but no final ones. Cheap enough for every second. Never throws.
+    /// too, but not those of JVMs that failed. Cheap enough for every second. Never throws.
     void enforce_quota();
 
     void set_quota(uint64_t quota_bytes) { quota_bytes_ = quota_bytes; }
@@ -51,8 +51,8 @@ private:
         Fd info;
     };
 
-    static Worth worth_of(const StoreEntry& entry);
-    void keep(const StoreEntry& entry);
+    static Worth worth_of(const std::optional<events::End>& ending);
+    void keep(const StoreEntry& entry, Worth worth);
     void remove(const std::string& name) const;
     std::optional<uint64_t> size_of(const std::string& name) const;
     int64_t directory_change_ns() const;

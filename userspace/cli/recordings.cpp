@@ -1,0 +1,157 @@
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "cli/commands.h"
+#include "fleet/config.h"
+#include "fleet/store_entry.h"
+#include "render/json_parts.h"
+#include "render/page_data.h"
+#include "util/columns.h"
+#include "util/output_file.h"
+#include "util/text.h"
+#include "util/units.h"
+
+namespace heapsnoop::cli {
+namespace {
+
+using fleet::StoreEntry;
+
+enum class Format : uint8_t { kText, kJson };
+constexpr auto kFormats =
+    std::to_array<std::pair<const char*, Format>>({{"text", Format::kText}, {"json", Format::kJson}});
+
+struct Options {
+    std::string dir = fleet::Config().dir;
+    std::optional<std::string> service;
+    Format format = Format::kText;
+};
+
+std::string_view ending_word(const StoreEntry& entry) {
+    if (!entry.ending) return entry.is_open ? "recording" : "cut_short";
+    switch (entry.ending->ending) {
+        using enum events::Ending;
+        case kRotated:
+            return "rotated";
+        case kDuration:
+        case kInterrupted:
+            return "interrupted";
+        case kExited:
+            return "exited";
+        case kSignalled:
+            return "signalled";
+        case kKilledForMemory:
+            return "killed_for_memory";
+        case kOutOfMemoryExit:
+            return "out_of_memory_exit";
+        case kGone:
+            break;
+    }
+    return "gone";
+}
+
+/// The exit status or the signal.
+std::optional<uint32_t> ending_code(const StoreEntry& entry) {
+    using enum events::Ending;
+    if (!entry.ending || (entry.ending->ending != kExited && entry.ending->ending != kSignalled)) return std::nullopt;
+    return entry.ending->code;
+}
+
+std::string utc(std::chrono::system_clock::time_point time) {
+    const time_t seconds = std::chrono::system_clock::to_time_t(time);
+    tm parts{};
+    char text[32];
+    return {text, std::strftime(text, sizeof text, "%FT%TZ", gmtime_r(&seconds, &parts))};
+}
+
+std::string path_of(const StoreEntry& entry, const std::string& dir) {
+    return dir + (dir.ends_with('/') ? "" : "/") + entry.name + fleet::kRecordingSuffix;
+}
+
+std::string as_json(const std::vector<StoreEntry>& entries, const std::string& dir) {
+    using render::page_text;
+    const auto entry_json = [&](const StoreEntry& entry) {
+        const auto code = ending_code(entry);
+        return render::json_object({{"path", page_text(path_of(entry, dir))},
+                                    {"service", page_text(entry.labels.service)},
+                                    {"host", page_text(entry.labels.host)},
+                                    {"container", page_text(entry.labels.container)},
+                                    {"pod", page_text(entry.labels.pod)},
+                                    {"namespace", page_text(entry.labels.pod_namespace)},
+                                    {"pid", std::to_string(entry.labels.pid)},
+                                    {"start", page_text(utc(entry.start))},
+                                    {"end", page_text(utc(entry.end))},
+                                    {"bytes", std::to_string(entry.bytes)},
+                                    {"ending", page_text(ending_word(entry))},
+                                    {"code", code ? std::to_string(*code) : "null"}});
+    };
+    return render::json_list(entries, entry_json) + '\n';
+}
+
+std::string place_of(const fleet::Labels& labels) {
+    if (!labels.pod.empty()) return labels.pod_namespace + (labels.pod_namespace.empty() ? "" : "/") + labels.pod;
+    return labels.container.empty() ? "-" : labels.container.substr(0, 12);
+}
+
+std::string as_text(const std::vector<StoreEntry>& entries, const std::string& dir) {
+    constexpr size_t kColumns = 8, kMaxWidth = 48;
+    std::vector<std::array<std::string, kColumns>> rows{
+        {"SERVICE", "POD OR CONTAINER", "PID", "START", "LENGTH", "SIZE", "ENDING", "FILE"}};
+    for (const auto& entry : entries) {
+        const auto code = ending_code(entry);
+        rows.push_back({printable(entry.labels.service), printable(place_of(entry.labels)),
+                        std::to_string(entry.labels.pid), utc(entry.start), format_duration(entry.end - entry.start),
+                        format_bytes(entry.bytes),
+                        std::string(ending_word(entry)) + (code ? fmt::format(" {}", *code) : ""),
+                        printable(path_of(entry, dir))});
+    }
+    std::array<size_t, kColumns - 1> widths{};
+    for (const auto& row : rows) {
+        for (size_t column = 0; column < widths.size(); ++column) {
+            widths[column] = std::clamp(columns_of(row[column]), widths[column], kMaxWidth);
+        }
+    }
+    std::string text;
+    for (const auto& row : rows) {
+        for (size_t column = 0; column < widths.size(); ++column) {
+            text += padded(shortened(row[column], widths[column]), widths[column] + 2);
+        }
+        text += row.back() + '\n';
+    }
+    return text;
+}
+
+int run_recordings(const Options& options) {
+    auto entries = fleet::list_store(options.dir);
+    std::erase_if(entries, [](const StoreEntry& entry) { return entry.bytes == 0; });
+    const bool has_any = !entries.empty();
+    std::erase_if(entries, [&](const StoreEntry& entry) {
+        return options.service && entry.labels.service.find(*options.service) == std::string::npos;
+    });
+    std::ranges::stable_sort(entries, {}, [](const StoreEntry& entry) { return std::tie(entry.labels.service); });
+    OutputFile::standard_output().write((options.format == Format::kJson ? as_json : as_text)(entries, options.dir));
+    if (entries.empty()) {
+        fmt::print(stderr, "{} holds no recording {}\n", printable(options.dir),
+                   has_any ? "of that service; leave out --service to see the others" : "of `heapsnoop daemon`");
+    }
+    return 0;
+}
+
+}  // namespace
+
+void add_recordings(Command& root) {
+    const auto options = std::make_shared<Options>();
+    Command command = root.subcommand("recordings", "List what the daemon has kept, by service, time and ending",
+                                      "sudo heapsnoop recordings\n"
+                                      "sudo heapsnoop recordings --service shop --format json");
+    command.option(
+        "--dir", "DIR", [options](const std::string& text) { options->dir = text; },
+        fmt::format("The daemon's directory (default: {})", options->dir));
+    command.option(
+        "--service", "NAME", [options](const std::string& text) { options->service = text; },
+        "Only the services with this in their name");
+    command.choice("--format", kFormats, options->format, "The output's format (default: text)");
+    command.action([options] { return run_recordings(*options); });
+}
+
+}  // namespace heapsnoop::cli

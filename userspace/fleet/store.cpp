@@ -1,0 +1,197 @@
+#include "fleet/store.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include <filesystem>
+
+#include "target/process.h"
+#include "util/wait.h"
+
+namespace heapsnoop::fleet {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::system_clock;
+
+constexpr uint64_t kBlockBytes = 4096;
+
+/// Whole blocks, and one for the info file, so that many small files cannot outgrow the quota on the disk.
+uint64_t charge_bytes(uint64_t size_bytes) { return ((size_bytes + kBlockBytes - 1) / kBlockBytes + 1) * kBlockBytes; }
+
+Fd open_private_directory(const std::string& dir) {
+    std::error_code error;
+    std::filesystem::create_directories(dir, error);
+    if (error) throw Error("cannot make the directory {}: {}; choose another with --dir", dir, error.message());
+    Fd directory(open(dir.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    struct stat status {};
+    if (!directory || fstat(directory.get(), &status) != 0) {
+        throw Error("cannot open the directory {}: {}; choose another with --dir", dir, errno_text());
+    }
+    // A directory with something in it, or one like /tmp, serves others too and keeps its mode.
+    const bool is_mine = status.st_uid == geteuid();
+    const bool is_unused = is_mine && (status.st_mode & S_ISVTX) == 0 && std::filesystem::is_empty(dir, error);
+    if (is_unused && fchmod(directory.get(), S_IRWXU) == 0) return directory;
+    if (!is_mine || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+        throw Error("other users can change {0}; give --dir a new directory, such as {0}/heapsnoop", dir);
+    }
+    return directory;
+}
+
+Fd lock_directory(const std::string& dir, const Fd& directory) {
+    Fd lock(openat(directory.get(), ".heapsnoop-lock", O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+    if (lock && try_lock(lock.get())) return lock;
+    if (lock && errno == EAGAIN) {
+        throw Error("another heapsnoop daemon is using {}; stop it, or give this one another --dir", dir);
+    }
+    throw Error("cannot write in {}: {}; choose another directory with --dir", dir, errno_text());
+}
+
+/// A younger process has only inherited the pid.
+bool jvm_still_runs(const StoreEntry& entry) {
+    try {
+        const std::chrono::duration<double> age(target::Process(static_cast<pid_t>(entry.labels.pid)).age_seconds());
+        return age + 1s >= system_clock::now() - entry.start;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+bool append(const Fd& file, std::string_view line) {
+    errno = ENOSPC;  // which a short write does not set
+    return write(file.get(), line.data(), line.size()) == std::ssize(line);
+}
+
+}  // namespace
+
+Store::Store(const std::string& dir, uint64_t quota_bytes)
+    : dir_(dir),
+      quota_bytes_(quota_bytes),
+      directory_(open_private_directory(dir)),
+      lock_(lock_directory(dir, directory_)) {
+    // Under sudo, OutputFile would otherwise act as the invoking user, who may not enter the directory.
+    unsetenv("SUDO_UID");
+    std::map<uint32_t, const StoreEntry*> newest;  // by pid
+    const auto entries = list_store(dir_);
+    for (const auto& entry : entries) newest[entry.labels.pid] = &entry;
+    for (const auto& entry : entries) {
+        // What killed the daemon, such as a host out of memory, may have killed the JVM too.
+        const bool died_unseen = !entry.ending && newest[entry.labels.pid] == &entry && !jvm_still_runs(entry);
+        keep(entry, died_unseen ? Worth::kDeath : worth_of(entry.ending));
+    }
+}
+
+OutputFile Store::create(const Labels& labels) {
+    forget_removed();
+    Open open{{.labels = labels, .start = system_clock::now()}};
+    StoreEntry& entry = open.entry;
+    for (;; entry.start += 1ms) {
+        entry.name = entry_name(labels, entry.start);
+        if (size_of(entry.name)) continue;
+        open.info = Fd(openat(directory_.get(), (entry.name + kInfoSuffix).c_str(),
+                              O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+        if (open.info || errno != EEXIST) break;
+    }
+    try {
+        if (!open.info || !try_lock(open.info.get()) || !append(open.info, start_line(entry))) {
+            throw Error("cannot start a recording in {}: {}; make room there, or choose another directory", dir_,
+                        errno_text());
+        }
+        OutputFile file(dir_ + '/' + entry.name + kRecordingSuffix, Overwrite::kNo);
+        chmod(file.path().c_str(), 0600);
+        open_.emplace(file.path(), std::move(open));
+        known_change_ns_ = directory_change_ns();
+        return file;
+    } catch (const Error&) {
+        remove(entry.name);
+        throw;
+    }
+}
+
+void Store::finished(const std::string& path, const std::optional<events::End>& ending) {
+    const auto node = open_.extract(path);
+    if (!node) return;
+    StoreEntry& entry = node.mapped().entry;
+    entry.end = system_clock::now();
+    entry.ending = ending;
+    entry.bytes = size_of(entry.name).value_or(0);
+    append(node.mapped().info, end_line(entry));  // it fits the block that the file has, even on a full disk
+    keep(entry, worth_of(ending));
+}
+
+bool Store::is_full(const std::string& path, uint64_t rotate_bytes) const {
+    const auto size = size_of(open_.at(path).entry.name);
+    return !size || *size >= std::min<uint64_t>(rotate_bytes, quota_bytes_ / 2 / open_.size());
+}
+
+void Store::enforce_quota() {
+    forget_removed();
+    open_bytes_ = 0;
+    for (const auto& [path, open] : open_) open_bytes_ += charge_bytes(size_of(open.entry.name).value_or(0));
+    auto shortage_bytes = static_cast<int64_t>(disk_shortage_bytes());
+    const auto deadline = Clock::now() + 50ms;  // the next call goes on, after a quota was cut by much
+    while (!finished_.empty() && Clock::now() < deadline) {
+        const Finished& first = *finished_.begin();
+        if (used_bytes() <= quota_bytes_ && (shortage_bytes <= 0 || first.worth == Worth::kDeath)) break;
+        remove(first.name);
+        shortage_bytes -= static_cast<int64_t>(first.bytes);
+        finished_bytes_ -= first.bytes;
+        finished_.erase(finished_.begin());
+        known_change_ns_ = directory_change_ns();
+    }
+}
+
+// A stream of batch jobs that end well must not push out the one JVM that was killed.
+Store::Worth Store::worth_of(const std::optional<events::End>& ending) {
+    using enum events::Ending;
+    if (!ending || ending->ending == kRotated || ending->ending == kInterrupted || ending->ending == kDuration) {
+        return Worth::kRoutine;
+    }
+    return ending->ending == kExited && ending->code == 0 ? Worth::kCleanExit : Worth::kDeath;
+}
+
+void Store::keep(const StoreEntry& entry, Worth worth) {
+    if (entry.bytes == 0) return remove(entry.name);
+    finished_.insert({worth, entry.end, entry.name, charge_bytes(entry.bytes)});
+    finished_bytes_ += charge_bytes(entry.bytes);
+}
+
+// The info file goes last, since a recording without one is no longer the daemon's.
+void Store::remove(const std::string& name) const {
+    for (const char* suffix : {kRecordingSuffix, kInfoSuffix}) unlinkat(directory_.get(), (name + suffix).c_str(), 0);
+}
+
+std::optional<uint64_t> Store::size_of(const std::string& name) const {
+    struct stat status {};
+    if (fstatat(directory_.get(), (name + kRecordingSuffix).c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) return {};
+    return status.st_size;
+}
+
+int64_t Store::directory_change_ns() const {
+    struct stat status {};
+    fstat(directory_.get(), &status);
+    return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+}
+
+// Files that someone has moved or removed no longer count, or others would go in their place.
+void Store::forget_removed() {
+    if (directory_change_ns() == known_change_ns_) return;
+    std::erase_if(finished_, [&](const Finished& file) {
+        if (size_of(file.name) || errno != ENOENT) return false;
+        remove(file.name);
+        finished_bytes_ -= file.bytes;
+        return true;
+    });
+    known_change_ns_ = directory_change_ns();
+}
+
+uint64_t Store::disk_shortage_bytes() const {
+    constexpr uint64_t kSpareBytes = 16 << 20;
+    struct statvfs disk {};
+    if (fstatvfs(directory_.get(), &disk) != 0) return 0;
+    const uint64_t wanted_bytes = std::min<uint64_t>(kSpareBytes, disk.f_blocks * disk.f_frsize / 8);
+    return wanted_bytes - std::min<uint64_t>(wanted_bytes, disk.f_bfree * disk.f_frsize);
+}
+
+}  // namespace heapsnoop::fleet
