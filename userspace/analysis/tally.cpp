@@ -80,13 +80,17 @@ Tally Tally::without(const Tally& part) const {
 }
 
 Estimate Tally::bounds(const Blindness& blindness) const {
-    Estimate result = estimate(blindness.lost_share);
+    const Estimate result = estimate(blindness.lost_share);
     const double high_bytes = bytes() + kIntervalsUnseen * static_cast<double>(blindness.interval_bytes);
-    if (const double more_bytes = high_bytes - static_cast<double>(result.bytes.high); more_bytes > 0) {
-        result.bytes.high = rounded(high_bytes);
-        result.objects.high = rounded(static_cast<double>(result.objects.high) + more_bytes / kSmallestObjectBytes);
-    }
-    return result;
+    const double unsampled_bytes = std::max(0.0, high_bytes - static_cast<double>(result.bytes.high));
+    return with_room_for(result, unsampled_bytes + static_cast<double>(blindness.unseen_bytes));
+}
+
+Estimate with_room_for(Estimate estimate, double more_bytes) {
+    if (more_bytes == 0) return estimate;
+    estimate.bytes.high = rounded(static_cast<double>(estimate.bytes.high) + more_bytes);
+    estimate.objects.high = rounded(static_cast<double>(estimate.objects.high) + more_bytes / kSmallestObjectBytes);
+    return estimate;
 }
 
 Share share_of(const Interval& part, const Interval& rest) {

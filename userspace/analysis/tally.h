@@ -19,6 +19,9 @@ struct Estimate {
     uint64_t samples = 0;
 };
 
+/// With room in the upper bounds for that many more bytes, in objects of any size.
+Estimate with_room_for(Estimate estimate, double more_bytes);
+
 /// A fraction from 0 to 1, and its 95% interval.
 struct Share {
     double estimate = 0;
@@ -30,6 +33,7 @@ struct Share {
 struct Blindness {
     uint64_t interval_bytes = 0;  // a few of these can pass with no sample
     double lost_share = 0;        // the weight that went missing for each unit that is here
+    uint64_t unseen_bytes = 0;    // allocated while the sampler was not looking; one tally may own them all
 };
 
 /// What one sample adds to a tally. It stands for `weight_bytes`, which is at least its size, which is not 0.
