@@ -174,7 +174,8 @@ static long filter_change(__u32 index, struct walker* context) {
     // The entry may have gone to another JVM, or to a later object. Then the loader decides.
     struct live_object* live = live_entry(context->jvm, change.watch_slot);
     const bool owned = live && live->owner == (__u16)context->jvm->session;
-    if (live && (live->id == 0 || (owned && live->id < change.id))) return GO_ON;
+    const bool unsampled = live && (live->id == 0 || (owned && live->id < change.id));
+    if (unsampled && !context->jvm->wants_all_changes) return GO_ON;
     const bool ends =
         batch->header.kind == HS_BATCH_FREE || batch->header.kind == HS_BATCH_LOST || change.watch_weight_bytes == 0;
     if (owned && ends && live->id == change.id) live->stack_id = 0;

@@ -146,6 +146,7 @@ struct hs_alloc {
     __u64 sp, fp, pc;    // the thread's last Java frame
     __u64 stack_end;     // the stack is readable up to here
     __u64 code_epoch;    // changes before a redefined Method's address is reused, or from JDK 21 on an nmethod's
+    __u64 compiles;  // before that, an nmethod is replaced only while this rises; 0 if unknown
     __u64 jvmti_frames;  // the address of its hs_frames; 0 if there is no such stack
     __u32 jvmti_depth;
     __u32 jvmti_truncated;
@@ -241,6 +242,8 @@ struct hs_jvm {
     __u32 stack_mode;
     __u32 wants_live;
     __u32 wants_native;
+    __u32 wants_all_changes;  // it follows objects that another consumer sampled
+    __u32 reserved;
     struct hs_layout layout;
 
     // Written by the programs.

@@ -9,3 +9,6 @@ foreach(layer util hotspot target capture recording analysis render fleet)
         target_compile_definitions(${layer}_test PRIVATE HEAPSNOOP_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
     endif()
 endforeach()
+
+# Checkpoints are judged by what a report makes of them.
+target_link_libraries(capture_test PRIVATE analysis_layer recording_layer)

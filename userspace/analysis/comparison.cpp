@@ -10,7 +10,7 @@
 namespace heapsnoop::analysis {
 namespace {
 
-uint64_t range_ns(const Profile& run) { return run.end_ns() - std::min(run.end_ns(), run.selection().from_ns); }
+uint64_t range_ns(const Profile& run) { return run.end_ns() - std::min(run.end_ns(), run.begin_ns()); }
 
 bool knows_live(const Profile& run) {
     return run.history().start.liveness == events::Liveness::kTracked && run.history().young_basis;

@@ -1,9 +1,21 @@
 #include "analysis/cutoff.h"
 
+#include "util/error.h"
+#include "util/units.h"
+
 namespace heapsnoop::analysis {
 
 void Cutoff::accept(const events::Event& event) {
     std::visit([this](const auto& alternative) { pass(alternative); }, event);
+}
+
+void Cutoff::pass(const events::Start& start) {
+    if (start.segment_ns > to_ns_) {
+        throw UsageError(
+            "times count from the start of the tracing, and this file begins {} after that; give --to a later time",
+            format_duration(std::chrono::nanoseconds(start.segment_ns)));
+    }
+    sink_.accept(start);
 }
 
 void Cutoff::pass(const events::Sample& sample) {

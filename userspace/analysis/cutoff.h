@@ -7,6 +7,7 @@
 namespace heapsnoop::analysis {
 
 /// Passes a stream on as it stood at one moment. How and when the recording ended passes too.
+/// Throws UsageError if the stream is a segment that begins after that moment.
 class Cutoff : public events::Sink {
 public:
     Cutoff(uint64_t to_ns, events::Sink& sink) : to_ns_(to_ns), sink_(sink) {}
@@ -14,6 +15,7 @@ public:
     void accept(const events::Event& event) override;
 
 private:
+    void pass(const events::Start& start);
     void pass(const events::Sample& sample);
     void pass(const events::Free& free);
     void pass(const events::Move& move);

@@ -49,6 +49,8 @@ public:
     events::FrameId site_of(events::StackId stack) const { return stack_sites_[stack]; }
     const Grouping& grouping() const { return grouping_; }
     bool has_seen_app() const { return has_seen_app_; }
+    /// Whether a class is the user's: not the JDK's, a well-known library's or a generated one.
+    bool is_own(std::string_view class_name) const { return rank_of_class(class_name) >= Rank::kOwnCode; }
 
 private:
     enum class Rank : uint8_t { kMarker, kNoSource, kJdk, kLibrary, kOwnCode, kApp };

@@ -83,13 +83,15 @@ Interval per_second(const Interval& bytes, uint64_t span_ns) {
     return {scale(bytes.estimate), scale(bytes.low), scale(bytes.high)};
 }
 
-/// A cache that filled early, or data in flight, can swell an outer quarter. That one is left out.
+/// A cache that filled early, or data in flight, can swell an outer quarter. That one is left out, unless the
+/// growth was already speeding up towards it.
 Interval steady_rate(const Quarters& quarters, uint64_t span_ns) {
     Tally steady = quarters.alive[1] + quarters.alive[2];
     const double swollen_bytes = 0.6 * steady.bytes();
     uint64_t count = 2;
+    const bool speeds_up = static_cast<double>(quarters.alive[2].estimate().bytes.low) > quarters.alive[1].bytes();
     for (const size_t outer : {0, 3}) {
-        if (swollen_bytes > 0 && static_cast<double>(quarters.alive[outer].estimate().bytes.low) > swollen_bytes)
+        if (!(speeds_up && outer == 3) && swollen_bytes > 0 && static_cast<double>(quarters.alive[outer].estimate().bytes.low) > swollen_bytes)
             continue;
         steady += quarters.alive[outer];
         ++count;

@@ -41,7 +41,7 @@ struct SiteHistory {
     std::span<const Departed> departed;  // all that may have lived for 1 / kLongLifeDivisor of it, in order of birth
 };
 
-inline constexpr uint64_t kLongLifeDivisor = 32;
+using events::kLongLifeDivisor;
 /// Less than this is never a leak.
 inline constexpr uint64_t kLeastLeakSamples = 12;
 inline constexpr uint64_t kLeastLeakBytes = 64 << 10;

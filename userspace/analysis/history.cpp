@@ -8,16 +8,27 @@ using events::Gauges;
 
 void History::add(const events::Start& event) {
     start = event;
+    reach(start.segment_ns);
     if (start.interval_bytes == 1) start.interval_bytes = 0;  // both take every object
     coarseness = live_coarseness = Coarseness(start.interval_bytes);
 }
 
 void History::add(const events::Collection& collection) {
     reach(collection.start_ns + collection.pause_ns);
-    const NumberedCollection next = numbered(collection);
-    collections = next.number;
-    if (collection.young_horizon_ns > (young_basis ? young_basis->young_horizon_ns : 0)) young_basis = next;
-    if (collection.old_horizon_ns > (old_basis ? old_basis->old_horizon_ns : 0)) old_basis = next;
+    take_evidence(numbered(collection));
+    if (ages_objects(collection)) ++collections;
+}
+
+void History::add(const events::PastCollection& past) {
+    earlier_collections = past.number;
+    first_collection_ns = 0;
+    take_evidence({past.collection, past.number});
+}
+
+void History::take_evidence(const NumberedCollection& collection) {
+    if (ages_objects(collection)) first_collection_ns = std::min(first_collection_ns, collection.start_ns);
+    if (collection.young_horizon_ns > (young_basis ? young_basis->young_horizon_ns : 0)) young_basis = collection;
+    if (collection.old_horizon_ns > (old_basis ? old_basis->old_horizon_ns : 0)) old_basis = collection;
 }
 
 void History::add(const Gauges& gauges) {
@@ -48,6 +59,20 @@ void History::add(const events::OutOfMemory& error) {
 void History::add(const events::End& event) {
     reach(event.time_ns);
     end = event;
+}
+
+uint64_t History::unseen_bytes(uint64_t from_ns) const {
+    constexpr double kSamplerTolerance = 0.05;
+    constexpr double kHelpersOwnBytes = 64 << 10;
+    if (start.interval_bytes == 0 || from_ns >= first_collection_ns) return 0;  // -i 0 begins with a collection
+    const auto jvm_bytes = static_cast<double>(last_gauges.allocated_bytes);
+    const double gap_bytes = jvm_bytes - counted.bytes() - static_cast<double>(quality.lost_bytes);
+    // Chance exceeds the upper bound in one recording of 40, and twice its distance in under one of 1,000.
+    const double margin_bytes =
+        static_cast<double>(counted.bounds({coarseness.interval_bytes()}).bytes.high) - counted.bytes();
+    const double explained_bytes =
+        margin_bytes + std::max(margin_bytes, kSamplerTolerance * jvm_bytes) + kHelpersOwnBytes;
+    return gap_bytes > explained_bytes ? rounded(gap_bytes) : 0;
 }
 
 uint64_t History::growth(uint64_t Gauges::*gauge) const {

@@ -7,10 +7,7 @@
 
 namespace heapsnoop::analysis {
 
-/// Whether it adds to the age of what survives it. The pauses of a concurrent cycle do not.
-inline bool ages_objects(const events::Collection& collection) {
-    return collection.kind != events::CollectionKind::kRemark && collection.kind != events::CollectionKind::kPause;
-}
+using events::ages_objects;
 
 struct NumberedCollection : events::Collection {
     uint64_t number = 0;  // from 1; a pause of a concurrent cycle repeats the number before it
@@ -37,7 +34,9 @@ struct History {
     uint64_t gauge_readings = 0;
     uint64_t peak_heap_committed_bytes = 0;
 
-    uint64_t collections = 0;  // without the pauses of concurrent cycles
+    uint64_t collections = 0;          // without the pauses of concurrent cycles
+    uint64_t earlier_collections = 0;  // the same before the segment
+    uint64_t first_collection_ns = UINT64_MAX;
     /// The collections with the latest young and old horizons.
     std::optional<NumberedCollection> young_basis;
     std::optional<NumberedCollection> old_basis;
@@ -48,6 +47,7 @@ struct History {
     void add(const events::Start& event);
     void add(const events::Quality& event) { quality = event; }
     void add(const events::Collection& collection);
+    void add(const events::PastCollection& past);
     void add(const events::Gauges& gauges);
     void add(const events::OutOfMemory& error);
     void add(const events::End& event);
@@ -60,13 +60,21 @@ struct History {
 
     /// For the next Collection of the stream.
     NumberedCollection numbered(const events::Collection& next) const {
-        return {next, collections + (ages_objects(next) ? 1 : 0)};
+        return {next, earlier_collections + collections + (ages_objects(next) ? 1 : 0)};
     }
+
+    /// What the JVM counted and no sample stands for, of which any part may lie after `from_ns`. After an attach, a
+    /// thread is sampled only once its TLAB is full or a collection retires it. 0 where chance can explain the gap.
+    uint64_t unseen_bytes(uint64_t from_ns) const;
+
+    /// How long the segment is, which for a first one is `duration_ns`.
+    uint64_t length_ns() const { return duration_ns - start.segment_ns; }
 
     /// How much a gauge rose from its first known value to its last, or 0.
     uint64_t growth(uint64_t events::Gauges::*gauge) const;
 
 private:
+    void take_evidence(const NumberedCollection& collection);
     void reach(uint64_t time_ns) { duration_ns = time_ns > duration_ns ? time_ns : duration_ns; }
 };
 

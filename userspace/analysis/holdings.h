@@ -57,6 +57,7 @@ struct Findings {
     std::vector<Holding> holdings;
     std::vector<ClassCount> classes;  // all of them, largest first
     bool collected = false;
+    std::vector<std::string> app_packages;
 
     uint64_t pauses = 0;
     uint64_t paused_ns = 0;

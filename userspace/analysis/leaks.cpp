@@ -67,9 +67,8 @@ double Leaks::allocated_before(uint64_t time_ns) const {
     return next == progress_.end() ? allocated_bytes_ : next->allocated_bytes;
 }
 
-void Leaks::remember(const Life& life) {
+void Leaks::remember(const Life& life, uint64_t lifetime_ns) {
     const uint64_t long_ns = (now_ns_ - from_ns_) / kLongLifeDivisor;
-    const uint64_t lifetime_ns = now_ns_ - std::min(now_ns_, life.born_ns);
     if (lifetime_ns < long_ns || !life.is_selected(from_ns_)) return;
     departed_.push_back({life.born_ns, lifetime_ns, life.size_bytes, life.weight_bytes, life.row});
     if (departed_.size() < prune_at_) return;

@@ -16,10 +16,6 @@ enum class Evidence : uint8_t {
 
 inline constexpr size_t kSpaces = static_cast<size_t>(events::Space::kHumongous) + 1;
 
-inline bool is_young(events::Space space) {
-    return space >= events::Space::kEden && space <= events::Space::kSurvivor1;
-}
-
 /// Whether the stream tells the moves of objects, promotions among them.
 inline bool shows_moves(const events::Start& start) {
     using enum events::Collector;
@@ -70,6 +66,11 @@ struct Outcome {
 class Follower {
 public:
     virtual ~Follower() = default;
+
+    virtual void started(const events::Start& /*start*/) {}
+    // What a checkpoint says.
+    virtual void recalled(const events::Collection& /*collection*/) {}
+    virtual void carried(const Life& /*life*/) {}
 
     /// `sample` has the weight of the allocation.
     virtual void born(const Life& /*life*/, const Weighted& /*sample*/, bool /*in_tlab*/) {}

@@ -47,9 +47,23 @@ Lifetimes::Row& Lifetimes::Row::operator+=(const Row& other) {
     return *this;
 }
 
+void Lifetimes::make_row(const Life& life) {
+    while (rows_.size() <= life.row) rows_.emplace_back();
+}
+
+void Lifetimes::recalled(const events::Collection& collection) {
+    if (ages_objects(collection)) aging_starts_ns_.push_back(collection.start_ns);
+}
+
+void Lifetimes::carried(const Life& life) {
+    if (!life.is_selected(from_ns_)) return;
+    make_row(life);
+    flow_.born[index_of(life.space)] += bytes_of(life);
+}
+
 void Lifetimes::born(const Life& life, const Weighted& sample, bool in_tlab) {
     if (!life.is_selected(from_ns_)) return;
-    while (rows_.size() <= life.row) rows_.emplace_back();
+    make_row(life);
     flow_.born[index_of(life.space)] += static_cast<double>(sample.weight_bytes);
     // Touching a row is slow, so the usual birth is left to be found by subtraction.
     if (!in_tlab) rows_[life.row].outside_tlab.add(sample);
@@ -143,7 +157,7 @@ LifetimeSummary LifetimeTable::total() const {
     Profile::Row totals;
     Lifetimes::Row parts;
     for (size_t index = 0; const Profile::Row& row : profile_.rows()) {
-        if (row.allocated.samples() != 0) parts += parts_of(index);
+        if (row.allocated.samples() != 0 || row.freed.samples() != 0) parts += parts_of(index);
         totals.allocated += row.allocated;
         totals.freed += row.freed;
         ++index;

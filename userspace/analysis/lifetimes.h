@@ -33,7 +33,7 @@ std::optional<size_t> quantile_bucket(std::span<const double> histogram, double 
 /// Estimated bytes, indexed by events::Space.
 struct Flow {
     using BySpace = std::array<double, kSpaces>;
-    BySpace born{};
+    BySpace born{};                        // or was there at a checkpoint
     std::array<BySpace, kSpaces> moved{};  // from, to; an object counts at each move
     BySpace freed{};
 };
@@ -57,6 +57,8 @@ public:
 
     explicit Lifetimes(uint64_t from_ns) : from_ns_(from_ns) {}
 
+    void recalled(const events::Collection& collection) override;
+    void carried(const Life& life) override;
     void born(const Life& life, const Weighted& sample, bool in_tlab) override;
     void collected(const Outcome& outcome) override;
     void freed_late(const Life& life) override { count_death(life); }
@@ -65,6 +67,7 @@ public:
     const Flow& flow() const { return flow_; }
 
 private:
+    void make_row(const Life& life);
     void count_death(const Life& life);
     size_t age_bucket(const Life& life) const;
 

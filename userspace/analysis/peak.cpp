@@ -10,6 +10,11 @@ constexpr size_t kMaxUnexaminedEntries = 1 << 20;
 
 }  // namespace
 
+void Peak::recalled(const events::Collection& collection) {
+    young_horizon_ns_ = std::max(young_horizon_ns_, collection.young_horizon_ns);
+    old_horizon_ns_ = std::max(old_horizon_ns_, collection.old_horizon_ns);
+}
+
 void Peak::born(const Life& life, const Weighted& /*sample*/, bool /*in_tlab*/) {
     if (life.weight_bytes == 0) return;
     const auto bytes = static_cast<double>(life.weight_bytes);

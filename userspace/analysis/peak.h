@@ -14,6 +14,8 @@ class Peak : public Follower {
 public:
     explicit Peak(uint64_t from_ns) : from_ns_(from_ns) {}
 
+    void recalled(const events::Collection& collection) override;
+    void carried(const Life& life) override { born(life, {}, false); }
     void born(const Life& life, const Weighted& sample, bool in_tlab) override;
     void reweighed(const Life& life, uint64_t weight_bytes) override;
     void collected(const Outcome& outcome) override;

@@ -18,10 +18,8 @@
 namespace heapsnoop::analysis {
 namespace {
 
+using events::kNotYetKnown;
 using events::Space;
-
-/// When an object left the young spaces, until the Collection that moved it says so.
-constexpr uint64_t kNotYetKnown = UINT64_MAX;
 
 /// Keeps a crafted recording from choosing ids that collide. The map mixes the bits afterwards.
 struct SaltedHash {
@@ -32,8 +30,10 @@ struct SaltedHash {
 /// A newer recording may hold others.
 Space known_space(Space space) { return static_cast<size_t>(space) < kSpaces ? space : Space::kUnknown; }
 
-Blindness blindness(uint64_t interval_bytes, uint64_t lost_bytes, const Tally& allocated) {
-    return {interval_bytes, allocated.samples() == 0 ? 0 : static_cast<double>(lost_bytes) / allocated.bytes()};
+Blindness blindness(uint64_t interval_bytes, uint64_t lost_bytes, const Profile& profile) {
+    const Tally& allocated = profile.history().allocated;
+    return {interval_bytes, allocated.samples() == 0 ? 0 : static_cast<double>(lost_bytes) / allocated.bytes(),
+            profile.history().unseen_bytes(profile.begin_ns())};
 }
 
 /// A row is seldom in the cache, and waiting for it took most of a replay's time. So additions wait in a batch while
@@ -108,22 +108,37 @@ public:
     void operator()(const events::Thread& thread) { names.threads.push_back(thread); }
 
     void operator()(const events::Sample& sample) {
-        const uint64_t size_bytes = std::max<uint64_t>(sample.size_bytes, 1);
-        const Weighted weighted{size_bytes, std::max(sample.weight_bytes, size_bytes), sample.bias_percent};
-        const Space space = known_space(sample.space);
-        const Life life{size_bytes, sample.live_weight_bytes, sample.time_ns, sample.time_ns, row_of(sample), space,
-                        space,      sample.bias_percent,      false};
+        const Life life = life_of(sample);
+        const Weighted weighted{life.size_bytes, std::max(sample.weight_bytes, life.size_bytes), sample.bias_percent};
         if (life.is_selected(selection.from_ns)) pending_.add(rows_[life.row].allocated, weighted);
         for (Follower* follower : followers_) follower->born(life, weighted, sample.in_tlab);
         history.add_sample(sample.time_ns, weighted);
-        if (sample.live_weight_bytes == 0) return;
+        if (sample.live_weight_bytes != 0) watch(sample.id, life);
+    }
 
-        if (live.size() == kMaxLiveObjects) {
-            throw Error("the recording has over {} live samples at once, which heapsnoop never writes; record anew",
-                        kMaxLiveObjects);
-        }
-        history.live_coarseness.add(life.weighted());
-        live.insert_or_assign(sample.id, life);
+    void operator()(const events::Start& start) {
+        for (Follower* follower : followers_) follower->started(start);
+        history.add(start);
+    }
+
+    void operator()(const events::PastCollection& past) {
+        for (Follower* follower : followers_) follower->recalled(past.collection);
+        history.add(past);
+    }
+
+    void operator()(const events::Departed& departed) {
+        if (leaks) leaks->remember(life_of(departed.sample), departed.lifetime_ns);
+    }
+
+    void operator()(const events::Survivor& survivor) {
+        if (survivor.sample.live_weight_bytes == 0) return;
+        Life life = life_of(survivor.sample);
+        life.space = known_space(survivor.space);
+        life.old_since_ns = survivor.old_since_ns;
+        life.is_promoted = survivor.is_promoted;
+        if (life.old_since_ns == kNotYetKnown) promoted_.push_back(survivor.sample.id);
+        for (Follower* follower : followers_) follower->carried(life);
+        watch(survivor.sample.id, life);
     }
 
     void operator()(const events::Free& free) {
@@ -206,6 +221,28 @@ private:
         uint32_t row = 0;
     };
 
+    Life life_of(const events::Sample& sample) {
+        const Space space = known_space(sample.space);
+        return {std::max<uint64_t>(sample.size_bytes, 1),
+                sample.live_weight_bytes,
+                sample.time_ns,
+                sample.time_ns,
+                row_of(sample),
+                space,
+                space,
+                sample.bias_percent,
+                false};
+    }
+
+    void watch(events::ObjectId id, const Life& life) {
+        if (live.size() == kMaxLiveObjects) {
+            throw Error("the recording has over {} live samples at once, which heapsnoop never writes; record anew",
+                        kMaxLiveObjects);
+        }
+        history.live_coarseness.add(life.weighted());
+        live.insert_or_assign(id, life);
+    }
+
     /// A stack nearly always allocates the class that it did last time, which saves two cache misses.
     uint32_t row_of(const events::Sample& sample) {
         if (filter_.is_active() && !filter_.admits(sample, grouper.site_of(sample.stack), names)) return Life::kNoRow;
@@ -267,17 +304,19 @@ void Profile::for_each_live(const std::function<void(const Life&, Evidence)>& vi
 
 const Selection& Profile::selection() const { return fold_->selection; }
 
+uint64_t Profile::begin_ns() const { return std::max(selection().from_ns, history().start.segment_ns); }
+
 uint64_t Profile::end_ns() const { return std::min(selection().to_ns, history().duration_ns); }
 
 Blindness Profile::allocation_blindness() const {
     const History& past = history();
-    return blindness(past.coarseness.interval_bytes(), past.quality.lost_bytes, past.allocated);
+    return blindness(past.coarseness.interval_bytes(), past.quality.lost_bytes, *this);
 }
 
 Blindness Profile::live_blindness() const {
     const History& past = history();
     return blindness(std::max(past.coarseness.interval_bytes(), past.live_coarseness.interval_bytes()),
-                     past.quality.lost_bytes + past.quality.lost_live_bytes, past.allocated);
+                     past.quality.lost_bytes + past.quality.lost_live_bytes, *this);
 }
 
 const Lifetimes& Profile::lifetimes() const { return fold_->settled().lifetimes.value(); }

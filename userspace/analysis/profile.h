@@ -39,7 +39,8 @@ public:
     /// Far more than a helper watches. `accept` throws Error beyond it.
     static constexpr size_t kMaxLiveObjects = 1 << 21;
 
-    /// Of the objects that the selection admits and that were born in its range. Indexes never change.
+    /// Of the objects that the selection admits and that were born in its range. Indexes never change. The objects of a
+    /// checkpoint are in no `allocated`, and in `freed` once they die.
     struct Row {
         RowKey key;
         Tally allocated;
@@ -55,6 +56,8 @@ public:
     const History& history() const;
     const Grouper& grouper() const;
     const Selection& selection() const;
+    /// The start of the selection or of the stream, whichever is last.
+    uint64_t begin_ns() const;
     /// The end of the selection or of the stream, whichever is first.
     uint64_t end_ns() const;
     const std::vector<Row>& rows() const;

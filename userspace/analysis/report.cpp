@@ -98,7 +98,8 @@ Report::Report(const Profile& profile, View view, Measure sort)
     const double lost = lost_bytes(history, view, sum.bytes());
     const double lost_share = sum.samples() == 0 ? 0 : lost / sum.bytes();
     const Blindness blindness = counts_allocations(view) ? profile.allocation_blindness() : profile.live_blindness();
-    total = sum.samples() == 0 ? estimate_of_nothing(blindness, lost) : sum.estimate(lost_share);
+    total = sum.samples() == 0 ? estimate_of_nothing(blindness, lost)
+                               : with_room_for(sum.estimate(lost_share), static_cast<double>(blindness.unseen_bytes));
 
     rows.reserve(drafts.size());
     for (const Draft& draft : drafts) {

@@ -10,6 +10,8 @@ Standings::Standings(const std::vector<std::string>& app_packages)
 void Standings::accept(const events::Event& event) {
     by_site_.accept(event);
     by_stack_.accept(event);
+    if (const auto* start = std::get_if<events::Start>(&event))
+        totals_.front().window_ns = total_.window_ns = start->segment_ns;
     if (const auto* gauges = std::get_if<events::Gauges>(&event)) {
         total_.window_ns = std::max(total_.window_ns, gauges->time_ns);
         totals_.push_back(total_);
@@ -17,7 +19,8 @@ void Standings::accept(const events::Event& event) {
     }
     if (const auto* collection = std::get_if<events::Collection>(&event)) {
         total_.pause_ns += collection->pause_ns;
-        if (ages_objects(*collection)) last_collection_ = {*collection, ++total_.collections};
+        if (ages_objects(*collection))
+            last_collection_ = {*collection, by_site_.history().earlier_collections + ++total_.collections};
     }
 }
 

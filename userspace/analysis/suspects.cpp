@@ -7,7 +7,9 @@ namespace heapsnoop::analysis {
 
 void Suspects::accept(const events::Event& event) {
     profile_.accept(event);
-    if (const auto* sample = std::get_if<events::Sample>(&event); sample != nullptr && sample->live_weight_bytes != 0) {
+    const auto* survivor = std::get_if<events::Survivor>(&event);
+    const auto* sample = survivor != nullptr ? &survivor->sample : std::get_if<events::Sample>(&event);
+    if (sample != nullptr && sample->live_weight_bytes != 0) {
         watched_[sample->id] = {sample->id,
                                 sample->time_ns,
                                 profile_.grouper().key_of(*sample),
@@ -21,6 +23,8 @@ void Suspects::accept(const events::Event& event) {
         }
     } else if (const auto* collection = std::get_if<events::Collection>(&event)) {
         examined_ns_ = std::max(examined_ns_, collection->young_horizon_ns);
+    } else if (const auto* past = std::get_if<events::PastCollection>(&event)) {
+        examined_ns_ = std::max(examined_ns_, past->collection.young_horizon_ns);
     }
 }
 

@@ -29,21 +29,39 @@ void Timeline::double_slots() {
 }
 
 size_t Timeline::slot_at(uint64_t time_ns) {
+    time_ns = std::max(time_ns, from_ns_);
     latest_ns_ = std::max(latest_ns_, time_ns);
     while ((time_ns - from_ns_) / slot_ns_ >= kSlots) double_slots();
     return (time_ns - from_ns_) / slot_ns_;
 }
 
-void Timeline::born(const Life& life, const Weighted& sample, bool /*in_tlab*/) {
-    if (!life.is_selected(from_ns_)) return;
+const Timeline::Series& Timeline::series(size_t row) const {
+    static const Series kEmpty;
+    return row < series_.size() ? series_[row] : kEmpty;
+}
+
+Timeline::Series& Timeline::series_of(const Life& life) {
     while (series_.size() <= life.row) series_.emplace_back();
+    return series_[life.row];
+}
+
+void Timeline::started(const events::Start& start) { latest_ns_ = from_ns_ = std::max(from_ns_, start.segment_ns); }
+
+void Timeline::carried(const Life& life) {
+    if (!life.is_selected(born_from_ns_)) return;
+    series_of(life).carried += static_cast<double>(life.weight_bytes);
+    carried_bytes_ += static_cast<double>(life.weight_bytes);
+}
+
+void Timeline::born(const Life& life, const Weighted& sample, bool /*in_tlab*/) {
+    if (!life.is_selected(born_from_ns_)) return;
     const size_t slot = slot_at(life.born_ns);
     slots_[slot].allocated_bytes += static_cast<double>(sample.weight_bytes);
-    series_[life.row].allocated[slot] += static_cast<float>(sample.weight_bytes);
+    series_of(life).allocated[slot] += static_cast<float>(sample.weight_bytes);
 }
 
 void Timeline::count_death(const Life& life, uint64_t time_ns) {
-    if (!life.is_selected(from_ns_)) return;
+    if (!life.is_selected(born_from_ns_)) return;
     const size_t slot = slot_at(time_ns);
     slots_[slot].freed_bytes += static_cast<double>(life.weight_bytes);
     series_[life.row].freed[slot] += static_cast<float>(life.weight_bytes);
@@ -51,12 +69,12 @@ void Timeline::count_death(const Life& life, uint64_t time_ns) {
 
 void Timeline::collected(const Outcome& outcome) {
     const uint64_t start_ns = outcome.collection.start_ns;
-    if (start_ns < from_ns_) return;
+    if (start_ns < born_from_ns_) return;
     Slot& slot = slots_[slot_at(start_ns)];
     slot.pause_ns += outcome.collection.pause_ns;
     for (const Life& life : outcome.dead) count_death(life, start_ns);
     for (const Moved& move : outcome.moved) {
-        if (move.is_promotion() && move.life.is_selected(from_ns_)) {
+        if (move.is_promotion() && move.life.is_selected(born_from_ns_)) {
             slot.promoted_bytes += static_cast<double>(move.life.weight_bytes);
         }
     }

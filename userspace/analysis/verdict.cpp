@@ -10,6 +10,9 @@ using Result = Verdict::Result;
 
 /// With fewer, a leak could be a tenth of all allocation and go unseen.
 constexpr uint64_t kSamplesToRuleOutLeaks = 10 * kLeastLeakSamples;
+/// A recording goes on for a moment after the collection of its own --gc.
+constexpr uint64_t kLongestTailNs = 1'000'000'000;
+constexpr double kLargestTailShare = 0.1;
 
 Result compare(const Rule& rule, double low, double high) {
     const auto outcome = [](bool surely, bool surely_not) {
@@ -37,21 +40,33 @@ Verdict on_interval(const Rule& rule, double estimate, double low, double high) 
             Verdict::Figure{estimate, low, high}};
 }
 
-/// The amount is at least `least`, and at most `most` and what was lost: one subject may own all of a loss.
-Verdict on_amount(const Rule& rule, const Estimate& least, const Estimate& most, uint64_t lost_bytes) {
+/// The amount is at least `least`, and at most `most` and what was lost or unseen: one subject may own all of that.
+Verdict on_amount(const Rule& rule, const Estimate& least, const Estimate& most, uint64_t lost_bytes,
+                  uint64_t unseen_bytes) {
     const auto of = [&](const Estimate& estimate) { return rule.is_about_bytes() ? estimate.bytes : estimate.objects; };
     const auto low = static_cast<double>(of(least).low);
     const auto high = static_cast<double>(of(most).high);
-    const auto lost = static_cast<double>(rule.is_about_bytes() ? lost_bytes : lost_bytes / kSmallestObjectBytes);
-    Verdict verdict = on_interval(rule, static_cast<double>(of(least).estimate), low, high + lost);
-    if (verdict.result != compare(rule, low, high)) verdict.obstacle = Obstacle::kLoss;
+    const Estimate widest = with_room_for(most, static_cast<double>(lost_bytes) + static_cast<double>(unseen_bytes));
+    Verdict verdict =
+        on_interval(rule, static_cast<double>(of(least).estimate), low, static_cast<double>(of(widest).high));
+    if (verdict.result != compare(rule, low, high)) {
+        verdict.obstacle = unseen_bytes > lost_bytes ? Obstacle::kUnseen : Obstacle::kLoss;
+    }
     return verdict;
 }
 
-/// --gc marks the moment that the user asks about, so what is allocated after it does not count.
+/// --gc marks the moment that the user asks about, so what is allocated after it does not count. But any other
+/// command on the same JVM can force a collection too, at any time.
 bool ends_with_forced_gc(const Profile& profile) {
     const auto& basis = profile.history().young_basis;
-    return basis && basis->forced && basis->start_ns > profile.selection().from_ns;
+    if (!basis || !basis->forced || basis->start_ns <= profile.selection().from_ns) return false;
+    const uint64_t over_ns = basis->start_ns + basis->pause_ns;
+    Tally tail;
+    profile.for_each_live([&](const Life& life, Evidence) {
+        if (life.born_ns > over_ns) tail.add(life.weighted());
+    });
+    return tail.samples() == 0 || (profile.end_ns() <= over_ns + kLongestTailNs &&
+                                   tail.bytes() <= kLargestTailShare * profile.history().allocated.bytes());
 }
 
 uint64_t all_lost_bytes(const Profile& profile) {
@@ -67,8 +82,9 @@ Verdict on_live(const Rule& rule, const Profile& profile) {
         if (evidence == Evidence::kConfirmed) confirmed.add(life.weighted());
         if (evidence != Evidence::kUnexamined || !is_final) possible.add(life.weighted());
     });
-    const Blindness blindness{profile.live_blindness().interval_bytes};
-    Verdict verdict = on_amount(rule, confirmed.estimate(), possible.bounds(blindness), all_lost_bytes(profile));
+    const Blindness blindness = profile.live_blindness();
+    Verdict verdict = on_amount(rule, confirmed.estimate(), possible.bounds({blindness.interval_bytes}),
+                                all_lost_bytes(profile), blindness.unseen_bytes);
     if (verdict.obstacle == Obstacle::kFewSamples && possible.samples() != confirmed.samples()) {
         verdict.obstacle = Obstacle::kUnconfirmed;
     }
@@ -93,6 +109,8 @@ Verdict on_leaks(const Profile& profile) {
         verdict.obstacle = Obstacle::kSuspects;
     } else if (!is_examined_to_its_end(profile)) {
         verdict.obstacle = Obstacle::kUnconfirmed;
+    } else if (static_cast<double>(profile.live_blindness().unseen_bytes) > history.allocated.bytes() / 10) {
+        verdict.obstacle = Obstacle::kUnseen;
     } else if (history.start.interval_bytes != 0 && history.allocated.samples() < kSamplesToRuleOutLeaks) {
         verdict.obstacle = Obstacle::kFewSamples;
     } else if (static_cast<double>(all_lost_bytes(profile)) > history.allocated.bytes() / 10) {
@@ -106,8 +124,9 @@ Verdict on_leaks(const Profile& profile) {
 Verdict on_metric(const Rule& rule, const Profile& profile, const Tally& allocated) {
     using enum Rule::Metric;
     if (rule.metric == kAllocatedBytes || rule.metric == kAllocatedObjects) {
-        const Estimate estimate = allocated.bounds({profile.allocation_blindness().interval_bytes});
-        return on_amount(rule, estimate, estimate, profile.history().quality.lost_bytes);
+        const Blindness blindness = profile.allocation_blindness();
+        const Estimate estimate = allocated.bounds({blindness.interval_bytes});
+        return on_amount(rule, estimate, estimate, profile.history().quality.lost_bytes, blindness.unseen_bytes);
     }
     if (rule.metric != kTlabShare && profile.history().start.liveness != events::Liveness::kTracked) {
         return {.obstacle = Obstacle::kLiveOff};
@@ -130,6 +149,19 @@ Verdict decide(const Rule& rule, const Profile& profile) {
     for (const Profile::Row& row : profile.rows()) allocated += row.allocated;
     Verdict verdict = on_metric(rule, profile, allocated);
     verdict.samples = allocated.samples();
+    const bool lacks_samples = verdict.obstacle == Obstacle::kFewSamples || verdict.obstacle == Obstacle::kNoSamples;
+    if (lacks_samples && static_cast<double>(profile.allocation_blindness().unseen_bytes) > allocated.bytes()) {
+        verdict.obstacle = Obstacle::kUnseen;
+    }
+    return verdict;
+}
+
+Verdict allowing_for_a_cut(Verdict verdict, const Profile& profile) {
+    const History& history = profile.history();
+    if (verdict.result == Result::kPass && !history.end && profile.selection().to_ns > history.duration_ns) {
+        verdict.result = Result::kUndecided;
+        verdict.obstacle = Obstacle::kCutShort;
+    }
     return verdict;
 }
 

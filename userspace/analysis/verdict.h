@@ -16,6 +16,8 @@ struct Verdict {
         kLiveOff,
         kNoGenerations,
         kLoss,
+        kUnseen,  // see History::unseen_bytes
+        kCutShort,
         kSuspects,
     };
 
@@ -35,6 +37,9 @@ struct Verdict {
 
 /// The profile must require the rule's subjects, and keep its details.
 Verdict decide(const Rule& rule, const Profile& profile);
+
+/// Takes a pass back if the range reaches past the end of a recording that is cut short.
+Verdict allowing_for_a_cut(Verdict verdict, const Profile& profile);
 
 /// Whether a collection came late enough in the range to say what leaks.
 bool is_examined_to_its_end(const Profile& profile);

@@ -1,5 +1,8 @@
 #include "capture/dictionary.h"
 
+#include <functional>
+#include <utility>
+
 namespace heapsnoop::capture {
 namespace {
 
@@ -86,6 +89,21 @@ events::StackId Dictionary::define_stack(std::span<const events::FrameId> innerm
 events::ThreadId Dictionary::thread(uint64_t java_id, events::TextId name) {
     if (threads_.size() >= kMaxEntries && !threads_.contains({java_id, name})) java_id = 0;
     return intern(threads_, std::pair(java_id, name), [&] { sink_.accept(events::Thread{java_id, name}); });
+}
+
+OldNames Dictionary::renew() {
+    OldNames old;
+    const auto invert = [](auto& ids, auto& table, auto value_of) {
+        table.resize(ids.size() + 1);
+        for (const auto& [key, id] : std::exchange(ids, {})) table[id] = value_of(key);
+    };
+    invert(texts_, old.texts, std::identity());
+    invert(frames_, old.frames, std::identity());
+    invert(stacks_, old.stacks, [](const auto& key) { return events::Stack{key.first, key.second}; });
+    invert(threads_, old.threads, [](const auto& key) { return events::Thread{key.first, key.second}; });
+    text_bytes_ = 0;
+    path_.clear();
+    return old;
 }
 
 }  // namespace heapsnoop::capture

@@ -8,6 +8,14 @@
 
 namespace heapsnoop::capture {
 
+/// The definitions of an earlier stream, indexed by id.
+struct OldNames {
+    std::vector<std::string> texts{""};
+    std::vector<events::Frame> frames{events::Frame{}};
+    std::vector<events::Stack> stacks{events::Stack{}};
+    std::vector<events::Thread> threads{events::Thread{}};
+};
+
 /// Gives texts, frames, stacks and threads their ids, and defines each in the stream the first time.
 /// Its tables are bounded: once one is full, new entries lose detail, visibly, and never their weight.
 class Dictionary {
@@ -16,10 +24,14 @@ public:
 
     events::TextId text(std::string_view value);
     events::FrameId frame(std::string_view type, std::string_view method, std::string_view file, uint32_t line);
+    events::FrameId frame(const events::Frame& frame);
     events::FrameId native_frame(std::string_view function, std::string_view library);
     events::FrameId marker(std::string_view note);
     events::StackId stack(std::span<const events::FrameId> innermost_first);
     events::ThreadId thread(uint64_t java_id, events::TextId name);
+
+    /// Starts afresh for a new stream, and gives up what it had.
+    OldNames renew();
 
 private:
     struct Hash {
@@ -29,7 +41,6 @@ private:
     };
 
     events::TextId define_text(std::string_view value);
-    events::FrameId frame(const events::Frame& frame);
     events::StackId define_stack(std::span<const events::FrameId> innermost_first);
 
     events::Sink& sink_;

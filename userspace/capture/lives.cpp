@@ -11,12 +11,23 @@ events::Space to_space(uint64_t hs_space) {
 bool Lives::born(const events::Sample& sample) {
     // While in doubt the dead pile up beside the helper's full set.
     constexpr size_t kMaxLives = size_t{16} * HS_MAX_WATCHED;
-    if (lives_.size() < kMaxLives &&
-        lives_.try_emplace(sample.id, Life{sample.live_weight_bytes, 0, static_cast<uint8_t>(sample.space)}).second) {
+    if (ledger_.lives().size() < kMaxLives && !ledger_.lives().contains(sample.id)) {
+        ledger_.add(sample);
         return true;
     }
     lost_bytes_ += sample.live_weight_bytes;
     return false;
+}
+
+void Lives::inherit(Ledger ledger, uint64_t lost_bytes) {
+    ledger_ = std::move(ledger);
+    lost_bytes_ = lost_bytes;
+    in_doubt_ = true;
+}
+
+void Lives::carry_over(Renamer& renamer) {
+    if (held_) held_->cause = renamer.text(held_->cause);
+    ledger_.carry_over(renamer, sink_);
 }
 
 void Lives::follow(uint32_t sequence) {
@@ -29,36 +40,32 @@ void Lives::follow(uint32_t sequence) {
 }
 
 void Lives::apply(const hs_batch_header& header, std::span<const hs_change> changes) {
+    // An earlier resync may have been filtered by other settings.
+    const bool is_earlier = static_cast<int32_t>(header.sequence - next_sequence_) < 0;
     follow(header.sequence);
-    if (header.first != 0) {
+    if (header.first != 0 && !is_earlier) {
         in_resync_ = true;
-        for (auto& [id, life] : lives_) life.unlisted = 1;
+        for (auto& [id, life] : ledger_.lives()) life.is_marked = true;
     }
     for (const hs_change& change : changes) apply(static_cast<hs_batch_kind>(header.kind), change);
     if (header.last != 0 && in_resync_) end_resync();
 }
 
 void Lives::apply(hs_batch_kind kind, const hs_change& change) {
-    const auto found = lives_.find(change.id);
-    if (found == lives_.end()) return;
-    Life& life = found->second;
-    life.unlisted = 0;
+    const auto found = ledger_.lives().find(change.id);
+    if (found == ledger_.lives().end()) return;
+    Ledger::Life& life = found->second;
+    life.is_marked = false;
     if (kind == HS_BATCH_FREE) {
-        sink_.accept(events::Free{change.id, in_doubt_});
-        lives_.erase(found);
+        emit(events::Free{change.id, in_doubt_});
     } else if (kind == HS_BATCH_LOST || change.watch_weight_bytes == 0) {
         if (kind == HS_BATCH_LOST) lost_bytes_ += life.weight_bytes;
-        sink_.accept(events::Reweigh{change.id, 0});
-        lives_.erase(found);
+        emit(events::Reweigh{change.id, 0});
     } else {
-        if (change.watch_weight_bytes > life.weight_bytes) {
-            life.weight_bytes = change.watch_weight_bytes;
-            sink_.accept(events::Reweigh{change.id, life.weight_bytes});
-        }
-        if (kind == HS_BATCH_MOVE || (kind == HS_BATCH_RESYNC && in_doubt_ && change.space != life.space)) {
-            life.space = change.space;
-            sink_.accept(events::Move{change.id, to_space(change.space)});
-        }
+        if (change.watch_weight_bytes > life.weight_bytes) emit(events::Reweigh{change.id, change.watch_weight_bytes});
+        const events::Space space = to_space(change.space);
+        if (kind == HS_BATCH_MOVE || (kind == HS_BATCH_RESYNC && in_doubt_ && space != life.space))
+            emit(events::Move{change.id, space});
     }
 }
 
@@ -66,11 +73,11 @@ void Lives::end_resync() {
     in_resync_ = false;
     // Otherwise those that are not listed died in a collection whose report is on its way.
     if (!in_doubt_) return;
-    boost::unordered::erase_if(lives_, [&](const auto& entry) {
-        if (entry.second.unlisted == 0) return false;
-        sink_.accept(events::Free{entry.first, true});
-        return true;
-    });
+    std::vector<events::ObjectId> unlisted;
+    for (const auto& [id, life] : ledger_.lives()) {
+        if (life.is_marked) unlisted.push_back(id);
+    }
+    for (const events::ObjectId id : unlisted) emit(events::Free{id, true});
     in_doubt_ = false;
     release_held();
 }
@@ -91,7 +98,7 @@ void Lives::collected(uint32_t sequence, const std::optional<events::Collection>
 void Lives::release_held() {
     if (!held_) return;
     if (in_doubt_) held_->young_horizon_ns = held_->old_horizon_ns = 0;
-    sink_.accept(*held_);
+    emit(*held_);
     held_.reset();
 }
 

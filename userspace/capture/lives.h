@@ -1,11 +1,10 @@
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <optional>
 #include <span>
 
 #include "bpf/protocol.h"
-#include "events/events.h"
+#include "capture/ledger.h"
 
 namespace heapsnoop::capture {
 
@@ -25,6 +24,11 @@ public:
     void apply(const hs_batch_header& header, std::span<const hs_change> changes);
     void collected(uint32_t sequence, const std::optional<events::Collection>& collection);
 
+    /// Follows another consumer's objects from here on, in doubt.
+    void inherit(Ledger ledger, uint64_t lost_bytes);
+    /// Gives the sink, whose stream has just started, its checkpoint.
+    void carry_over(Renamer& renamer);
+
     /// Ends the stream.
     void finish() { release_held(); }
 
@@ -32,19 +36,17 @@ public:
     uint64_t lost_bytes() const { return lost_bytes_; }
 
 private:
-    struct Life {
-        uint64_t weight_bytes : 55;
-        uint64_t unlisted : 1;  // by the resync that is under way
-        uint64_t space : 8;
-    };
-
+    void emit(const auto& event) {
+        ledger_.add(event);
+        sink_.accept(event);
+    }
     void follow(uint32_t sequence);
     void apply(hs_batch_kind kind, const hs_change& change);
     void end_resync();
     void release_held();
 
     events::Sink& sink_;
-    boost::unordered_flat_map<events::ObjectId, Life> lives_;
+    Ledger ledger_;  // marks the objects that the resync under way has not listed
     uint32_t next_sequence_ = 0;
     bool in_doubt_ = false;
     bool in_resync_ = false;

@@ -18,6 +18,9 @@ public:
     /// `java_frames` are innermost first, with a 0 for each gap.
     std::vector<events::FrameId> fill(events::ObjectId object, std::span<const events::FrameId> java_frames);
 
+    /// For when the dictionary has been renewed.
+    void forget_waiting() { waiting_.clear(); }
+
 private:
     events::FrameId missing() { return dictionary_.marker("[native frames missing]"); }
 

@@ -97,10 +97,11 @@ bool Programs::drain() {
         slot->settings().has_new_stacks = 0;
         slot->settings().unread_bytes = 0;
     }
-    record_started_ = Clock::now();
+    const Clock::time_point begun = record_started_ = Clock::now();
     drain_deadline_ = record_started_ + std::chrono::milliseconds(200);
     const bool emptied = ring_buffer__consume(ring_.get()) >= 0;
     if (reader_failure_) std::rethrow_exception(std::exchange(reader_failure_, nullptr));
+    if (emptied) drained_until_ = begun;
     return emptied;
 }
 

@@ -70,6 +70,9 @@ public:
     /// Hands the records in the ring to their readers. Returns false if it has left some, for lack of time.
     bool drain();
 
+    /// All records from before this moment have been read.
+    Clock::time_point drained_until() const { return drained_until_; }
+
 private:
     template <typename T>
     using Owned = std::unique_ptr<T, void (*)(T*)>;
@@ -86,7 +89,7 @@ private:
     Fd wakeup_;
     std::map<uint32_t, Slot*> slots_;  // by session
     uint32_t last_session_ = 0;
-    Clock::time_point drain_deadline_, record_started_;
+    Clock::time_point drain_deadline_, record_started_, drained_until_;
     std::exception_ptr reader_failure_;
 };
 

@@ -19,6 +19,12 @@ public:
         return nullptr;
     }
 
+    void for_each(const auto& visit) {
+        for (auto* generation : {&current_, &previous_}) {
+            for (auto& [id, value] : *generation) visit(value);
+        }
+    }
+
     /// Starts a new generation if the current one has more than `limit` entries, and says whether it did.
     bool age(size_t limit) {
         if (current_.size() <= limit) return false;

@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include <array>
 #include <random>
 
 #include "capture/translator.h"
@@ -18,6 +19,12 @@ constexpr uint32_t kBudgetEventsPerSample = 16;
 constexpr uint64_t kFinestSteeredBytes = 1 << 10;
 constexpr auto kCollectionLimit = 5min;
 constexpr auto kExitLimit = 10s;
+/// How long a preempted program may take to send what it made with the salt before.
+constexpr auto kSaltLinger = 2s;
+constexpr std::array kSegmentCounts{&events::Quality::walked_stacks,    &events::Quality::jvmti_stacks,
+                                    &events::Quality::failed_stacks,    &events::Quality::verified_stacks,
+                                    &events::Quality::differing_stacks, &events::Quality::thinned_samples,
+                                    &events::Quality::lost_samples,     &events::Quality::lost_bytes};
 
 uint64_t fresh_salt() {
     std::random_device source;
@@ -50,7 +57,7 @@ Session::Session(Programs& programs, const target::Jvm& jvm, const Options& opti
     if (layout)
         decoder.emplace(jvm.process(), *layout,
                         hotspot::ClassEpoch{state.class_epoch_address, state.class_epoch_slack});
-    translator_ = std::make_unique<Translator>(sink, std::move(decoder), options.on_difference);
+    translator_ = std::make_unique<Translator>(sink_, std::move(decoder), options.on_difference);
     if (options.native_frames) translator_->unwind_native_frames(jvm.process());
     start(options, layout ? std::optional(layout->walker) : std::nullopt);
 }
@@ -58,17 +65,21 @@ Session::Session(Programs& programs, const target::Jvm& jvm, const Options& opti
 Session::~Session() = default;
 
 void Session::start(const Options& options, const std::optional<hs_layout>& layout) {
-    events::Start start = jvm_.describe();
+    events::Start& start = start_ = jvm_.describe();
+    start.helper_address = helper_.state_address();
     start.interval_bytes = options.interval_bytes;
     start.liveness = choose_liveness(options.live, start.collector);
     const bool live = start.liveness == events::Liveness::kTracked;
     const hs_stack_mode stacks = layout ? options.stacks : HS_STACKS_JVMTI;
+    const Predecessor* predecessor = options.predecessor.get();
+    has_joined_ = live && predecessor != nullptr && predecessor->start.helper_address == start.helper_address;
 
     if (layout) slot_.set_layout(*layout);
     volatile hs_jvm& settings = slot_.settings();
     settings.salt = fresh_salt();
     settings.stack_mode = stacks;
     settings.wants_live = live ? 1 : 0;
+    settings.wants_all_changes = has_joined_ ? 1 : 0;
     settings.wants_native = options.native_frames ? 1 : 0;
     uint32_t wants = HS_WANT_SAMPLES;
     if (live) wants |= HS_WANT_LIVE;
@@ -78,18 +89,40 @@ void Session::start(const Options& options, const std::optional<hs_layout>& layo
     held_ = {HS_ACTION_HOLD, wants, static_cast<uint32_t>(options.interval_bytes), options.max_watched,
              options.on_budget ? kBudgetEventsPerSample : 0};
     const hs_notice answer = lease_.hold(held_, options.patience);
-    translator_->timeline().start_at(answer.time_ns);
+    start.jvm_clock_ns = has_joined_ ? predecessor->start.jvm_clock_ns : answer.time_ns;
+    translator_->timeline().start_at(start.jvm_clock_ns, answer.time_ns);
+    start.segment_ns = translator_->timeline().at(answer.time_ns);
     translator_->lives().start_at(answer.sequence);
     settings.interval_bytes = options.interval_bytes;
 
-    started_ = gauges_due_ = Clock::now();
+    const std::chrono::nanoseconds earlier(start.segment_ns);
+    started_ = Clock::now() - earlier;
     if (options.samples_per_second != 0)
-        rate_.emplace(options.samples_per_second, options.interval_bytes, started_,
+        rate_.emplace(options.samples_per_second, options.interval_bytes, Clock::now(),
                       options.on_budget ? options.interval_bytes : kFinestSteeredBytes);
-    start.unix_time_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+    start.unix_time_ns =
+        std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch() - earlier).count();
     sink_.accept(start);
+    if (has_joined_) translator_->join(*predecessor);
     take_gauges();
     slot_.watch_exit(jvm_.process());
+}
+
+void Session::begin_segment(events::Sink& next) {
+    if (ended_) return;
+    if (!let_go_at_) take_gauges();
+    sink_.accept(events::End{last_gauges_.time_ns, events::Ending::kRotated});
+
+    sink_.sink = &next;
+    start_.segment_ns = last_gauges_.time_ns;
+    sink_.accept(start_);
+    slot_.settings().salt = fresh_salt();
+    translator_->begin_segment();
+
+    if (allocated_before_bytes_) *allocated_before_bytes_ += std::exchange(last_gauges_.allocated_bytes, 0);
+    sink_.accept(last_gauges_);
+    for (const auto count : kSegmentCounts) earlier_quality_.*count += std::exchange(last_quality_.*count, 0);
+    if (last_quality_ != events::Quality{}) sink_.accept(last_quality_);
 }
 
 uint64_t Session::elapsed_ns() const {
@@ -115,6 +148,7 @@ void Session::take_gauges() {
     quality.thinned_samples = slot_.settings().thinned_samples;
     quality.lost_samples = slot_.settings().lost_samples;
     quality.lost_bytes = slot_.settings().lost_bytes;
+    for (const auto count : kSegmentCounts) quality.*count -= earlier_quality_.*count;
     if (quality != last_quality_) sink_.accept(last_quality_ = quality);
 }
 
@@ -185,6 +219,7 @@ void Session::service() {
     if (ended_) return;
     if (!let_go_at_) {
         read_notices(std::nullopt);
+        translator_->forget_segments(programs_.drained_until() - kSaltLinger);
         repair();
         hold_rate();
         if (exiting_ || !lease_.is_open() || jvm_.process().ended()) {

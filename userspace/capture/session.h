@@ -13,6 +13,7 @@
 namespace heapsnoop::capture {
 
 class Translator;
+struct Predecessor;
 
 enum class LiveTracking : uint8_t { kWhereHarmless, kOn, kOff };
 
@@ -32,6 +33,9 @@ struct Options {
     uint32_t max_watched = HS_MAX_WATCHED;
     /// With HS_STACKS_VERIFY: gets the walked stack and JVMTI's, where they differ.
     std::function<void(events::StackId, events::StackId)> on_difference;
+    /// The stream begins with a checkpoint of its live objects, and goes on with its times. Ignored unless it is of the
+    /// same helper and live objects are tracked.
+    std::shared_ptr<const Predecessor> predecessor;
 };
 
 /// The tracing of one JVM, from its Start event to its End. Its owner waits on `fds` and the programs' wake-up for at
@@ -66,8 +70,17 @@ public:
     Clock::duration reading_time() const { return slot_.reading_time(); }
 
     bool ended() const { return ended_; }
+    /// Whether it went on from the options' predecessor.
+    bool has_joined() const { return has_joined_; }
 
 private:
+    /// Leads to the sink of the present segment.
+    struct Outlet : events::Sink {
+        explicit Outlet(events::Sink& first) : sink(&first) {}
+        void accept(const events::Event& event) override { sink->accept(event); }
+        events::Sink* sink;
+    };
+
     void start(const Options& options, const std::optional<hs_layout>& layout);
     /// Handles notices until there is none, or one that answers `awaited`.
     std::optional<hs_status> read_notices(std::optional<hs_action> awaited);
@@ -82,7 +95,7 @@ private:
 
     Programs& programs_;
     const target::Jvm& jvm_;
-    events::Sink& sink_;
+    Outlet sink_;
     bool collect_at_end_;
     Clock::duration drain_limit_;
     target::Helper helper_;
@@ -96,6 +109,9 @@ private:
     std::optional<uint64_t> allocated_before_bytes_;
     events::Gauges last_gauges_;
     events::Quality last_quality_;
+    events::Quality earlier_quality_;  // the totals of the segments before
+    events::Start start_;
+    bool has_joined_ = false;
     bool exiting_ = false;
     bool ended_ = false;
 };

@@ -10,10 +10,24 @@ namespace {
 constexpr size_t kMaxRecentStacks = 100'000;
 constexpr int kMaxFailuresPerStack = 16;  // each may have taken many reads
 constexpr size_t kMaxCachedFrames = 100'000;
+constexpr size_t kMaxJvmtiBytes = 16 << 20;
+constexpr size_t kJvmtiFramesAcrossSegments = 4096;
 
 }  // namespace
 
 void Stacks::add_jvmti_frame(uint64_t key, std::string_view parts) {
+    jvmti_frames_.add(key, {std::string(parts)});
+    jvmti_bytes_ += parts.size();
+    age_jvmti_frames(jvmti_bytes_ > kMaxJvmtiBytes ? 0 : kMaxCachedFrames);
+}
+
+void Stacks::age_jvmti_frames(size_t limit) {
+    if (!jvmti_frames_.age(limit)) return;
+    jvmti_bytes_ = 0;
+    wants_frames_ = true;
+}
+
+events::FrameId Stacks::define_jvmti_frame(std::string_view parts) {
     const auto next_part = [&] {
         const std::string_view part = parts.substr(0, parts.find('\0'));
         parts.remove_prefix(std::min(part.size() + 1, parts.size()));
@@ -24,15 +38,16 @@ void Stacks::add_jvmti_frame(uint64_t key, std::string_view parts) {
     const std::string file = hotspot::from_modified_utf8(next_part());
     uint32_t line = 0;
     std::from_chars(parts.data(), parts.data() + parts.size(), line);
-    jvmti_frames_.add(key, dictionary_.frame(type, method, file, line));
-    wants_frames_ |= jvmti_frames_.age(kMaxCachedFrames);
+    return dictionary_.frame(type, method, file, line);
 }
 
 bool Stacks::append_jvmti(uint64_t key) {
-    const events::FrameId* frame = jvmti_frames_.find(key);
-    if (frame != nullptr) frames_.push_back(*frame);
+    JvmtiFrame* frame = jvmti_frames_.find(key);
     wants_frames_ |= frame == nullptr;
-    return frame != nullptr;
+    if (frame == nullptr) return false;
+    if (frame->id == 0) frame->id = define_jvmti_frame(frame->parts);
+    frames_.push_back(frame->id);
+    return true;
 }
 
 bool Stacks::append_walked(const hs_frame& frame, uint64_t class_epoch) {
@@ -104,8 +119,29 @@ std::span<const events::FrameId> Stacks::with_gaps(uint64_t id) {
     return frames != nullptr ? *frames : std::span<const events::FrameId>();
 }
 
+void Stacks::retire(OldNames names) {
+    retired_.push_back({Clock::now(), std::move(names), std::exchange(stacks_, {})});
+    if (gapped_) gapped_.emplace();
+    compiled_ = {};
+    interpreted_ = {};
+    if (decoder_) decoder_->forget_methods();
+    age_jvmti_frames(kJvmtiFramesAcrossSegments);
+    jvmti_frames_.for_each([](JvmtiFrame& frame) { frame.id = 0; });
+}
+
+void Stacks::forget_retired(Clock::time_point before) {
+    while (!retired_.empty() && retired_.front().since < before) retired_.pop_front();
+}
+
 Stacks::Named Stacks::find(uint64_t id) {
     if (const Named* stack = stacks_.find(id)) return *stack;
+    for (Retired& retired : retired_) {
+        const Named* stack = retired.stacks.find(id);
+        if (stack == nullptr) continue;
+        const Named renamed{Renamer(retired.names, dictionary_).stack(stack->id), stack->from_jvmti, stack->whole};
+        stacks_.add(id, renamed);
+        return renamed;
+    }
     wants_stacks_ |= id != 0;
     const events::FrameId marker = dictionary_.marker("[incomplete]");
     return {dictionary_.stack({&marker, 1}), false, false};

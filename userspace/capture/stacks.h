@@ -1,10 +1,12 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 
-#include "capture/dictionary.h"
 #include "capture/recent.h"
+#include "capture/renamer.h"
 #include "hotspot/frame_decoder.h"
+#include "util/wait.h"
 
 namespace heapsnoop::capture {
 
@@ -32,6 +34,11 @@ public:
     /// A stack that never arrived is "[incomplete]".
     Named find(uint64_t id);
 
+    /// For when the dictionary has been renewed, and the programs have a new salt. The records on their way still find
+    /// their stacks, without native frames, until `forget_retired` is given a time after this call.
+    void retire(OldNames names);
+    void forget_retired(Clock::time_point before);
+
     bool unloading_seen() const { return unloading_seen_; }
 
     /// Whether the programs should send all stacks anew, and whether the helper should announce all frames anew.
@@ -49,6 +56,18 @@ private:
         std::vector<events::FrameId> ids;
     };
 
+    struct JvmtiFrame {
+        std::string parts;
+        events::FrameId id = 0;  // until it is first used in this stream
+    };
+    struct Retired {
+        Clock::time_point since;
+        OldNames names;
+        Recent<Named> stacks;
+    };
+
+    void age_jvmti_frames(size_t limit);
+    events::FrameId define_jvmti_frame(std::string_view parts);
     bool append_walked(const hs_frame& frame, uint64_t class_epoch);
     bool append_jvmti(uint64_t key);
 
@@ -56,7 +75,9 @@ private:
     std::optional<hotspot::FrameDecoder> decoder_;
     Recent<Named> stacks_;
     std::optional<Recent<std::vector<events::FrameId>>> gapped_;
-    Recent<events::FrameId> jvmti_frames_;
+    Recent<JvmtiFrame> jvmti_frames_;
+    size_t jvmti_bytes_ = 0;  // in its current generation
+    std::deque<Retired> retired_;
     FrameCache compiled_, interpreted_;
     uint64_t interpreted_epoch_ = 0;
     std::vector<events::FrameId> frames_;  // of the stack in hand

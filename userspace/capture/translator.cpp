@@ -9,6 +9,7 @@ namespace heapsnoop::capture {
 namespace {
 
 constexpr size_t kMaxRecentTexts = 20'000;
+constexpr size_t kTextsAcrossSegments = 256;
 constexpr uint64_t kMaxWeightBytes = uint64_t{1} << 48;
 
 template <typename Record>
@@ -32,6 +33,22 @@ Translator::Translator(events::Sink& sink, std::optional<hotspot::FrameDecoder> 
 void Translator::unwind_native_frames(const target::Process& process) {
     native_runs_.emplace(dictionary_, process);
     stacks_.keep_gaps();
+}
+
+void Translator::begin_segment() {
+    OldNames names = dictionary_.renew();
+    Renamer renamer(names, dictionary_);
+    lives_.carry_over(renamer);
+    stacks_.retire(std::move(names));
+    if (native_runs_) native_runs_->forget_waiting();
+    texts_.age(kTextsAcrossSegments);
+    texts_.for_each([](RawText& text) { text.as_type = text.as_name = 0; });
+}
+
+void Translator::join(const Predecessor& predecessor) {
+    lives_.inherit(predecessor.ledger, predecessor.lost_live_bytes);
+    Renamer renamer(predecessor.names, dictionary_);
+    lives_.carry_over(renamer);
 }
 
 void Translator::read(hs_record_kind kind, std::span<const std::byte> record) {

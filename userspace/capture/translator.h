@@ -4,6 +4,7 @@
 
 #include "capture/lives.h"
 #include "capture/native_runs.h"
+#include "capture/predecessor.h"
 #include "capture/stacks.h"
 #include "capture/timeline.h"
 
@@ -21,6 +22,14 @@ public:
 
     /// `process` must outlive the translator.
     void unwind_native_frames(const target::Process& process);
+
+    /// Gives the sink, whose new stream has just started, a checkpoint, and forgets all other names. The programs must
+    /// have a new salt. Their earlier records can be read until `forget_segments` is given a time after this call.
+    void begin_segment();
+    void forget_segments(Clock::time_point before) { stacks_.forget_retired(before); }
+
+    /// Gives the sink, whose stream has just started, a checkpoint of another's objects, and follows them.
+    void join(const Predecessor& predecessor);
 
     uint64_t samples() const { return quality_.walked_stacks + quality_.jvmti_stacks + quality_.failed_stacks; }
     Timeline& timeline() { return timeline_; }

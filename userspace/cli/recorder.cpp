@@ -38,11 +38,7 @@ void Recorder::accept(const events::Event& event) {
     profile_.accept(event);
     if (is_abandoned_) return;
     writer_.accept(event);
-    // The gauges come each second. A JVM that is out of memory may take its container, and this process, with it.
-    const bool is_due = std::holds_alternative<events::Gauges>(event) ||
-                        std::holds_alternative<events::OutOfMemory>(event) ||
-                        std::holds_alternative<events::End>(event);
-    if (is_due && has_begun_) writer_.flush();
+    if (recording::is_worth_a_flush(event) && has_begun_) writer_.flush();
 }
 
 void Recorder::begin() {
@@ -53,7 +49,7 @@ void Recorder::begin() {
 
 std::string Recorder::progress() const {
     const analysis::History& history = profile_.history();
-    return fmt::format("{}: {}, {} allocated, {}. Ctrl-C stops.", render::time_label(history.duration_ns),
+    return fmt::format("{}: {}, {} allocated, {}. Ctrl-C stops.", render::time_label(history.length_ns()),
                        render::plural(history.allocated.samples(), "sample"),
                        format_bytes(analysis::rounded(history.allocated.bytes())),
                        render::plural(history.collections, "collection"));

@@ -12,21 +12,26 @@ namespace heapsnoop::cli {
 /// A file into which a heapsnoop is recording the live objects of a JVM.
 class RunningRecording {
 public:
-    /// Looks among the open files of the heapsnoops that run as this user. The oldest recording wins.
-    static std::optional<RunningRecording> find(const target::Jvm& jvm);
+    enum class Writers : uint8_t { kAny, kDaemons };
+
+    /// Looks among the open files of the heapsnoops that run as this user. The oldest tracing wins. A daemon's file
+    /// counts only if nobody but its user can change it.
+    static std::optional<RunningRecording> find(const target::Jvm& jvm, Writers writers = Writers::kAny);
 
     /// Throws if the file is not such a recording of this JVM.
     RunningRecording(const target::Jvm& jvm, const std::string& path);
 
     const std::string& name() const { return name_; }
 
-    /// Gives `sink` the events up to about now. Throws if the recording has ended.
+    /// Gives `sink` the events up to this call, or up to a rotation since this object was made. Throws if the recording
+    /// has ended otherwise.
     void replay(events::Sink& sink) const;
 
 private:
     std::string name_;
     Fd file_;
-    uint64_t started_ns_ = 0;
+    events::Start start_;
+    uint64_t opened_unix_ns_ = 0;
 };
 
 }  // namespace heapsnoop::cli

@@ -16,6 +16,7 @@ struct TopOptions {
     std::chrono::nanoseconds period = 1s;
     size_t rows = 20;
     bool force = false;
+    bool no_join = false;
 };
 
 /// A reader that lags misses tables, except for the last.
@@ -40,10 +41,11 @@ void print_tables(const target::Jvm& jvm, const TopOptions& options, analysis::S
     output.finish(tracing.signals(), tracing.interrupted());
 }
 
-int run_top(const TopOptions& options) {
+int run_top(TopOptions options) {
     options.capture.checked();
     if (options.period < 100ms) throw UsageError("--every is too short; give 100ms or more");
     const target::Jvm jvm = traceable_jvm(options.jvm);
+    if (!options.no_join) join_daemon(jvm, options.capture);
     analysis::Standings standings(options.app_packages);
     if (is_terminal(STDIN_FILENO) && is_terminal(STDOUT_FILENO)) {
         TopTerminal(jvm, options.capture, standings, options.choice, Overwrite{options.force}).run(options.period);
@@ -81,6 +83,7 @@ void add_top(Command& root) {
         },
         "The rows of each plain table, or all with 0 (default: 20)");
     command.flag("--force", options->force, "Let a saved recording overwrite a file");
+    add_no_join(command, options->no_join);
     options->capture.add_to(command);
     command.action([options] { return run_top(*options); });
 }

@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include "capture/predecessor.h"
+#include "cli/running_recording.h"
+#include "render/labels.h"
 #include "target/privileges.h"
 #include "util/impatience.h"
+#include "util/text.h"
 
 namespace heapsnoop::cli {
 
@@ -12,7 +16,12 @@ Tracing::Tracing(const target::Jvm& jvm, const CaptureOptions& options, events::
     : programs_(options.ring_bytes),
       session_(programs_, jvm, options.checked(), sink),
       deadline_(options.deadline()),
-      last_words_(std::move(last_words)) {}
+      last_words_(std::move(last_words)) {
+    if (!session_.has_joined()) return;
+    const capture::Predecessor& daemon = *options.session.predecessor;
+    fmt::print(stderr, "starting from the {} that the daemon follows; --no-join starts afresh\n",
+               render::plural(daemon.ledger.size(), "live sample"));
+}
 
 bool Tracing::step(std::vector<int> fds) {
     fds.push_back(signals_.fd());
@@ -36,6 +45,22 @@ bool Tracing::stop() {
     const Impatience impatience(signals_, interrupted_, last_words_);
     const bool is_early = interrupted_ || Clock::now() < deadline_;
     return session_.stop(is_early ? events::Ending::kInterrupted : events::Ending::kDuration);
+}
+
+void add_no_join(Command& command, bool& is_refused) {
+    command.flag("--no-join", is_refused, "Do not start from the live objects that a daemon has seen in this JVM");
+}
+
+void join_daemon(const target::Jvm& jvm, CaptureOptions& options) try {
+    // Estimates would spoil exact counts.
+    if (options.no_live || options.session.interval_bytes == HS_EVERY_OBJECT) return;
+    const auto recording = RunningRecording::find(jvm, RunningRecording::Writers::kDaemons);
+    if (!recording) return;
+    const auto predecessor = std::make_shared<capture::Predecessor>();
+    recording->replay(*predecessor);
+    options.session.predecessor = predecessor;
+} catch (const Error& error) {
+    fmt::print(stderr, "starting without the daemon's live objects: {}\n", printable(error.what()));
 }
 
 target::Jvm traceable_jvm(const std::string& pid_or_name) {

@@ -42,6 +42,12 @@ private:
     bool interrupted_ = false;
 };
 
+/// Adds the flag that sets `is_refused`, for commands that call `join_daemon`.
+void add_no_join(Command& command, bool& is_refused);
+
+/// If a daemon traces `jvm`, makes a Tracing with these options begin with the live objects that it has seen.
+void join_daemon(const target::Jvm& jvm, CaptureOptions& options);
+
 /// Throws unless this process may trace and `pid_or_name` is one JVM.
 target::Jvm traceable_jvm(const std::string& pid_or_name);
 

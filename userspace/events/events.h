@@ -2,7 +2,10 @@
 //
 // Ids of texts, frames, stacks and threads count up from 1 in the order of their definitions, and a definition comes
 // before its first use. 0 is the empty text, the empty stack and the unknown thread. Times are nanoseconds since the
-// recording began; neighbouring events may be slightly out of order.
+// tracing began; neighbouring events may be slightly out of order.
+//
+// A stream may be a later segment of a tracing. It then has ids of its own, except for objects, and its Start is
+// followed by a checkpoint: PastCollection, Departed and Survivor events, in that order, and their definitions.
 #pragma once
 
 #include <cstdint>
@@ -40,7 +43,7 @@ enum class Liveness : uint8_t {
 
 /// The first event.
 struct Start {
-    uint64_t unix_time_ns = 0;
+    uint64_t unix_time_ns = 0;  // at time 0
     uint32_t pid = 0;
     std::string java_version;
     std::string main;                // main class or jar, without arguments
@@ -49,6 +52,9 @@ struct Start {
     Liveness liveness = Liveness::kTracked;
     uint64_t interval_bytes = 0;
     uint64_t heap_max_bytes = 0;
+    uint64_t segment_ns = 0;      // when this stream begins
+    uint64_t jvm_clock_ns = 0;    // the JVM's monotonic clock at time 0
+    uint64_t helper_address = 0;  // tells the helper whose object ids these are from any other
 };
 
 /// Valid UTF-8 from an untrusted source: it may hold control characters, quotes and markup.
@@ -85,6 +91,8 @@ struct Thread {
 
 enum class Space : uint8_t { kUnknown, kEden, kSurvivor, kSurvivor0, kSurvivor1, kOld, kHumongous };
 
+inline bool is_young(Space space) { return space >= Space::kEden && space <= Space::kSurvivor1; }
+
 struct Sample {
     ObjectId id = 0;  // rises, with gaps and small local disorder
     uint64_t time_ns = 0;
@@ -97,6 +105,7 @@ struct Sample {
     Space space = Space::kUnknown;
     bool in_tlab = false;
     uint8_t bias_percent = 0;  // how far the JVM's sampler may be off for objects like this one, beyond chance
+    bool operator==(const Sample&) const = default;
 };
 
 /// A watched object died in the next Collection of the stream.
@@ -139,12 +148,44 @@ struct Collection {
     uint64_t young_horizon_ns = 0;
     uint64_t old_horizon_ns = 0;
     bool forced = false;  // by heapsnoop
+    bool operator==(const Collection&) const = default;
+};
+
+/// Whether it adds to the age of what survives it. The pauses of a concurrent cycle do not.
+inline bool ages_objects(const Collection& collection) {
+    return collection.kind != CollectionKind::kRemark && collection.kind != CollectionKind::kPause;
+}
+
+/// In a checkpoint: a collection before the segment that still gives evidence, or ages. Oldest first.
+struct PastCollection {
+    Collection collection;
+    uint64_t number = 0;  // from 1; a pause of a concurrent cycle repeats the number before it
+};
+
+/// When an object left the young spaces, until the Collection that moved it says so.
+inline constexpr uint64_t kNotYetKnown = UINT64_MAX;
+
+/// In a checkpoint: a watched object that was born before the segment, and is not among its allocations.
+struct Survivor {
+    Sample sample;  // with the space of its birth, and its present live weight as both weights
+    Space space = Space::kUnknown;
+    uint64_t old_since_ns = 0;  // its birth, if it has not left the young spaces
+    bool is_promoted = false;   // by a collection that heapsnoop did not force
+};
+
+/// A life is long if it lasts for 1 / kLongLifeDivisor of the time that is looked at.
+inline constexpr uint64_t kLongLifeDivisor = 32;
+
+/// In a checkpoint: stands for objects that died before the segment after a long life. They tell turnover from a leak.
+struct Departed {
+    Sample sample;  // as in a Survivor
+    uint64_t lifetime_ns = 0;
 };
 
 /// Taken at the start, each second and at the end. 0 is unknown.
 struct Gauges {
     uint64_t time_ns = 0;
-    uint64_t allocated_bytes = 0;  // by the JVM's own counters, since the recording began
+    uint64_t allocated_bytes = 0;  // by the JVM's own counters, since the stream began
     uint64_t heap_used_bytes = 0;
     uint64_t heap_committed_bytes = 0;
     uint64_t metaspace_bytes = 0;
@@ -155,7 +196,7 @@ struct Gauges {
     uint64_t cgroup_oom_kills = 0;
 };
 
-/// Running totals since the recording began; each replaces the one before.
+/// Running totals since the stream began; each replaces the one before.
 struct Quality {
     uint64_t walked_stacks = 0;     // whole, or cut at the depth limit, by the eBPF walker
     uint64_t jvmti_stacks = 0;      // taken by the helper instead
@@ -165,7 +206,7 @@ struct Quality {
     uint64_t thinned_samples = 0;   // skipped while the reader lagged; others carry their weight
     uint64_t lost_samples = 0;      // dropped with nothing to carry their weight
     uint64_t lost_bytes = 0;        // that weight
-    uint64_t lost_live_bytes = 0;   // the weight of watched objects whose fate is unknown
+    uint64_t lost_live_bytes = 0;   // the weight of watched objects whose fate is unknown, since time 0
     bool operator==(const Quality&) const = default;
 };
 
@@ -194,7 +235,7 @@ struct End {
 };
 
 using Event = std::variant<Start, Text, Frame, Stack, Thread, Sample, Free, Move, Reweigh, Collection, Gauges, Quality,
-                           OutOfMemory, End>;
+                           OutOfMemory, End, PastCollection, Survivor, Departed>;
 
 class Sink {
 public:

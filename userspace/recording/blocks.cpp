@@ -34,33 +34,37 @@ bool has_checksum(std::string_view frame) {
     return frame.size() > 4 && load_u32(frame.data()) == ZSTD_MAGICNUMBER && (frame[4] & 0x04) != 0;
 }
 
-}  // namespace
-
-BlockPacker::BlockPacker() : zstd_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
-    if (!zstd_) throw std::bad_alloc();
-    ZSTD_CCtx_setParameter(zstd_.get(), ZSTD_c_checksumFlag, 1);
+/// One for all the writers of a thread, since it takes over a megabyte.
+ZSTD_CCtx* compressor() {
+    thread_local const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> zstd(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    if (!zstd) throw std::bad_alloc();
+    ZSTD_CCtx_setParameter(zstd.get(), ZSTD_c_checksumFlag, 1);
+    return zstd.get();
 }
+
+}  // namespace
 
 std::string_view BlockPacker::pack(std::string_view records) {
     if (records.size() > kMaxBlockBytes) throw Error("an event of the JVM is too large to record");
+    thread_local std::string packed;
     const size_t header = blocks_ == 0 ? kFileHeaderBytes : 0;
     const size_t payload = header + kBlockHeaderBytes;
-    packed_.assign(payload + ZSTD_compressBound(records.size()), '\0');
+    packed.assign(payload + ZSTD_compressBound(records.size()), '\0');
     if (blocks_ == 0) {
-        kMagic.copy(packed_.data(), kMagic.size());
-        store_u32(&packed_[kMagic.size()], kFormatVersion);
+        kMagic.copy(packed.data(), kMagic.size());
+        store_u32(&packed[kMagic.size()], kFormatVersion);
     }
 
     const size_t frame_bytes =
-        ZSTD_compress2(zstd_.get(), &packed_[payload], packed_.size() - payload, records.data(), records.size());
+        ZSTD_compress2(compressor(), &packed[payload], packed.size() - payload, records.data(), records.size());
     if (ZSTD_isError(frame_bytes)) throw Error("cannot compress the recording: {}", ZSTD_getErrorName(frame_bytes));
     const size_t payload_bytes = std::max(frame_bytes, (records.size() + kMaxExpansion - 1) / kMaxExpansion);
-    packed_.resize(payload + frame_bytes);
-    packed_.resize(payload + payload_bytes, '\0');
+    packed.resize(payload + frame_bytes);
+    packed.resize(payload + payload_bytes, '\0');
 
-    store_u32(&packed_[header], payload_bytes);
-    store_u32(&packed_[header + 4], header_check(payload_bytes, blocks_++));
-    return packed_;
+    store_u32(&packed[header], payload_bytes);
+    store_u32(&packed[header + 4], header_check(payload_bytes, blocks_++));
+    return packed;
 }
 
 BlockReader::BlockReader(int fd, std::string name)

@@ -7,7 +7,6 @@
 #include <string>
 #include <string_view>
 
-struct ZSTD_CCtx_s;
 struct ZSTD_DCtx_s;
 
 namespace heapsnoop::recording {
@@ -20,15 +19,12 @@ inline constexpr size_t kMaxExpansion = 16;
 
 class BlockPacker {
 public:
-    BlockPacker();
-
-    /// The bytes to append to the file, with its header if they are the first. Valid until the next call.
+    /// The bytes to append to the file, with its header if they are the first. Valid until any packer of this
+    /// thread is called again: they share their memory.
     std::string_view pack(std::string_view records);
 
 private:
-    std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> zstd_;
     uint32_t blocks_ = 0;
-    std::string packed_;
 };
 
 class BlockReader {

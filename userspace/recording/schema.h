@@ -12,9 +12,10 @@
 namespace heapsnoop::recording {
 
 /// A record's tag is its position here, counting from 1.
-using Records = std::tuple<events::Start, events::Text, events::Frame, events::Stack, events::Thread, events::Sample,
-                           events::Free, events::Move, events::Reweigh, events::Collection, events::Gauges,
-                           events::Quality, events::OutOfMemory, events::End>;
+using Records =
+    std::tuple<events::Start, events::Text, events::Frame, events::Stack, events::Thread, events::Sample, events::Free,
+               events::Move, events::Reweigh, events::Collection, events::Gauges, events::Quality, events::OutOfMemory,
+               events::End, events::PastCollection, events::Survivor, events::Departed>;
 static_assert(std::tuple_size_v<Records> == std::variant_size_v<events::Event>, "every event needs a record");
 
 template <typename Record, size_t Index = 0>
@@ -43,6 +44,9 @@ void fields(auto& codec, events::Start& start, const events::Start& /*before*/) 
     codec.number(start.liveness);
     codec.number(start.interval_bytes);
     codec.number(start.heap_max_bytes);
+    codec.number(start.segment_ns);
+    codec.number(start.jvm_clock_ns);
+    codec.number(start.helper_address);
 }
 
 void fields(auto& codec, events::Text& text, const events::Text& /*before*/) { codec.string(text.value); }
@@ -140,6 +144,25 @@ void fields(auto& codec, events::End& end, const events::End& /*before*/) {
     codec.time(end.time_ns, 0);
     codec.number(end.ending);
     codec.number(end.code);
+}
+
+// A record that holds another ends with it, so that the inner one can grow. The outer one cannot.
+
+void fields(auto& codec, events::PastCollection& past, const events::PastCollection& before) {
+    codec.delta(past.number, before.number);
+    fields(codec, past.collection, before.collection);
+}
+
+void fields(auto& codec, events::Survivor& survivor, const events::Survivor& before) {
+    codec.number(survivor.space);
+    codec.time(survivor.old_since_ns, before.old_since_ns);
+    codec.number(survivor.is_promoted);
+    fields(codec, survivor.sample, before.sample);
+}
+
+void fields(auto& codec, events::Departed& departed, const events::Departed& before) {
+    codec.time(departed.lifetime_ns, 0);
+    fields(codec, departed.sample, before.sample);
 }
 
 /// The highest id of each table, at some point of a stream.

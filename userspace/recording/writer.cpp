@@ -35,7 +35,10 @@ void Writer::flush() {
     state_->has_failed = true;
     state_->file.write(state_->packer.pack(state_->records));
     state_->has_failed = false;
+    // A checkpoint or a burst must not leave its room behind in each of a daemon's writers.
+    const bool is_oversized = state_->records.capacity() > 4 * state_->records.size();
     state_->records.clear();
+    if (is_oversized) state_->records.shrink_to_fit();
 }
 
 }  // namespace heapsnoop::recording

@@ -25,4 +25,11 @@ private:
     std::unique_ptr<State> state_;
 };
 
+/// Whether the writer should be flushed after this event. Gauges come each second, and a JVM that is out of memory may
+/// take its container, and the writer's process, with it.
+inline bool is_worth_a_flush(const events::Event& event) {
+    return std::holds_alternative<events::Gauges>(event) || std::holds_alternative<events::OutOfMemory>(event) ||
+           std::holds_alternative<events::End>(event);
+}
+
 }  // namespace heapsnoop::recording

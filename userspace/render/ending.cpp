@@ -21,12 +21,12 @@ EndingText describe_signal(uint32_t signal, const std::string& time) {
             fmt::format("The JVM was killed by {} at {}, and not by the kernel's OOM killer.", name, time)};
 }
 
-EndingText describe(const events::End& end) {
+EndingText describe(const events::End& end, uint64_t length_ns) {
     using enum events::Ending;
     const std::string time = time_label(end.time_ns);
     switch (end.ending) {
         case kDuration:
-            return {"duration", fmt::format("The recording ran its full {}.", time), true};
+            return {"duration", fmt::format("The recording ran its full {}.", time_label(length_ns)), true};
         case kInterrupted:
             return {"interrupted", fmt::format("The recording was stopped at {}.", time), true};
         case kExited:
@@ -57,7 +57,7 @@ EndingText describe_cut(uint64_t time_ns) {
 
 EndingText describe_ending(const analysis::Report& report) {
     const analysis::History& history = report.history;
-    EndingText ending = history.end ? describe(*history.end) : describe_cut(history.duration_ns);
+    EndingText ending = history.end ? describe(*history.end, history.length_ns()) : describe_cut(history.duration_ns);
     if (history.out_of_memory_errors == 0) return ending;
 
     const std::string& reason = report.names.texts[history.first_out_of_memory.reason];

@@ -22,6 +22,7 @@ constexpr auto kStreamEndings = std::to_array<Word<events::Ending>>({
     {"killed_for_memory", events::Ending::kKilledForMemory},
     {"out_of_memory_exit", events::Ending::kOutOfMemoryExit},
     {"gone", events::Ending::kGone},
+    {"rotated", events::Ending::kRotated},
 });
 
 }  // namespace
@@ -123,6 +124,11 @@ public:
         write(dropped_.others, R"({{"event":"out_of_memory","time_ns":{},"reason":{}}})", error.time_ns,
               json(error.reason));
     }
+
+    // `stream` joins no other tracing, so it has no checkpoint.
+    void operator()(const events::PastCollection& /*past*/) {}
+    void operator()(const events::Survivor& /*survivor*/) {}
+    void operator()(const events::Departed& /*departed*/) {}
 
     void operator()(const events::End& end) {
         for (const events::ObjectId id : changed_) {

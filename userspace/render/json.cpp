@@ -82,12 +82,13 @@ Json all_but_rows(const Report& report) {
     json["jvm"] = json_of(history.start);
     json["recording"] = {{"start_unix_ns", history.start.unix_time_ns},
                          {"duration_ns", history.duration_ns},
+                         {"segment_ns", history.start.segment_ns},
                          {"interval_bytes", history.start.interval_bytes},
                          {"liveness", word_for(history.start.liveness, kLivenesses)}};
     json["view"] = word_for(report.view, kViews);
     json["by"] = word_for(report.by(), kGroupings);
     json["sort"] = word_for(report.sort, kMeasures);
-    json["range"] = {{"from_ns", report.profile.selection().from_ns}, {"to_ns", report.profile.end_ns()}};
+    json["range"] = {{"from_ns", report.profile.begin_ns()}, {"to_ns", report.profile.end_ns()}};
     if (report.view == analysis::View::kPeak) json["peak"] = json_of(report.profile.peak().collection(), report.names);
     json["total"] = json_of(report.total);
     json["live"] = {{"confirmed", json_of(report.confirmed)},

@@ -81,7 +81,22 @@ std::string duration_option(double seconds) {
                            : fmt::format("{:.0f}h", std::ceil(seconds / 3600));
 }
 
+std::optional<Note> unseen(const Report& report) {
+    const uint64_t bytes = report.profile.allocation_blindness().unseen_bytes;
+    if (bytes == 0) return {};
+    return Note{"unseen",
+                fmt::format("The JVM counted {} of allocation that no sample stands for. The total's upper bound "
+                            "includes it, but any row may lack it. After an attach a thread is sampled only from its "
+                            "next TLAB on: record past the next GC and begin there with --from, or use `record -- "
+                            "COMMAND`.",
+                            format_bytes(bytes))};
+}
+
 std::optional<Note> thin(const Report& report) {
+    // A finer interval sees no more of that.
+    if (static_cast<double>(report.profile.allocation_blindness().unseen_bytes) > report.history.allocated.bytes()) {
+        return {};
+    }
     const uint64_t samples = report.rows.empty() ? 0 : report.rows.front().estimate.samples;
     const uint64_t interval_bytes = report.history.start.interval_bytes;
     if (samples >= kThinSamples || interval_bytes == 0 || missing_evidence(report)) return {};
@@ -93,7 +108,7 @@ std::optional<Note> thin(const Report& report) {
     }
 
     const double factor = kEnoughSamples / static_cast<double>(std::max<uint64_t>(samples, 1));
-    const double seconds = std::max(1.0, factor * static_cast<double>(report.history.duration_ns) / 1e9);
+    const double seconds = std::max(1.0, factor * static_cast<double>(report.history.length_ns()) / 1e9);
     const uint64_t finer_bytes = std::max(
         kFinestAdvisedIntervalBytes, std::bit_floor(analysis::rounded(static_cast<double>(interval_bytes) / factor)));
     return Note{
@@ -154,15 +169,17 @@ std::optional<Note> counter_gap(const Report& report) {
     const analysis::History& history = report.history;
     const analysis::Interval sampled = history.counted.estimate().bytes;
     const auto counted = static_cast<double>(history.last_gauges.allocated_bytes);
-    // The intervals allow for a total with no samples at all.
     const double slack = counted * kCounterTolerance + 4 * static_cast<double>(history.start.interval_bytes);
     const double high = static_cast<double>(sampled.high) + static_cast<double>(history.quality.lost_bytes);
-    if (counted == 0 || (counted + slack >= static_cast<double>(sampled.low) && counted - slack <= high)) return {};
+    const bool is_exact = history.start.interval_bytes == 0;
+    // Otherwise, samples that fall short have the note `unseen`.
+    const bool is_short = is_exact && counted - slack > high;
+    if (counted == 0 || (counted + slack >= static_cast<double>(sampled.low) && !is_short)) return {};
     return Note{"counter_gap",
                 fmt::format("The JVM counted {} of allocation where the samples give {} ({}), so rows may be off by "
-                            "more than their intervals. A smaller -i makes the JVM's sampler more exact.",
+                            "more than their intervals.{}",
                             format_bytes(history.last_gauges.allocated_bytes), format_bytes(sampled.estimate),
-                            bytes_range(sampled))};
+                            bytes_range(sampled), is_exact ? "" : " A smaller -i makes the JVM's sampler more exact.")};
 }
 
 std::optional<Note> none_selected(const Report& report) {
@@ -250,7 +267,7 @@ std::vector<Note> notes_for(const Report& report) {
     std::vector<Note> notes;
     for (const auto check :
          {missing_evidence, none_selected, stale, suspects, outside_heap, metaspace, threads, cgroup, app_unmatched,
-          unchecked, thin, lost, counter_gap, thinned, failed_stacks, verified_stacks}) {
+          unchecked, unseen, thin, lost, counter_gap, thinned, failed_stacks, verified_stacks}) {
         if (auto note = check(report)) notes.push_back(std::move(*note));
     }
     return notes;

@@ -45,7 +45,7 @@ void write_pprof(const analysis::Report& report, size_t top, const Output& out) 
     }
 
     const events::Start& start = report.history.start;
-    const uint64_t from_ns = report.profile.selection().from_ns;
+    const uint64_t from_ns = report.profile.begin_ns();
     PprofHeader header{.default_type = default_sample_type(report),
                        .program = start.main,
                        .interval_bytes = start.interval_bytes,

@@ -29,8 +29,17 @@ std::string heading(const analysis::History& history) {
     const events::Start& start = history.start;
     return printable(fmt::format("{} (pid {}, Java {}, {}), {} from {}", start.main.empty() ? "JVM" : start.main,
                                  start.pid, start.java_version, word_for(start.collector, kCollectors),
-                                 time_label(history.duration_ns), utc_time(start.unix_time_ns))) +
+                                 time_label(history.length_ns()), utc_time(start.unix_time_ns + start.segment_ns))) +
            "\n";
+}
+
+std::string segment(const events::Start& start) {
+    if (start.segment_ns == 0) return "";
+    return paragraph(
+        "Segment",
+        fmt::format(
+            "Times count from {}, and live objects go back to then. Allocations and collections are those from {} on.",
+            utc_time(start.unix_time_ns), time_label(start.segment_ns)));
 }
 
 std::string selection(const Report& report) {
@@ -77,13 +86,13 @@ std::string heap(const Report& report) {
     const analysis::History& history = report.history;
     if (history.last_gauges.heap_used_bytes == 0) return "";
     const uint64_t max_bytes = history.start.heap_max_bytes;
-    return paragraph("Heap",
-                     fmt::format("{} in use at the start and {} at the end{}. Up to about {} predates the recording, "
-                                 "and is in no row.",
-                                 format_bytes(history.first_gauges.heap_used_bytes),
-                                 format_bytes(history.last_gauges.heap_used_bytes),
-                                 max_bytes == 0 ? "" : ", of at most " + format_bytes(max_bytes),
-                                 format_bytes(report.predating_bytes())));
+    return paragraph(
+        "Heap", fmt::format("{} in use at the start and {} at the end{}. Both include uncollected garbage, so they "
+                            "do not show growth. Up to about {} predates the recording, and is in no row.",
+                            format_bytes(history.first_gauges.heap_used_bytes),
+                            format_bytes(history.last_gauges.heap_used_bytes),
+                            max_bytes == 0 ? "" : ", of at most " + format_bytes(max_bytes),
+                            format_bytes(report.predating_bytes())));
 }
 
 std::string sampling(const analysis::History& history) {
@@ -131,6 +140,7 @@ void write_text(const Report& report, size_t top, const Output& out) {
     out(heading(report.history));
     const EndingText ending = describe_ending(report);
     if (!ending.is_routine) out(paragraph("Ending", ending.text));
+    out(segment(report.history.start));
     out(selection(report));
     out("\n");
 

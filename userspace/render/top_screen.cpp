@@ -26,7 +26,7 @@ std::vector<std::string> help_lines() {
             "s             save a recording",
             "q Ctrl-C      quit",
             "",
-            "LIVE    allocated since top began, and",
+            "LIVE    allocated while traced, and",
             "        has survived a collection",
             "GROWTH  how LIVE has changed of late",
             "ALLOC   over the last ten seconds",

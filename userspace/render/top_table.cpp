@@ -62,8 +62,10 @@ std::string live_line(const Standings& standings, const analysis::Report& live) 
     for (const TopTable::Site& site : standings.sites()) bytes_per_s += site.allocated_bytes_per_s;
     const std::string rate = format_bytes(analysis::rounded(bytes_per_s));
     if (missing_evidence(live)) return fmt::format("Live  unknown; allocating {}/s", rate);
-    return fmt::format("Live  {} since top began, {} of it unchecked; allocating {}/s",
-                       format_bytes(live.total.bytes.estimate), format_bytes(live.unchecked.bytes.estimate), rate);
+    return fmt::format("Live  {} since {}, {} of it unchecked; allocating {}/s",
+                       format_bytes(live.total.bytes.estimate),
+                       live.history.start.segment_ns == 0 ? "top began" : "the daemon came",
+                       format_bytes(live.unchecked.bytes.estimate), rate);
 }
 
 std::string gc_line(const Standings& standings) {

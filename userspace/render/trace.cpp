@@ -29,7 +29,7 @@ public:
     TraceWriter(const analysis::Report& report, const Output& out)
         : report_(report),
           timeline_(report.profile.timeline()),
-          from_ns_(report.profile.selection().from_ns),
+          from_ns_(report.profile.begin_ns()),
           end_ns_(std::max(report.profile.end_ns(), from_ns_)),
           out_(out) {}
 
@@ -121,13 +121,13 @@ private:
 
     /// The rank keeps viewers from sorting the tracks by name, and from joining rows that read the same.
     void write_row(size_t rank, const analysis::Report::Row& row) {
-        if (report_.profile.rows()[row.index].allocated.samples() == 0) return;
+        const analysis::Timeline::Series& series = timeline_.series(row.index);
+        if (report_.profile.rows()[row.index].allocated.samples() == 0 && series.carried == 0) return;
         const bool is_tracked = report_.history.start.liveness == events::Liveness::kTracked;
         const std::string name =
             fmt::format("{} {:02}: {}", is_tracked ? "In heap" : "Allocated", rank, label(row.key));
-        const analysis::Timeline::Series& series = timeline_.series(row.index);
-        counter(name, "bytes", from_ns_, 0);
-        double bytes = 0;
+        double bytes = series.carried;
+        counter(name, "bytes", from_ns_, rounded(bytes));
         for (size_t slot = 0; slot < timeline_.slots().size(); ++slot) {
             const double change = static_cast<double>(series.allocated[slot]) - series.freed[slot];
             if (change != 0) counter(name, "bytes", edge_ns(slot + 1), rounded(bytes += change));

@@ -30,6 +30,10 @@ std::string_view remedy(Verdict::Obstacle obstacle) {
             return "Promotion is known only on G1, Parallel and Serial; run the JVM with one of them.";
         case kLoss:
             return "Too many samples were lost to decide; record with a larger --ring or -i.";
+        case kUnseen:
+            return "Too much went unsampled after the attach; record past the next GC, and begin there with --from.";
+        case kCutShort:
+            return "The recording is cut short; record anew, or check the part that is there with --to.";
         case kNone:
         case kSuspects:
             break;

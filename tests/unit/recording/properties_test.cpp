@@ -34,7 +34,7 @@ public:
 private:
     template <typename Record>
     void add(Record record) {
-        boost::pfr::for_each_field(record, [this](auto& field) { fill(field); });
+        fill_fields(record);
         fix_ids(record);
         definitions_.count(record);
         events_.emplace_back(std::move(record));
@@ -46,6 +46,11 @@ private:
         const uint64_t choices[] = {0, bits, bits / 1000 * 1000, ~bits, 524288};
         number = static_cast<Number>(choices[random_() % std::size(choices)]);
     }
+    void fill_fields(auto& record) {
+        boost::pfr::for_each_field(record, [this](auto& field) { fill(field); });
+    }
+    void fill(Sample& sample) { fill_fields(sample); }
+    void fill(Collection& collection) { fill_fields(collection); }
     void fill(std::string& text) {
         for (size_t left = random_() % 6; left > 0; --left)
             text += {static_cast<char>(random_() % 128), '\xc3', '\xbc'};
@@ -60,6 +65,9 @@ private:
     void fix_ids(Thread& thread) { fix(thread.name, Table::kTexts); }
     void fix_ids(Collection& collection) { fix(collection.cause, Table::kTexts); }
     void fix_ids(OutOfMemory& error) { fix(error.reason, Table::kTexts); }
+    void fix_ids(PastCollection& past) { fix_ids(past.collection); }
+    void fix_ids(Survivor& survivor) { fix_ids(survivor.sample); }
+    void fix_ids(Departed& departed) { fix_ids(departed.sample); }
     void fix_ids(Frame& frame) {
         for (TextId* id : {&frame.type, &frame.method, &frame.file}) fix(*id, Table::kTexts);
     }
