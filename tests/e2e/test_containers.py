@@ -128,6 +128,15 @@ def test_odd_files_under_the_attach_names_are_never_opened(lab, name, kind):
     assert_unharmed(jvm)
 
 
+def test_root_s_rights_stay_out_of_another_user_namespace(lab):
+    jvm = Container(lab, *SHIFTED, *java("Idle", "-XX:+PerfDisableSharedMem"))
+    roots_file = jvm.root / "tmp" / ".attach_pid1"
+    roots_file.write_text("root's")
+    refusal(lab.start(HEAPSNOOP, "helper", "--load", jvm.pid), "is in the way")
+    assert roots_file.read_text() == "root's"
+    assert_unharmed(jvm)
+
+
 def make_minimal_image(jdk, root):
     """A runtime of java.base, and the libraries that it links."""
     subprocess.run([jdk.tool("jlink"), "--add-modules", "java.base", "--output", root / "jre"], check=True)

@@ -84,13 +84,6 @@ bool publish_helper(const Fd& directory, const std::string& name) {
     return false;
 }
 
-bool shares_user_namespace(const Process& process) {
-    struct stat ours {};
-    struct stat theirs {};
-    return stat("/proc/self/ns/user", &ours) == 0 && fstatat(process.directory(), "ns/user", &theirs, 0) == 0 &&
-           ours.st_ino == theirs.st_ino;
-}
-
 }  // namespace
 
 std::string random_word() {
@@ -103,13 +96,10 @@ std::string random_word() {
 
 TemporaryHelperFile::TemporaryHelperFile(const Process& process)
     : owner_(process), name_(fmt::format("libheapsnoop-{}.so", random_word())) {
-    // In a user namespace of its own anybody can mount any directory at these paths, so root's rights stay out of it.
-    const bool may_override = shares_user_namespace(process);
-    const Owner::Call create = [&] { return create_helper(directory_, name_); };
     choose_directory(process, [&](const char* path, Fd directory) {
         directory_ = std::move(directory);
         path_ = fmt::format("{}/{}", path, name_);
-        return (may_override ? owner_.run_or_override(create) : owner_.run(create)) == 0;
+        return owner_.run_or_override([&] { return create_helper(directory_, name_); }) == 0;
     });
 }
 

@@ -1,5 +1,6 @@
 #include "target/owner.h"
 
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <thread>
@@ -7,6 +8,18 @@
 #include "util/error.h"
 
 namespace heapsnoop::target {
+namespace {
+
+bool shares_user_namespace(const Process& process) {
+    struct stat ours {};
+    struct stat theirs {};
+    return stat("/proc/self/ns/user", &ours) == 0 && fstatat(process.directory(), "ns/user", &theirs, 0) == 0 &&
+           ours.st_ino == theirs.st_ino;
+}
+
+}  // namespace
+
+Owner::Owner(const Process& process) : status_(process.status()), may_override_(shares_user_namespace(process)) {}
 
 int Owner::run(const Call& call) const {
     if (status_.uid == geteuid() && status_.gid == getegid()) return call();
@@ -33,7 +46,7 @@ int Owner::run(const Call& call) const {
 
 int Owner::run_or_override(const Call& call) const {
     const int result = run(call);
-    return result < 0 && (errno == EACCES || errno == EPERM) ? call() : result;
+    return result < 0 && may_override_ && (errno == EACCES || errno == EPERM) ? call() : result;
 }
 
 }  // namespace heapsnoop::target

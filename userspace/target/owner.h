@@ -12,17 +12,19 @@ class Owner {
 public:
     using Call = std::function<int()>;
 
-    explicit Owner(const Process& process) : status_(process.status()) {}
+    explicit Owner(const Process& process);
 
     /// Gives the result of `call`, and its errno. The caller's own thread never changes its user.
     int run(const Call& call) const;
-    /// The same, and once more with heapsnoop's own rights if the owner's were not enough.
+    /// The same, and once more with heapsnoop's own rights if the owner's were not enough. That is never done for a
+    /// process in another user namespace, where anybody can mount any directory at any path.
     int run_or_override(const Call& call) const;
 
     uid_t uid() const { return status_.uid; }
 
 private:
     ProcessStatus status_;
+    bool may_override_;
 };
 
 }  // namespace heapsnoop::target
