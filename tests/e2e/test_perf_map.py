@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import HEAPSNOOP, each_jdk, wait_until
+from harness.containers import in_new_root, java
 
 
 class Target:
@@ -43,7 +44,7 @@ def target(lab, jdk):
 @each_jdk(11, 25)
 def test_perf_map_writes_the_map_once_and_exits(lab, target):
     address = target.compile("churn")
-    lab.heapsnoop("perf-map", target.jvm.pid)
+    assert lab.heapsnoop("perf-map", target.jvm.pid).stdout == f"{target.map}\n"
     assert target.names("churn", address)
     assert "Interpreter" in target.map.read_text()
 
@@ -71,3 +72,9 @@ def test_record_keeps_a_perf_map_only_when_asked(lab, target):
     target.assert_follows_new_code("leak")
     recorder.stop()
     assert target.names("churn", address)
+
+
+def test_the_printed_path_leads_into_a_private_tmp(lab):
+    jvm = lab.start(*in_new_root(lab), *java("Idle"))
+    jvm.expect("^ready$")
+    assert "Interpreter" in Path(lab.heapsnoop("perf-map", jvm.pid).stdout.strip()).read_text()

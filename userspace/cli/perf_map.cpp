@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <memory>
 
 #include "capture/lease.h"
@@ -16,6 +18,13 @@ struct PerfMapOptions {
     bool jitdump = false;
 };
 
+bool shares_tmp(const target::Process& process) {
+    struct stat ours {};
+    struct stat theirs {};
+    return stat("/tmp", &ours) == 0 && fstat(process.open_directory("/tmp").get(), &theirs) == 0 &&
+           ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+}
+
 int run_perf_map(const PerfMapOptions& options) {
     const target::Jvm jvm(target::find_jvm(options.jvm));
     const target::Process& process = jvm.process();
@@ -23,7 +32,7 @@ int run_perf_map(const PerfMapOptions& options) {
     lease.hold({HS_ACTION_HOLD, options.jitdump ? HS_WANT_JITDUMP : HS_WANT_PERF_MAP});
 
     const StopSignals signals;
-    const std::string root = process.pid() == process.ns_pid() ? "" : fmt::format("/proc/{}/root", process.pid());
+    const std::string root = shares_tmp(process) ? "" : fmt::format("/proc/{}/root", process.pid());
     OutputFile::standard_output().write(fmt::format(
         fmt::runtime(options.jitdump ? "{}/tmp/jit-{}.dump\n" : "{}/tmp/perf-{}.map\n"), root, process.ns_pid()));
     const Clock::time_point deadline = Clock::now() + options.duration;
