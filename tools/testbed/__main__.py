@@ -1,12 +1,15 @@
 """Fills the cache with everything that the tests would otherwise fetch or compile on first use."""
 
 import shutil
+import sys
 
-from . import artifacts, jdks, programs, viewers
+from . import artifacts, jdks, programs, spring_shop, viewers
 
 for artifact in artifacts.ALL:
     artifact.unpack()
 viewers.speedscope()
+if "--full" in sys.argv:
+    spring_shop.jar()
 if shutil.which("go"):  # The benchmark does without.
     viewers.pprof()
 for source in (programs.STOPWATCH, programs.UPCALLS):
