@@ -1,6 +1,7 @@
 """`record -- COMMAND`."""
 
 import grp
+import os
 import pwd
 import re
 import shlex
@@ -84,6 +85,68 @@ def test_a_jvm_can_start_after_heapsnoop_has_gone(lab):
     (lab.dir / "late.out").touch()
     (lab.dir / "go").touch()
     wait_until(lambda: (lab.dir / "late.out").read_text() == "ready\npong\n", "the late JVM", timeout_s=20)
+
+
+def test_the_jvm_of_a_start_script_is_recorded_to_its_end(lab):
+    command = launch(lab, "sh", "-c", f"exec 3<&0; (sleep 0.1; exec {shlex.join(lab.java('Leaky'))} <&3) & exit 5")
+    command.expect("^the command has ended", "stderr")
+    command.expect("^ready$")
+    command.ask("churn 64")
+    command.finish(5)
+    assert_holds_only(lab, lab.dir / "out.hsnp", "Leaky.churn", 64)
+
+
+@pytest.mark.parametrize("options", [[], ["-d", "3s"]])
+def test_a_signal_or_the_duration_ends_the_wait_for_a_start_script_s_jvm(lab, options):
+    script = f"exec 3<&0; {shlex.join(lab.java('Leaky'))} <&3 &"
+    command = lab.record(["sh", "-c", script], *options)
+    command.expect("^the command has ended", "stderr")
+    if not options:
+        command.signal(signal.SIGTERM)
+    command.wait()
+    assert "Recording: " in command.stdout
+    command.send("ping")
+    wait_until(lambda: "pong" in command.stdout, "the JVM to answer", timeout_s=20)
+    command.finish()
+
+
+@pytest.mark.parametrize("own_status,status", [(0, 1), (7, 7)])
+def test_recording_nothing_is_a_failure(lab, own_status, status):
+    old = lab.dir / "old.hsnp"
+    old.write_text("old")
+    result = lab.heapsnoop("record", "-o", old, "--force", "--", "sh", "-c", f"exit {own_status}", status=status)
+    assert "started no JVM" in result.stderr
+    assert old.read_text() == "old"
+
+
+@pytest.mark.parametrize("own_status,status", [(0, 1), (7, 7)])
+def test_a_recording_whose_reader_leaves_does_not_abandon_the_command(lab, own_status, status):
+    os.mkfifo(lab.dir / "out.hsnp")
+    reader = lab.start("cat", "out.hsnp")
+    script = f"{shlex.join(lab.java('Leaky'))}; {leaky(lab, 'churn 64')}; exit {own_status}"
+    command = launch(lab, "sh", "-c", script)
+    command.expect("^ready$")
+    reader.kill()
+    command.expect("gave up on process .*its reader has left", "stderr")
+    assert command.ask("ping") == "pong"
+    command.finish(status)
+    second, = lab.dir.glob("out.*.hsnp")
+    assert_holds_only(lab, second, "Leaky.churn", 64)
+
+
+def test_a_summary_that_cannot_be_written_does_not_abandon_the_command(lab):
+    script = f"{leaky(lab, 'churn 64')} > /dev/null; read line; touch finished"
+    command = launch(lab, "sh", "-c", script, prefix=["sh", "-c", 'exec "$@" > /dev/full', "sh"])
+    command.expect("the disk is full", "stderr")
+    command.finish(1)
+    assert (lab.dir / "finished").exists()
+    assert_holds_only(lab, lab.dir / "out.hsnp", "Leaky.churn", 64)
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdout", "/dev/fd/1"])
+def test_the_recording_cannot_share_stdout_with_the_command(lab, name):
+    result = lab.heapsnoop("record", "-o", name, "--", "echo", "started", status=2)
+    assert "would mix" in result.stderr and result.stdout == ""
 
 
 def test_existing_tool_options_are_kept(lab):

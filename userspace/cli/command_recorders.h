@@ -9,7 +9,7 @@
 namespace heapsnoop::cli {
 
 /// The recordings of all the JVMs that a command starts. The first that is recorded gets `name`, and the others get
-/// names beside it.
+/// names beside it. A recording that fails is dropped with a message, and nothing here abandons the command.
 class CommandRecorders {
 public:
     CommandRecorders(const CaptureOptions& options, const std::string& name, Overwrite overwrite);
@@ -24,16 +24,28 @@ public:
     void stop(events::Ending ending, const StopSignals& signals);
 
     bool saw_jvm() const { return saw_jvm_; }
+    bool is_recording() const { return !recordings_.empty(); }
+    /// Whether a JVM that is being recorded has not yet ended.
+    bool has_running_jvm() const;
+    /// Whether a recording began, and all output was written.
+    bool succeeded() const { return !first_file_ && !has_failed_; }
 
 private:
-    struct Recording {
+    struct Recording : events::Sink {
         Recording(capture::Programs& programs, pid_t pid, std::shared_ptr<OutputFile> output, capture::Options options);
 
+        void accept(const events::Event& event) override;
+        /// Does nothing after a failure.
+        void attempt(const std::function<void()>& action);
+
+        std::optional<std::string> failure;
         target::Jvm jvm;
         std::shared_ptr<OutputFile> file;
         Recorder recorder;
         capture::Session session;
     };
+
+    void remove_finished();
 
     capture::Options options_;
     std::string first_name_;
@@ -42,6 +54,7 @@ private:
     capture::Programs programs_;
     std::list<Recording> recordings_;
     bool saw_jvm_ = false;
+    bool has_failed_ = false;
 };
 
 }  // namespace heapsnoop::cli

@@ -14,6 +14,7 @@ struct RecordOptions {
     bool is_command = false;
     std::optional<std::string> output;
     bool force = false;
+    bool no_join = false;
 };
 
 int record_running(RecordOptions options) {
@@ -21,6 +22,7 @@ int record_running(RecordOptions options) {
     OutputFile file(options.output.value_or(default_recording_name(jvm.process().pid())), Overwrite{options.force});
     Recorder recorder(file);
     options.capture.session.on_difference = recorder.difference_log();
+    if (!options.no_join) join_daemon(jvm, options.capture);
     Tracing tracing(jvm, options.capture, recorder, [&] { recorder.abandon(); });
     recorder.begin();
     {
@@ -38,8 +40,9 @@ int record_command(const RecordOptions& options) {
     const StopSignals signals;
     target::Launch launch(options.target);
     Clock::time_point deadline = options.capture.deadline();
-    for (bool recording = true; !is_readable(launch.pidfd());) {
-        recorders.step({launch.arrivals_fd(), launch.pidfd(), signals.fd()}, deadline);
+    bool recording = true;
+    const auto step = [&](int awaited_fd) {
+        recorders.step({launch.arrivals_fd(), awaited_fd, signals.fd()}, deadline);
         if (const auto arrival = launch.accept(); arrival && recording) recorders.add(arrival->pid);
         const auto signal = signals.take();
         if (signal || Clock::now() >= deadline) {
@@ -48,13 +51,23 @@ int record_command(const RecordOptions& options) {
             deadline = Clock::time_point::max();
         }
         if (signal && !signal->from_terminal) launch.signal(signal->number);
-    }
-    recorders.stop(events::Ending::kInterrupted, signals);
+    };
+    while (!is_readable(launch.pidfd())) step(launch.pidfd());
+
+    // A start script leaves its JVM behind, and may end before that has got far enough to be seen.
+    const Clock::time_point last_arrival = Clock::now() + std::chrono::seconds(1);
+    while (recording && !recorders.saw_jvm() && Clock::now() < last_arrival) step(-1);
+    if (recorders.has_running_jvm()) std::fputs("the command has ended, but not its JVMs. Ctrl-C stops.\n", stderr);
+    while (recorders.is_recording()) step(-1);
+
     if (!recorders.saw_jvm()) {
-        fmt::print(stderr,
-                   "heapsnoop: the command started no JVM of JDK 11 or later; check that it keeps JAVA_TOOL_OPTIONS\n");
+        std::fputs(recording ? "heapsnoop: the command started no JVM of JDK 11 or later; check that it keeps "
+                               "JAVA_TOOL_OPTIONS\n"
+                             : "heapsnoop: the recording was stopped before any JVM started; allow more time\n",
+                   stderr);
     }
-    return launch.wait();
+    const int status = launch.wait();
+    return status == 0 && !recorders.succeeded() ? 1 : status;
 }
 
 int run_record(const RecordOptions& options) {
@@ -77,6 +90,7 @@ void add_record(Command& root) {
     options->capture.add_to(command);
     command.flag("--gc", options->capture.session.collect_at_end,
                  "Force a full collection at the end, to confirm what is live. This pauses the JVM");
+    add_no_join(command, options->no_join);
     command.flag("--perf-map", options->capture.session.perf_map, "Also keep /tmp/perf-PID.map current");
     command.option(
         "-o,--output", "FILE", [options](const std::string& text) { options->output = text; },
