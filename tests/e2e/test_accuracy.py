@@ -42,7 +42,7 @@ def test_size_mix_has_equal_sites(lab, jdk, collector, threads):
 
     for site, size_bytes in SIZE_MIX.items():
         assert_site(report, f"SizeMix.{site}", 4 * GIB, size_bytes)
-    assert "counter_gap" not in note_kinds(report)
+    assert not note_kinds(report) & {"counter_gap", "unseen"}
 
 
 @each_jdk(17)
@@ -89,7 +89,7 @@ def test_brief_threads_do_not_vanish(lab, jdk, threads):
     report = allocations(lab, recorder.stop())
 
     assert_mix(report, threads * 50 * KIB, [KIB])
-    assert "counter_gap" not in note_kinds(report)
+    assert not note_kinds(report) & {"counter_gap", "unseen"}
 
 
 @scaled("threads", small=(25, 4000), whole=20_000)
@@ -169,7 +169,7 @@ def test_report_reconciles_with_the_jvm_s_counter_and_heap(lab, jdk):
     assert 0 <= report["heap"]["used_at_end_bytes"] - 112 * MIB <= own_bytes
     # What predates the recording is a difference, and has the noise of the 64 MiB that are live.
     assert_estimate(report["heap"]["used_at_end_bytes"] - report["heap"]["predating_bytes"], 64 * MIB, 64 * KIB)
-    assert not note_kinds(report) & {"counter_gap", "lost", "outside_heap"}
+    assert not note_kinds(report) & {"counter_gap", "unseen", "lost", "outside_heap"}
 
 
 @pytest.mark.parametrize("windows", [2, pytest.param(20, marks=pytest.mark.full)])

@@ -6,7 +6,8 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from harness import HEAPSNOOP, each_jdk
+from harness import HEAPSNOOP, MIB, each_jdk
+from harness.observing import note_kinds, wait_for_allocation
 from testbed.cache import PROJECT
 
 PASS, FAIL, BAD_RULE, UNDECIDED = 0, 1, 2, 3
@@ -66,6 +67,44 @@ def test_no_leaks(lab, mode, status):
     jvm.ask("serve 3000")
     output = lab.heapsnoop("check", recorder.stop(), "no leaks", status=status).stdout
     assert ("Retainers.leak" in output) == (mode == "leaky")
+
+
+@each_jdk(17)
+def test_what_goes_into_tlabs_from_before_the_attach_passes_no_limit(lab, jdk):
+    jvm = lab.jvm("Pool", jdk=jdk, flags=["-Xms1g", "-Xmn512m", "-XX:TLABSize=1m", "-XX:-ResizeTLAB"],
+                  collector="parallel")
+    recorder = lab.record(jvm, "--gc")
+    jvm.ask("keep 512")
+    recording = recorder.stop()
+    report = lab.report(recording)
+    assert report["total"]["bytes"]["high"] >= 16 * MIB
+    result = lab.heapsnoop("check", recording, "live bytes < 5MiB", status=None)
+    assert result.status in (UNDECIDED, FAIL)
+    if jdk < 25:
+        assert "unseen" in note_kinds(report) and "thin" not in note_kinds(report)
+        assert "past the next GC" in result.stdout
+    lab.heapsnoop("check", recording, "live bytes < 64MiB")
+
+
+def test_another_command_s_collection_is_not_the_end(lab):
+    jvm = lab.jvm("Leaky", flags=["-Xmn256m"])
+    recorder = lab.record(jvm)
+    lab.record(jvm, "--gc").stop()
+    jvm.ask("leak 100")
+    output = lab.heapsnoop("check", recorder.stop(), "live bytes < 20MiB", "no leaks", status=UNDECIDED).stdout
+    assert output.count("UNDECIDED") == 2
+
+
+def test_a_cut_recording_passes_only_within_what_is_there(lab):
+    jvm = lab.jvm("Leaky")
+    recorder = lab.record(jvm)
+    jvm.ask("churn 100")
+    wait_for_allocation(lab, recorder, 100)
+    recorder.kill()
+    assert "cut short" in lab.heapsnoop("check", recorder.path, "allocated bytes < 1g", status=UNDECIDED).stdout
+    lab.heapsnoop("check", recorder.path, "allocated bytes < 1g", "--to", "1h", status=UNDECIDED)
+    lab.heapsnoop("check", recorder.path, "allocated bytes < 1g", "--to", "500ms")
+    lab.heapsnoop("check", recorder.path, "allocated bytes < 10MiB", status=FAIL)
 
 
 def test_a_bad_rule_is_refused_before_the_file_is_read(lab):

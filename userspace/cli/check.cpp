@@ -44,8 +44,9 @@ int run_check(const CheckOptions& options) {
 
     auto worst = Verdict::Result::kPass;
     for (size_t index = 0; index < rules.size(); ++index) {
-        const Verdict verdict = analysis::decide(rules[index], sink.profiles[index]);
-        OutputFile::standard_output().write(render::describe_verdict(rules[index], verdict, sink.profiles[index]));
+        const analysis::Profile& profile = sink.profiles[index];
+        const Verdict verdict = analysis::allowing_for_a_cut(analysis::decide(rules[index], profile), profile);
+        OutputFile::standard_output().write(render::describe_verdict(rules[index], verdict, profile));
         worst = std::max(worst, verdict.result);
     }
     if (const analysis::History& history = sink.profiles.front().history(); !history.end) {

@@ -86,6 +86,67 @@ TEST(Verdicts, NeitherPassNorFailOnWhatMayBeGarbage) {
     EXPECT_EQ(result_of(stream, "no leaks"), kFail);
 }
 
+TEST(Verdicts, OnNoSamplesAllowForTheCoarsestSample) {
+    Stream stream;
+    stream.add(Free{stream.sample({.weight_bytes = 8 * kMiB, .live_weight_bytes = 8 * kMiB})});
+    stream.full_gc();
+    EXPECT_EQ(result_of(stream, "live bytes < 10MiB"), kUndecided);
+    EXPECT_EQ(result_of(stream, "live bytes < 11MiB"), kPass);
+}
+
+TEST(Verdicts, AllowForWhatOnlyTheJvmCounted) {
+    Stream stream;
+    stream.samples(2);
+    stream.full_gc();
+    stream.add(Gauges{stream.now_ns, 40 * kMiB});
+    for (const char* rule : {"live bytes < 30MiB", "allocated bytes < 40MiB", "no leaks"}) {
+        const Verdict verdict = decide(Rule::parse(rule), stream.profile);
+        EXPECT_EQ(verdict.result, kUndecided) << rule;
+        EXPECT_EQ(verdict.obstacle, Verdict::Obstacle::kUnseen) << rule;
+    }
+    EXPECT_EQ(result_of(stream, "live bytes < 50MiB"), kPass);
+    EXPECT_GE(stream.report().total.bytes.high, 40 * kMiB);
+    EXPECT_EQ(stream.profile.history().unseen_bytes(stream.now_ns), 0);
+}
+
+TEST(Verdicts, StayExactBesideTheHelpersOwnAllocation) {
+    Stream stream({}, {.interval_bytes = 0});
+    stream.sample({.size_bytes = 24, .weight_bytes = 24});
+    stream.add(Gauges{stream.now_ns, kMiB});
+    EXPECT_EQ(result_of(stream, "allocated bytes = 24"), kPass);
+}
+
+TEST(UnseenBytes, ComeByChanceInUnderOneRecordingOf1000) {
+    constexpr int kTrials = 10'000;
+    std::mt19937_64 random(1);
+    for (const uint64_t true_mib : {4, 8, 12, 30, 300}) {
+        int alarms = 0;
+        for (int trial = 0; trial < kTrials; ++trial) {
+            History history;
+            history.add(Start{.interval_bytes = kMiB});
+            for (int count = std::poisson_distribution<>(static_cast<double>(true_mib))(random); count > 0; --count) {
+                history.add_sample(1, {24, kMiB});
+            }
+            history.add(Gauges{1, true_mib * kMiB});
+            alarms += history.unseen_bytes(0) != 0 ? 1 : 0;
+        }
+        EXPECT_LE(alarms, 0.001 * kTrials + 4 * std::sqrt(0.001 * kTrials)) << true_mib;  // 4 sigmas
+    }
+}
+
+TEST(Verdicts, TakeAForcedCollectionForTheEndOnlyIfLittleFollows) {
+    Stream stream;
+    for (int count = 0; count < 200; ++count) stream.add(Free{stream.sample()});
+    const uint64_t start_ns = stream.now_ns += kSecond;
+    stream.add(Collection{CollectionKind::kFull, 0, start_ns, 1000, start_ns, start_ns, true});
+    stream.samples(1);
+    EXPECT_EQ(result_of(stream, "live bytes < 4MiB"), kPass);
+    EXPECT_EQ(result_of(stream, "no leaks"), kPass);
+    stream.samples(100);
+    EXPECT_EQ(result_of(stream, "live bytes < 50MiB"), kUndecided);
+    EXPECT_EQ(result_of(stream, "no leaks"), kUndecided);
+}
+
 TEST(ShareCoverage, IsAtLeast95Percent) {
     constexpr int kTrials = 2000;
     std::mt19937_64 random(1);

@@ -49,8 +49,9 @@ share     bytes (95%)       objects (95%)       samples unchecked  site and clas
 Basis:     As of collection 1 (young, Allocation Failure) at 5 min 2 s. 300 MiB is confirmed, and
            1.00 MiB is promoted and unchecked. 400 MiB that no collection has examined yet is left
            out.
-Heap:      50.0 MiB in use at the start and 741 MiB at the end, of at most 1.00 GiB. Up to about
-           40.0 MiB predates the recording, and is in no row.
+Heap:      50.0 MiB in use at the start and 741 MiB at the end, of at most 1.00 GiB. Both include
+           uncollected garbage, so they do not show growth. Up to about 40.0 MiB predates the
+           recording, and is in no row.
 Sampling:  701 samples, one per 1.00 MiB. The JVM counted 700 MiB of allocation, where they give 701
            MiB (650 MiB to 755 MiB).
 Ending:    The recording was stopped at 11 min 42 s.

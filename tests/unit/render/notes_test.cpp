@@ -55,7 +55,8 @@ TEST(Notes, AppearOnlyWithTheirCause) {
     EXPECT_THAT(kinds_after({Gauges{.threads = 500}}), ElementsAre("threads"));
     EXPECT_THAT(kinds_after({Gauges{.cgroup_used_bytes = 990 * kMiB}}), ElementsAre("cgroup"));
     EXPECT_THAT(kinds_after({Gauges{.cgroup_oom_kills = 3}}), ElementsAre("cgroup"));
-    EXPECT_THAT(kinds_after({Gauges{.allocated_bytes = 200 * kMiB}}), ElementsAre("counter_gap"));
+    EXPECT_THAT(kinds_after({Gauges{.allocated_bytes = 200 * kMiB}}), ElementsAre("unseen"));
+    EXPECT_THAT(kinds_after({Gauges{.allocated_bytes = 50 * kMiB}}), ElementsAre("counter_gap"));
     EXPECT_THAT(kinds_after({Gauges{.allocated_bytes = 200 * kMiB}, Quality{.lost_bytes = 99 * kMiB}}),
                 ElementsAre("lost"));
     EXPECT_THAT(kinds_after({Quality{.lost_live_bytes = 1}}), ElementsAre("lost"));
@@ -73,6 +74,15 @@ TEST(Notes, CallFewSamplesThinUnlessTheyAreExact) {
     Stream large_object;
     large_object.sample({.size_bytes = 64 * kMiB, .weight_bytes = 64 * kMiB});
     EXPECT_THAT(kinds(large_object, View::kAlloc), IsEmpty());
+}
+
+TEST(Notes, AdviseNoFinerIntervalForWhatWentUnseen) {
+    Stream stream;
+    stream.add(Gauges{.allocated_bytes = 17 * kMiB});
+    const Report report = stream.report(View::kAlloc);
+    EXPECT_THAT(kinds(stream, View::kAlloc), ElementsAre("unseen"));
+    EXPECT_THAT(notes_for(report).at(0).text, HasSubstr("past the next GC"));
+    EXPECT_GE(report.total.bytes.high, 17 * kMiB);
 }
 
 TEST(Notes, PointOutAnAppThatMatchesNothing) {
