@@ -115,7 +115,7 @@ def test_lists_tangles_locals_and_humongous_arrays(lab, jdk):
 
 def test_it_samples_by_itself_and_warns_first(lab):
     jvm = lab.jvm("Holders", flags=["-Xmx256m"])
-    command = lab.start(HEAPSNOOP, "why", jvm.pid, "-d", "3s", "-i", "64k")
+    command = lab.start(HEAPSNOOP, "why", jvm.pid, "-d", "3s")
     command.expect("^sampling", "stderr")
     leak(jvm, "map")
     command.wait()
@@ -123,6 +123,7 @@ def test_it_samples_by_itself_and_warns_first(lab):
     assert command.stderr.startswith(f"this will pause process {jvm.pid} for up to 10 s")
     assert command.stdout.startswith("byte[] from Holders$Session.<init>(Holders.java:")
     assert f"100%  {LEAKS['map'][1]}\n" in command.stdout
+    assert int(re.search(r"(\d+) samples", command.stdout)[1]) > 64  # 5 sigmas under 8 MiB at 64 KiB
     assert re.search(r"^Paused: .* in 1 pause", command.stdout, re.MULTILINE)
     Helper(jvm.pid).wait_until_idle()
 

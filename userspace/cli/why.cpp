@@ -20,6 +20,7 @@ using FindingsFormat = std::string (*)(const analysis::Findings&, size_t top);
 constexpr auto kFindingsFormats =
     std::to_array<render::Word<FindingsFormat>>({{"text", render::findings_text}, {"json", render::findings_json}});
 constexpr auto kDefaultSampling = 10s;
+constexpr uint64_t kDefaultIntervalBytes = 64 << 10;  // finer than a recording's, since the time is short
 
 struct WhyOptions {
     std::string target;
@@ -68,10 +69,10 @@ analysis::Findings sample_and_search(const target::Jvm& jvm, const WhyOptions& o
             "that with --live");
     }
     capture::Programs programs(capture::kDefaultRingBytes);
-    capture::Session session(programs, jvm,
-                             {.interval_bytes = options.interval_bytes.value_or(HS_DEFAULT_INTERVAL_BYTES),
-                              .live = capture::LiveTracking::kOn},
-                             suspects);
+    capture::Session session(
+        programs, jvm,
+        {.interval_bytes = options.interval_bytes.value_or(kDefaultIntervalBytes), .live = capture::LiveTracking::kOn},
+        suspects);
     const auto duration = options.duration.value_or(kDefaultSampling);
     fmt::print(stderr, "sampling for {}\n", format_duration(duration));
     for (const auto deadline = Clock::now() + duration; Clock::now() < deadline;) {
@@ -107,7 +108,8 @@ int run_why(const WhyOptions& options) {
     fmt::print(stderr, "this will pause process {} for up to {} in all{}, and add up to {} to its memory\n",
                jvm.process().pid(), format_duration(options.limits.pause),
                options.collect ? " after a full collection" : "", format_bytes(options.limits.memory_bytes));
-    const analysis::Findings findings = find_holders(jvm, options);
+    analysis::Findings findings = find_holders(jvm, options);
+    findings.app_packages = options.app_packages;
     OutputFile::standard_output().write(options.format(findings, options.rows()));
     return 0;
 }
@@ -129,7 +131,7 @@ void add_why(Command& root) {
         "Sample for this long first (default: join a running recording, or else 10s)");
     command.option(
         "-i,--interval", "SIZE", [&set](Text text) { set.interval_bytes = parse_bytes(text); },
-        "Take one sample per this many allocated bytes (default: 512k)");
+        "Take one sample per this many allocated bytes (default: 64k)");
     command.flag("--live", set.live, "Sample even on generational ZGC, where that keeps garbage alive");
     command.option(
         "--recording", "FILE", [&set](Text text) { set.recording = text; },

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/grouping.h"
 #include "render/findings.h"
 #include "render/labels.h"
 #include "render/table.h"
@@ -18,6 +19,9 @@ using analysis::Shortfall;
 using helper::search::Via;
 
 constexpr size_t kChainsShown = 8;
+constexpr size_t kChainIndent = 8;
+constexpr size_t kChainColumns = 100 - kChainIndent;
+constexpr std::string_view kArrow = " -> ";
 
 /// "Node" from "java.util.HashMap$Node". Anonymous classes and lambdas keep their outer class.
 std::string short_name(std::string_view name) {
@@ -53,7 +57,28 @@ std::string link_label(const Link& link) {
     }
 }
 
-std::string holding_text(const analysis::Holding& holding) {
+/// A chain that is too long for a line is wrapped, under its last field in a class of the user's.
+std::string chain_text(const analysis::Chain& chain, const analysis::Grouper& grouper) {
+    std::string label = printable(chain_label(chain));
+    if (label.size() <= kChainColumns) return label;
+    const auto own = std::find_if(chain.rbegin(), chain.rend(), [&](const Link& link) {
+        return (link.via == Via::kField || link.via == Via::kStatic) && grouper.is_own(link.type);
+    });
+    std::vector<std::string> lines;
+    if (own != chain.rend()) lines.push_back(fmt::format("held by {}, through", printable(link_label(*own))));
+    std::string_view rest = label;
+    while (rest.size() > kChainColumns) {
+        size_t arrow = rest.rfind(kArrow, kChainColumns - kArrow.size() + 1);
+        if (arrow == rest.npos) arrow = rest.find(kArrow);
+        if (arrow == rest.npos) break;
+        lines.emplace_back(rest.substr(0, arrow + kArrow.size() - 1));
+        rest.remove_prefix(arrow + kArrow.size());
+    }
+    lines.emplace_back(rest);
+    return join(lines, "\n" + std::string(kChainIndent, ' '));
+}
+
+std::string holding_text(const analysis::Holding& holding, const analysis::Grouper& grouper) {
     const analysis::Estimate held = holding.held.estimate();
     std::string text =
         fmt::format("{}{}{}\n", printable(holding.type), holding.site.empty() ? "" : " from ", printable(holding.site));
@@ -62,12 +87,12 @@ std::string holding_text(const analysis::Holding& holding) {
                             plural(held.samples, "sample"));
     }
     const auto share_line = [&](double bytes, std::string_view what) {
-        return fmt::format("  {:3.0f}%  {}\n", 100 * bytes / holding.held.bytes(), what);
+        return fmt::format("  {:>4}  {}\n", percent(bytes / holding.held.bytes()), what);
     };
     const std::span<const analysis::Holder> holders(holding.holders);
     const size_t shown = std::min(kChainsShown, holders.size());
     for (const auto& holder : holders.first(shown)) {
-        text += share_line(holder.held.bytes(), printable(chain_label(holder.chain)));
+        text += share_line(holder.held.bytes(), chain_text(holder.chain, grouper));
     }
     analysis::Tally rest;
     for (const auto& holder : holders.subspan(shown)) rest += holder.held;
@@ -86,10 +111,11 @@ std::string histogram_text(const Findings& findings, size_t top) {
         total.objects += row.objects;
         total.bytes += row.bytes;
         if (static_cast<size_t>(&row - findings.classes.data()) >= top) continue;
-        rows += fmt::format("{:>10}  {:>11}  {}\n", format_bytes(row.bytes), row.objects, printable(row.type));
+        rows +=
+            fmt::format("{:>10}  {:>7}  {}\n", format_bytes(row.bytes), format_count(row.objects), printable(row.type));
     }
-    return fmt::format("{} in {}, {}\n\n{:>10}  {:>11}  CLASS\n{}\n", format_bytes(total.bytes),
-                       plural(total.objects, "object"),
+    return fmt::format("{} in {} objects, {}\n\n{:>10}  {:>7}  CLASS\n{}\n", format_bytes(total.bytes),
+                       format_count(total.objects),
                        findings.collected ? "after a collection" : "with any garbage that --gc would remove first",
                        "BYTES", "OBJECTS", rows);
 }
@@ -135,7 +161,8 @@ std::string chain_label(const analysis::Chain& chain) {
 std::string findings_text(const Findings& findings, size_t top) {
     std::string text;
     if (findings.subject == Findings::Subject::kHistogram) text = histogram_text(findings, top);
-    for (const analysis::Holding& holding : findings.holdings) text += holding_text(holding);
+    const analysis::Grouper grouper({analysis::By::kSite, findings.app_packages});
+    for (const analysis::Holding& holding : findings.holdings) text += holding_text(holding, grouper);
     if (text.empty()) text = paragraph("Result", nothing_found(findings));
     if (findings.shortfall != Shortfall::kNone) text += paragraph("Partial", shortfall_text(findings.shortfall));
     if (findings.pauses == 0) return text + paragraph("Paused", "Not at all.");
