@@ -64,6 +64,9 @@ public:
     Programs& operator=(const Programs&) = delete;
     ~Programs();
 
+    /// Call this before a fork. Until then another thread is in libbpf, whose files a child would inherit.
+    void finish_loading() const { exits_.wait(); }
+
     /// Readable when the ring should be drained at once. Otherwise the programs count on being polled.
     int wakeup_fd() const { return wakeup_.get(); }
 

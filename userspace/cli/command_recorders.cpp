@@ -63,7 +63,9 @@ CommandRecorders::CommandRecorders(const CaptureOptions& options, const std::str
       first_name_(name),
       overwrite_(overwrite),
       first_file_(open_apart_from_stdout(name, overwrite)),
-      programs_(options.ring_bytes) {}
+      programs_(options.ring_bytes) {
+    programs_.finish_loading();
+}
 
 void CommandRecorders::add(pid_t pid) {
     saw_jvm_ = true;
