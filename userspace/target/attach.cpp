@@ -156,7 +156,8 @@ void Attachment::ask_for_socket(int connect_error) {
     const Process& process = jvm_.process();
     require_safe_to_signal(jvm_);
     clear_socket_name(connect_error);
-    if (!send_signal(process.pidfd(), SIGQUIT) && errno != ESRCH) {
+    const Owner::Call send_quit = [&] { return send_signal(process.pidfd(), SIGQUIT) ? 0 : -1; };
+    if (owner_.run_or_override(send_quit) != 0 && errno != ESRCH) {
         throw Error("cannot signal JVM {} ({}); run heapsnoop as root with CAP_KILL", process.pid(), errno_text());
     }
     signal_unanswered_ = true;

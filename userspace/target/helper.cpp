@@ -28,18 +28,43 @@ struct Candidate {
     hotspot::Address state_address;
 };
 
+/// Mapped helpers of any version.
+std::vector<MappedFile> helper_files(const Process& process) {
+    constexpr size_t kMaxExamined = 64;
+    auto files = process.mapped_files();
+    std::erase_if(
+        files, [](const auto& file) { return base_name(file.path).find(kHelperNamePart) == std::string_view::npos; });
+    files.resize(std::min(files.size(), kMaxExamined));
+    return files;
+}
+
 /// Mapped helpers of our protocol version, ready or not.
 std::vector<Candidate> candidates(const Process& process) {
-    constexpr int kMaxExamined = 64;
-    int examined = 0;
     std::vector<Candidate> found;
-    for (const auto& file : process.mapped_files()) {
-        if (base_name(file.path).find(kHelperNamePart) == std::string_view::npos) continue;
-        if (++examined > kMaxExamined) break;
+    for (const auto& file : helper_files(process)) {
         const LoadedLibrary library(process, file.start);
         if (const auto state = library.address(HS_STATE_SYMBOL)) found.push_back({file, library, *state});
     }
     return found;
+}
+
+/// HotSpot gives its sampler to one library at a time.
+void require_other_versions_idle(const Process& process) {
+    constexpr int kMaxVersions = 64;
+    constexpr size_t kIntervalOffset = 8;
+    static_assert(offsetof(hs_state, jvm_interval_bytes) == kIntervalOffset, "all versions read this of each other");
+    for (const auto& file : helper_files(process)) {
+        const LoadedLibrary library(process, file.start);
+        if (library.address(HS_STATE_SYMBOL)) continue;
+        for (int version = 0; version < kMaxVersions; ++version) {
+            const auto state = library.address(fmt::format("heapsnoop_state_{}", version));
+            if (!state || process.get<uint32_t>(*state + kIntervalOffset).value_or(0) == 0) continue;
+            throw Error(
+                "another version of heapsnoop holds the allocation sampler of JVM {}; end that command or daemon and "
+                "try again, with no need to restart the JVM",
+                process.pid());
+        }
+    }
 }
 
 bool is_ready(const Process& process, const Candidate& candidate) {
@@ -72,6 +97,8 @@ std::optional<Helper> Helper::find(const Jvm& jvm) {
 }
 
 Helper Helper::load(const Jvm& jvm, File file) {
+    require_not_stopped(jvm.process());
+    require_other_versions_idle(jvm.process());
     if (auto helper = find(jvm)) return std::move(*helper);
     wait_until_started(jvm);
     if (!candidates(jvm.process()).empty()) wait_for_door(jvm.process());
@@ -93,6 +120,8 @@ Helper Helper::load(const Jvm& jvm, File file) {
 }
 
 void Helper::require_loadable(const Jvm& jvm) {
+    require_other_versions_idle(jvm.process());
+    require_not_stopped(jvm.process());
     if (find(jvm)) return;
     require_attachable(jvm);
     require_helper_directory(jvm.process());
