@@ -34,3 +34,5 @@ add_subdirectory(tests/synthetic EXCLUDE_FROM_ALL)
 if(HEAPSNOOP_TESTS)
     add_subdirectory(tests/unit)
 endif()
+
+include(cmake/install.cmake)
