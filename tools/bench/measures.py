@@ -1,12 +1,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from testbed.programs import JVM_NS_PER_EVENT
+
 from .run import Run
 
 _GIB = 1 << 30
-
-# What the JVM spends on a sample outside the callback: the allocation's slow path and the posting of the event.
-_JVM_NS_PER_EVENT = 250
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,7 @@ class Measure:
 
 
 def _thread_cost_ms_per_gib(run: Run) -> float | None:
-    cost_ns = run.callback_ns + _JVM_NS_PER_EVENT * run.events
+    cost_ns = run.callback_ns + JVM_NS_PER_EVENT * run.events
     return cost_ns / 1e6 / (run.allocated_bytes / _GIB) if run.events else None
 
 

@@ -14,7 +14,8 @@ def _parse_arguments() -> argparse.Namespace:
         prog="tools/benchmark-side-effects", formatter_class=argparse.ArgumentDefaultsHelpFormatter,
         description="Measures the pauses of an attach with 50,000 classes, the helper's memory with a full table, "
                     "its work in a pause with 32,000 watched objects, "
-                    "heapsnoop's memory over 100,000 unloaded classes, and the cost to a million virtual threads.",
+                    "heapsnoop's memory over 100,000 unloaded classes, the cost to a million virtual threads, "
+                    "and all that the daemon spends on a busy JVM.",
         epilog="A quick look: tools/benchmark-side-effects --jdks 21 --rounds 1 --scale 0.05")
     parser.add_argument("--jdks", nargs="+", type=int, choices=jdks.SUPPORTED, default=[21, 25], help="versions")
     parser.add_argument("--experiments", nargs="+", choices=EXPERIMENTS, default=list(EXPERIMENTS), help="what to run")

@@ -14,6 +14,9 @@ from testbed.cache import HEAPSNOOP
 from testbed.helper import Helper
 from testbed.jdks import Jdk
 from testbed.process import Process
+from testbed.workloads import H2_DATABASE, JAVAC, Workload, tight_loop
+
+from . import daemon_cost
 
 Figures = dict[str, float]
 
@@ -142,6 +145,10 @@ def _virtual_threads(setting: Setting) -> Figures:
     return figures
 
 
+def _daemon(workload: Workload) -> Callable[[Setting], Figures]:
+    return lambda setting: daemon_cost.measure(workload, setting.jdk, 30 * setting.scale, setting.directory)
+
+
 @dataclass(frozen=True)
 class Experiment:
     run: Callable[[Setting], Figures]
@@ -154,4 +161,7 @@ EXPERIMENTS = {
     "sweep": Experiment(_sweep),
     "unloading": Experiment(_unloading),
     "virtual-threads": Experiment(_virtual_threads, since=21),
+    "daemon-javac": Experiment(_daemon(JAVAC)),
+    "daemon-h2": Experiment(_daemon(H2_DATABASE)),
+    "daemon-loop": Experiment(_daemon(tight_loop(100, 2))),
 }

@@ -11,6 +11,8 @@ _PROGRAMS = PROJECT / "tests" / "programs"
 _WORKLOADS = PROJECT / "tests" / "workloads"
 
 STOPWATCH = PROJECT / "tools" / "bench" / "stopwatch.cpp"
+# What the stopwatch does not see of a sample: the allocation's slow path and the posting of the event.
+JVM_NS_PER_EVENT = 250
 UPCALLS = _PROGRAMS / "upcalls.cpp"
 
 

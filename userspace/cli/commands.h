@@ -6,6 +6,7 @@ namespace heapsnoop::cli {
 
 void add_record(Command& root);
 void add_perf_map(Command& root);
+void add_daemon(Command& root);
 void add_report(Command& root);
 void add_compare(Command& root);
 void add_why(Command& root);

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "target/attach_checks.h"
 #include "target/helper.h"
+#include "target/other_profilers.h"
 #include "target/privileges.h"
 #include "util/output_file.h"
 #include "util/text.h"
@@ -33,12 +34,10 @@ private:
 };
 
 void check_helper(const target::Jvm& jvm, Findings& findings) {
-    if (const auto helper = target::Helper::find(jvm)) {
-        findings.ok("helper", "loaded, as " + helper->public_path());
-        return;
-    }
+    const auto helper = target::Helper::find(jvm);
+    if (helper) findings.ok("helper", "loaded, as " + helper->public_path());
     try {
-        target::wait_until_started(jvm);
+        if (!helper) target::wait_until_started(jvm);
         target::Helper::require_loadable(jvm);
     } catch (const Error& error) {
         findings.problem("attach", error.what());
@@ -49,6 +48,7 @@ void check_helper(const target::Jvm& jvm, Findings& findings) {
         }
         return;
     }
+    if (helper) return;
     findings.ok("attach", "the helper can be loaded");
     if (jvm.major_version() >= 21) {
         findings.note("attach",
@@ -66,16 +66,7 @@ void note_side_effects(const target::Jvm& jvm, Findings& findings) {
     if (jvm.flags().collector(jvm.major_version()) == events::Collector::kGenerationalZ) {
         findings.note("collector", "with generational ZGC only allocations are recorded, unless you add --live --gc");
     }
-    constexpr std::array<std::pair<const char*, const char*>, 5> kProfilers{{
-        {"libasyncProfiler", "async-profiler"},
-        {"libjavaProfiler", "Datadog's profiler"},
-        {"profiler_java_agent", "Google Cloud Profiler"},
-        {"libyjpagent", "YourKit"},
-        {"libjprofilerti", "JProfiler"},
-    }};
-    const auto files = jvm.process().mapped_files();
-    for (const auto& [library, name] : kProfilers) {
-        if (!target::maps_file(files, library)) continue;
+    for (const std::string_view name : target::other_profilers(jvm.process())) {
         findings.note("sampler", fmt::format("{} is loaded, and only one tool at a time can sample allocations; if it "
                                              "does, stop that before you record",
                                              name));

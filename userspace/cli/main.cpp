@@ -24,6 +24,7 @@ void add_commands(Command& root) {
     add_top(root);
     add_stream(root);
     add_why(root);
+    add_daemon(root);
     add_recordings(root);
     add_ps(root);
     add_doctor(root);

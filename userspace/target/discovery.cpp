@@ -40,9 +40,10 @@ bool is_named(const Sighting& sighting, const std::string& name) {
 
 }  // namespace
 
-std::vector<Sighting> sight_jvms() {
+std::vector<Sighting> sight_jvms(const std::function<bool(pid_t)>& is_wanted) {
     std::vector<Sighting> sightings;
     for (const pid_t pid : numbered_entries(AT_FDCWD, "/proc")) {
+        if (!is_wanted(pid)) continue;
         const Fd directory(open(fmt::format("/proc/{}", pid).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
         const std::string status = read_kernel_file(directory.get(), "status").value_or("");
         // One thread is no JVM, such as a JVM's child between fork and exec.

@@ -1,0 +1,57 @@
+"""Runs `heapsnoop daemon` on a test's own JVMs, and on no others."""
+
+import json
+import re
+import signal
+
+from testbed import daemon as plain
+from testbed.cache import HEAPSNOOP
+from testbed.process import Process
+
+
+def mark(lab):
+    """The JVM flag that this test's daemon matches."""
+    return plain.mark(lab.dir)
+
+
+def marked_jvm(lab, main, *arguments, flags=(), **java_options):
+    return lab.jvm(main, *arguments, flags=[mark(lab), *flags], **java_options)
+
+
+def write_config(lab, tables="", **settings):
+    """Writes daemon.toml. The defaults make the daemon quick, and its sampling dense."""
+    settings = {"min_age": "0s", "window": "1s", "samples_per_second": 5000, **settings}
+    path = lab.dir / "daemon.toml"
+    path.write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items()) + tables)
+    return path
+
+
+def daemon_options(lab):
+    return plain.options(lab.dir)
+
+
+class Daemon(Process):
+    """`address` is where it listens, and `dir` where it keeps its recordings."""
+
+    address = dir = None
+
+    def wait_until_tracing(self, jvm):
+        self.expect(rf"^tracing process {jvm.pid}\b", "stderr")
+        return jvm
+
+    def recordings(self, jvm):
+        """The paths of that JVM's files so far, oldest first."""
+        return re.findall(rf"^recording process {jvm.pid} into (.*)$", self.stderr, re.MULTILINE)
+
+    def stop(self):
+        self.signal(signal.SIGTERM)
+        return self.wait()
+
+
+def start_daemon(lab, tables="", prefix=(), env=None, **settings):
+    """`settings` are top-level keys of the config file, `tables` its further text, and `prefix` a wrapper command."""
+    config = write_config(lab, tables, **settings)
+    daemon = lab.start(*prefix, HEAPSNOOP, "daemon", "--config", config, *daemon_options(lab), kind=Daemon, env=env)
+    daemon.address = plain.address(daemon)
+    daemon.dir = lab.dir / "store"
+    return daemon

@@ -1,0 +1,1 @@
+"""The daemon with many JVMs, for a long time."""

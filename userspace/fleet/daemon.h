@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "fleet/scout.h"
+#include "fleet/traced_jvm.h"
+#include "util/stop_signals.h"
+
+namespace heapsnoop::fleet {
+
+/// Traces every admitted JVM on the host with one set of programs, on one thread.
+class Daemon {
+public:
+    /// Gives the settings at the start and at each SIGHUP, or throws.
+    using Configure = std::function<Config()>;
+
+    explicit Daemon(Configure configure);
+
+    /// Until SIGTERM or Ctrl-C. Then it ends every recording, detaches, and gives the receivers a moment.
+    void run();
+
+private:
+    void step();
+    void admit(Admitted admitted);
+    void keep_time();
+    void drop(TracedJvm& jvm, Refusal refusal);
+    void reload();
+
+    StopSignals signals_;  // before any thread is started
+    Configure configure_;
+    Config config_;
+    Store store_;
+    Exporters exporters_;
+    capture::Programs programs_;
+    Scout scout_;
+    std::list<TracedJvm> traced_;
+    Clock::time_point second_due_;
+};
+
+}  // namespace heapsnoop::fleet

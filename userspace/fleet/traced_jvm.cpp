@@ -1,0 +1,76 @@
+#include "fleet/traced_jvm.h"
+
+#include "fleet/log.h"
+
+namespace heapsnoop::fleet {
+namespace {
+
+using namespace std::chrono_literals;
+
+uint64_t last_trace_id;
+
+capture::Options session_options(const Config& config) {
+    capture::Options options;
+    options.interval_bytes = config.interval_bytes;
+    options.samples_per_second = config.samples_per_second;
+    options.max_watched = config.max_watched;
+    options.on_budget = true;
+    options.patience = 1s;
+    return options;
+}
+
+}  // namespace
+
+TracedJvm::TracedJvm(Admitted admitted, const Config& config, capture::Programs& programs, Store& store,
+                     Exporters& exporters)
+    : admitted_(std::move(admitted)),
+      store_(store),
+      exporters_(exporters),
+      trace_id_(++last_trace_id),
+      segment_(std::make_unique<Segment>(store, admitted_.labels)),
+      session_(programs, *admitted_.jvm, session_options(config), *segment_) {
+    log_line("tracing process {} as {}", admitted_.labels.pid, admitted_.labels.service);
+}
+
+void TracedJvm::service() {
+    if (ended()) return;
+    session_.service();
+    if (ended()) publish(*segment_);
+}
+
+void TracedJvm::keep_time(const Config& config) {
+    constexpr auto kRetryFileAfter = 10s;
+    if (ended()) return;
+    const Clock::duration age = Clock::now() - segment_began_;
+    if (age >= config.rotate_every || segment_->is_full(config.rotate_bytes) ||
+        (!segment_->has_file() && age >= kRetryFileAfter)) {
+        const auto earlier = std::exchange(segment_, std::make_unique<Segment>(store_, admitted_.labels));
+        session_.begin_segment(*segment_);
+        publish(*earlier);
+        segment_number_++;
+        segment_began_ = Clock::now();
+    } else if (Clock::now() - window_began_ >= config.window - 100ms) {
+        publish(*segment_);
+    }
+}
+
+void TracedJvm::stop() {
+    if (ended()) return;
+    session_.stop(events::Ending::kInterrupted);
+    publish(*segment_);
+}
+
+void TracedJvm::publish(const Segment& segment) {
+    const auto end = std::chrono::system_clock::now();
+    const Clock::duration read = session_.reading_time();
+    exporters_.publish({trace_id_, admitted_.labels, segment.profile(), segment_number_, traced_since_, window_start_,
+                        end, read, ended()});
+    // At the default rate an honest JVM stays under a hundredth of this.
+    const Clock::duration length = Clock::now() - window_began_;
+    is_too_costly_ = read - read_before_window_ > std::max<Clock::duration>(length / 2, 2s);
+    read_before_window_ = read;
+    window_start_ = end;
+    window_began_ = Clock::now();
+}
+
+}  // namespace heapsnoop::fleet

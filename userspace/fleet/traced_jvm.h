@@ -1,0 +1,48 @@
+#pragma once
+
+#include "capture/session.h"
+#include "fleet/admission.h"
+#include "fleet/exporters.h"
+#include "fleet/segment.h"
+
+namespace heapsnoop::fleet {
+
+/// One JVM for as long as the daemon traces it: its session, cut into segments and export windows.
+class TracedJvm {
+public:
+    /// Sampling is on when this returns. The references must outlive it.
+    TracedJvm(Admitted admitted, const Config& config, capture::Programs& programs, Store& store, Exporters& exporters);
+
+    const target::Sighting& sighting() const { return admitted_.sighting; }
+    std::vector<int> fds() const { return session_.fds(); }
+
+    /// Handles the JVM's notices. Once it has ended, publishes the last window.
+    void service();
+
+    /// Ends the window or the segment if it is due. For about once a second.
+    void keep_time(const Config& config);
+
+    void stop();
+    bool ended() const { return session_.ended(); }
+
+    /// Whether its records took so much of the last window to read that the other JVMs could suffer.
+    bool is_too_costly() const { return is_too_costly_; }
+
+private:
+    void publish(const Segment& segment);
+
+    Admitted admitted_;
+    Store& store_;
+    Exporters& exporters_;
+    uint64_t trace_id_;
+    uint64_t segment_number_ = 0;
+    std::unique_ptr<Segment> segment_;
+    capture::Session session_;
+    std::chrono::system_clock::time_point traced_since_ = std::chrono::system_clock::now(),
+                                          window_start_ = traced_since_;
+    Clock::time_point segment_began_ = Clock::now(), window_began_ = segment_began_;
+    Clock::duration read_before_window_{};
+    bool is_too_costly_ = false;
+};
+
+}  // namespace heapsnoop::fleet
