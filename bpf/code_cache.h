@@ -37,7 +37,7 @@ static __always_inline __u64 find_blob(const struct hs_layout* layout, __u64 pc)
 }
 
 static __always_inline __u64 call_site_check(const struct hs_jvm* jvm, __u64 pc, const struct call_site* site) {
-    return mix(pc + ((__u64)jvm->session << 48), site->detail + ((__u64)site->frame_bytes << 20)) + site->code_epoch;
+    return mix(pc + ((__u64)jvm->session << 48), site->detail + ((__u64)site->frame_bytes << 20)) + site->epoch;
 }
 
 static __always_inline __u32* index_entry(const struct hs_jvm* jvm, __u64 pc) {
@@ -72,8 +72,14 @@ static __always_inline bool find_cached(const struct hs_jvm* jvm, struct walk* w
         callee->last_caller = entry;
     }
     walk->call_site = entry;
-    if (jvm->layout.has_sweeper && site->detail) return still_there(&jvm->layout, walk->pc, site->detail);
-    return site->code_epoch == (__u32)walk->code_epoch;
+    if (site->epoch == (__u32)walk->site_epoch && (walk->site_epoch || !jvm->layout.has_sweeper)) return true;
+    if (!jvm->layout.has_sweeper || (site->detail && !still_there(&jvm->layout, walk->pc, site->detail))) return false;
+    struct call_site* cached = entry_at(&call_sites, entry);
+    if (cached) {
+        cached->check = site->check - site->epoch + (__u32)walk->site_epoch;
+        cached->epoch = walk->site_epoch;
+    }
+    return true;
 }
 
 static __always_inline void remember(const struct hs_jvm* jvm, struct walk* walk, const struct call_site* site) {
@@ -104,7 +110,7 @@ static __always_inline bool look_up(const struct hs_jvm* jvm, struct walk* walk,
     if (!blob || !read_jvm(copy, BLOB_BYTES, blob)) return false;
     const __u32 frame_words = blob_field(copy, layout->frame_size);
     if (frame_words == 0 || frame_words > MAX_FRAME_WORDS) return false;
-    *site = (struct call_site){.frame_bytes = frame_words * sizeof(__u64), .code_epoch = walk->code_epoch};
+    *site = (struct call_site){.frame_bytes = frame_words * sizeof(__u64), .epoch = walk->site_epoch};
 
     if ((__u16)blob_field(copy, layout->header_size) == layout->nmethod_bytes) {
         if (is_deopt_handler(layout, copy, blob, walk->pc) &&

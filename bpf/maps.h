@@ -39,7 +39,7 @@ struct call_site {
     __u64 check;
     __u64 detail;  // as in hs_frame; 0 for a stub
     __u32 frame_bytes;
-    __u32 code_epoch;
+    __u32 epoch;
     __u32 last_caller;  // a guess at the next frame's entry
     __u32 reserved;
 };
@@ -67,6 +67,7 @@ struct walk {
     __u64 sp, pc, fp;
     __u64 stack_end;
     __u64 code_epoch;
+    __u64 site_epoch;  // a cached call site holds while this stays the same
     __u64 hash;
     __u64 window_start, window_end;
     __u32 call_site;  // the entry of the last compiled frame

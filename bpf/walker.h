@@ -118,6 +118,7 @@ static long step(__u32 iteration, struct walker* walker) {
 static __always_inline void walk_stack(struct hs_jvm* jvm, struct scratch* scratch, const struct hs_alloc* alloc) {
     struct walker walker = {jvm, scratch};
     scratch->walk = (struct walk){.stack_end = alloc->stack_end, .code_epoch = alloc->code_epoch, .hash = jvm->salt};
+    scratch->walk.site_epoch = jvm->layout.has_sweeper ? alloc->compiles : alloc->code_epoch;
     scratch->stack.flags = HS_STACK_FAILED;
     if (!alloc->stack_end) return;
     if (resume_at(scratch, (struct frame_anchor){alloc->sp, alloc->pc, alloc->fp}) == GO_ON) {

@@ -20,6 +20,7 @@ namespace {
 std::atomic<uint32_t> keep_interval, in_flight;
 std::atomic<bool> always_jvmti;
 std::atomic<uint64_t> last_id;
+uintptr_t compiles_counter;
 
 uint64_t to_bytes(double bytes) { return static_cast<uint64_t>(std::min(bytes + 0.5, 0x1p51)); }
 
@@ -45,6 +46,7 @@ uint64_t to_bytes(double bytes) { return static_cast<uint64_t>(std::min(bytes + 
         .type = class_name.text(),
         .thread_name = identity.name(),
         .code_epoch = pauses::code_epoch + heap::collections().full,  // some full GCs have no event
+        .compiles = compiles_counter != 0 ? load<uint64_t>(compiles_counter) : 0,
     };
     java_thread.read_anchor(alloc);
     JvmtiStack stack;
@@ -61,6 +63,7 @@ uint64_t to_bytes(double bytes) { return static_cast<uint64_t>(std::min(bytes + 
 }  // namespace
 
 void init() {
+    if (vm::major_version() < 21) compiles_counter = vm::perf_counter("sun.ci.totalCompiles");
     const uintptr_t unloaded_classes = vm::perf_counter("java.cls.unloadedClasses");
     heapsnoop_state.class_epoch_address =
         unloaded_classes != 0 ? unloaded_classes : reinterpret_cast<uintptr_t>(&pauses::class_epoch);
