@@ -177,6 +177,15 @@ TEST(Leaks, ThatStopWithTheLoadAreSuspects) {
     EXPECT_EQ(stream.report(View::kLeaks).rows.at(0).growth.doubt, Doubt::kIdle);
 }
 
+TEST(Leaks, OneThatSpeedsUpHasItsMeanRate) {
+    // 2,000 samples of 1 MiB in 100 s. Their count is within 4.5 sigmas, 10%, and the first is born by 15 s.
+    const auto leaks =
+        leaks_of({[](double time, double chance) { return chance < time * time ? kNever : -1; }, 6000}, 1);
+    const double mib_per_s = static_cast<double>(leaks.at(0).bytes_per_s.estimate) / kMiB;
+    EXPECT_GT(mib_per_s, 0.9 * 2000 / 100);
+    EXPECT_LT(mib_per_s, 1.1 * 2000 / 85);
+}
+
 TEST(Leaks, AreJudgedBySiteHoweverManyStacksLeadThere) {
     Stream stream({By::kStack});
     const FrameId site = stream.profile.names().stacks[stream.stack({"app.Cache.put"})].frame;
