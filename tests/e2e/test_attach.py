@@ -143,6 +143,17 @@ def test_a_stopped_jvm(lab):
     assert_untouched(jvm)
 
 
+def test_a_stopped_jvm_that_has_the_helper(lab):
+    jvm = lab.jvm("Idle")
+    lab.record(jvm).stop()
+    jvm.signal(signal.SIGSTOP)
+    wait_until(lambda: state_of(jvm.pid) == "T", "the JVM to stop")
+    refusal(record(lab, jvm.pid), f"is stopped.*kill -CONT {jvm.pid}")
+    assert re.search(r"^FAIL .* is stopped", lab.heapsnoop("doctor", jvm.pid, status=1).stdout, re.MULTILINE)
+    jvm.signal(signal.SIGCONT)
+    assert_unharmed(jvm)
+
+
 @pytest.fixture
 def cgroup(lab):
     """A new cgroup of version 2."""

@@ -38,6 +38,13 @@ void require_running(const Jvm& jvm) {
     throw Error("JVM {} has ended; to trace a short run, use `heapsnoop record -- COMMAND`", jvm.process().pid());
 }
 
+void require_not_stopped(const Process& process) {
+    const pid_t pid = process.pid();
+    const char state = process.status().state;
+    if (state == 'T') throw Error("JVM {0} is stopped; resume it with `kill -CONT {0}`", pid);
+    if (state == 't') throw Error("JVM {} is stopped by a debugger; let it continue", pid);
+}
+
 void require_attachable(const Jvm& jvm) {
     const Process& process = jvm.process();
     const pid_t pid = process.pid();
@@ -48,9 +55,7 @@ void require_attachable(const Jvm& jvm) {
     if (jvm.flags().boolean("EnableDynamicAgentLoading") == false) {
         throw Error("JVM {} runs with -XX:-EnableDynamicAgentLoading; turn that on, or {}", pid, kAgentPathRemedy);
     }
-    const char state = process.status().state;
-    if (state == 'T') throw Error("JVM {0} is stopped; resume it with `kill -CONT {0}`", pid);
-    if (state == 't') throw Error("JVM {} is stopped by a debugger; let it continue", pid);
+    require_not_stopped(process);
 
     const Fd tmp = process.open_directory("/tmp");
     struct statvfs about {};

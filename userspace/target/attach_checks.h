@@ -13,6 +13,7 @@ inline constexpr std::string_view kAgentPathRemedy =
 void wait_until_started(const Jvm& jvm);
 
 void require_running(const Jvm& jvm);
+void require_not_stopped(const Process& process);
 
 /// Throws if the JVM would refuse an agent, or could not answer.
 void require_attachable(const Jvm& jvm);
