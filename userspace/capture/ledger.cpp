@@ -104,9 +104,10 @@ void Ledger::add(const PastCollection& past) {
     const PastCollection* young = basis(&events::Collection::young_horizon_ns);
     const PastCollection* old = basis(&events::Collection::old_horizon_ns);
     std::deque<PastCollection> kept;
-    for (auto one = collections_.rbegin(); one != collections_.rend(); ++one) {
+    for (size_t index = collections_.size(); index-- > 0;) {
+        const PastCollection* one = &collections_[index];
         const bool tells_ages = ages_objects(one->collection) && past.number - one->number < kMaxAge;
-        if (kept.empty() || (tells_ages && kept.size() <= kMaxAge + 2) || &*one == young || &*one == old)
+        if (kept.empty() || (tells_ages && kept.size() <= kMaxAge + 2) || one == young || one == old)
             kept.push_front(*one);
     }
     collections_ = std::move(kept);
