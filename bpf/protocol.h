@@ -30,7 +30,7 @@
 struct hs_state {
     __s32 door_fd;  // -1 until the helper is ready
     __u32 leases;
-    __u32 jvm_interval_bytes;  // 0 while the helper does not sample
+    __u32 jvm_interval_bytes;  // 0 while the helper does not sample; at this offset in every version
     __u32 watched;
     __u64 class_epoch_address;  // of a __u64 that changes before the memory of an unloaded class is reused
     __u64 class_epoch_slack;    // by how much it can rise before that
@@ -146,7 +146,7 @@ struct hs_alloc {
     __u64 sp, fp, pc;    // the thread's last Java frame
     __u64 stack_end;     // the stack is readable up to here
     __u64 code_epoch;    // changes before a redefined Method's address is reused, or from JDK 21 on an nmethod's
-    __u64 compiles;  // before that, an nmethod is replaced only while this rises; 0 if unknown
+    __u64 compiles;      // before that, an nmethod is replaced only while this rises; 0 if unknown
     __u64 jvmti_frames;  // the address of its hs_frames; 0 if there is no such stack
     __u32 jvmti_depth;
     __u32 jvmti_truncated;

@@ -184,7 +184,7 @@ def test_heapsnoop_in_a_container(lab, place):
 
 def test_the_documented_capabilities_are_enough(lab):
     jvm = Container(lab, *as_user(), *java("Leaky"))
-    recorder = lab.start("setpriv", "--bounding-set=-all,+sys_admin,+sys_ptrace,+setuid,+setgid,+kill,+dac_override",
+    recorder = lab.start("setpriv", "--bounding-set=-all,+sys_admin,+sys_ptrace,+setuid,+setgid,+dac_read_search",
                          HEAPSNOOP, "record", jvm.pid, "-i", "64k", "-o", "out.hsnp")
     recorder.expect(r"^recording\b", "stderr")
     jvm.ask("churn 64")
