@@ -58,6 +58,21 @@ def test_opens_on_the_growing_line(leak, browser):
     browser.assert_quiet()
 
 
+def test_opens_on_the_user_s_code_below_a_framework(lab, browser):
+    jvm = lab.jvm("Framed")
+    recorder = lab.record(jvm, "--gc", "-i", "128k")
+    jvm.ask("leak 32")
+    browser.open(page_of(lab, recorder.stop()))
+
+    assert re.fullmatch(r"from Framed.handle\(.*\)\nand \d\d more callers", browser.find(".callers").text)
+    assert {name for name, _, width, look in browser.boxes() if look == "app" and width > 50} == {
+        "Framed.handle", "Framed.leak"}
+    box, window = browser.evaluate("['.boxes [title^=\"Framed.handle\"]', '.scroller']"
+                                   ".map((selector) => document.querySelector(selector).getBoundingClientRect())")
+    assert window["top"] <= box["top"] < box["bottom"] <= window["bottom"]
+    browser.assert_quiet()
+
+
 def test_flame_graphs_and_tables_agree_with_the_json_report(leak, browser):
     browser.open(leak.page)
     for label, view in [("Allocated", "alloc"), ("Garbage", "garbage"), ("Peak", "peak"), ("Growing", "leaks"),

@@ -35,9 +35,15 @@ std::string page_tree(const analysis::Profile& stacks) {
         return fmt::format("{},{},{}", row.key.place, std::ranges::lower_bound(classes, row.key.type) - classes.begin(),
                            stacks.grouper().site_of(row.key.place));
     };
+    const auto own_json = [&](events::FrameId id) {
+        const events::Frame& frame = names.frames[id];
+        const bool is_own = frame.kind == events::FrameKind::kJava && stacks.grouper().is_own(names.texts[frame.type]);
+        return is_own ? std::to_string(id) : std::string();
+    };
     const auto stack_json = [](const events::Stack& stack) { return fmt::format("{},{}", stack.caller, stack.frame); };
     return json_object(
         {{"frames", json_list(std::views::iota(size_t{0}, names.frames.size()), frame_json)},
+         {"ownFrames", json_list(std::views::iota(size_t{0}, names.frames.size()), own_json)},
          {"classes", json_list(classes, [&](events::TextId type) { return page_text(class_label(type, names)); })},
          {"stacks", json_list(names.stacks, stack_json)},
          {"leaves", json_list(stacks.rows(), leaf_json)}});
@@ -67,11 +73,12 @@ std::string page_timeline(const analysis::Profile& profile) {
                            entry.promoted.total.bytes.estimate);
     };
     const events::Start& start = profile.history().start;
-    return json_object({{"fromNs", std::to_string(profile.selection().from_ns)},
+    return json_object({{"fromNs", std::to_string(profile.begin_ns())},
                         {"toNs", std::to_string(profile.end_ns())},
                         {"slotNs", std::to_string(timeline.slot_ns())},
                         {"knowsDeaths", fmt::format("{}", start.liveness == events::Liveness::kTracked)},
                         {"knowsMoves", fmt::format("{}", analysis::shows_moves(start))},
+                        {"carried", std::to_string(analysis::rounded(timeline.carried_bytes()))},
                         {"allocated", column(&Slot::allocated_bytes)},
                         {"freed", column(&Slot::freed_bytes)},
                         {"promoted", column(&Slot::promoted_bytes)},

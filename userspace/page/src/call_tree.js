@@ -22,6 +22,8 @@ export class CallTree {
     names = ["all"];
     /** @type {Set<number>} */
     classNames = new Set();
+    /** The names of frames in the user's own code. @type {Set<number>} */
+    ownNames = new Set();
     /** For each run, its first leaf. @type {number[]} */
     firstLeaves = [];
     /** For each leaf, its node. @type {number[]} */
@@ -39,8 +41,9 @@ export class CallTree {
         const [frameIds, classIds] = [new Map(), new Map()];
         /** @param {Map<string, number>} ids @param {string} name */
         const idOf = (ids, name) => ids.get(name) ?? (ids.set(name, this.names.length), this.names.push(name) - 1);
-        for (const { frames, classes, stacks, leaves } of trees) {
+        for (const { frames, ownFrames, classes, stacks, leaves } of trees) {
             const frameNames = frames.map(([method, place]) => idOf(frameIds, hasLines ? method + place : method));
+            ownFrames.forEach((frame) => this.ownNames.add(frameNames[frame]));
             const classNames = classes.map((name) => idOf(classIds, name));
             classNames.forEach((name) => this.classNames.add(name));
             const offset = this.#parents.length - 1;

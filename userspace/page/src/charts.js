@@ -50,9 +50,9 @@ function figure(title, options, data) {
 export const slotEnds = ({ fromNs, toNs, slotNs, allocated }) =>
     allocated.map((_, slot) => Math.min(fromNs + (slot + 1) * slotNs, toNs) / 1e9);
 
-/** What was allocated and not yet freed. @param {{allocated: number[], freed: number[]}} series */
-export function held({ allocated, freed }) {
-    let total = 0;
+/** What was allocated and not yet freed. @param {{carried: number, allocated: number[], freed: number[]}} series */
+export function held({ carried, allocated, freed }) {
+    let total = carried;
     return allocated.map((amount, slot) => Math.max(0, (total += amount - freed[slot])));
 }
 

@@ -5,6 +5,8 @@ export type Interval = [estimate: number, low: number, high: number];
 
 export interface Tree {
     frames: [method: string, place: string][];
+    /** The frames that are neither the JDK's, a well-known library's nor generated. */
+    ownFrames: number[];
     classes: string[];
     /** Two numbers for each stack: its caller, which comes before it, and its frame. Stack 0 is empty. */
     stacks: number[];
@@ -24,6 +26,7 @@ export interface Timeline {
     slotNs: number;
     knowsDeaths: boolean;
     knowsMoves: boolean;
+    carried: number;
     allocated: number[];
     freed: number[];
     promoted: number[];
@@ -47,7 +50,7 @@ export interface View {
 /** It is only a suspect if there is a doubt. */
 export interface Leak { site: number; doubt: string; rate: Interval; bytes: number; sinceNs: number }
 export interface Lifetimes { time: number[]; age: number[] }
-export interface Detail { site: number; allocated: number[]; freed: number[]; lifetimes: Lifetimes }
+export interface Detail { site: number; carried: number; allocated: number[]; freed: number[]; lifetimes: Lifetimes }
 export interface Flow { spaces: string[]; born: number[]; moved: number[][]; freed: number[] }
 
 export interface Report {

@@ -7,17 +7,19 @@ import { bytes, duration, largest, percent, plural, range } from "./units.js";
 
 const SHOWN_FRAMES = 4;
 
-/** The callers of a site on its heaviest stack in the view. @param {Sites} sites @param {number} site
- * @param {View} view */
+/** The callers of a site on its heaviest stack in the view; only the user's own, if it has any.
+ * @param {Sites} sites @param {number} site @param {View} view */
 function callers(sites, site, { weights }) {
-    const { leaves, stacks, frames } = sites.report.tree;
+    const { leaves, stacks, frames, ownFrames } = sites.report.tree;
     let at = 0;
     while (at < weights.length && !sites.hasLeaf(site, weights[at])) at += 4;
     const path = [];
     for (let stack = leaves[3 * weights[at]]; stack; stack = stacks[2 * stack]) path.push(stacks[2 * stack + 1]);
     const outer = path.slice(path.indexOf(sites.report.sites[site][0]) + 1);
-    const lines = outer.slice(0, SHOWN_FRAMES).map((frame) => `from ${frames[frame].join("")}`);
-    if (outer.length > SHOWN_FRAMES) lines.push(`and ${plural(outer.length - SHOWN_FRAMES, "more caller")}`);
+    const own = outer.filter((frame) => ownFrames.includes(frame));
+    const shown = (own.length === 0 ? outer : own).slice(0, SHOWN_FRAMES);
+    const lines = shown.map((frame) => `from ${frames[frame].join("")}`);
+    if (outer.length > lines.length) lines.push(`and ${plural(outer.length - lines.length, "more caller")}`);
     return el("pre", { className: "callers" }, lines.join("\n"));
 }
 

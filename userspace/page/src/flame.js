@@ -12,7 +12,7 @@ const SHOWN_CALLERS = 5;
 
 /**
  * @typedef {object} Look
- * @property {(box: Box, name: string, isClass: boolean) => string} classOf
+ * @property {(box: Box, kind: "class" | "app" | "jdk") => string} classOf
  * @property {(box: Box, root: Box) => string} describe
  */
 
@@ -22,6 +22,7 @@ export class Flame {
     #look;
     #tree;
     #isInverted = false;
+    #needsScrolling = false;
     /** @type {Load | undefined} */
     #load;
     /** @type {ReturnType<CallTree["graph"]> | undefined} */
@@ -79,8 +80,15 @@ export class Flame {
     #zoom(box) {
         for (this.#path = []; box; box = box.parent) this.#path.push(box);
         this.#path.reverse();
+        this.#needsScrolling = true;
         this.#draw();
-        this.#boxes.parentElement?.scrollTo(0, 0);
+    }
+
+    /** Starts at the top, unless that leaves the row out of sight. @param {number} row */
+    #scrollTo(row) {
+        const scroller = this.#boxes.parentElement;
+        scroller?.scrollTo(0, (row + 1) * ROW_PX > scroller.clientHeight ? (row - SHOWN_CALLERS) * ROW_PX : 0);
+        this.#needsScrolling = false;
     }
 
     #draw() {
@@ -93,6 +101,7 @@ export class Flame {
         /** @type {HTMLElement[]} */
         const elements = [];
         let row = 0;
+        let widestOwn = { row: 0, width: 0 };
         /** @param {Box} box @param {number} left @param {number} width */
         const place = (box, left, width) => {
             const element = this.#boxElement(box, graph.root, (width / whole) * widthPx);
@@ -101,6 +110,7 @@ export class Flame {
             element.style.width = `${(100 * width) / whole}%`;
             element.style.top = `${row * ROW_PX}px`;
             elements.push(element);
+            if (width > widestOwn.width && this.#tree.ownNames.has(box.name)) widestOwn = { row, width };
         };
 
         for (const caller of this.#path.slice(-1 - SHOWN_CALLERS, -1)) {
@@ -119,6 +129,7 @@ export class Flame {
         }
         fill(this.#boxes, ...elements);
         this.#boxes.style.height = `${row * ROW_PX}px`;
+        if (this.#needsScrolling) this.#scrollTo(focus === graph.root && !this.#isInverted ? widestOwn.row : 0);
         this.#reset.disabled = focus === graph.root;
         this.#status.textContent = `Click a frame to zoom in${level.length === 0 ? "" : ": the stacks go deeper"}.`;
         const matched = found && sum(load.leaves.filter(found.hasLeaf).map((leaf) => load.amounts[leaf]));
@@ -133,7 +144,8 @@ export class Flame {
             this.#zoom(box);
             this.#reset.focus({ preventScroll: true });
         });
-        element.className = this.#look.classOf(box, name, this.#tree.classNames.has(box.name));
+        const kind = this.#tree.classNames.has(box.name) ? "class" : this.#tree.ownNames.has(box.name) ? "app" : "jdk";
+        element.className = this.#look.classOf(box, kind);
         element.title = `${name}\n${this.#look.describe(box, root)}`;
         element.tabIndex = widthPx < 24 ? -1 : 0;
         element.onmouseenter = element.onfocus = () => fill(this.#status, el("code", {}, name), " ",

@@ -15,7 +15,6 @@ export const VIEWS = {
     leaks: ["Growing", "Live at sites that keep growing."],
     gc: ["Promoted", "Moved to the old generation."],
 };
-const JDK = /^(java|javax|jdk|sun|com\.sun)\./;
 
 /** @param {Sites} sites @param {View} view @param {boolean} isBytes @param {string} filter */
 function siteTable(sites, view, isBytes, filter) {
@@ -56,7 +55,7 @@ export function stacksSection(sites) {
     let isBytes = report.measure === "bytes";
     let filter = "";
     const flame = new Flame([report.tree], {
-        classOf: (box, name, isClass) => (isClass ? "class" : !box.parent || JDK.test(name) ? "jdk" : "app"),
+        classOf: (_, kind) => kind,
         describe: (box, root) =>
             `${isBytes ? bytes(box.after) : `${count(box.after)} objects`}, ${percent(box.after, root.after)}`,
     });
@@ -102,6 +101,6 @@ export function stacksSection(sites) {
     show();
     sites.follow(showFlame);
     return section("stacks", "Where the memory comes from", div("controls", views, measures), summary, picked,
-        flame.element, legend([["app", "Application and libraries"], ["jdk", "JDK"], ["class", "Allocated class"]]),
+        flame.element, legend([["app", "Your code"], ["jdk", "JDK and libraries"], ["class", "Allocated class"]]),
         div("controls", el("h3", {}, "Sites"), search), rows);
 }

@@ -17,9 +17,13 @@ export const signedBytes = (value) => (value < 0 ? "−" : "+") + bytes(Math.abs
 /** @param {number} ns */
 export function duration(ns) {
     /** @type {[number, string][]} */
-    const units = [[86400e9, "d"], [3600e9, "h"], [60e9, "min"], [1e9, "s"], [1e6, "ms"]];
-    const [size, name] = units.find(([unitNs]) => ns >= unitNs) ?? [1e3, "µs"];
-    return ns === 0 ? "0 s" : `${Number((ns / size).toPrecision(3))} ${name}`;
+    const units = [[86400e9, "d"], [3600e9, "h"], [60e9, "min"], [1e9, "s"], [1e6, "ms"], [1e3, "µs"]];
+    const at = units.findIndex(([unitNs]) => ns >= unitNs || unitNs === 1e3);
+    const [size, name] = units[at];
+    if (size <= 1e9) return ns === 0 ? "0 s" : `${Number((ns / size).toPrecision(3))} ${name}`;
+    const [partSize, partName] = units[at + 1];
+    const parts = Math.floor((ns % size) / partSize);
+    return `${Math.floor(ns / size)} ${name}${parts === 0 ? "" : ` ${parts} ${partName}`}`;
 }
 
 /** @param {number} part @param {number} whole */
