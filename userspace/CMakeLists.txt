@@ -20,10 +20,14 @@ heapsnoop_layer(recording events_layer zstd)
 heapsnoop_layer(analysis events_layer)
 add_subdirectory(page)
 heapsnoop_layer(render analysis_layer page_image z)
+# The linker warns of dlopen and name look-ups in a static executable. http.cpp keeps both from loading anything.
 heapsnoop_layer(http util_layer ssl crypto)
 heapsnoop_layer(fleet capture_layer recording_layer render_layer re2 http_layer)
 file(GLOB exporters CONFIGURE_DEPENDS fleet/export/*.cpp)
 target_sources(fleet_layer PRIVATE ${exporters})
+# These are small beside the headers that they share, so they are compiled as one.
+set_source_files_properties(${exporters} PROPERTIES UNITY_GROUP export)
+set_target_properties(fleet_layer PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(heapsnoop ${commands})

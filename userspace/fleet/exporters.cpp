@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "fleet/export/routes.h"
+#include "fleet/log.h"
 #include "util/error.h"
 
 namespace heapsnoop::fleet {
@@ -47,7 +48,7 @@ struct Exporters::Parts {
         if (flushed && pyroscope.is_idle() && otlp.is_idle()) std::exchange(flushed, nullptr)->set_value();
     }
 
-    http::Loop loop{[](const char* what) { std::fprintf(stderr, "cannot export: %s\n", what); }};
+    http::Loop loop{[](const char* what) { log_line("cannot export: {}", what); }};
     Notices notices;
     std::atomic<size_t> backlog = 0;
 

@@ -164,10 +164,15 @@ struct Server::Listener : std::enable_shared_from_this<Listener> {
         acceptor.async_accept([this, self = shared_from_this()](const error_code& error, tcp::socket socket) {
             if (error) return loop.post_after(100ms, [self] { self->accept(); });  // such as out of descriptors
             accept();
-            make_room();
             const auto visit = std::make_shared<Visit>(std::move(socket));
             visits.push_back(visit);
-            visit->serve(handler);
+            visit->serve([self](const Request& request, const Reply& reply) {
+                self->handler(request, [self, reply](const Response& response) {
+                    reply(response);
+                    self->make_room();
+                });
+            });
+            make_room();
         });
     }
 
@@ -175,7 +180,7 @@ struct Server::Listener : std::enable_shared_from_this<Listener> {
         std::erase_if(visits, [](const auto& visit) { return visit.expired(); });
         size_t unsent_bytes = 0;
         for (const auto& visit : visits) unsent_bytes += visit.lock()->unsent.size();
-        for (; visits.size() >= kMaxConnections || unsent_bytes > kMaxUnsentBytes; visits.pop_front()) {
+        for (; visits.size() > kMaxConnections || unsent_bytes > kMaxUnsentBytes; visits.pop_front()) {
             unsent_bytes -= visits.front().lock()->unsent.size();
             visits.front().lock()->hang_up();
         }

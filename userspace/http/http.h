@@ -41,7 +41,7 @@ struct Response {
 };
 
 /// Call it at most once, at any later time.
-using Reply = std::function<void(Response)>;
+using Reply = std::function<void(const Response&)>;
 
 /// Answers GET and HEAD, one for each connection. It hangs up on slow clients, and on the oldest when there are many.
 class Server {

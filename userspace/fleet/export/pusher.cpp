@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "fleet/export/headers.h"
-#include "util/error.h"
+#include "fleet/log.h"
 
 namespace heapsnoop::fleet {
 namespace {
@@ -128,9 +128,8 @@ void Pusher::pause(const std::string& retry_after) {
 
 void Pusher::report(const std::string& trouble) {
     if (std::exchange(trouble_, trouble) == trouble) return;
-    const std::string line = trouble.empty() ? fmt::format("pushing to {} works again\n", protocol_.name)
-                                             : fmt::format("cannot push to {}: {}\n", protocol_.name, trouble);
-    std::fputs(line.c_str(), stderr);
+    if (trouble.empty()) return log_line("pushing to {} works again", protocol_.name);
+    log_line("cannot push to {}: {}", protocol_.name, trouble);
 }
 
 }  // namespace heapsnoop::fleet

@@ -16,7 +16,6 @@ namespace {
 using render::json_list;
 using render::json_object;
 
-constexpr size_t kCumulativeBytes = 48 << 20;  // shared by all JVMs
 constexpr size_t kMaxWaiting = 128;
 constexpr uint32_t kMaxSeconds = 300;
 
@@ -58,6 +57,14 @@ std::string labels_json(const Labels& labels, const std::string& first_member = 
 Routes::Routes(http::Loop& loop, Notices& notices, std::vector<const Pusher*> pushers)
     : loop_(loop), notices_(notices), pushers_(std::move(pushers)) {}
 
+/// An equal share, unless earlier traces have filled more than theirs.
+size_t Routes::allowance_bytes(const ScrapedJvm& jvm) const {
+    constexpr size_t kSharedBytes = 32 << 20, kLeastBytes = 256 << 10, kMostBytes = 8 << 20;
+    size_t left_bytes = kSharedBytes;
+    for (const auto& [id, other] : traces_) left_bytes -= &other == &jvm ? 0 : std::min(left_bytes, other.size_bytes());
+    return std::clamp(std::min(left_bytes, kSharedBytes / traces_.size()), kLeastBytes, kMostBytes);
+}
+
 void Routes::update(Digest digest) {
     const uint64_t id = digest.trace_id;
     const uint32_t pid = digest.labels.pid;
@@ -69,7 +76,7 @@ void Routes::update(Digest digest) {
 
     const auto [trace, is_new] = traces_.try_emplace(id);
     if (is_new) newest_traces_[pid] = id;
-    trace->second.update(std::move(digest), is_wanted, std::min<size_t>(kCumulativeBytes / traces_.size(), 8 << 20));
+    trace->second.update(std::move(digest), is_wanted, allowance_bytes(trace->second));
     if (!is_last) return;
     traces_.erase(trace);
     std::erase_if(newest_traces_, [id](const auto& entry) { return entry.second == id; });

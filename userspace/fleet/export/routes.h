@@ -18,6 +18,7 @@ public:
     void handle(const http::Request& request, const http::Reply& reply);
 
 private:
+    size_t allowance_bytes(const ScrapedJvm& jvm) const;
     void profile(std::string_view name, std::string_view pid, std::string_view seconds, const http::Reply& reply);
     http::Response metrics();
     http::Response health() const;

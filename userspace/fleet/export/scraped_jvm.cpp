@@ -6,6 +6,7 @@ void ScrapedJvm::update(Digest digest, bool is_wanted, size_t limit_bytes) {
     if (!is_wanted) digest.excerpt.reset();
     if (digest.excerpt) cumulative_.add(digest, limit_bytes);
     latest_ = std::move(digest);
+    encoded_.clear();
     answer_due();
 }
 
@@ -18,7 +19,7 @@ void ScrapedJvm::answer_due() {
     waiting_.remove_if([this](Waiting& waiting) { return try_to_answer(waiting); });
 }
 
-bool ScrapedJvm::try_to_answer(Waiting& waiting) const {
+bool ScrapedJvm::try_to_answer(Waiting& waiting) {
     const auto& [default_type, span, reply] = waiting.query;
     if (!latest_.excerpt) {
         if (latest_.is_last) reply({404, "text/plain", "This JVM is no longer traced.\n"});
@@ -31,7 +32,9 @@ bool ScrapedJvm::try_to_answer(Waiting& waiting) const {
                                .interval_bytes = latest_.start.interval_bytes,
                                .start_unix_ns = unix_ns(latest_.end)};
     if (span.count() == 0) {
-        reply({200, "application/octet-stream", cumulative_.encode(header, *latest_.excerpt)});
+        std::string& bytes = encoded_[default_type];
+        if (bytes.empty()) bytes = cumulative_.encode(header, *latest_.excerpt);
+        reply({200, "application/octet-stream", bytes});
         return true;
     }
 

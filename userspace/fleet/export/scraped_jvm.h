@@ -23,6 +23,7 @@ public:
     void answer_due();
 
     const Digest& latest() const { return latest_; }
+    size_t size_bytes() const { return cumulative_.size_bytes(); }
     size_t waiting_count() const { return waiting_.size(); }
 
 private:
@@ -34,11 +35,12 @@ private:
         std::chrono::steady_clock::time_point due;
     };
 
-    bool try_to_answer(Waiting& waiting) const;
+    bool try_to_answer(Waiting& waiting);
 
     Digest latest_;
     Cumulative cumulative_;
     std::list<Waiting> waiting_;
+    std::map<std::string, std::string> encoded_;  // of the latest window, by default type
 };
 
 }  // namespace heapsnoop::fleet
