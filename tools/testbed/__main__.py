@@ -3,13 +3,14 @@
 import shutil
 import sys
 
-from . import artifacts, jdks, programs, spring_shop, viewers
+from . import artifacts, jdks, programs, receivers, spring_shop, viewers
 
 for artifact in artifacts.ALL:
     artifact.unpack()
 viewers.speedscope()
 if "--full" in sys.argv:
     spring_shop.jar()
+    receivers.collector()
 if shutil.which("go"):  # The benchmark does without.
     viewers.pprof()
 for source in (programs.STOPWATCH, programs.UPCALLS):

@@ -1,0 +1,204 @@
+"""The daemon pushes to Pyroscope and over OTLP."""
+
+import base64
+import json
+import os
+import signal
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from harness.daemon import daemon_options, marked_jvm, start_daemon, write_config
+from harness.profiles import read_otlp, read_pyroscope
+from harness.receivers import HANG, Receiver, certificate, fetch, free_address, metric, name_server, wait_for_window
+from harness.statistics import MIB, assert_estimate
+from testbed import receivers
+from testbed.process import wait_until
+
+# What the JVM's own sampler may add to chance.
+BIAS = 0.05
+
+
+@pytest.fixture
+def receiver():
+    made = []
+    yield lambda *arguments, **options: made.append(Receiver(*arguments, **options)) or made[-1]
+    for each in made:
+        each.close()
+
+
+def traced_leak(lab, daemon):
+    """A JVM that has something live, and so a profile in every window."""
+    jvm = daemon.wait_until_tracing(marked_jvm(lab, "Leaky"))
+    jvm.ask("leak 64")
+    jvm.ask("gc")
+    return jvm
+
+
+def outcomes(daemon, name, outcome):
+    return metric(daemon, "heapsnoop_push_profiles_total", receiver=name, outcome=outcome)
+
+
+def test_windows_add_up_over_tls_and_secrets_stay_secret(lab, receiver):
+    trusted = certificate(lab, "trusted")
+    pyroscope = receiver(read_pyroscope, (500, {}, b"Bearer first-secret"), certificate=trusted).start()
+    otlp = receiver(read_otlp, certificate=trusted).start()
+    otlp.hangs_up = True
+    (token := lab.dir / "token").write_text("first-secret\n")
+    daemon = start_daemon(
+        lab,
+        pyroscope.table("pyroscope", ca_file=trusted, token_file=token, tenant="team-a")
+        + otlp.table("otlp", ca_file=trusted, user="me", password_env="PASSWORD") + 'headers = {X-Team = "blue"}\n',
+        env={"PASSWORD": "other-secret"}, rotate_every="1s")
+    jvm = traced_leak(lab, daemon)
+    jvm.ask("churn 512")
+    wait_until(lambda: len(daemon.recordings(jvm)) > 1 and pyroscope.profiles, "a rotation")
+    token.write_text("second-secret\n")
+    public = fetch(daemon.address, "/metrics").decode() + Path(f"/proc/{daemon.pid}/cmdline").read_text()
+    assert metric(daemon, "heapsnoop_push_failed_requests_total", receiver="otlp") == 0
+    for command in ("churn 512", "leak 64", "gc"):
+        jvm.ask(command)
+    daemon.stop()
+
+    for each in (pyroscope, otlp):
+        churned = sum(profile.total("alloc_space", "Leaky.churn") for profile in each.profiles)
+        assert_estimate(churned, 1024 * MIB, bias=BIAS)
+        assert_estimate(each.profiles[-1].total("inuse_space", "Leaky.leak"), 128 * MIB, bias=BIAS)
+        assert each.profiles[-1].values["inuse_space"].most_common(1)[0][0][:2] == ("byte[]", "Leaky.leak")
+    assert [profile.total("alloc_objects") for profile in pyroscope.profiles] == [
+        profile.total("alloc_objects") for profile in otlp.profiles]
+    assert pyroscope.profiles[0].labels.items() >= {"service_name": "Leaky", "pid": str(jvm.pid)}.items()
+    assert otlp.profiles[0].labels.items() >= {"service.name": "Leaky", "process.pid": jvm.pid}.items()
+    assert [pyroscope.pushes[at].headers["Authorization"] for at in (0, -1)] == [
+        "Bearer first-secret", "Bearer second-secret"]
+    assert pyroscope.pushes[0].headers["X-Scope-OrgID"] == "team-a"
+    assert len({push.client_port for push in pyroscope.pushes}) == 1
+    assert otlp.pushes[0].headers["Authorization"] == "Basic " + base64.b64encode(b"me:other-secret").decode()
+    assert otlp.pushes[0].headers["X-Team"] == "blue"
+    assert "-secret" not in public + daemon.stderr
+
+
+def test_each_receiver_has_its_own_retry_rules(lab, receiver):
+    one_profile_rejected = (200, {}, bytes([0x0a, 2, 0x08, 1]))
+    pyroscope = receiver(read_pyroscope, 500, 429, 200, 400, 200).start()
+    otlp = receiver(read_otlp, (429, {"Retry-After": 2}, b""), 500, one_profile_rejected, 503, 200).start()
+    daemon = start_daemon(lab, pyroscope.table("pyroscope") + otlp.table("otlp"))
+    traced_leak(lab, daemon)
+    wait_until(lambda: not pyroscope.answers and not otlp.answers, "all answers")
+
+    def repeats(pushes):
+        return [pushes[at].body == pushes[at + 1].body for at in range(4)]
+
+    wait_until(lambda: min(len(pyroscope.pushes), len(otlp.pushes)) >= 5, "the last push")
+    assert repeats(pyroscope.pushes) == [True, True, False, False]
+    assert repeats(otlp.pushes) == [True, False, False, True]
+    assert otlp.pushes[1].time_s - otlp.pushes[0].time_s >= 2
+    assert (outcomes(daemon, "pyroscope", "rejected"), outcomes(daemon, "otlp", "rejected")) == (1, 2)
+
+
+def test_a_receiver_that_is_down_or_slow_costs_only_what_the_queue_cannot_hold(lab, receiver):
+    down, slow = receiver(read_pyroscope), receiver(read_otlp).start()
+    slow.usual_answer = HANG
+    daemon = start_daemon(lab, down.table("pyroscope", queue_size="1k")
+                          + slow.table("otlp", timeout="1s", queue_age="1s"))
+    jvm = traced_leak(lab, daemon)
+    wait_until(lambda: outcomes(daemon, "pyroscope", "overflowed") and outcomes(daemon, "otlp", "expired"), "losses")
+    assert metric(daemon, "heapsnoop_push_queue_bytes", receiver="pyroscope") <= 1024
+    assert "cannot push to pyroscope: Connection refused" in daemon.stderr
+    assert "cannot push to otlp: no answer within 1" in daemon.stderr
+
+    down.start()
+    slow.usual_answer = 200
+    jvm.ask("gc")
+    daemon.stop()
+    for each in (down, slow):
+        assert_estimate(each.profiles[-1].total("inuse_space", "Leaky.leak"), 64 * MIB, bias=BIAS)
+
+
+def test_a_wrong_certificate_gets_nothing_until_a_reload_trusts_it(lab, receiver):
+    unknown, misnamed = certificate(lab, "unknown"), certificate(lab, "misnamed", "DNS:other.test")
+    pyroscope = receiver(read_pyroscope, certificate=unknown).start()
+    otlp = receiver(read_otlp, certificate=misnamed).start()
+    daemon = start_daemon(lab, pyroscope.table("pyroscope") + otlp.table("otlp", ca_file=misnamed))
+    traced_leak(lab, daemon)
+    daemon.expect("cannot push to pyroscope: its certificate is not trusted: self-signed", "stderr")
+    daemon.expect("cannot push to otlp: its certificate is not trusted: IP address mismatch", "stderr")
+    assert pyroscope.pushes == otlp.pushes == []
+
+    write_config(lab, pyroscope.table("pyroscope", ca_file=unknown))
+    daemon.signal(signal.SIGHUP)
+    daemon.expect("pushing to pyroscope works again", "stderr")
+    daemon.stop()
+    assert_estimate(sum(each.total("alloc_space", "Leaky.leak") for each in pyroscope.profiles), 64 * MIB, bias=BIAS)
+    assert otlp.pushes == []
+
+
+def test_names_resolve_and_the_systems_authorities_are_found(lab, receiver):
+    trusted = certificate(lab, "trusted", "DNS:in-hosts.test,DNS:in-dns.test")
+    pyroscope, otlp = (receiver(read, certificate=trusted).start() for read in (read_pyroscope, read_otlp))
+    dns = f"127.53.{os.getpid() >> 8 & 255}.{os.getpid() & 255}"
+    # Another distribution's layout, with sources of names that a static executable cannot load.
+    (bundle := lab.dir / "etc/pki/tls/certs/ca-bundle.crt").parent.mkdir(parents=True)
+    bundle.write_text(trusted.read_text())
+    (lab.dir / "etc/hosts").write_text("127.0.0.1 in-hosts.test\n")
+    (lab.dir / "etc/resolv.conf").write_text(f"nameserver {dns}\n")
+    (lab.dir / "etc/nsswitch.conf").write_text("hosts: resolve [!SUCCESS=return] myhostname\n")
+    with_own_etc = ["env", "-u", "SSL_CERT_FILE", "unshare", "--mount", "sh", "-c",
+                    'mount --bind etc /etc && exec "$@"', "sh"]
+    with name_server(dns) as questions:
+        daemon = start_daemon(lab, pyroscope.table("pyroscope", url=f"https://in-hosts.test:{pyroscope.server_port}")
+                              + otlp.table("otlp", url=f"https://in-dns.test:{otlp.server_port}/"), prefix=with_own_etc)
+        traced_leak(lab, daemon)
+        daemon.stop()
+    assert pyroscope.profiles and otlp.profiles
+    assert questions and all(b"in-dns" in question for question in questions)
+
+
+@pytest.mark.parametrize("setting, key", [
+    ('url = "http://me:hunter2@127.0.0.1:1"', "url"),
+    ('url = "http://127.0.0.1:1"\ntenant = "a\\r\\nAuthorization: hunter2"', "tenant"),
+    ('url = "http://127.0.0.1:1"\nheaders = {authorization = "hunter2"}', "headers"),
+    ('url = "http://127.0.0.1:1"\ntoken_file = "hunter2"', "token_file"),
+    ('url = "https://127.0.0.1:1"\nca_file = "daemon.toml"', "ca_file"),
+])
+def test_a_mistake_names_its_key_and_no_secret(lab, setting, key):
+    config = write_config(lab, f"[otlp]\n{setting}\n")
+    run = lab.heapsnoop("daemon", "--config", config, *daemon_options(lab), status=1)
+    assert key in run.stderr and "hunter2" not in run.stderr
+
+
+@pytest.mark.full
+def test_the_opentelemetry_collector_takes_the_profiles(lab):
+    address, output = free_address(), lab.dir / "profiles.json"
+    (lab.dir / "collector.yaml").write_text(json.dumps({
+        "receivers": {"otlp": {"protocols": {"http": {"endpoint": address}}}},
+        "exporters": {"file": {"path": str(output)}},
+        "service": {"pipelines": {"profiles": {"receivers": ["otlp"], "exporters": ["file"]}}},
+    }))
+    collector = lab.start(receivers.collector(), "--config=file:collector.yaml",
+                          "--feature-gates=service.profilesSupport")
+    daemon = start_daemon(lab, f'[otlp]\nurl = "http://{address}"\n')
+    jvm = traced_leak(lab, daemon)
+    jvm.ask("churn 512")
+    wait_for_window(daemon, jvm)
+    wait_until(lambda: outcomes(daemon, "otlp", "sent"), "a push", 30)
+    assert outcomes(daemon, "otlp", "rejected") == 0
+    daemon.stop()
+    collector.signal(signal.SIGTERM)
+    collector.wait()
+
+    allocated = Counter()
+    for request in map(json.loads, output.read_text().splitlines()):
+        tables, (resource,) = request["dictionary"], request["resourceProfiles"]
+        key, value = (tables["stringTable"].index(text) for text in ("service.name", "Leaky"))
+        assert {"keyStrindex": key, "value": {"stringValueStrindex": value}} in resource["resource"]["attributes"]
+        values = Counter()
+        for profile in resource["scopeProfiles"][0]["profiles"]:
+            for sample in profile["samples"]:
+                caller = tables["locationTable"][tables["stackTable"][sample["stackIndex"]]["locationIndices"][1]]
+                name = tables["functionTable"][caller["lines"][0]["functionIndex"]]["nameStrindex"]
+                kind = profile["sampleType"]["typeStrindex"]
+                values[tables["stringTable"][kind], tables["stringTable"][name]] += int(sample["values"][0])
+        allocated += values
+    assert_estimate(allocated["alloc_space", "Leaky.churn"], 512 * MIB, bias=BIAS)
+    assert_estimate(values["inuse_space", "Leaky.leak"], 64 * MIB, bias=BIAS)
