@@ -30,6 +30,7 @@ TracedJvm::TracedJvm(Admitted admitted, const Config& config, capture::Programs&
       segment_(std::make_unique<Segment>(store, admitted_.labels)),
       session_(programs, *admitted_.jvm, session_options(config), *segment_) {
     log_line("tracing process {} as {}", admitted_.labels.pid, admitted_.labels.service);
+    publish(*segment_);  // so that it is listed from now on
 }
 
 void TracedJvm::service() {
