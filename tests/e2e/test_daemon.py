@@ -1,5 +1,6 @@
 """Which JVMs the daemon traces, and how it starts, reloads and stops."""
 
+import os
 import re
 import signal
 import time
@@ -8,6 +9,7 @@ import pytest
 from harness import HEAPSNOOP, MIB, assert_covers, each_jdk, site_row, wait_until
 from harness.daemon import daemon_options, marked_jvm, start_daemon, write_config
 from harness.observing import heap, jcmd
+from testbed import programs
 from testbed.artifacts import ASYNC_PROFILER
 from testbed.helper import Helper
 
@@ -115,6 +117,28 @@ def test_stuck_and_very_busy_jvms_do_not_starve_another(lab):
     assert lab.report(recording)["quality"]["lost_samples"] == 0
     stuck_later.signal(signal.SIGCONT)
     Helper(stuck_later.pid).wait_until_idle()
+
+
+def test_a_jvm_that_floods_the_daemon_with_nonsense_harms_no_other(lab):
+    library = programs.native_library(programs.UPCALLS.with_name("flood.cpp"))
+    hostile, calm = marked_jvm(lab, "Flood", library), leaky(lab)
+    daemon = start_daemon(lab, window="3s")
+    for jvm in (hostile, calm):
+        daemon.wait_until_tracing(jvm)
+    hostile.send(f"flood {Helper(hostile.pid).address_of('heapsnoop_probe_alloc')}")
+    calm.ask("leak 64")
+    calm.ask("gc")
+    wait_until(lambda: lab.report(daemon.recordings(calm)[0])["collections"]["old_basis"], "the calm JVM's collection")
+    daemon.stop()
+
+    assert_kept(lab, daemon.recordings(calm)[0], 64)
+    assert lab.report(daemon.recordings(calm)[0])["quality"]["lost_samples"] == 0
+    assert lab.report(daemon.recordings(hostile)[0])["quality"]["failed_stacks"] > 1000
+
+
+def test_settings_from_a_pipe_are_refused(lab):
+    os.mkfifo(lab.dir / "pipe")
+    assert "only once" in lab.heapsnoop("daemon", "--config", "pipe", *daemon_options(lab), status=1).stderr
 
 
 @each_jdk(21)

@@ -35,6 +35,8 @@ spec:
       nodeSelector:
         kubernetes.io/os: linux
         kubernetes.io/arch: amd64
+      tolerations:
+        - operator: Exists
       containers:
         - name: heapsnoop
           image: heapsnoop:0.1.0

@@ -4,8 +4,10 @@ import itertools
 import re
 import tempfile
 import time
+import urllib.error
 import urllib.request
 from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from testbed import daemon, jdks, programs
@@ -19,10 +21,15 @@ def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tools/soak", formatter_class=argparse.ArgumentDefaultsHelpFormatter,
         description="Runs the daemon with default settings on JVMs that keep loading and dropping classes, and of "
-                    "which one is replaced every ten seconds. Prints the daemon's memory each minute.")
+                    "which one is replaced every ten seconds. Scrapes it, and prints its memory each minute.")
     parser.add_argument("--minutes", type=int, default=20, help="how long")
     parser.add_argument("--jvms", type=int, default=50, help="how many at a time")
     return parser.parse_args()
+
+
+def _scrape(url: str) -> None:
+    with contextlib.suppress(urllib.error.URLError):  # The JVM is not traced yet, or no longer.
+        urllib.request.urlopen(url).read()
 
 
 def _soak(directory: Path, jvm_count: int, minutes: int, cleanup: contextlib.ExitStack) -> None:
@@ -31,7 +38,7 @@ def _soak(directory: Path, jvm_count: int, minutes: int, cleanup: contextlib.Exi
     starts = (cleanup.enter_context(Process(command, directory / f"jvm-{number}", cwd=directory))
               for number in itertools.count())
     jvms = deque(itertools.islice(starts, jvm_count))
-    with daemon.running(directory) as tracer:
+    with ThreadPoolExecutor(jvm_count) as scrapers, daemon.running(directory) as tracer:
         print("| Minute | JVMs traced | So far | Resident, MB | eBPF, MB | CPU, % of a core |\n" + "|---" * 6 + "|")
         started_s, cpu_before_ns = time.monotonic(), 0
         for round_number in range(1, minutes * 60 // _ROUND_S + 1):
@@ -42,7 +49,10 @@ def _soak(directory: Path, jvm_count: int, minutes: int, cleanup: contextlib.Exi
                 (leaving.kill if round_number % 4 == 0 else leaving.finish)()
                 jvms.append(next(starts))
             time.sleep(max(0.0, started_s + round_number * _ROUND_S - time.monotonic()))
-            urllib.request.urlopen(f"http://{daemon.address(tracer)}/metrics").read()
+            server = f"http://{daemon.address(tracer)}"
+            urllib.request.urlopen(f"{server}/metrics").read()
+            if round_number % 3 == 0:
+                scrapers.map(_scrape, [f"{server}/jvms/{jvm.pid}/debug/pprof/allocs" for jvm in jvms])
             if round_number * _ROUND_S % 60 == 0:
                 begun, ended = (len(re.findall(line, tracer.stderr, re.MULTILINE))
                                 for line in (r"^tracing process", r"^process \d+ has ended"))

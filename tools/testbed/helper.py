@@ -21,9 +21,13 @@ class Helper:
         self._process = Path(f"/proc/{pid}")
         mapping = re.findall(r"^(\w+)-(\w+) .*/libheapsnoop[^/]*\.so", (self._process / "maps").read_text(), re.M)[0]
         library = self._process / "map_files" / "-".join(mapping)
-        symbols = subprocess.check_output(["nm", "--dynamic", library], text=True)
-        (offset,) = re.findall(rf"^(\w+) \w {STATE_SYMBOL}$", symbols, re.M)
-        self._address = int(mapping[0], 16) + int(offset, 16)
+        self._symbols = subprocess.check_output(["nm", "--dynamic", library], text=True)
+        self._start = int(mapping[0], 16)
+        self._address = self.address_of(STATE_SYMBOL)
+
+    def address_of(self, symbol: str) -> int:
+        (offset,) = re.findall(rf"^(\w+) \w {symbol}$", self._symbols, re.M)
+        return self._start + int(offset, 16)
 
     def state(self) -> dict[str, int]:
         """The members of its `struct hs_state`."""

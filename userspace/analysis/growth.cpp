@@ -37,32 +37,32 @@ struct Quarters {
 };
 
 /// How surely `part` is under some fraction of `whole`.
-enum class Shortfall : uint8_t { kNone, kPossible, kCertain };
+enum class Deficit : uint8_t { kNone, kPossible, kCertain };
 
-Shortfall shortfall(const Tally& part, const Tally& whole, double fraction) {
-    if (part.bytes() >= fraction * whole.bytes()) return Shortfall::kNone;
+Deficit deficit(const Tally& part, const Tally& whole, double fraction) {
+    if (part.bytes() >= fraction * whole.bytes()) return Deficit::kNone;
     const Blindness blindness{rounded(whole.bytes() / static_cast<double>(whole.samples()))};
     const Share share = share_of(part.bounds(blindness).bytes, whole.estimate().bytes);
-    return share.high < fraction / (1 + fraction) ? Shortfall::kCertain : Shortfall::kPossible;
+    return share.high < fraction / (1 + fraction) ? Deficit::kCertain : Deficit::kPossible;
 }
 
 /// A cache that is filling up keeps less and less of late.
-Shortfall levelling(const Quarters& quarters) {
-    return shortfall(quarters.alive[3], quarters.alive[1] + quarters.alive[2], 0.2);
+Deficit levelling(const Quarters& quarters) {
+    return deficit(quarters.alive[3], quarters.alive[1] + quarters.alive[2], 0.2);
 }
 
 /// Under turnover, the earlier an object was born the less likely it is to be alive. The last quarter is left out,
 /// because it also holds what is merely in flight.
-Shortfall turnover(const Quarters& quarters) {
-    Shortfall worst = Shortfall::kNone;
+Deficit turnover(const Quarters& quarters) {
+    Deficit worst = Deficit::kNone;
     for (const size_t early : {0, 1}) {
         if (quarters.survival(early) >= 0.8 * quarters.survival(2)) continue;
-        worst = std::max(worst, shortfall(quarters.alive[early], quarters.alive[2], 0.8));
+        worst = std::max(worst, deficit(quarters.alive[early], quarters.alive[2], 0.8));
     }
     // Where next to nothing outlives a quarter, the third says little.
     const Tally first_half = quarters.alive[0] + quarters.alive[1];
     if (quarters.dead[0] + quarters.dead[1] > first_half.bytes()) {
-        worst = std::max(worst, shortfall(first_half, quarters.alive[2] + quarters.alive[3], 0.25));
+        worst = std::max(worst, deficit(first_half, quarters.alive[2] + quarters.alive[3], 0.25));
     }
     return worst;
 }
@@ -91,7 +91,8 @@ Interval steady_rate(const Quarters& quarters, uint64_t span_ns) {
     uint64_t count = 2;
     const bool speeds_up = static_cast<double>(quarters.alive[2].estimate().bytes.low) > quarters.alive[1].bytes();
     for (const size_t outer : {0, 3}) {
-        if (!(speeds_up && outer == 3) && swollen_bytes > 0 && static_cast<double>(quarters.alive[outer].estimate().bytes.low) > swollen_bytes)
+        if (!(speeds_up && outer == 3) && swollen_bytes > 0 &&
+            static_cast<double>(quarters.alive[outer].estimate().bytes.low) > swollen_bytes)
             continue;
         steady += quarters.alive[outer];
         ++count;
@@ -115,8 +116,8 @@ std::optional<Growth> accumulation(const SiteHistory& site, std::span<const Life
     const bool begins_late = span_ns < range_ns - range_ns / 4;
     if (quarters.dead_before > quarters.all_alive.bytes() / 10 && (begins_late || dead_share < 0.5)) return {};
 
-    const Shortfall worst = std::max(levelling(quarters), turnover(quarters));
-    if (worst == Shortfall::kCertain) return {};
+    const Deficit worst = std::max(levelling(quarters), turnover(quarters));
+    if (worst == Deficit::kCertain) return {};
     // What is kept at the start and again at the end, with nothing between, is not growing.
     const Tally middle = quarters.alive[1] + quarters.alive[2];
     if (middle.samples() < 2) return {};
@@ -125,7 +126,7 @@ std::optional<Growth> accumulation(const SiteHistory& site, std::span<const Life
     const Doubt doubt =
         is_sparse                               ? Doubt::kFewSamples
         : span_ns < range_ns / kLeakSpanDivisor ? Doubt::kRecent
-        : worst == Shortfall::kPossible || quarters.alive[1].samples() == 0 || quarters.alive[2].samples() == 0
+        : worst == Deficit::kPossible || quarters.alive[1].samples() == 0 || quarters.alive[2].samples() == 0
             ? Doubt::kUneven
             : Doubt::kNone;
     return Growth{doubt, steady_rate(quarters, span_ns), survivors.front().born_ns};

@@ -31,12 +31,12 @@ uint32_t spread_offset(uint32_t index) {
     return offset;
 }
 
-/// On a thread that takes no signals.
+/// On a thread that takes no signals, or later on this one if none can be started.
 auto in_background(auto work) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    auto result = std::async(std::launch::async, std::move(work));
+    auto result = std::async(std::launch::async | std::launch::deferred, std::move(work));
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return result;
 }
@@ -139,7 +139,7 @@ Programs::Slot::~Slot() {
     programs_.slots_.erase(session_);
     // Detaching waits for RCU grace periods, and the other JVMs' records must be read meanwhile.
     std::erase_if(programs_.detachments_, [](const auto& detachment) {
-        return detachment.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+        return detachment.wait_for(std::chrono::seconds(0)) != std::future_status::timeout;
     });
     programs_.detachments_.push_back(in_background([probes = std::move(probes_)]() mutable { probes.clear(); }));
 }

@@ -39,13 +39,14 @@ events::Liveness choose_liveness(LiveTracking asked, events::Collector collector
 
 }  // namespace
 
-Session::Session(Programs& programs, const target::Jvm& jvm, const Options& options, events::Sink& sink)
+Session::Session(Programs& programs, const target::Jvm& jvm, const Options& options, events::Sink& sink,
+                 std::optional<target::Helper> loaded)
     : programs_(programs),
       jvm_(jvm),
       sink_(sink),
       collect_at_end_(options.collect_at_end),
       drain_limit_(std::min(options.patience, 3s)),
-      helper_(target::Helper::load(jvm)),
+      helper_(loaded ? std::move(*loaded) : target::Helper::load(jvm)),
       slot_(programs, helper_,
             [this](hs_record_kind kind, auto record) {
                 if (!ended_) translator_->read(kind, record);
@@ -110,6 +111,7 @@ void Session::start(const Options& options, const std::optional<hs_layout>& layo
 
 void Session::begin_segment(events::Sink& next) {
     if (ended_) return;
+    count_due_ = {};
     if (!let_go_at_) take_gauges();
     sink_.accept(events::End{last_gauges_.time_ns, events::Ending::kRotated});
 
@@ -129,18 +131,30 @@ uint64_t Session::elapsed_ns() const {
     return Timeline::rounded(std::chrono::nanoseconds(Clock::now() - started_).count());
 }
 
+uint64_t Session::count_threads_bytes() {
+    // On a budget, thousands of threads are counted less often, for a thousandth of a core.
+    constexpr int kRestPerCount = 1000;
+    const Clock::time_point start = Clock::now();
+    if (start < count_due_) return 0;
+    const uint64_t bytes = jvm_.threads_allocated_bytes();
+    if (held_.max_events_per_sample != 0)
+        count_due_ = start + std::min<Clock::duration>((Clock::now() - start) * kRestPerCount, 1min);
+    return bytes;
+}
+
 void Session::take_gauges() {
     gauges_due_ = Clock::now() + kGaugePeriod;
     const auto state = jvm_.process().get<hs_state>(helper_.state_address());
     events::Gauges gauges = jvm_.gauges(state ? state->heap_committed_bytes : 0);
     gauges.time_ns = elapsed_ns();
-    const uint64_t threads_bytes = jvm_.threads_allocated_bytes();
-    if (state && threads_bytes != 0) {
+    if (state) {
+        gauges.heap_used_bytes = state->heap_used_bytes;
+        gauges.heap_committed_bytes = state->heap_committed_bytes;
+    }
+    if (const uint64_t threads_bytes = count_threads_bytes(); state && threads_bytes != 0) {
         const uint64_t allocated_bytes = state->ended_threads_bytes + threads_bytes;
         if (!allocated_before_bytes_) allocated_before_bytes_ = allocated_bytes;
         gauges.allocated_bytes = allocated_bytes - std::min(allocated_bytes, *allocated_before_bytes_);
-        gauges.heap_used_bytes = state->heap_used_bytes;
-        gauges.heap_committed_bytes = state->heap_committed_bytes;
     }
     sink_.accept(last_gauges_ = gauges);
 
@@ -161,7 +175,8 @@ std::optional<hs_status> Session::read_notices(std::optional<hs_action> awaited)
             return notice->status == HS_OK ? HS_OK : HS_GC_REFUSED;
         }
         exiting_ |= notice->kind == HS_NOTICE_EXITING;
-        if (notice->kind == HS_NOTICE_OUT_OF_MEMORY) {
+        if (notice->kind == HS_NOTICE_OUT_OF_MEMORY && Clock::now() >= out_of_memory_due_) {
+            out_of_memory_due_ = Clock::now() + kGaugePeriod;
             const events::TextId reason = translator_->dictionary().text(hotspot::from_modified_utf8(text_of(*notice)));
             sink_.accept(events::OutOfMemory{translator_->timeline().at(notice->time_ns), reason});
         }
@@ -171,13 +186,17 @@ std::optional<hs_status> Session::read_notices(std::optional<hs_action> awaited)
 
 std::optional<hs_status> Session::ask(hs_action action, Clock::duration limit) {
     lease_.send({.action = action});
-    const auto deadline = Clock::now() + limit;
-    std::optional<hs_status> answer;
+    return await(action, Clock::now() + limit);
+}
+
+std::optional<hs_status> Session::await(hs_action action, Clock::time_point deadline) {
+    std::optional<hs_status> answer = read_notices(action);
     while (!answer && lease_.is_open() && Clock::now() < deadline) {
         wait_readable({lease_.fd(), programs_.wakeup_fd()}, Clock::now() + kPollPeriod);
         answer = read_notices(action);
         programs_.drain();
     }
+    is_answering_ = answer.has_value();
     return answer;
 }
 
@@ -206,10 +225,11 @@ void Session::let_go() {
     };
     slot_.settings().interval_bytes = UINT64_MAX;
     drain_all();
-    for (int i = 0; i < kResyncTries && translator_->lives().in_doubt(); i++) {
+    for (int i = 0; i < kResyncTries && is_answering_ && translator_->lives().in_doubt(); i++) {
         ask(HS_ACTION_RESYNC, drain_limit_);
         drain_all();
     }
+    count_due_ = {};
     take_gauges();
     lease_.close();
     let_go_at_ = Clock::now();
@@ -233,12 +253,18 @@ void Session::service() {
 
 bool Session::collect() { return ask(HS_ACTION_FORCE_GC, kCollectionLimit) == HS_OK; }
 
+void Session::prepare_stop() {
+    lease_.send({.action = HS_ACTION_DRAIN});
+    stop_deadline_ = Clock::now() + drain_limit_;
+}
+
 bool Session::stop(events::Ending ending) {
     if (ended_) return true;
     bool collected = true;
     if (!let_go_at_) {
         if (collect_at_end_) collected = collect();
-        ask(HS_ACTION_DRAIN, drain_limit_);
+        if (!stop_deadline_) prepare_stop();
+        await(HS_ACTION_DRAIN, stop_deadline_.value_or(Clock::now()));
         let_go();
     }
     if (jvm_.process().ended()) {

@@ -46,7 +46,8 @@ public:
     static constexpr std::chrono::milliseconds kPollPeriod{25};
 
     /// Loads the helper if need be. Sampling is on when this returns. The arguments must outlive the session.
-    Session(Programs& programs, const target::Jvm& jvm, const Options& options, events::Sink& sink);
+    Session(Programs& programs, const target::Jvm& jvm, const Options& options, events::Sink& sink,
+            std::optional<target::Helper> loaded = std::nullopt);
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
     ~Session();
@@ -55,6 +56,9 @@ public:
 
     /// Handles the helper's notices, takes the gauges when they are due, and ends the stream if the JVM has ended.
     void service();
+
+    /// Starts the wait for the JVM that `stop` would, so that many sessions can wait at once. Call `stop` next.
+    void prepare_stop();
 
     /// Ends the stream, after a collection if the options ask for one. Returns false if the JVM refused that.
     bool stop(events::Ending ending);
@@ -85,9 +89,11 @@ private:
     /// Handles notices until there is none, or one that answers `awaited`.
     std::optional<hs_status> read_notices(std::optional<hs_action> awaited);
     std::optional<hs_status> ask(hs_action action, Clock::duration limit);
+    std::optional<hs_status> await(hs_action action, Clock::time_point deadline);
     void repair();
     void hold_rate();
     void take_gauges();
+    uint64_t count_threads_bytes();
     void let_go();
     void end(events::Ending ending, uint32_t code);
     void end_with_jvm();
@@ -105,7 +111,9 @@ private:
     hs_request held_{};
     std::optional<RateControl> rate_;
     Clock::time_point started_, gauges_due_, repair_due_;
-    std::optional<Clock::time_point> let_go_at_;
+    std::optional<Clock::time_point> let_go_at_, stop_deadline_;
+    Clock::time_point count_due_, out_of_memory_due_;
+    bool is_answering_ = true;
     std::optional<uint64_t> allocated_before_bytes_;
     events::Gauges last_gauges_;
     events::Quality last_quality_;

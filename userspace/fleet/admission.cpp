@@ -32,17 +32,17 @@ Admission examine(const Config& config, const target::Sighting& sighting) try {
     target::Helper::require_loadable(*jvm);
     Labels labels = label(*jvm, jvm->describe(), config);
     return Admitted{sighting, std::move(jvm), std::move(labels)};
-} catch (const Error& error) {
+} catch (const std::exception& error) {
     return refusal(sighting, "refused", error.what());
 }
 
 Admission prepare(const Config& config, const target::Sighting& sighting) try {
     Admission admission = examine(config, sighting);
-    if (const auto* admitted = std::get_if<Admitted>(&admission)) {
-        capture::Lease(target::Helper::load(*admitted->jvm)).hold({HS_ACTION_HOLD});
+    if (auto* admitted = std::get_if<Admitted>(&admission)) {
+        capture::Lease(admitted->helper.emplace(target::Helper::load(*admitted->jvm))).hold({HS_ACTION_HOLD});
     }
     return admission;
-} catch (const Error& error) {
+} catch (const std::exception& error) {
     // A failed attach may have printed a warning in the JVM's log.
     return refusal(sighting, "refused", error.what(), std::chrono::minutes(10));
 }

@@ -8,7 +8,7 @@
 #include "fleet/config.h"
 #include "fleet/status.h"
 #include "target/discovery.h"
-#include "target/jvm.h"
+#include "target/helper.h"
 
 namespace heapsnoop::fleet {
 
@@ -16,6 +16,7 @@ struct Admitted {
     target::Sighting sighting;
     std::unique_ptr<target::Jvm> jvm;
     Labels labels;
+    std::optional<target::Helper> helper;  // after `prepare`
 };
 
 struct Refusal {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <re2/re2.h>
+#include <sys/stat.h>
 
 // toml++ 3.3 asserts on some malformed keys, such as "[=", before it reports them.
 #define TOML_ASSERT(condition) static_assert(true)
@@ -72,7 +73,11 @@ namespace {
 constexpr size_t kMaxFileBytes = 64 << 10;
 
 std::string read_text(const std::string& path) {
-    const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+    const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
+    if (struct stat status{};
+        fstat(file.get(), &status) == 0 && (S_ISFIFO(status.st_mode) || isatty(file.get()) != 0)) {
+        throw Error("{} can be read only once, and the daemon reads its settings again; give --config a file", path);
+    }
     std::string text(kMaxFileBytes + 1, '\0');
     size_t size = 0;
     ssize_t count = file ? 1 : -1;

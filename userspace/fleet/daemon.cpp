@@ -34,6 +34,7 @@ void Daemon::run() {
         if (signal && signal->number != SIGHUP) break;
         if (signal) reload();
     }
+    for (TracedJvm& jvm : traced_) jvm.prepare_stop();
     for (TracedJvm& jvm : traced_) jvm.stop();
     traced_.clear();
     exporters_.flush(Clock::now() + kFlushLimit);
@@ -59,11 +60,11 @@ void Daemon::step() {
 void Daemon::admit(Admitted admitted) {
     const target::Sighting sighting = admitted.sighting;
     // The rules may have changed while it was being attached to.
-    if (auto reason = exclusion(config_, sighting))
+    if (auto reason = Clock::now() - 2min < reloaded_at_ ? exclusion(config_, sighting) : std::nullopt)
         return scout_.refuse(refusal(sighting, "excluded", std::move(*reason)));
     try {
         traced_.emplace_back(std::move(admitted), config_, programs_, store_, exporters_);
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
         scout_.refuse(refusal(sighting, "refused", error.what()));
     }
 }
@@ -75,8 +76,7 @@ void Daemon::keep_time() {
         if (jvm.is_too_costly()) {
             drop(jvm,
                  refusal(jvm.sighting(), "too_costly",
-                         "its records took over half of the daemon's time; lower samples_per_second, or exclude it",
-                         10min));
+                         "it took over half of the daemon's time; lower samples_per_second, or exclude it", 10min));
         }
     }
     traced_.remove_if([](const TracedJvm& jvm) { return jvm.ended(); });
@@ -95,14 +95,17 @@ void Daemon::reload() try {
     exporters_.reconfigure(next.exports);
     store_.set_quota(next.quota_bytes);
     config_ = std::move(next);
+    reloaded_at_ = Clock::now();
+    std::vector<std::pair<TracedJvm*, std::string>> excluded;
     for (TracedJvm& jvm : traced_) {
-        if (auto reason = exclusion(config_, jvm.sighting()))
-            drop(jvm, refusal(jvm.sighting(), "excluded", std::move(*reason)));
+        if (auto reason = exclusion(config_, jvm.sighting())) excluded.emplace_back(&jvm, std::move(*reason));
     }
+    for (const auto& [jvm, reason] : excluded) jvm->prepare_stop();
+    for (const auto& [jvm, reason] : excluded) drop(*jvm, refusal(jvm->sighting(), "excluded", reason));
     traced_.remove_if([](const TracedJvm& jvm) { return jvm.ended(); });
     scout_.reconsider();
     log_line("reloaded");
-} catch (const Error& error) {
+} catch (const std::exception& error) {
     log_line("not reloaded: {}", error.what());
 }
 

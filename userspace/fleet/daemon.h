@@ -35,7 +35,7 @@ private:
     capture::Programs programs_;
     Scout scout_;
     std::list<TracedJvm> traced_;
-    Clock::time_point second_due_;
+    Clock::time_point second_due_, reloaded_at_ = Clock::time_point::min();
 };
 
 }  // namespace heapsnoop::fleet

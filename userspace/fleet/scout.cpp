@@ -11,9 +11,11 @@ using namespace std::chrono_literals;
 
 constexpr auto kScanPeriod = 2s;
 constexpr auto kLongestRest = 30s;
+// Or on this one, if none can be started.
+constexpr auto kOnAnotherThread = std::launch::async | std::launch::deferred;
 constexpr ptrdiff_t kMaxAdmissions = 32;
 
-bool is_done(const auto& future) { return future.valid() && future.wait_for(0s) == std::future_status::ready; }
+bool is_done(const auto& future) { return future.valid() && future.wait_for(0s) != std::future_status::timeout; }
 
 }  // namespace
 
@@ -48,7 +50,7 @@ void Scout::start_scan() {
         if (candidate.is_traced || candidate.admission.valid() || candidate.next_look > scan_started_)
             resting.insert(pid);
     }
-    scan_ = std::async(std::launch::async, [resting = std::move(resting)] {
+    scan_ = std::async(kOnAnotherThread, [resting = std::move(resting)] {
         Scan scan;
         scan.jvms = target::sight_jvms([&](pid_t pid) {
             scan.present.insert(pid);
@@ -77,7 +79,7 @@ void Scout::finish_scan(const Scan& scan, const Config& config) {
         candidate.next_look = scan_started_;
         if (std::ssize(admitting_) == kMaxAdmissions) continue;
         admitting_.insert(sighting.pid);
-        candidate.admission = std::async(std::launch::async, prepare, config, sighting);
+        candidate.admission = std::async(kOnAnotherThread, prepare, config, sighting);
     }
 }
 

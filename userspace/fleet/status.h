@@ -19,7 +19,7 @@ struct Window {
     const analysis::Profile& profile;
     uint64_t segment;
     std::chrono::system_clock::time_point traced_since, start, end;
-    std::chrono::nanoseconds reading_time;  // that the daemon has spent on this JVM's records, in all
+    std::chrono::nanoseconds reading_time;  // that the daemon has spent on this JVM, in all
     bool is_last;
 };
 

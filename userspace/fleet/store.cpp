@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include <csignal>
 #include <filesystem>
 
 #include "target/process.h"
@@ -133,7 +134,7 @@ void Store::enforce_quota() {
     const auto deadline = Clock::now() + 50ms;  // the next call goes on, after a quota was cut by much
     while (!finished_.empty() && Clock::now() < deadline) {
         const Finished& first = *finished_.begin();
-        if (used_bytes() <= quota_bytes_ && (shortage_bytes <= 0 || first.worth == Worth::kDeath)) break;
+        if (used_bytes() <= quota_bytes_ && (shortage_bytes <= 0 || first.worth >= Worth::kDeath)) break;
         remove(first.name);
         shortage_bytes -= static_cast<int64_t>(first.bytes);
         finished_bytes_ -= first.bytes;
@@ -142,13 +143,17 @@ void Store::enforce_quota() {
     }
 }
 
-// A stream of batch jobs that end well must not push out the one JVM that was killed.
+// A stream of batch jobs or deployments must not push out the one JVM that was killed.
 Store::Worth Store::worth_of(const std::optional<events::End>& ending) {
     using enum events::Ending;
     if (!ending || ending->ending == kRotated || ending->ending == kInterrupted || ending->ending == kDuration) {
         return Worth::kRoutine;
     }
-    return ending->ending == kExited && ending->code == 0 ? Worth::kCleanExit : Worth::kDeath;
+    if (ending->ending == kKilledForMemory || ending->ending == kOutOfMemoryExit) return Worth::kDeathForMemory;
+    // A JVM that is asked to stop exits with 128 plus the signal.
+    const uint32_t code = ending->code;
+    const bool is_orderly = code == 0 || code == 128 + SIGTERM || code == 128 + SIGINT || code == 128 + SIGHUP;
+    return ending->ending == kExited && is_orderly ? Worth::kCleanExit : Worth::kDeath;
 }
 
 void Store::keep(const StoreEntry& entry, Worth worth) {
@@ -191,7 +196,7 @@ uint64_t Store::disk_shortage_bytes() const {
     struct statvfs disk {};
     if (fstatvfs(directory_.get(), &disk) != 0) return 0;
     const uint64_t wanted_bytes = std::min<uint64_t>(kSpareBytes, disk.f_blocks * disk.f_frsize / 8);
-    return wanted_bytes - std::min<uint64_t>(wanted_bytes, disk.f_bfree * disk.f_frsize);
+    return wanted_bytes - std::min<uint64_t>(wanted_bytes, disk.f_bavail * disk.f_frsize);
 }
 
 }  // namespace heapsnoop::fleet

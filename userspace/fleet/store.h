@@ -35,7 +35,7 @@ public:
     uint64_t used_bytes() const { return finished_bytes_ + open_bytes_; }
 
 private:
-    enum class Worth : uint8_t { kRoutine, kCleanExit, kDeath };
+    enum class Worth : uint8_t { kRoutine, kCleanExit, kDeath, kDeathForMemory };
 
     /// Sorts in the order of removal.
     struct Finished {

@@ -21,7 +21,7 @@ using nlohmann::json;
 using std::chrono::nanoseconds;
 using Time = std::chrono::system_clock::time_point;
 
-int64_t unix_ns(Time time) { return nanoseconds(time.time_since_epoch()).count(); }
+int64_t epoch_ns(Time time) { return nanoseconds(time.time_since_epoch()).count(); }
 Time time_of(const timespec& time) { return Time(std::chrono::seconds(time.tv_sec) + nanoseconds(time.tv_nsec)); }
 
 std::string line_of(const json& object) { return object.dump(-1, ' ', false, json::error_handler_t::replace) + '\n'; }
@@ -112,7 +112,7 @@ std::string entry_name(const Labels& labels, Time start) {
     tm parts{};
     char stamp[32];
     std::strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%S", gmtime_r(&seconds, &parts));
-    return fmt::format("{}-{}.{:03}Z-{}", service.empty() ? "_" : service, stamp, unix_ns(start) / 1'000'000 % 1000,
+    return fmt::format("{}-{}.{:03}Z-{}", service.empty() ? "_" : service, stamp, epoch_ns(start) / 1'000'000 % 1000,
                        labels.pid);
 }
 
@@ -124,11 +124,11 @@ std::string start_line(const StoreEntry& entry) {
                     {"pod", labels.pod},
                     {"namespace", labels.pod_namespace},
                     {"pid", labels.pid},
-                    {"start_unix_ns", unix_ns(entry.start)}});
+                    {"start_unix_ns", epoch_ns(entry.start)}});
 }
 
 std::string end_line(const StoreEntry& entry) {
-    json end{{"end_unix_ns", unix_ns(entry.end)}};
+    json end{{"end_unix_ns", epoch_ns(entry.end)}};
     if (entry.ending) {
         end["ending"] = entry.ending->ending;
         end["code"] = entry.ending->code;

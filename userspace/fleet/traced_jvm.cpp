@@ -9,6 +9,19 @@ using namespace std::chrono_literals;
 
 uint64_t last_trace_id;
 
+/// Adds the length of its life to a sum.
+class Stopwatch {
+public:
+    explicit Stopwatch(Clock::duration& sum) : sum_(sum) {}
+    Stopwatch(const Stopwatch&) = delete;
+    Stopwatch& operator=(const Stopwatch&) = delete;
+    ~Stopwatch() { sum_ += Clock::now() - start_; }
+
+private:
+    Clock::duration& sum_;
+    Clock::time_point start_ = Clock::now();
+};
+
 capture::Options session_options(const Config& config) {
     capture::Options options;
     options.interval_bytes = config.interval_bytes;
@@ -28,13 +41,14 @@ TracedJvm::TracedJvm(Admitted admitted, const Config& config, capture::Programs&
       exporters_(exporters),
       trace_id_(++last_trace_id),
       segment_(std::make_unique<Segment>(store, admitted_.labels)),
-      session_(programs, *admitted_.jvm, session_options(config), *segment_) {
+      session_(programs, *admitted_.jvm, session_options(config), *segment_, std::move(admitted_.helper)) {
     log_line("tracing process {} as {}", admitted_.labels.pid, admitted_.labels.service);
     publish(*segment_);  // so that it is listed from now on
 }
 
 void TracedJvm::service() {
     if (ended()) return;
+    const Stopwatch stopwatch(served_time_);
     session_.service();
     if (ended()) publish(*segment_);
 }
@@ -42,6 +56,7 @@ void TracedJvm::service() {
 void TracedJvm::keep_time(const Config& config) {
     constexpr auto kRetryFileAfter = 10s;
     if (ended()) return;
+    const Stopwatch stopwatch(served_time_);
     const Clock::duration age = Clock::now() - segment_began_;
     if (age >= config.rotate_every || segment_->is_full(config.rotate_bytes) ||
         (!segment_->has_file() && age >= kRetryFileAfter)) {
@@ -63,7 +78,7 @@ void TracedJvm::stop() {
 
 void TracedJvm::publish(const Segment& segment) {
     const auto end = std::chrono::system_clock::now();
-    const Clock::duration read = session_.reading_time();
+    const Clock::duration read = session_.reading_time() + served_time_;
     exporters_.publish({trace_id_, admitted_.labels, segment.profile(), segment_number_, traced_since_, window_start_,
                         end, read, ended()});
     // At the default rate an honest JVM stays under a hundredth of this.

@@ -22,10 +22,11 @@ public:
     /// Ends the window or the segment if it is due. For about once a second.
     void keep_time(const Config& config);
 
+    void prepare_stop() { session_.prepare_stop(); }
     void stop();
     bool ended() const { return session_.ended(); }
 
-    /// Whether its records took so much of the last window to read that the other JVMs could suffer.
+    /// Whether it took so much of the last window that the other JVMs could suffer.
     bool is_too_costly() const { return is_too_costly_; }
 
 private:
@@ -41,7 +42,7 @@ private:
     std::chrono::system_clock::time_point traced_since_ = std::chrono::system_clock::now(),
                                           window_start_ = traced_since_;
     Clock::time_point segment_began_ = Clock::now(), window_began_ = segment_began_;
-    Clock::duration read_before_window_{};
+    Clock::duration served_time_{}, read_before_window_{};
     bool is_too_costly_ = false;
 };
 

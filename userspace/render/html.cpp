@@ -61,6 +61,7 @@ std::string page_detail(const analysis::Profile& sites, uint32_t row) {
     const analysis::Timeline::Series& series = sites.timeline().series(row);
     const size_t slots = sites.timeline().slots().size();
     return json_object({{"site", std::to_string(row)},
+                        {"carried", std::to_string(analysis::rounded(series.carried))},
                         {"allocated", page_amounts(std::span(series.allocated).first(slots))},
                         {"freed", page_amounts(std::span(series.freed).first(slots))},
                         {"lifetimes", page_lifetimes(sites.lifetimes().row(row))}});
@@ -102,7 +103,8 @@ void write_html(const analysis::Survey& survey, View view, analysis::Measure sor
     const std::string views = json_list(kPageViews, [&](View each) {
         const Report report(sites, each, analysis::Measure::kBytes);
         for (const Report::Row& row : first_rows(report, kDetailedSites)) {
-            if (sites.rows()[row.index].allocated.samples() != 0) detailed.insert(row.index);
+            const bool was_carried = sites.timeline().series(row.index).carried != 0;
+            if (was_carried || sites.rows()[row.index].allocated.samples() != 0) detailed.insert(row.index);
         }
         if (each == View::kLive) jvm = page_jvm(report);
         if (each == View::kLeaks) leaks = json_list(report.rows, page_leak);

@@ -47,7 +47,7 @@ protected:
     void expect_order_of_removal(bool restarts) {
         add("killed", kKilledForMemory);
         add("failed", kExited, 1);
-        add("done", kExited);
+        add("done", kExited, 143);
         add("old", kRotated);
         add("new", kInterrupted);
         if (restarts) restart();
@@ -56,7 +56,7 @@ protected:
         EXPECT_THAT(kept_within(5), ElementsAre("killed", "failed", "done", "new", "open"));
         EXPECT_THAT(kept_within(4), ElementsAre("killed", "failed", "done", "open"));
         EXPECT_THAT(kept_within(3), ElementsAre("killed", "failed", "open"));
-        EXPECT_THAT(kept_within(2), ElementsAre("failed", "open"));
+        EXPECT_THAT(kept_within(2), ElementsAre("killed", "open"));
         EXPECT_THAT(kept_within(0), ElementsAre("open"));
     }
 

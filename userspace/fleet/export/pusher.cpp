@@ -29,7 +29,9 @@ std::string trouble_of(const http::Answer& answer) {
 }  // namespace
 
 Pusher::Destination::Destination(http::Loop& loop, const Protocol& protocol, const ReceiverConfig& config)
-    : config(config), client(loop, url_for(protocol, config.url), config.ca_file) {}
+    : config(config), url(url_for(protocol, config.url)) {
+    idle_clients.emplace_back(loop, url, config.ca_file);
+}
 
 Pusher::Pusher(http::Loop& loop, const Protocol& protocol, std::function<void()> on_idle)
     : loop_(loop), protocol_(protocol), on_idle_(std::move(on_idle)), counts_{protocol.name} {}
@@ -46,7 +48,7 @@ void Pusher::push(const Digest& digest) {
     if (!is_on() || !digest.excerpt || digest.excerpt->rows.empty()) return;
     const auto rows = thin(*digest.excerpt, protocol_.limits, random_);
     if (rows.size() < digest.excerpt->rows.size()) ++counts_.thinned;
-    queue_.push_back({protocol_.encode(digest, rows), digest.end});
+    queue_.push_back({protocol_.encode(digest, rows), digest.end, digest.trace_id});
     queue_.back().body.shrink_to_fit();
     counts_.queued_bytes += queue_.back().body.size();
     send();
@@ -76,25 +78,38 @@ void Pusher::trim() {
 void Pusher::send() {
     trim();
     if (is_idle()) return on_idle_();
-    if (state_ != State::kReady) return;
+    constexpr size_t kMaxSending = 8;
+    while (state_ == State::kReady && !queue_.empty() && sending_.size() < (last_was_taken_ ? kMaxSending : 1) &&
+           !sending_.contains(queue_.front().trace_id)) {
+        send_first();
+    }
+}
 
+void Pusher::send_first() {
     const auto parcel = std::make_shared<Parcel>(std::move(queue_.front()));
     queue_.pop_front();
     counts_.queued_bytes -= parcel->body.size();
-    state_ = State::kSending;
-    const auto done = [this, parcel](const http::Answer& answer) { settle(std::move(*parcel), answer); };
+    sending_.insert(parcel->trace_id);
     try {
         const ReceiverConfig& config = destination_->config;
-        destination_->client.post(receiver_headers(config).append(protocol_.headers), parcel->body, config.timeout,
-                                  done);
+        std::vector<http::Client>& idle = destination_->idle_clients;
+        if (idle.empty()) idle.emplace_back(loop_, destination_->url, config.ca_file);
+        http::Client client = std::move(idle.back());
+        idle.pop_back();
+        client.post(receiver_headers(config).append(protocol_.headers), parcel->body, config.timeout,
+                    [this, parcel, client, destination = destination_](const http::Answer& answer) {
+                        destination->idle_clients.push_back(client);
+                        settle(std::move(*parcel), answer);
+                    });
     } catch (const std::exception& error) {
-        done({.failure = error.what()});
+        settle(std::move(*parcel), {.failure = error.what()});
     }
 }
 
 void Pusher::settle(Parcel parcel, const http::Answer& answer) {
-    state_ = State::kReady;
+    sending_.erase(parcel.trace_id);
     const bool is_accepted = answer.status / 100 == 2 && !protocol_.is_partly_refused(answer.body);
+    last_was_taken_ = is_accepted;
     report(is_accepted ? "" : trouble_of(answer));
     if (!is_accepted) ++counts_.failed_requests;
     if (answer.status != 0 && !protocol_.may_retry(answer.status)) {
@@ -118,9 +133,10 @@ void Pusher::pause(const std::string& retry_after) {
     const std::chrono::milliseconds jittered(
         std::uniform_int_distribution(backoff.count() / 2, backoff.count())(random_));
     const std::chrono::seconds asked(std::min<int64_t>(http::parse_retry_after(retry_after).value_or(0), 3600));
+    if (state_ == State::kAskedToWait && asked == 0s) return;
     state_ = asked > 0s ? State::kAskedToWait : State::kBackingOff;
     loop_.post_after(std::max<std::chrono::milliseconds>(asked, jittered), [this, number = ++pauses_] {
-        if (number != pauses_ || state_ == State::kSending) return;
+        if (number != pauses_) return;
         state_ = State::kReady;
         send();
     });

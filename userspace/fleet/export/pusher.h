@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "fleet/export/protocol.h"
 #include "fleet/export_config.h"
@@ -17,8 +18,8 @@ struct PushCounts {
     uint64_t queued_bytes = 0;
 };
 
-/// Sends profiles to one receiver, in order and one at a time. It belongs to the loop's thread, and must live until
-/// the loop has stopped.
+/// Sends profiles to one receiver, in order for each JVM, and one at a time unless the receiver is taking them. It
+/// belongs to the loop's thread, and must live until the loop has stopped.
 class Pusher {
 public:
     struct Destination {
@@ -26,7 +27,8 @@ public:
         Destination(http::Loop& loop, const Protocol& protocol, const ReceiverConfig& config);
 
         ReceiverConfig config;
-        http::Client client;
+        http::Url url;
+        std::vector<http::Client> idle_clients;
     };
 
     /// `on_idle` is called whenever the queue has become empty.
@@ -39,20 +41,22 @@ public:
     void hurry();
 
     bool is_on() const { return destination_ != nullptr; }
-    bool is_idle() const { return queue_.empty() && state_ != State::kSending; }
+    bool is_idle() const { return queue_.empty() && sending_.empty(); }
     const PushCounts& counts() const { return counts_; }
 
 private:
-    enum class State : uint8_t { kReady, kSending, kBackingOff, kAskedToWait };
+    enum class State : uint8_t { kReady, kBackingOff, kAskedToWait };
 
     struct Parcel {
         std::string body;
         WallTime time;
+        uint64_t trace_id;
         uint32_t tries = 0;
     };
 
     void trim();
     void send();
+    void send_first();
     void settle(Parcel parcel, const http::Answer& answer);
     void pause(const std::string& retry_after);
     void report(const std::string& trouble);
@@ -61,7 +65,9 @@ private:
     const Protocol& protocol_;
     std::function<void()> on_idle_;
     std::shared_ptr<Destination> destination_;
-    std::deque<Parcel> queue_;  // without the one that is being sent
+    std::deque<Parcel> queue_;    // without those that are being sent
+    std::set<uint64_t> sending_;  // their traces
+    bool last_was_taken_ = false;
     State state_ = State::kReady;
     uint64_t pauses_ = 0;
     uint32_t failures_in_a_row_ = 0;

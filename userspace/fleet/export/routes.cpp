@@ -111,7 +111,9 @@ void Routes::profile(std::string_view name, std::string_view pid, std::string_vi
     }
     size_t waiting_count = 0;
     for (const auto& [id, trace] : traces_) waiting_count += trace.waiting_count();
-    if (waiting_count >= kMaxWaiting) return reply(plain(503, "Too many requests are waiting; try later.\n"));
+    // Requests for a span can hold their places for minutes, and leave as many again for the others.
+    if (waiting_count >= (span.count() != 0 ? kMaxWaiting : 2 * kMaxWaiting))
+        return reply(plain(503, "Too many requests are waiting; try later.\n"));
 
     const uint64_t id = found->second;
     {
