@@ -46,7 +46,10 @@ def _soak(directory: Path, jvm_count: int, minutes: int, cleanup: contextlib.Exi
                 jvm.send("throw-away 10 200" + ("\ngc\nuncollected" if (round_number + index) % 12 == 0 else ""))
             if round_number % 2 == 0:
                 leaving = jvms.popleft()
-                (leaving.kill if round_number % 4 == 0 else leaving.finish)()
+                if round_number % 4 == 0:
+                    leaving.kill()
+                else:
+                    leaving.finish()
                 jvms.append(next(starts))
             time.sleep(max(0.0, started_s + round_number * _ROUND_S - time.monotonic()))
             server = f"http://{daemon.address(tracer)}"

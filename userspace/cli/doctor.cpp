@@ -13,7 +13,7 @@ namespace heapsnoop::cli {
 namespace {
 
 /// Prints one line for each finding, and remembers whether any stops a recording.
-class Findings {
+class Diagnosis {
 public:
     void ok(std::string_view topic, std::string_view text) { print("ok", topic, text); }
     void note(std::string_view topic, std::string_view text) { print("note", topic, text); }
@@ -33,7 +33,7 @@ private:
     bool failed_ = false;
 };
 
-void check_helper(const target::Jvm& jvm, Findings& findings) {
+void check_helper(const target::Jvm& jvm, Diagnosis& findings) {
     const auto helper = target::Helper::find(jvm);
     if (helper) findings.ok("helper", "loaded, as " + helper->public_path());
     try {
@@ -57,7 +57,7 @@ void check_helper(const target::Jvm& jvm, Findings& findings) {
     }
 }
 
-void note_side_effects(const target::Jvm& jvm, Findings& findings) {
+void note_side_effects(const target::Jvm& jvm, Diagnosis& findings) {
     if (jvm.major_version() >= 21) {
         findings.note("cost",
                       "once any JVMTI agent is loaded, each switch of a virtual thread is slower until the JVM "
@@ -73,7 +73,7 @@ void note_side_effects(const target::Jvm& jvm, Findings& findings) {
     }
 }
 
-void check_jvm(const std::string& pid_or_name, Findings& findings) {
+void check_jvm(const std::string& pid_or_name, Diagnosis& findings) {
     std::optional<target::Jvm> jvm;
     try {
         jvm.emplace(target::find_jvm(pid_or_name));
@@ -88,7 +88,7 @@ void check_jvm(const std::string& pid_or_name, Findings& findings) {
 }
 
 int run_doctor(const std::optional<std::string>& pid_or_name) {
-    Findings findings;
+    Diagnosis findings;
     for (const auto& requirement : target::check_tracing_requirements()) {
         if (requirement.problem) {
             findings.problem(requirement.name, *requirement.problem);

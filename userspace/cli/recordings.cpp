@@ -17,14 +17,14 @@ namespace {
 
 using fleet::StoreEntry;
 
-enum class Format : uint8_t { kText, kJson };
-constexpr auto kFormats =
-    std::to_array<std::pair<const char*, Format>>({{"text", Format::kText}, {"json", Format::kJson}});
+enum class ListFormat : uint8_t { kText, kJson };
+constexpr auto kListFormats =
+    std::to_array<std::pair<const char*, ListFormat>>({{"text", ListFormat::kText}, {"json", ListFormat::kJson}});
 
 struct Options {
     std::string dir = fleet::Config().dir;
     std::optional<std::string> service;
-    Format format = Format::kText;
+    ListFormat format = ListFormat::kText;
 };
 
 std::string_view ending_word(const StoreEntry& entry) {
@@ -129,7 +129,8 @@ int run_recordings(const Options& options) {
         return options.service && entry.labels.service.find(*options.service) == std::string::npos;
     });
     std::ranges::stable_sort(entries, {}, [](const StoreEntry& entry) { return std::tie(entry.labels.service); });
-    OutputFile::standard_output().write((options.format == Format::kJson ? as_json : as_text)(entries, options.dir));
+    OutputFile::standard_output().write(
+        (options.format == ListFormat::kJson ? as_json : as_text)(entries, options.dir));
     if (entries.empty()) {
         fmt::print(stderr, "{} holds no recording {}\n", printable(options.dir),
                    has_any ? "of that service; leave out --service to see the others" : "of `heapsnoop daemon`");
@@ -150,7 +151,7 @@ void add_recordings(Command& root) {
     command.option(
         "--service", "NAME", [options](const std::string& text) { options->service = text; },
         "Only the services with this in their name");
-    command.choice("--format", kFormats, options->format, "The output's format (default: text)");
+    command.choice("--format", kListFormats, options->format, "The output's format (default: text)");
     command.action([options] { return run_recordings(*options); });
 }
 
