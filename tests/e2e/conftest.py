@@ -6,10 +6,6 @@ from harness import Lab  # noqa: E402
 from harness.browser import Browser  # noqa: E402
 
 
-def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="add the long cases, and every JDK with every collector")
-
-
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--full"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
