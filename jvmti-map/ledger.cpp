@@ -36,9 +36,12 @@ double Ledger::settle(double weight_bytes, double size_bytes, double passed_byte
         if (events_ == 0) {
             const auto share_bytes = static_cast<int64_t>(static_cast<double>(inherited_bytes) / kInstalments);
             inherited_bytes -= share_bytes;
-            inheritance_bytes_ = static_cast<double>(share_bytes);
+            // Each event is paid the bytes before it, so a thread's first site loses what lies between its last event
+            // and its end. That is on average what a thread leaves at its own end. Any more is spread out.
+            const double first_bytes = std::clamp(static_cast<double>(share_bytes), 0.0, 2 * beyond_bytes);
+            owed_bytes_ += first_bytes;
+            inheritance_bytes_ = static_cast<double>(share_bytes) - first_bytes;
         }
-        // Spread out, so that it does not all go to the thread's first site.
         const double instalment_bytes = inheritance_bytes_ / kInstalments;
         inheritance_bytes_ -= instalment_bytes;
         owed_bytes_ += instalment_bytes;

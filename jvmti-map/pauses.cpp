@@ -7,7 +7,6 @@
 #include "jvmti-map/humongous.h"
 #include "jvmti-map/queue.h"
 #include "jvmti-map/sampler.h"
-#include "jvmti-map/vm.h"
 #include "jvmti-map/wakeup.h"
 #include "jvmti-map/watched.h"
 
@@ -122,9 +121,9 @@ void split_off_young(hs_gc& gc) {
 
 hs_gc_kind kind_of_pause(const heap::Counts& counts) {
     if (counts.full != counts_at_start.full) return HS_GC_FULL;
-    if (counts.all == counts_at_start.all) return HS_GC_PAUSE;
-    // In JDK 11, G1's Cleanup counts as a collection too. A young one leaves no eden behind.
-    return vm::major_version() < 17 && heap::has_eden_regions() ? HS_GC_PAUSE : HS_GC_YOUNG;
+    if (counts.all == counts_at_start.all || counts.young == counts_at_start.young) return HS_GC_PAUSE;
+    // Without the performance counters, G1's Cleanup can count as a young collection. But those leave no eden behind.
+    return heap::last_young_ns() == 0 && heap::has_eden_regions() ? HS_GC_PAUSE : HS_GC_YOUNG;
 }
 
 /// Returns false for a pause in which the collector did nothing.

@@ -1,9 +1,16 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
 from harness import Lab  # noqa: E402
 from harness.browser import Browser  # noqa: E402
+
+
+def pytest_configure():
+    # A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(config, items):

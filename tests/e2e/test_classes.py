@@ -3,12 +3,13 @@
 import re
 import zipfile
 
-from harness import KIB, assert_estimate, each_jdk, method_name
+from harness import KIB, assert_estimate, each_jdk, method_name, wait_until
 from harness.observing import heap, jcmd
 from harness.scales import cases
 from testbed import workloads
 
 BATCH_CLASSES = 500
+RACING_CLASSES = 10_000  # from here on, enough for a share of lost names to mean something
 
 
 def redefining_agent(lab, main="Loaders"):
@@ -29,6 +30,9 @@ def test_throwaway_loaders_are_collected_and_their_methods_named(lab, jdk, colle
     recorder = lab.record(jvm, "-i", "128k", "--stacks", stacks)
     for _ in range(classes // BATCH_CLASSES):
         jvm.ask(f"throw-away {BATCH_CLASSES} 16")
+        if classes < RACING_CLASSES:
+            size_bytes = recorder.path.stat().st_size
+            wait_until(lambda: recorder.path.stat().st_size > size_bytes, "heapsnoop to catch up")
         jvm.ask("gc")
         lab.heapsnoop("report", recorder.path)
     jvm.ask("gc")
@@ -42,7 +46,8 @@ def test_throwaway_loaders_are_collected_and_their_methods_named(lab, jdk, colle
     unnamed = [stack for stack in lab.stacks(recorder.path, "--view", "alloc") if stack[-2] == "[unnamed]"]
     assert {row["class"] for row in others} <= {stack[-1] for stack in unnamed}
     assert len(unnamed) <= min(report["quality"]["failed_stacks"], len(rows) / 100)
-    assert_estimate(sum(row["bytes"]["estimate"] for row in rows), classes * 64 * KIB, 128 * KIB, bias=0.05)
+    class_bytes = (128 if collector == "z" else 64) * KIB  # ZGC has no compressed references
+    assert_estimate(sum(row["bytes"]["estimate"] for row in rows), classes * class_bytes, 128 * KIB, bias=0.05)
     jvm.finish()
 
 

@@ -34,7 +34,7 @@ def test_g1_reclaims_humongous_arrays_in_young_collections(lab, jdk):
     # With no marking, only young collections can reclaim them without a full one.
     jvm = lab.jvm("Sizes", jdk=jdk, flags=[*heap(128, 16), LOG_GC, "-XX:-G1UseAdaptiveIHOP",
                                            "-XX:InitiatingHeapOccupancyPercent=100"])
-    recorder = lab.record(jvm)
+    recorder = lab.record(jvm, "-i", "128k")  # at 512k one run in 25 misses an array, beyond any number of sigmas
     jvm.ask(f"keep 1 2 {16 * KIB} {4 * MIB}")
     jvm.ask(f"mix 1 1 {512 * KIB} 1024,{4 * MIB}")
     jvm.ask(f"mix 1 1 {64 * KIB} 1024")
@@ -47,11 +47,12 @@ def test_g1_reclaims_humongous_arrays_in_young_collections(lab, jdk):
     assert_covers(site_row(lab.report(recording, "--view", "garbage"), "Sizes.site1")["bytes"], 512 * MIB)
 
 
-@each_jdk(11)
-def test_g1_s_marking_pauses_confirm_no_fresh_garbage(lab, jdk):
+@each_jdk(11, 17)
+@pytest.mark.parametrize("counters", ["-XX:+UsePerfData", "-XX:-UsePerfData"])
+def test_g1_s_marking_pauses_confirm_no_fresh_garbage(lab, jdk, counters):
     # A humongous array starts a marking, and the garbage follows while that runs.
     jvm = lab.jvm("Sizes", jdk=jdk, flags=[*heap(256, 64), LOG_GC, "-XX:-G1UseAdaptiveIHOP",
-                                           "-XX:InitiatingHeapOccupancyPercent=10"])
+                                           "-XX:InitiatingHeapOccupancyPercent=10", counters])
     jvm.ask(f"keep 1 0 {16 * KIB} 32")
     jvm.ask("gc")
     recorder = lab.record(jvm, "-i", "8k")

@@ -200,6 +200,8 @@ void Attachment::load_agent(const std::string& path) {
     // The first line is a status, which from JDK 21 on is 0 even after a failure.
     const auto lines = split(reply, "\n");
     if (lines.size() == 2 && lines[1] == "return code: 0") return;
+    // A JVM that is shutting down refuses agents.
+    wait_until(std::chrono::seconds(1), [&] { return jvm_.process().ended(); });
     require_running(jvm_);
     const std::string words =
         lines.size() > 1 ? join(std::vector<std::string>(lines.begin() + 1, lines.end()), " ") : "no reason given";
