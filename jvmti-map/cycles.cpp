@@ -12,6 +12,7 @@ namespace {
 
 // A cycle has at most four pauses, and its marking ends at the second. So five in a row hold a whole marking.
 constexpr uint32_t kPausesToCover = 5;
+constexpr uint32_t kPausesToClear = 7;
 constexpr int kMaxRounds = 3;
 
 std::atomic<uint64_t> forced_start_ns;
@@ -20,6 +21,12 @@ uint64_t latest_dead_ns;
 uint32_t announced_at_pause;
 bool unannounced_deaths;
 
+bool is_cleared(JNIEnv* jni, jweak handle) {
+    // Unlike a new reference, IsSameObject does not keep the object alive through a marking, except with -Xcheck:jni.
+    // Then the slot is read, which the collector clears a little later. Generational ZGC's null has 16 bits of colour.
+    return heap::checks_jni() ? raw_address(handle) >> 16 == 0 : jni->IsSameObject(handle, nullptr) == JNI_TRUE;
+}
+
 void find_dead(JNIEnv* jni) {
     Batch freed(HS_BATCH_FREE), lost(HS_BATCH_LOST);
     watched::for_each([&](uint32_t index) {
@@ -27,8 +34,7 @@ void find_dead(JNIEnv* jni) {
             watched::take(index);
             return lost.add(watched::describe(index));
         }
-        // Unlike a new reference, this does not keep the object alive through a marking.
-        if (jni->IsSameObject(watched::table.places[index].handle, nullptr) == JNI_FALSE) return;
+        if (!is_cleared(jni, watched::table.places[index].handle)) return;
         watched::take(index);
         latest_dead_ns = std::max(latest_dead_ns, watched::table.details[index].since_ns);
         unannounced_deaths = true;
@@ -43,7 +49,7 @@ void poll(JNIEnv* jni) {
     if (tracking == heap::Tracking::kInPause || pauses::forcing) return;
     if (pauses::edges == polled_edges && forced_start_ns == 0) return;
     const uint64_t forced_ns = forced_start_ns.exchange(0);
-    const uint64_t covered_ns = pauses::earlier(kPausesToCover - 1).start_ns;
+    const uint64_t covered_ns = pauses::earlier(heap::checks_jni() ? kPausesToClear - 1 : kPausesToCover - 1).start_ns;
 
     // A marking takes what was born before it began, so any death shows that it began after that birth. But if it
     // ended while the handles were being asked, that says nothing of those asked first.
@@ -56,6 +62,8 @@ void poll(JNIEnv* jni) {
         dead_ns = latest_dead_ns;
         break;
     }
+
+    if (heap::checks_jni()) dead_ns = 0;
 
     // All the deaths of a cycle show at once. Where nothing dies, cycles can only be told by their pauses.
     const bool cycle_passed = heapsnoop_state.watched != 0 && pauses::reported() - announced_at_pause >= kPausesToCover;

@@ -17,8 +17,13 @@ bool collect() {
     const uint64_t start_ns = now_ns();
     const uint64_t edges = pauses::edges;
     pauses::forcing = true;
-    // With -XX:+DisableExplicitGC Shenandoah reports success and does nothing. So does Epsilon.
-    const bool collected = jvmti->ForceGarbageCollection() == JVMTI_ERROR_NONE && pauses::edges != edges;
+    // With -XX:+DisableExplicitGC Shenandoah reports success and does nothing. So does Epsilon, and now and then
+    // generational Shenandoah.
+    constexpr int kTries = 3;
+    bool collected = false;
+    for (int i = 0; i < kTries && !collected; i++) {
+        collected = jvmti->ForceGarbageCollection() == JVMTI_ERROR_NONE && pauses::edges != edges;
+    }
     if (collected) cycles::note_forced(start_ns);
     pauses::forcing = false;
     return collected;

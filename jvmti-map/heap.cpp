@@ -6,6 +6,7 @@ namespace helper::heap {
 namespace {
 
 Tracking mode;
+bool is_checking_jni;
 uintptr_t total_collections;
 uint64_t blind_humongous_bytes = UINT64_MAX;
 uintptr_t young_count, young_entry, young_exit;
@@ -113,6 +114,7 @@ void init() {
     const int64_t counter = vm::field("CollectedHeap", "_total_collections");
     if (heap != 0 && counter != vm::kMissing) total_collections = heap + counter;
     mode = choose_tracking(heap);
+    is_checking_jni = vm::flag_is_on("CheckJNICalls");
     if (const uintptr_t region_bytes = vm::flag("G1HeapRegionSize");
         region_bytes != 0 && vm::flag_is_on("UseG1GC") && !is_g1()) {
         blind_humongous_bytes = load<uint64_t>(region_bytes) / 2;
@@ -127,6 +129,8 @@ void init() {
 }
 
 Tracking tracking() { return mode; }
+
+bool checks_jni() { return is_checking_jni; }
 
 bool is_g1() { return regions.table != 0; }
 

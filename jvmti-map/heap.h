@@ -15,6 +15,7 @@ enum class Tracking : uint8_t {
 void init();
 Tracking tracking();
 bool is_g1();
+bool checks_jni();
 
 /// Reads no Java object, so a stale address is harmless.
 hs_space space_of(uintptr_t address);

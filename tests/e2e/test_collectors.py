@@ -199,3 +199,15 @@ def test_the_full_gc_of_a_class_histogram_is_counted(lab, jdk, collector):
 
     (freeing,) = [row for row in collections if any(site["site"]["method"] == "leak" for site in row["freed_rows"])]
     assert freeing["kind"] == "full"
+
+
+@pytest.mark.parametrize("jdk,collector", [(17, "z"), (21, "shenandoah")])
+def test_checked_jni_calls_keep_no_garbage_alive(lab, jdk, collector):
+    jvm = lab.jvm("Leaky", jdk=jdk, collector=collector, flags=["-Xmx128m", "-Xcheck:jni"])
+    recorder = lab.record(jvm, "-i", "64k")
+    for command in ("gc", "leak 16", "churn 1024"):
+        jvm.ask(command)
+    live = lab.report(recorder.stop())
+
+    assert_covers(site_row(live, "Leaky.leak")["bytes"], 16 * MIB)
+    assert live_bytes(live, "Leaky.churn") < 4 * MIB  # what the thread had in hand at a marking's start

@@ -67,6 +67,7 @@ def filled(lab, command, objects, **java_options):
 def test_four_leaks_while_the_collector_runs(lab, jdk, collector):
     jvm = lab.jvm("Holders", jdk=jdk, collector=collector, flags=["-Xmx256m", "-Xcheck:jni"])
     recorder = lab.record(jvm, "-i", "32k", "--live")
+    jvm.ask("gc")  # Until then the thread allocates unseen from the TLAB that it had.
     leak(jvm, *LEAKS, "soft")
     jvm.ask("keep-churning")
     findings = why(lab, jvm, "--recording", recorder.path)
