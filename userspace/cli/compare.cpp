@@ -2,6 +2,7 @@
 
 #include "analysis/stable_names.h"
 #include "cli/commands.h"
+#include "cli/row_limit.h"
 #include "cli/selection_options.h"
 #include "recording/reader.h"
 #include "render/comparison.h"
@@ -90,11 +91,7 @@ void add_compare(Command& root) {
                    "Compare allocation as rates or totals (default: run if both JVMs exited with 0, else second)");
     set.chosen.add_to(command);
     command.option(
-        "--top", "N",
-        [&set](const std::string& text) {
-            const uint64_t count = parse_count(text);
-            set.top = count == 0 ? render::kAllRows : count;
-        },
+        "--top", "N", [&set](const std::string& text) { set.top = parse_row_limit(text); },
         "Keep the N largest changes, or all with 0 (default: 10 in text, otherwise all)");
     command.choice("--format", kComparisonFormats, set.format, "Default: text, or what the extension of -o implies");
     command.option(

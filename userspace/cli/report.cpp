@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "cli/commands.h"
+#include "cli/row_limit.h"
 #include "cli/selection_options.h"
 #include "recording/reader.h"
 #include "render/ending.h"
@@ -165,11 +166,7 @@ void add_report(Command& root) {
     command.choice("--sort", render::kMeasures, set.sort, "The order of rows (default: bytes)");
     set.chosen.add_to(command);
     command.option(
-        "--top", "N",
-        [&set](const std::string& text) {
-            const uint64_t count = parse_count(text);
-            set.top = count == 0 ? render::kAllRows : count;
-        },
+        "--top", "N", [&set](const std::string& text) { set.top = parse_row_limit(text); },
         "Keep the first N rows, or all with 0 (default: 10 in text and trace, otherwise all)");
     command.choice("--format", kFormats, set.format, "Default: text, or what the extension of -o implies");
     command.option(
