@@ -22,7 +22,7 @@ def pytest_collection_modifyitems(config, items):
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item):
     report = (yield).get_result()
-    if report.failed and (lab := getattr(item, "funcargs", {}).get("lab")):
+    if report.failed and report.when != "teardown" and (lab := getattr(item, "funcargs", {}).get("lab")):
         lab.keep_files = True
         report.sections.append((f"processes; their files are in {lab.dir}", lab.transcript()))
 

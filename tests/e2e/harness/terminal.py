@@ -21,6 +21,7 @@ class Terminal:
         wait_until(self._socket.exists, "tmux")
         self.tmux("new-session", "-d", "-x", columns, "-y", rows, "-c", lab.dir, "env", f"PATH={env['PATH']}",
                   f"PS1={PROMPT} ", *shell)
+        lab.outlast(int(self.show("pane_pid")))  # A shell saves its history when it is hung up on.
         self.expect(PROMPT)
 
     def tmux(self, *arguments):
