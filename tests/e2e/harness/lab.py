@@ -88,7 +88,7 @@ class Lab:
         return {tuple(frames.split(";")): int(value) for frames, value in (line.rsplit(" ", 1) for line in lines)}
 
     def outlast(self, pid):
-        """For a process that ends by itself once the lab's own are killed, and may write to the directory until then."""
+        """For a process that ends once the lab's own are killed, and may write to the directory until then."""
         self._dependants.append(os.pidfd_open(pid))
 
     def transcript(self):
