@@ -6,26 +6,12 @@
 #include <unordered_map>
 
 #include "analysis/life.h"
+#include "render/ending.h"
 #include "render/json_rows.h"
 #include "render/words.h"
 
 namespace heapsnoop::render {
-namespace {
-
 using events::Space;
-
-constexpr auto kStreamEndings = std::to_array<Word<events::Ending>>({
-    {"duration", events::Ending::kDuration},
-    {"interrupted", events::Ending::kInterrupted},
-    {"exited", events::Ending::kExited},
-    {"signalled", events::Ending::kSignalled},
-    {"killed_for_memory", events::Ending::kKilledForMemory},
-    {"out_of_memory_exit", events::Ending::kOutOfMemoryExit},
-    {"gone", events::Ending::kGone},
-    {"rotated", events::Ending::kRotated},
-});
-
-}  // namespace
 
 class EventLines::Writer {
 public:
@@ -138,7 +124,7 @@ public:
         report_drops();
         queue_.add(fmt::format(R"({{"event":"end","time_ns":{},"kind":"{}","code":{}}})"
                                "\n",
-                               end.time_ns, word_for(end.ending, kStreamEndings), end.code));
+                               end.time_ns, ending_word(end.ending), end.code));
     }
 
 private:
