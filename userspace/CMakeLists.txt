@@ -20,8 +20,9 @@ heapsnoop_layer(recording events_layer zstd)
 heapsnoop_layer(analysis events_layer)
 add_subdirectory(page)
 heapsnoop_layer(render analysis_layer page_image z)
-# The linker warns of dlopen and name look-ups in a static executable. http.cpp keeps both from loading anything.
+# The linker warns of dlopen and name look-ups in a static executable. This layer keeps both from loading anything.
 heapsnoop_layer(http util_layer ssl crypto)
+set_target_properties(http_layer PROPERTIES UNITY_BUILD ON)  # so that Asio is compiled once
 heapsnoop_layer(fleet capture_layer recording_layer render_layer re2 http_layer)
 file(GLOB exporters CONFIGURE_DEPENDS fleet/export/*.cpp)
 target_sources(fleet_layer PRIVATE ${exporters})

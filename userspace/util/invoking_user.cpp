@@ -5,12 +5,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
 
 #include "util/error.h"
+#include "util/numbers.h"
 
 namespace heapsnoop {
 namespace {
@@ -19,12 +19,8 @@ constexpr uint32_t kNoId = -1;
 
 std::optional<uint32_t> id_from_environment(const char* name) {
     const char* text = std::getenv(name);
-    if (text == nullptr) return std::nullopt;
-    const char* const end = text + std::strlen(text);
-    uint32_t id = 0;
-    const auto [rest, error] = std::from_chars(text, end, id);
-    if (error != std::errc() || rest != end || id == kNoId) return std::nullopt;
-    return id;
+    const auto id = whole_number<uint32_t>(text != nullptr ? text : "");
+    return id == kNoId ? std::nullopt : id;
 }
 
 // getgrouplist would load the host's NSS modules, which a static executable cannot do safely.

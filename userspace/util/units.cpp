@@ -8,6 +8,7 @@
 #include <span>
 
 #include "util/error.h"
+#include "util/numbers.h"
 
 namespace heapsnoop {
 namespace {
@@ -65,9 +66,7 @@ std::chrono::nanoseconds parse_duration(std::string_view text) {
 }
 
 uint64_t parse_count(std::string_view text) {
-    uint64_t count = 0;
-    const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-    if (error == std::errc() && rest == text.data() + text.size()) return count;
+    if (const auto count = whole_number<uint64_t>(text)) return *count;
     throw UsageError("'{}' is not a count; write a whole number such as 20", text);
 }
 

@@ -92,11 +92,12 @@ void Pusher::send_first() {
     sending_.insert(parcel->trace_id);
     try {
         const ReceiverConfig& config = destination_->config;
+        const std::string headers = receiver_headers(config).append(protocol_.headers);
         std::vector<http::Client>& idle = destination_->idle_clients;
         if (idle.empty()) idle.emplace_back(loop_, destination_->url, config.ca_file);
         http::Client client = std::move(idle.back());
         idle.pop_back();
-        client.post(receiver_headers(config).append(protocol_.headers), parcel->body, config.timeout,
+        client.post(headers, parcel->body, config.timeout,
                     [this, parcel, client, destination = destination_](const http::Answer& answer) {
                         destination->idle_clients.push_back(client);
                         settle(std::move(*parcel), answer);

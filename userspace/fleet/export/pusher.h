@@ -5,7 +5,7 @@
 
 #include "fleet/export/protocol.h"
 #include "fleet/export_config.h"
-#include "http/http.h"
+#include "http/client.h"
 
 namespace heapsnoop::fleet {
 

@@ -1,12 +1,12 @@
 #include "fleet/export/routes.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "fleet/export/metrics.h"
 #include "fleet/export/texts.h"
 #include "render/json_parts.h"
 #include "util/error.h"
+#include "util/numbers.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -31,12 +31,6 @@ http::Response plain(unsigned status, std::string_view text) {
 }
 
 std::string json_text(std::string_view text) { return quoted_text(bounded_text(text, 4096)); }
-
-std::optional<uint32_t> number_in(std::string_view text) {
-    uint32_t number = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
 
 std::string parameter(std::string_view query, std::string_view name) {
     const std::string all = fmt::format("&{}&", query), key = fmt::format("&{}=", name);
@@ -103,9 +97,9 @@ void Routes::handle(const http::Request& request, const http::Reply& reply) {
 
 void Routes::profile(std::string_view name, std::string_view pid, std::string_view seconds, const http::Reply& reply) {
     if (name != "heap" && name != "allocs") return reply(plain(404, "The only profiles are heap and allocs.\n"));
-    const auto found = newest_traces_.find(number_in(pid).value_or(0));
+    const auto found = newest_traces_.find(whole_number<uint32_t>(pid).value_or(0));
     if (found == newest_traces_.end()) return reply(plain(404, "No such JVM has ended a window; see /jvms.\n"));
-    const std::chrono::seconds span(number_in(seconds).value_or(0));
+    const std::chrono::seconds span(whole_number<uint32_t>(seconds).value_or(0));
     if (!seconds.empty() && (span.count() == 0 || span.count() > kMaxSeconds)) {
         return reply(plain(400, fmt::format("Give seconds as a whole number from 1 to {}.\n", kMaxSeconds)));
     }

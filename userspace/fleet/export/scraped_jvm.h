@@ -3,7 +3,7 @@
 #include <list>
 
 #include "fleet/export/cumulative.h"
-#include "http/http.h"
+#include "http/server.h"
 
 namespace heapsnoop::fleet {
 
