@@ -78,13 +78,8 @@ void TracedJvm::stop() {
 
 void TracedJvm::publish(const Segment& segment) {
     const auto end = std::chrono::system_clock::now();
-    const Clock::duration read = session_.reading_time() + served_time_;
     exporters_.publish({trace_id_, admitted_.labels, segment.profile(), segment_number_, traced_since_, window_start_,
-                        end, read, ended()});
-    // At the default rate an honest JVM stays under a hundredth of this.
-    const Clock::duration length = Clock::now() - window_began_;
-    is_too_costly_ = read - read_before_window_ > std::max<Clock::duration>(length / 2, 2s);
-    read_before_window_ = read;
+                        end, time_taken(), ended()});
     window_start_ = end;
     window_began_ = Clock::now();
 }

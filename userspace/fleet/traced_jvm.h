@@ -2,6 +2,7 @@
 
 #include "capture/session.h"
 #include "fleet/admission.h"
+#include "fleet/cost_limit.h"
 #include "fleet/exporters.h"
 #include "fleet/segment.h"
 
@@ -26,10 +27,11 @@ public:
     void stop();
     bool ended() const { return session_.ended(); }
 
-    /// Whether it took so much of the last window that the other JVMs could suffer.
-    bool is_too_costly() const { return is_too_costly_; }
+    /// Whether it has lately taken so much time that the other JVMs could suffer. For about once a second.
+    bool is_too_costly() { return cost_limit_.is_exceeded(time_taken(), Clock::now()); }
 
 private:
+    Clock::duration time_taken() const { return session_.reading_time() + served_time_; }
     void publish(const Segment& segment);
 
     Admitted admitted_;
@@ -42,8 +44,8 @@ private:
     std::chrono::system_clock::time_point traced_since_ = std::chrono::system_clock::now(),
                                           window_start_ = traced_since_;
     Clock::time_point segment_began_ = Clock::now(), window_began_ = segment_began_;
-    Clock::duration served_time_{}, read_before_window_{};
-    bool is_too_costly_ = false;
+    Clock::duration served_time_{};
+    CostLimit cost_limit_{segment_began_};
 };
 
 }  // namespace heapsnoop::fleet
