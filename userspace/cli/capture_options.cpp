@@ -12,15 +12,6 @@ namespace {
 constexpr std::array<std::pair<const char*, hs_stack_mode>, 3> kStackModes{
     {{"auto", HS_STACKS_AUTO}, {"jvmti", HS_STACKS_JVMTI}, {"verify", HS_STACKS_VERIFY}}};
 
-uint64_t parse_bytes_within(const std::string& text, uint64_t least, uint64_t most) {
-    const uint64_t bytes = parse_bytes(text);
-    if (bytes < least || bytes > most) {
-        throw UsageError("{} is out of range; give a size from {} to {}", text, format_bytes(least),
-                         format_bytes(most));
-    }
-    return bytes;
-}
-
 uint32_t parse_count_within(const std::string& text, uint32_t least, uint32_t most) {
     const uint64_t count = parse_count(text);
     if (count < least || count > most) {
@@ -30,6 +21,15 @@ uint32_t parse_count_within(const std::string& text, uint32_t least, uint32_t mo
 }
 
 }  // namespace
+
+uint64_t parse_bytes_within(const std::string& text, uint64_t least, uint64_t most) {
+    const uint64_t bytes = parse_bytes(text);
+    if (bytes < least || bytes > most) {
+        throw UsageError("{} is out of range; give a size from {} to {}", text, format_bytes(least),
+                         format_bytes(most));
+    }
+    return bytes;
+}
 
 void CaptureOptions::add_to(Command& command) {
     command.option(

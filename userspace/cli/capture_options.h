@@ -5,6 +5,9 @@
 
 namespace heapsnoop::cli {
 
+/// Throws UsageError for a size outside these bounds.
+uint64_t parse_bytes_within(const std::string& text, uint64_t least, uint64_t most);
+
 /// The options of every command that traces a JVM for a while.
 struct CaptureOptions {
     capture::Options session;

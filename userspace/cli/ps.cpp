@@ -1,24 +1,20 @@
-#include <algorithm>
-#include <array>
-
 #include "cli/commands.h"
 #include "render/words.h"
 #include "target/account.h"
 #include "target/discovery.h"
 #include "target/helper.h"
 #include "util/output_file.h"
-#include "util/text.h"
+#include "util/tabulate.h"
 #include "util/units.h"
 
 namespace heapsnoop::cli {
 namespace {
 
 enum Column { kPid, kInnerPid, kUser, kJdk, kCollector, kMaxHeap, kMain, kTraceable, kColumns };
-using Row = std::array<std::string, kColumns>;
+using Row = std::vector<std::string>;
 
 Row examine(const target::Sighting& sighting) {
-    Row row;
-    row.fill("-");
+    Row row(kColumns, "-");
     row[kPid] = std::to_string(sighting.pid);
     if (sighting.ns_pid != sighting.pid) row[kInnerPid] = std::to_string(sighting.ns_pid);
     const auto account = target::find_account(sighting.uid);
@@ -38,25 +34,7 @@ Row examine(const target::Sighting& sighting) {
     } catch (const Error& error) {
         row[kTraceable] = fmt::format("no: {}", error.what());
     }
-    for (auto& cell : row) cell = printable(cell);
     return row;
-}
-
-std::string tabulate(const std::vector<Row>& rows) {
-    constexpr size_t kMaxWidth = 48;  // a longer cell shifts its own row only
-    std::array<size_t, kColumns> widths{};
-    for (const auto& row : rows) {
-        for (size_t column = 0; column < kColumns; ++column) {
-            widths[column] = std::clamp(row[column].size(), widths[column], kMaxWidth);
-        }
-    }
-    std::string text;
-    for (const auto& row : rows) {
-        for (size_t column = 0; column < kTraceable; ++column)
-            text += fmt::format("{:{}}  ", row[column], widths[column]);
-        text += row[kTraceable] + '\n';
-    }
-    return text;
 }
 
 int run_ps() {

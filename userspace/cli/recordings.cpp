@@ -5,10 +5,11 @@
 #include "cli/commands.h"
 #include "fleet/config.h"
 #include "fleet/store_entry.h"
+#include "render/ending.h"
 #include "render/json_parts.h"
 #include "render/page_data.h"
-#include "util/columns.h"
 #include "util/output_file.h"
+#include "util/tabulate.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -28,26 +29,8 @@ struct Options {
 };
 
 std::string_view ending_word(const StoreEntry& entry) {
-    if (!entry.ending) return entry.is_open ? "recording" : "cut_short";
-    switch (entry.ending->ending) {
-        using enum events::Ending;
-        case kRotated:
-            return "rotated";
-        case kDuration:
-        case kInterrupted:
-            return "interrupted";
-        case kExited:
-            return "exited";
-        case kSignalled:
-            return "signalled";
-        case kKilledForMemory:
-            return "killed_for_memory";
-        case kOutOfMemoryExit:
-            return "out_of_memory_exit";
-        case kGone:
-            break;
-    }
-    return "gone";
+    if (!entry.ending) return entry.is_open ? "recording" : render::kCutShortWord;
+    return render::ending_word(entry.ending->ending);
 }
 
 /// The exit status or the signal.
@@ -94,31 +77,16 @@ std::string place_of(const fleet::Labels& labels) {
 }
 
 std::string as_text(const std::vector<StoreEntry>& entries, const std::string& dir) {
-    constexpr size_t kColumns = 8, kMaxWidth = 48;
-    std::vector<std::array<std::string, kColumns>> rows{
+    std::vector<std::vector<std::string>> rows{
         {"SERVICE", "POD OR CONTAINER", "PID", "START", "LENGTH", "SIZE", "ENDING", "FILE"}};
     for (const auto& entry : entries) {
         const auto code = ending_code(entry);
-        rows.push_back({printable(entry.labels.service), printable(place_of(entry.labels)),
-                        std::to_string(entry.labels.pid), utc(entry.start), format_duration(entry.end - entry.start),
-                        format_bytes(entry.bytes),
+        rows.push_back({entry.labels.service, place_of(entry.labels), std::to_string(entry.labels.pid),
+                        utc(entry.start), format_duration(entry.end - entry.start), format_bytes(entry.bytes),
                         std::string(ending_word(entry)) + (code ? fmt::format(" {}", *code) : ""),
-                        printable(path_of(entry, dir))});
+                        path_of(entry, dir)});
     }
-    std::array<size_t, kColumns - 1> widths{};
-    for (const auto& row : rows) {
-        for (size_t column = 0; column < widths.size(); ++column) {
-            widths[column] = std::clamp(columns_of(row[column]), widths[column], kMaxWidth);
-        }
-    }
-    std::string text;
-    for (const auto& row : rows) {
-        for (size_t column = 0; column < widths.size(); ++column) {
-            text += padded(shortened(row[column], widths[column]), widths[column] + 2);
-        }
-        text += row.back() + '\n';
-    }
-    return text;
+    return tabulate(std::move(rows));
 }
 
 int run_recordings(const Options& options) {

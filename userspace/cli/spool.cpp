@@ -52,7 +52,7 @@ Spool::Spool() : directory_(spool_directory()) {
         return;
     }
     unlink(path.c_str());
-    writer_.emplace(file_.emplace(fmt::format("/dev/fd/{}", fd_.get()), Overwrite::kYes));
+    writer_.emplace(file_.emplace(path, Fd(fcntl(fd_.get(), F_DUPFD_CLOEXEC, 0))));
 }
 
 void Spool::accept(const events::Event& event) {

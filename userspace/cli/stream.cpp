@@ -2,7 +2,6 @@
 #include "cli/tracing.h"
 #include "render/event_lines.h"
 #include "util/queued_output.h"
-#include "util/units.h"
 
 namespace heapsnoop::cli {
 namespace {
@@ -14,12 +13,6 @@ struct StreamOptions {
     /// Holds the lines of one collection that moves or frees every watched object.
     uint64_t queue_bytes = 16 << 20;
 };
-
-uint64_t parse_queue_bytes(const std::string& text) {
-    const uint64_t bytes = parse_bytes(text);
-    if (bytes < 64 << 10 || bytes > 1 << 30) throw UsageError("{} is out of range; give a size from 64k to 1g", text);
-    return bytes;
-}
 
 int run_stream(const StreamOptions& options) {
     options.capture.checked();
@@ -53,7 +46,8 @@ void add_stream(Command& root) {
     command.option("--thread", "PATTERN", including("thread:"), "Only objects that this thread allocated; likewise");
     options->capture.add_to(command);
     command.option(
-        "--queue", "SIZE", [options](const std::string& text) { options->queue_bytes = parse_queue_bytes(text); },
+        "--queue", "SIZE",
+        [options](const std::string& text) { options->queue_bytes = parse_bytes_within(text, 64 << 10, 1 << 30); },
         "Keep this much for a slow reader; more is dropped and counted (default: 16m)");
     command.action([options] { return run_stream(*options); });
 }

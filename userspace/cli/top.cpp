@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/row_limit.h"
 #include "cli/top_terminal.h"
 #include "util/queued_output.h"
 #include "util/units.h"
@@ -76,11 +77,7 @@ void add_top(Command& root) {
         "--every", "TIME", [options](const std::string& text) { options->period = parse_duration(text); },
         "How often to show the table anew (default: 1s)");
     command.option(
-        "--top", "N",
-        [options](const std::string& text) {
-            const uint64_t count = parse_count(text);
-            options->rows = count == 0 ? SIZE_MAX : count;
-        },
+        "--top", "N", [options](const std::string& text) { options->rows = parse_row_limit(text); },
         "The rows of each plain table, or all with 0 (default: 20)");
     command.flag("--force", options->force, "Let a saved recording overwrite a file");
     add_no_join(command, options->no_join);

@@ -2,10 +2,8 @@
 
 #include <fcntl.h>
 #include <glob.h>
-#include <linux/openat2.h>
 #include <re2/re2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -37,9 +35,7 @@ std::string host_name() {
 /// The one name in a file of the process's root, which may have put anything there: a link, a pipe, a device, or a
 /// mount of a file that only root may read.
 std::string kubernetes_name_in(const target::Process& process, const std::string& path) {
-    const Fd root(openat(process.directory(), "root", O_PATH | O_DIRECTORY | O_CLOEXEC));
-    open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    const Fd found(static_cast<int>(syscall(SYS_openat2, root.get(), path.c_str(), &how, sizeof how)));
+    const Fd found = process.open_path(path);
     struct stat status {};
     if (fstat(found.get(), &status) != 0 || !S_ISREG(status.st_mode) || (status.st_mode & S_IROTH) == 0) return "";
     std::array<char, kMaxLabelBytes + 1> text;

@@ -40,6 +40,10 @@ Fd open_private_directory(const std::string& dir) {
     return directory;
 }
 
+Fd create_private_file(const Fd& directory, const std::string& name) {
+    return Fd(openat(directory.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+}
+
 Fd lock_directory(const std::string& dir, const Fd& directory) {
     Fd lock(openat(directory.get(), ".heapsnoop-lock", O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
     if (lock && try_lock(lock.get())) return lock;
@@ -71,8 +75,6 @@ Store::Store(const std::string& dir, uint64_t quota_bytes)
       quota_bytes_(quota_bytes),
       directory_(open_private_directory(dir)),
       lock_(lock_directory(dir, directory_)) {
-    // Under sudo, OutputFile would otherwise act as the invoking user, who may not enter the directory.
-    unsetenv("SUDO_UID");
     std::map<uint32_t, const StoreEntry*> newest;  // by pid
     const auto entries = list_store(dir_);
     for (const auto& entry : entries) newest[entry.labels.pid] = &entry;
@@ -90,24 +92,20 @@ OutputFile Store::create(const Labels& labels) {
     for (;; entry.start += 1ms) {
         entry.name = entry_name(labels, entry.start);
         if (size_of(entry.name)) continue;
-        open.info = Fd(openat(directory_.get(), (entry.name + kInfoSuffix).c_str(),
-                              O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+        open.info = create_private_file(directory_, entry.name + kInfoSuffix);
         if (open.info || errno != EEXIST) break;
     }
-    try {
-        if (!open.info || !try_lock(open.info.get()) || !append(open.info, start_line(entry))) {
-            throw Error("cannot start a recording in {}: {}; make room there, or choose another directory", dir_,
-                        errno_text());
-        }
-        OutputFile file(dir_ + '/' + entry.name + kRecordingSuffix, Overwrite::kNo);
-        chmod(file.path().c_str(), 0600);
-        open_.emplace(file.path(), std::move(open));
-        known_change_ns_ = directory_change_ns();
-        return file;
-    } catch (const Error&) {
+    const bool has_info = open.info && try_lock(open.info.get()) && append(open.info, start_line(entry));
+    Fd recording = has_info ? create_private_file(directory_, entry.name + kRecordingSuffix) : Fd();
+    if (!recording) {
+        const char* cause = errno_text();
         remove(entry.name);
-        throw;
+        throw Error("cannot start a recording in {}: {}; make room there, or choose another directory", dir_, cause);
     }
+    OutputFile file(dir_ + '/' + entry.name + kRecordingSuffix, std::move(recording));
+    open_.emplace(file.path(), std::move(open));
+    known_change_ns_ = directory_change_ns();
+    return file;
 }
 
 void Store::finished(const std::string& path, const std::optional<events::End>& ending) {

@@ -68,7 +68,9 @@ bool read_entry(const std::string& dir, int directory, StoreEntry& entry) {
     return true;
 }
 
-std::vector<StoreEntry> list(const std::string& dir, std::optional<uint32_t> pid) {
+}  // namespace
+
+std::vector<StoreEntry> list_store(const std::string& dir) {
     const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(dir.c_str()), closedir);
     if (!directory) {
         throw Error("cannot read {}: {}; {}", dir, errno_text(),
@@ -79,27 +81,10 @@ std::vector<StoreEntry> list(const std::string& dir, std::optional<uint32_t> pid
     while (const dirent* file = readdir(directory.get())) {
         StoreEntry entry;
         if (!RE2::FullMatch(file->d_name, info_name, &entry.name, &entry.labels.service, &entry.labels.pid)) continue;
-        if (pid && entry.labels.pid != *pid) continue;
         if (read_entry(dir, dirfd(directory.get()), entry)) entries.push_back(std::move(entry));
     }
     std::ranges::sort(entries, {}, [](const StoreEntry& entry) { return std::tie(entry.start, entry.name); });
     return entries;
-}
-
-}  // namespace
-
-std::vector<StoreEntry> list_store(const std::string& dir) { return list(dir, std::nullopt); }
-
-std::optional<std::string> current_recording(const std::string& dir, uint32_t pid) {
-    std::optional<std::string> path;
-    try {
-        for (const auto& entry : list(dir, pid)) {
-            if (entry.is_open && entry.bytes > 0) path = dir + '/' + entry.name + kRecordingSuffix;
-        }
-    } catch (const Error&) {
-        return std::nullopt;
-    }
-    return path;
 }
 
 std::string entry_name(const Labels& labels, Time start) {

@@ -27,9 +27,6 @@ struct StoreEntry {
 /// Oldest start first. It reads no recording and needs no daemon. Throws if the directory cannot be read.
 std::vector<StoreEntry> list_store(const std::string& dir);
 
-/// The path of the file that a daemon is writing for this pid, if one is and `dir` can be read.
-std::optional<std::string> current_recording(const std::string& dir, uint32_t pid);
-
 /// "SERVICE-20270131T235959.123Z-PID", safe in a shell and on any file system.
 std::string entry_name(const Labels& labels, std::chrono::system_clock::time_point start);
 

@@ -72,12 +72,15 @@ double Process::age_seconds() const {
            static_cast<double>(start_ticks) / static_cast<double>(sysconf(_SC_CLK_TCK));
 }
 
-Fd Process::open_directory(const std::string& path) const {
+Fd Process::open_path(const std::string& path, int more_flags) const {
     const Fd root(openat(directory(), "root", O_PATH | O_DIRECTORY | O_CLOEXEC));
     if (!root) return {};
-    open_how how{.flags = O_PATH | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    open_how how{.flags = static_cast<uint64_t>(O_PATH | O_CLOEXEC | more_flags),
+                 .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
     return Fd(static_cast<int>(syscall(SYS_openat2, root.get(), path.c_str(), &how, sizeof how)));
 }
+
+Fd Process::open_directory(const std::string& path) const { return open_path(path, O_DIRECTORY); }
 
 Fd open_pidfd(pid_t pid) { return Fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))); }
 

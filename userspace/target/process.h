@@ -35,7 +35,8 @@ public:
 
     double age_seconds() const;
 
-    /// Opens a directory as the process would find it, with O_PATH. No symlink or ".." leads out of its root.
+    /// Opens a path as the process would find it, with O_PATH. No symlink or ".." leads out of its root.
+    Fd open_path(const std::string& path, int more_flags = 0) const;
     Fd open_directory(const std::string& path) const;
 
 private:

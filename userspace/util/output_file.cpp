@@ -4,10 +4,10 @@
 #include <poll.h>
 #include <sys/stat.h>
 
-#include <charconv>
 #include <optional>
 
 #include "util/invoking_user.h"
+#include "util/numbers.h"
 
 namespace heapsnoop {
 namespace {
@@ -18,9 +18,7 @@ std::optional<int> inherited_descriptor(std::string_view path) {
     if (path == "/dev/stderr") return STDERR_FILENO;
     constexpr std::string_view kDirectory = "/dev/fd/";
     if (!path.starts_with(kDirectory)) return std::nullopt;
-    int fd = 0;
-    const auto [rest, error] = std::from_chars(path.data() + kDirectory.size(), path.data() + path.size(), fd);
-    return error == std::errc() && rest == path.data() + path.size() ? std::optional(fd) : std::nullopt;
+    return whole_number<int>(path.substr(kDirectory.size()));
 }
 
 const char* cause_and_remedy(int error) {

@@ -23,6 +23,8 @@ class OutputFile {
 public:
     /// Devices and pipes need no `overwrite`. "-", /dev/stdout, /dev/stderr and /dev/fd/N are the open descriptors.
     OutputFile(std::string path, Overwrite overwrite);
+    /// A file that heapsnoop has opened for itself, with its own rights.
+    OutputFile(std::string path, Fd opened) : path_(std::move(path)), fd_(std::move(opened)) {}
     static OutputFile standard_output() { return {"-", Overwrite::kNo}; }
     OutputFile(OutputFile&&) = default;
     OutputFile& operator=(OutputFile&&) = delete;

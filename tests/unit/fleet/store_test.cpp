@@ -133,16 +133,6 @@ TEST_F(StoreTest, AFileThatWasNeverWrittenLeavesNothing) {
     EXPECT_THAT(kept_within(9), ElementsAre());
 }
 
-TEST_F(StoreTest, APidsCurrentFileIsTheOneBeingWritten) {
-    store->finished(start("a", 7), events::End{.ending = kRotated});
-    const std::string current = start("a", 7);
-    start("a", 77);
-    EXPECT_EQ(current_recording(scratch.path, 7), current);
-    store.reset();
-    EXPECT_EQ(current_recording(scratch.path, 7), std::nullopt);
-    EXPECT_EQ(current_recording(scratch.path + "/none", 7), std::nullopt);
-}
-
 TEST_F(StoreTest, TheDirectoryIsPrivateAndHasOneDaemon) {
     EXPECT_THAT([&] { Store(scratch.path, 0); }, ThrowsMessage<Error>(HasSubstr("another heapsnoop daemon")));
     const Store nested(scratch.path + "/a/b", 0);
