@@ -6,33 +6,36 @@
 #include <chrono>
 #include <climits>
 #include <fstream>
-#include <thread>
 
 #include "recording/reader.h"
 #include "target/kernel_text.h"
+#include "target/patience.h"
 
 namespace heapsnoop::cli {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// A little more than the time between a recorder's flushes.
-constexpr auto kFlushWait = 1200ms;
+/// A recorder flushes each second, unless it is short of CPU.
+constexpr auto kFlushLimit = 3s;
+/// A file that was rotated this recently is as good as the next.
+constexpr auto kRotationSlack = 1200ms;
 
-struct StartReader : events::Sink {
-    void accept(const events::Event& event) override {
-        if (const auto* start = std::get_if<events::Start>(&event)) throw *start;
-    }
-};
-
-events::Start read_start(const Fd& file, const std::string& name) {
-    StartReader reader;
+/// The first event of a type in the file.
+template <typename Wanted>
+std::optional<Wanted> read_first(const Fd& file, const std::string& name) {
+    struct Finder : events::Sink {
+        void accept(const events::Event& event) override {
+            if (const auto* found = std::get_if<Wanted>(&event)) throw *found;
+        }
+    } finder;
     try {
-        recording::replay(file.get(), name, reader);
-    } catch (const events::Start& start) {
-        return start;
+        lseek(file.get(), 0, SEEK_SET);
+        recording::replay(file.get(), name, finder);
+    } catch (const Wanted& found) {
+        return found;
     }
-    return {};
+    return std::nullopt;
 }
 
 std::string target_of(const std::string& link) {
@@ -68,23 +71,30 @@ uint64_t unix_now_ns() { return std::chrono::nanoseconds(std::chrono::system_clo
 std::optional<RunningRecording> RunningRecording::find(const target::Jvm& jvm, Writers writers) {
     const auto self = target::ProcessStatus::of(getpid());
     std::optional<RunningRecording> oldest;
-    for (const int pid : target::numbered_entries(AT_FDCWD, "/proc")) {
-        const auto other = target::ProcessStatus::of(pid);
-        if (!self || !other || pid == getpid() || other->name != self->name || other->uid != self->uid) continue;
-        const bool of_daemon = is_daemon(pid);
-        if (writers == Writers::kDaemons && !of_daemon) continue;
+    const auto look_at = [&](pid_t pid, bool of_daemon) {
+        bool has_any = false;
         for (const int fd : target::numbered_entries(AT_FDCWD, fmt::format("/proc/{}/fd", pid).c_str())) {
             const std::string link = fmt::format("/proc/{}/fd/{}", pid, fd);
             if (!is_written_file(link)) continue;
             try {
                 RunningRecording found(jvm, link);
                 if (of_daemon && !is_protected(found.file_)) continue;
-                found.name_ = target_of(link);
+                found.name_ = target_of(target::descriptor_path(found.file_));
                 if (!oldest || rank(found.start_) < rank(oldest->start_)) oldest = std::move(found);
+                has_any = true;
             } catch (const Error&) {
                 continue;  // a log, or a recording of something else
             }
         }
+        return has_any;
+    };
+    for (const int pid : target::numbered_entries(AT_FDCWD, "/proc")) {
+        const auto other = target::ProcessStatus::of(pid);
+        if (!self || !other || pid == getpid() || other->name != self->name || other->uid != self->uid) continue;
+        const bool of_daemon = is_daemon(pid);
+        if (writers == Writers::kDaemons && !of_daemon) continue;
+        // A rotation during the first look can hide both of its files.
+        if (!look_at(pid, of_daemon) && of_daemon) look_at(pid, of_daemon);
     }
     return oldest;
 }
@@ -96,7 +106,7 @@ RunningRecording::RunningRecording(const target::Jvm& jvm, const std::string& pa
     if (!file_ || lseek(file_.get(), 0, SEEK_SET) != 0) {
         throw Error("cannot read {}: {}; give the file of a running `heapsnoop record`", path, errno_text());
     }
-    const events::Start& start = start_ = read_start(file_, name_);
+    const events::Start& start = start_ = read_first<events::Start>(file_, name_).value_or(events::Start{});
     const std::chrono::duration<double> age =
         std::chrono::system_clock::now().time_since_epoch() - std::chrono::nanoseconds(start.unix_time_ns);
     const pid_t pid = jvm.process().pid();
@@ -108,6 +118,18 @@ RunningRecording::RunningRecording(const target::Jvm& jvm, const std::string& pa
     }
 }
 
+void RunningRecording::wait_for_flush() const {
+    constexpr auto kOnTheirWay = 100ms;
+    const auto asked = std::chrono::nanoseconds(unix_now_ns());
+    target::wait_until(kFlushLimit, [&] {
+        struct stat about {};
+        fstat(file_.get(), &about);
+        const auto written =
+            std::chrono::seconds(about.st_mtim.tv_sec) + std::chrono::nanoseconds(about.st_mtim.tv_nsec);
+        return written > asked + kOnTheirWay || written < asked - kFlushLimit;
+    });
+}
+
 void RunningRecording::replay(events::Sink& sink) const {
     struct UntilEnd : events::Sink {
         UntilEnd(events::Sink& sink, const RunningRecording& recording) : sink(sink), recording(recording) {}
@@ -116,7 +138,7 @@ void RunningRecording::replay(events::Sink& sink) const {
             if (end == nullptr) return sink.accept(event);
             const std::string& name = recording.name_;
             if (end->ending == events::Ending::kRotated) {
-                const uint64_t slack_ns = std::chrono::nanoseconds(kFlushWait).count();
+                const uint64_t slack_ns = std::chrono::nanoseconds(kRotationSlack).count();
                 if (recording.start_.unix_time_ns + end->time_ns + slack_ns >= recording.opened_unix_ns_) return;
                 throw Error("the recording {} goes on in a later file; leave out --recording to use that", name);
             }
@@ -125,7 +147,8 @@ void RunningRecording::replay(events::Sink& sink) const {
         events::Sink& sink;
         const RunningRecording& recording;
     } until_end(sink, *this);
-    std::this_thread::sleep_for(kFlushWait);
+    // The first gauges follow the checkpoint, which a new file may not have all of yet.
+    target::wait_until(kFlushLimit, [&] { return read_first<events::Gauges>(file_, name_).has_value(); });
     lseek(file_.get(), 0, SEEK_SET);
     recording::replay(file_.get(), name_, until_end);
 }

@@ -23,8 +23,10 @@ public:
 
     const std::string& name() const { return name_; }
 
-    /// Gives `sink` the events up to this call, or up to a rotation since this object was made. Throws if the recording
-    /// has ended otherwise.
+    /// Returns once the file has the events up to this call, or is no longer written.
+    void wait_for_flush() const;
+    /// Gives `sink` the events that the file has, which may end with a rotation since this object was made. Throws if
+    /// the recording has ended otherwise.
     void replay(events::Sink& sink) const;
 
 private:

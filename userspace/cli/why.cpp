@@ -1,11 +1,12 @@
 #include "capture/search_budget.h"
 #include "capture/session.h"
 #include "cli/commands.h"
+#include "cli/row_limit.h"
 #include "cli/running_recording.h"
+#include "cli/tracing.h"
 #include "cli/why_search.h"
 #include "render/findings.h"
 #include "render/words.h"
-#include "target/privileges.h"
 #include "util/output_file.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -55,9 +56,9 @@ struct WhyOptions {
     }
 
     size_t rows() const {
-        if (top) return *top == 0 ? SIZE_MAX : *top;
+        if (top) return *top;
         if (!histogram) return 5;
-        return format == render::findings_text ? 30 : SIZE_MAX;
+        return format == render::findings_text ? 30 : render::kAllRows;
     }
 };
 
@@ -76,10 +77,7 @@ analysis::Findings sample_and_search(const target::Jvm& jvm, const WhyOptions& o
     const auto duration = options.duration.value_or(kDefaultSampling);
     fmt::print(stderr, "sampling for {}\n", format_duration(duration));
     for (const auto deadline = Clock::now() + duration; Clock::now() < deadline;) {
-        std::vector<int> fds = session.fds();
-        fds.push_back(programs.wakeup_fd());
-        wait_readable(fds, std::min(deadline, Clock::now() + capture::Session::kPollPeriod));
-        programs.drain();
+        wait_and_drain(programs, session.fds(), deadline);
         session.service();
         if (session.ended()) throw Error("process {} ended before the search; give a shorter -d", pid);
     }
@@ -96,14 +94,14 @@ analysis::Findings find_holders(const target::Jvm& jvm, const WhyOptions& option
     if (!options.recording && !options.asks_to_sample()) recording = RunningRecording::find(jvm);
     if (!recording) return sample_and_search(jvm, options, suspects);
     fmt::print(stderr, "joining the recording {}\n", printable(recording->name()));
+    recording->wait_for_flush();
     recording->replay(suspects);
     return search_sites(jvm, options.limits, suspects, options.rows());
 }
 
 int run_why(const WhyOptions& options) {
     options.check();
-    target::require_tracing_privileges();
-    const target::Jvm jvm(target::find_jvm(options.target));
+    const target::Jvm jvm = traceable_jvm(options.target);
     capture::SearchBudget::require_headroom(jvm, options.limits.memory_bytes);
     fmt::print(stderr, "this will pause process {} for up to {} in all{}, and add up to {} to its memory\n",
                jvm.process().pid(), format_duration(options.limits.pause),
@@ -151,7 +149,7 @@ void add_why(Command& root) {
         "--max-memory", "SIZE", [&set](Text text) { set.limits.memory_bytes = parse_bytes(text); },
         "Add at most this much to the JVM's memory (default: 64m)");
     command.option(
-        "--top", "N", [&set](Text text) { set.top = parse_count(text); },
+        "--top", "N", [&set](Text text) { set.top = parse_row_limit(text); },
         "Keep the first N rows, or all with 0 (default: 5; of a histogram, 30 in text and all in JSON)");
     command.choice("--format", kFindingsFormats, set.format, "Default: text");
     command.action([options] { return run_why(*options); });
