@@ -4,6 +4,7 @@ import re
 import signal
 import struct
 import subprocess
+from pathlib import Path
 
 from harness import HEAPSNOOP, each_jdk
 from harness.targets import assert_can_record, assert_holds_only, helpers_in, refusal
@@ -54,6 +55,12 @@ def test_a_new_version_takes_over_once_the_old_one_has_let_go(lab, jdk):
     refusal(lab.start(HEAPSNOOP, "record", jvm.pid, "-o", "new.hsnp"), cause)
     assert cause in lab.heapsnoop("doctor", jvm.pid, status=1).stdout
     assert len(helpers_in(jvm.pid)) == 1
+
+    # These need no sampler.
+    symbols = Path(lab.heapsnoop("perf-map", jvm.pid).stdout.strip())
+    assert "Interpreter" in symbols.read_text()
+    symbols.unlink()
+    assert "byte[]" in lab.heapsnoop("why", jvm.pid, "--histogram").stdout
     jvm.ask("leak 32")
     old.signal(signal.SIGINT)
     old.finish()

@@ -28,7 +28,7 @@ bool shares_tmp(const target::Process& process) {
 int run_perf_map(const PerfMapOptions& options) {
     const target::Jvm jvm(target::find_jvm(options.jvm));
     const target::Process& process = jvm.process();
-    capture::Lease lease(target::Helper::load(jvm));
+    capture::Lease lease(target::Helper::load_without_sampler(jvm));
     lease.hold({HS_ACTION_HOLD, options.jitdump ? HS_WANT_JITDUMP : HS_WANT_PERF_MAP});
 
     const StopSignals signals;

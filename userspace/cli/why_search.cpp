@@ -31,7 +31,7 @@ struct Reached {
 class Hunt {
 public:
     Hunt(const target::Jvm& jvm, const SearchLimits& limits, Findings::Subject subject)
-        : search(target::Helper::load(jvm)),
+        : search(target::Helper::load_without_sampler(jvm)),
           findings{.subject = subject, .pid = static_cast<uint32_t>(jvm.process().pid())},
           budget_(jvm, SearchBudget::Work::kWalk, search.heap_used_bytes(), limits) {}
 
@@ -139,7 +139,7 @@ Findings search_class(const target::Jvm& jvm, const SearchLimits& limits, const 
 }
 
 Findings count_classes(const target::Jvm& jvm, const SearchLimits& limits, Collect collect) {
-    capture::HeapSearch search(target::Helper::load(jvm));
+    capture::HeapSearch search(target::Helper::load_without_sampler(jvm));
     SearchBudget budget(jvm, SearchBudget::Work::kCount, search.heap_used_bytes(), limits);
     Findings findings{.subject = Findings::Subject::kHistogram, .pid = static_cast<uint32_t>(jvm.process().pid())};
     fmt::print(stderr, "pausing process {}\n", findings.pid);

@@ -17,6 +17,8 @@ namespace heapsnoop::target {
 namespace {
 
 constexpr std::chrono::seconds kDoorLimit{5};
+/// A helper lets go a moment after its last command has ended.
+constexpr std::chrono::seconds kLettingGoLimit{1};
 
 std::string map_files_entry(const MappedFile& mapping) {
     return fmt::format("map_files/{:x}-{:x}", mapping.start, mapping.end);
@@ -49,7 +51,7 @@ std::vector<Candidate> candidates(const Process& process) {
 }
 
 /// HotSpot gives its sampler to one library at a time.
-void require_other_versions_idle(const Process& process) {
+bool are_other_versions_idle(const Process& process) {
     constexpr int kMaxVersions = 64;
     constexpr size_t kIntervalOffset = 8;
     static_assert(offsetof(hs_state, jvm_interval_bytes) == kIntervalOffset, "all versions read this of each other");
@@ -58,13 +60,18 @@ void require_other_versions_idle(const Process& process) {
         if (library.address(HS_STATE_SYMBOL)) continue;
         for (int version = 0; version < kMaxVersions; ++version) {
             const auto state = library.address(fmt::format("heapsnoop_state_{}", version));
-            if (!state || process.get<uint32_t>(*state + kIntervalOffset).value_or(0) == 0) continue;
-            throw Error(
-                "another version of heapsnoop holds the allocation sampler of JVM {}; end that command or daemon and "
-                "try again, with no need to restart the JVM",
-                process.pid());
+            if (state && process.get<uint32_t>(*state + kIntervalOffset).value_or(0) != 0) return false;
         }
     }
+    return true;
+}
+
+void require_other_versions_idle(const Process& process, std::chrono::milliseconds patience) {
+    if (wait_until(patience, [&] { return are_other_versions_idle(process); })) return;
+    throw Error(
+        "another version of heapsnoop holds the allocation sampler of JVM {}; end that command or daemon and try "
+        "again, with no need to restart the JVM",
+        process.pid());
 }
 
 bool is_ready(const Process& process, const Candidate& candidate) {
@@ -97,8 +104,12 @@ std::optional<Helper> Helper::find(const Jvm& jvm) {
 }
 
 Helper Helper::load(const Jvm& jvm, File file) {
+    require_other_versions_idle(jvm.process(), kLettingGoLimit);
+    return load_without_sampler(jvm, file);
+}
+
+Helper Helper::load_without_sampler(const Jvm& jvm, File file) {
     require_not_stopped(jvm.process());
-    require_other_versions_idle(jvm.process());
     if (auto helper = find(jvm)) return std::move(*helper);
     wait_until_started(jvm);
     if (!candidates(jvm.process()).empty()) wait_for_door(jvm.process());
@@ -120,7 +131,7 @@ Helper Helper::load(const Jvm& jvm, File file) {
 }
 
 void Helper::require_loadable(const Jvm& jvm) {
-    require_other_versions_idle(jvm.process());
+    require_other_versions_idle(jvm.process(), {});
     require_not_stopped(jvm.process());
     if (find(jvm)) return;
     require_attachable(jvm);

@@ -15,6 +15,9 @@ public:
     /// The same, but attaches one if there is none. Commands that do this at the same moment end with one helper.
     static Helper load(const Jvm& jvm, File file = File::kRemove);
 
+    /// For what needs no allocation sampler, and so works while another version of heapsnoop has that.
+    static Helper load_without_sampler(const Jvm& jvm, File file = File::kRemove);
+
     /// Throws what `load` would, as far as reading can tell.
     static void require_loadable(const Jvm& jvm);
 
