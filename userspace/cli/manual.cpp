@@ -22,6 +22,15 @@ Unless empty, turns colour off. Output to a file or a pipe never has any.
 .TP
 .B TMPDIR
 Where top keeps the events that it can save (default: /var/tmp).
+.TP
+.B HEAPSNOOP_HOST
+The daemon's host label (default: the host's name).
+.TP
+.B SSL_CERT_FILE
+The certificate authorities that the daemon trusts where ca_file is not set.
+.TP
+.B HEAPSNOOP_BPF_LOG
+If set, prints the kernel's reasons for refusing the eBPF programs.
 .SH EXIT STATUS
 0 on success, 1 on failure, 2 on wrong usage, 3 for a check that the evidence cannot decide,
 and 141 when the reader of a pipe has left.
