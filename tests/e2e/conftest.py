@@ -1,10 +1,13 @@
+import os
+import re
 import signal
+from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Lab  # noqa: E402
+from harness import Lab, wait_until  # noqa: E402
 from harness.browser import Browser  # noqa: E402
 
 
@@ -29,9 +32,24 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture
 def lab():
-    lab = Lab()
-    yield lab
-    lab.close()
+    with Lab() as lab:
+        yield lab
+
+
+@pytest.fixture
+def cgroup(lab):
+    """A new cgroup of version 2. The processes and the cgroups in it go with it."""
+    mount = re.search(r"^\S+ (\S+) cgroup2 rw", Path("/proc/mounts").read_text(), re.MULTILINE)
+    if not mount:
+        pytest.skip("no cgroup2 file system is mounted for writing")
+    own = re.search(r"^0::/(.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE)[1]
+    directory = Path(mount[1], own, lab.dir.name)
+    directory.mkdir()
+    yield directory
+    (directory / "cgroup.kill").write_text("1")
+    wait_until(lambda: "populated 0" in (directory / "cgroup.events").read_text(), "the cgroup to empty")
+    for each, _, _ in os.walk(directory, topdown=False):
+        os.rmdir(each)
 
 
 @pytest.fixture(scope="session")

@@ -11,16 +11,13 @@ from pathlib import Path
 
 import pytest
 from harness import HEAPSNOOP, MIB, each_jdk, wait_until
-from harness.containers import Container, as_user, descendant, java
-from harness.targets import assert_can_record, assert_unharmed, helpers_in, refusal, threads_of
+from harness.containers import Container, as_user, java
+from harness.processes import descendant, suspend, threads_of
+from harness.targets import assert_can_record, assert_unharmed, helpers_in, refusal
 
 
 def record(lab, pid):
     return lab.start(HEAPSNOOP, "record", pid, "-d", "1s", "-o", "out.hsnp")
-
-
-def state_of(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
 
 
 def assert_untouched(jvm):
@@ -136,8 +133,7 @@ def test_attach_turned_off_in_the_environment(lab, jdk, flag):
 
 def test_a_stopped_jvm(lab):
     jvm = lab.jvm("Idle")
-    jvm.signal(signal.SIGSTOP)
-    wait_until(lambda: state_of(jvm.pid) == "T", "the JVM to stop")
+    suspend(jvm.pid)
     refusal(record(lab, jvm.pid), f"is stopped.*kill -CONT {jvm.pid}")
     jvm.signal(signal.SIGCONT)
     assert_untouched(jvm)
@@ -146,27 +142,11 @@ def test_a_stopped_jvm(lab):
 def test_a_stopped_jvm_that_has_the_helper(lab):
     jvm = lab.jvm("Idle")
     lab.record(jvm).stop()
-    jvm.signal(signal.SIGSTOP)
-    wait_until(lambda: state_of(jvm.pid) == "T", "the JVM to stop")
+    suspend(jvm.pid)
     refusal(record(lab, jvm.pid), f"is stopped.*kill -CONT {jvm.pid}")
     assert re.search(r"^FAIL .* is stopped", lab.heapsnoop("doctor", jvm.pid, status=1).stdout, re.MULTILINE)
     jvm.signal(signal.SIGCONT)
     assert_unharmed(jvm)
-
-
-@pytest.fixture
-def cgroup(lab):
-    """A new cgroup of version 2."""
-    mount = re.search(r"^\S+ (\S+) cgroup2 rw", Path("/proc/mounts").read_text(), re.MULTILINE)
-    if not mount:
-        pytest.skip("no cgroup2 file system is mounted for writing")
-    own = re.search(r"^0::/(.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE)[1]
-    directory = Path(mount[1], own, lab.dir.name)
-    directory.mkdir()
-    yield directory
-    (directory / "cgroup.kill").write_text("1")
-    wait_until(lambda: "populated 0" in (directory / "cgroup.events").read_text(), "the cgroup to empty")
-    directory.rmdir()
 
 
 def test_giving_up_on_a_frozen_jvm_causes_no_thread_dump(lab, cgroup):

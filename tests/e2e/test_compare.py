@@ -12,8 +12,7 @@ MARKUP = "<img src=x onerror=alert(1)>\x1b[2J\n\".hsnp"
 @pytest.fixture(scope="module")
 def runs():
     """A lab with three recordings. All churn the same amount, and only "after" leaks more."""
-    lab = Lab()
-    try:
+    with Lab() as lab:
         for name, collector, young, leak_mib in [("before", "g1", "32m", 32), ("after", "g1", "64m", 96),
                                                  ("serial", "serial", "32m", 32)]:
             jvm = lab.jvm("Leaky", collector=collector, flags=["-Xmx512m", f"-Xmn{young}"])
@@ -23,8 +22,6 @@ def runs():
             recorder.stop().rename(lab.dir / name)
             jvm.kill()
         yield lab
-    finally:
-        lab.close()
 
 
 def compared(lab, *arguments):
@@ -68,9 +65,17 @@ def test_several_runs_are_headed_by_the_flags_that_differ(runs):
             assert run[share] == pytest.approx(lifetimes[share], rel=1e-5)
 
 
-def test_page_of_two_has_a_differential_flame_graph(runs, browser):
-    runs.heapsnoop("compare", "before", "after", "--per", "run", "-o", "two.html")
-    browser.open(runs.dir / "two.html").click("#changes .choice button", "Allocated")
+def test_page_of_two_has_a_differential_flame_graph(lab, browser):
+    # Independent runs would differ by the page's 3.5 sigmas once in 2,000. The coarser of two recordings of one JVM
+    # has a part of the other's samples, which makes that 6 sigmas.
+    jvm = lab.jvm("Leaky", flags=["-Xmx512m", "-Xmn32m"])
+    before, after = (lab.record(jvm, "--gc", "-i", interval) for interval in ("256k", "128k"))
+    jvm.ask("leak 32")
+    jvm.ask("churn 512")
+    before.stop()
+    jvm.ask("leak 128")
+    lab.heapsnoop("compare", before.path, after.stop(), "--per", "run", "-o", "two.html")
+    browser.open(lab.dir / "two.html").click("#changes .choice button", "Allocated")
     tones = {name: classes for name, _, _, classes in browser.boxes()}
     assert (tones["Leaky.leak"], tones["Leaky.churn"]) == ("grew much", "same")
     assert browser.rows("#changes")[0][0].startswith("Leaky.leak(")

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 from harness import HEAPSNOOP, each_jdk
-from harness.containers import Container, as_user, descendant, in_new_root, java
+from harness.containers import Container, as_user, in_new_root, java
+from harness.processes import descendant
 from harness.targets import assert_can_record, assert_holds_only, assert_unharmed, helpers_in, refusal
 from testbed.cache import built
 
@@ -60,8 +61,10 @@ def test_two_jvms_that_are_both_pid_1_and_share_tmp(lab):
 def test_a_private_tmp_only(lab):
     jvm = lab.start(*in_new_root(lab), *java("Leaky"))
     jvm.expect("^ready$")
+    outside = Path(f"/tmp/.java_pid{jvm.pid}")
+    outside.unlink(missing_ok=True)  # left by a killed JVM that had the same pid
     assert_can_record(lab, jvm)
-    assert not Path(f"/tmp/.java_pid{jvm.pid}").exists()
+    assert not outside.exists()
 
 
 @pytest.mark.parametrize("prefix,setup", [

@@ -7,8 +7,11 @@ import time
 
 import pytest
 from harness import HEAPSNOOP, MIB, assert_covers, each_jdk, site_row, wait_until
-from harness.daemon import daemon_options, marked_jvm, start_daemon, write_config
+from harness.daemon import collect_on_record, daemon_options, marked_jvm, start_daemon, write_config
 from harness.observing import heap, jcmd
+from harness.processes import bpf_program_ids, suspend
+from harness.receivers import metric
+from harness.targets import helpers_in
 from testbed import programs
 from testbed.artifacts import ASYNC_PROFILER
 from testbed.helper import Helper
@@ -16,11 +19,6 @@ from testbed.helper import Helper
 
 def leaky(lab, *flags, **java_options):
     return marked_jvm(lab, "Leaky", flags=[*heap(256, 32), *flags], **java_options)
-
-
-def has_helper(jvm):
-    with open(f"/proc/{jvm.pid}/maps") as maps:
-        return "libheapsnoop" in maps.read()
 
 
 def wait_for_refusal(daemon, jvm):
@@ -38,8 +36,7 @@ def test_jvms_are_found_as_they_start_and_end_and_share_one_program(lab):
     for jvm, mib in ((early, 32), (late, 96)):
         daemon.wait_until_tracing(jvm).ask(f"leak {mib}")
         jvm.ask("gc")
-    programs = lab.start("sh", "-c", f"cat /proc/{daemon.pid}/fdinfo/* 2> /dev/null; true").finish().stdout
-    assert len(set(re.findall(r"^prog_id:\s*(\d+)", programs, re.MULTILINE))) == 2  # the probes' and the exits'
+    assert len(bpf_program_ids(daemon.pid)) == 2  # the probes' and the exits'
 
     early.finish()
     daemon.expect(rf"^process {early.pid} has ended", "stderr")
@@ -64,13 +61,13 @@ def test_each_jvm_that_is_left_alone_has_a_reason_and_is_untouched(lab):
     assert f"{wanted.pid} (Leaky) would be traced as Leaky\n" in listing
     for jvm, reason in reasons.items():
         assert re.search(rf"^{jvm.pid} \S+ would not be traced: .*({reason})", listing, re.MULTILINE)
-    assert not has_helper(wanted) and not (lab.dir / "store").exists()
+    assert not helpers_in(wanted.pid) and not (lab.dir / "store").exists()
 
     daemon = start_daemon(lab, exclude=["-Dsecret="])
     daemon.wait_until_tracing(wanted)
     for jvm, reason in reasons.items():
         assert re.search(reason, wait_for_refusal(daemon, jvm))
-        assert not has_helper(jvm)
+        assert not helpers_in(jvm.pid)
     assert "hunter2" not in daemon.stderr + listing
 
 
@@ -101,11 +98,11 @@ def test_sighup_applies_new_rules_and_keeps_the_old_ones_after_a_mistake(lab):
 def test_stuck_and_very_busy_jvms_do_not_starve_another(lab):
     stuck_before, stuck_later, calm = leaky(lab), leaky(lab), leaky(lab)
     busy = marked_jvm(lab, "TightLoop", 1000, 2, flags=heap(64, 32))
-    stuck_before.signal(signal.SIGSTOP)
+    suspend(stuck_before.pid)
     daemon = start_daemon(lab)
     for jvm in (stuck_later, calm, busy):
         daemon.wait_until_tracing(jvm)
-    stuck_later.signal(signal.SIGSTOP)
+    suspend(stuck_later.pid)
     busy.send("run 1000000")
 
     calm.ask("leak 64")
@@ -119,21 +116,34 @@ def test_stuck_and_very_busy_jvms_do_not_starve_another(lab):
     Helper(stuck_later.pid).wait_until_idle()
 
 
-def test_a_jvm_that_floods_the_daemon_with_nonsense_harms_no_other(lab):
+def flooded_daemon(lab):
     library = programs.native_library(programs.UPCALLS.with_name("flood.cpp"))
     hostile, calm = marked_jvm(lab, "Flood", library), leaky(lab)
-    daemon = start_daemon(lab, window="3s")
+    daemon = start_daemon(lab)
     for jvm in (hostile, calm):
         daemon.wait_until_tracing(jvm)
     hostile.send(f"flood {Helper(hostile.pid).address_of('heapsnoop_probe_alloc')}")
+    return daemon, hostile, calm
+
+
+def test_a_jvm_that_floods_the_daemon_with_nonsense_harms_no_other(lab):
+    daemon, hostile, calm = flooded_daemon(lab)
     calm.ask("leak 64")
-    calm.ask("gc")
-    wait_until(lambda: lab.report(daemon.recordings(calm)[0])["collections"]["old_basis"], "the calm JVM's collection")
+    collect_on_record(lab, daemon, calm)
     daemon.stop()
 
     assert_kept(lab, daemon.recordings(calm)[0], 64)
     assert lab.report(daemon.recordings(calm)[0])["quality"]["lost_samples"] == 0
     assert lab.report(daemon.recordings(hostile)[0])["quality"]["failed_stacks"] > 1000
+
+
+@pytest.mark.full
+def test_a_jvm_that_keeps_flooding_is_dropped(lab):
+    daemon, hostile, calm = flooded_daemon(lab)
+    assert "over half of the daemon's time" in wait_for_refusal(daemon, hostile)
+    wait_until(lambda: metric(daemon, "heapsnoop_untraced_jvms", kind="too_costly") == 1, "the JVM to be listed")
+    Helper(hostile.pid).wait_until_idle()
+    assert Helper(calm.pid).state()["leases"] == 1
 
 
 def test_settings_from_a_pipe_are_refused(lab):
@@ -185,10 +195,8 @@ def test_a_leak_climbs_across_files_while_allocation_in_each_stays_flat(lab, win
     daemon.wait_until_tracing(jvm)
     for step in range(1, windows + 1):
         jvm.ask("leak 8")
-        jvm.ask("gc")
-        count = len(daemon.recordings(jvm))
-        wait_until(lambda: len(daemon.recordings(jvm)) > count, "a rotation")
-        assert_kept(lab, daemon.recordings(jvm)[count - 1], 8 * step)
+        collect_on_record(lab, daemon, jvm)
+        assert_kept(lab, daemon.wait_for_rotation(jvm), 8 * step)
     daemon.stop()
 
     totals = [lab.report(path, "--view", "alloc")["total"]["bytes"] for path in daemon.recordings(jvm)]

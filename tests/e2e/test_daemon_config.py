@@ -10,9 +10,8 @@ from pathlib import Path
 import pytest
 from harness import KIB, MIB, assert_covers, site_row, wait_until
 from harness.containers import NOBODY, Container, as_user, java
-from harness.daemon import daemon_options, mark, marked_jvm, start_daemon
+from harness.daemon import collect_on_record, daemon_options, mark, marked_jvm, start_daemon
 from harness.guests import run_in_guest
-from test_attach import cgroup  # noqa: F401
 
 CONTAINER_ID = "0123456789abcdef" * 4
 POD_UID = "0a1b2c3d-1111-2222-3333-444455556666"
@@ -31,8 +30,7 @@ def leak_on_record(lab, daemon, jvm, mib):
     """Returns once the JVM's newest file shows the leak as live."""
     daemon.expect(rf"^recording process {jvm.pid} ", "stderr")
     jvm.ask(f"leak {mib}")
-    jvm.ask("gc")
-    wait_until(lambda: site_row(lab.report(daemon.recordings(jvm)[-1]), "Leaky.leak"), "the leak in the recording")
+    collect_on_record(lab, daemon, jvm)
 
 
 def in_own_mounts(script):
@@ -154,18 +152,6 @@ def test_recording_resumes_once_a_full_disk_has_room(lab):
     daemon.stop()
 
 
-@pytest.fixture
-def pod_cgroup(cgroup):  # noqa: F811
-    pod = cgroup / f"kubepods-burstable-pod{POD_UID.replace('-', '_')}.slice"
-    container = pod / f"cri-containerd-{CONTAINER_ID}.scope"
-    container.mkdir(parents=True)
-    yield container
-    (pod / "cgroup.kill").write_text("1")
-    wait_until(lambda: "populated 0" in (pod / "cgroup.events").read_text(), "the cgroup to empty")
-    container.rmdir()
-    pod.rmdir()
-
-
 # /etc is the host's, so each case mounts its own file over /etc/hostname.
 @pytest.mark.parametrize("logs, inside, pod, namespace", [
     (f"pods/sales_shop-7d9f_{POD_UID}", f"echo other > {ACCOUNT}/namespace", "shop-7d9f", "sales"),
@@ -175,11 +161,13 @@ def pod_cgroup(cgroup):  # noqa: F811
      "", ""),
     ("pods", f"echo 'a b' > /name; mkfifo {ACCOUNT}/namespace", "", ""),
 ], ids=["kubelet", "inside", "private-and-link", "junk-and-pipe"])
-def test_a_pod_is_labelled_from_local_files(lab, pod_cgroup, logs, inside, pod, namespace):
+def test_a_pod_is_labelled_from_local_files(lab, cgroup, logs, inside, pod, namespace):
     (lab.dir / "outside").write_text("outside")
     setup = f"mkdir -p {ACCOUNT}; touch /name; {inside.replace('LAB', str(lab.dir))}; mount --bind /name /etc/hostname"
     jvm = Container(lab, *java("Idle", mark(lab)), setup=setup)
-    (pod_cgroup / "cgroup.procs").write_text(str(jvm.pid))
+    scope = cgroup / f"kubepods-burstable-pod{POD_UID.replace('-', '_')}.slice" / f"cri-containerd-{CONTAINER_ID}.scope"
+    scope.mkdir(parents=True)
+    (scope / "cgroup.procs").write_text(str(jvm.pid))
     start_daemon(lab, prefix=in_own_mounts(f"mount -t tmpfs logs /var/log; mkdir -p /var/log/{logs}"),
                  env={"HEAPSNOOP_HOST": "node-1"})
     entry = wait_for_ending(lab, "recording")

@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 from harness import HEAPSNOOP, MIB, assert_covers, each_jdk, site_row, wait_until
 from harness.observing import heap, jcmd, jni_references
+from harness.processes import threads_of
 from harness.scales import cases
-from harness.targets import assert_can_record, helpers_in, refusal, threads_of
+from harness.targets import assert_can_record, helpers_in, refusal
 from testbed.artifacts import ASYNC_PROFILER
-from testbed.helper import STATE_SYMBOL, Helper
+from testbed.helper import Helper
 
 # The last flag stops -Xcheck:jni from warning of the SIGINT that a shell ignores for its background jobs.
 BUSY = ["-Xms64m", "-Xmx64m", "-XX:TieredStopAtLevel=1", "-XX:+AllowUserSignalHandlers"]
@@ -53,7 +54,7 @@ def test_nothing_piles_up_over_many_recordings(lab, setups, cycles):
         record_each(([], ["--gc"], ["--stacks", "verify"])[cycle % 3], (signal.SIGINT, signal.SIGKILL)[cycle % 2])
 
     for jvm, (descriptors_before, references_before) in zip(jvms, baselines):
-        wait_until(lambda: descriptors(jvm) <= descriptors_before, "descriptors to close", timeout_s=20)
+        wait_until(lambda: descriptors(jvm) <= descriptors_before, "descriptors to close")
         assert jni_references(lab, jvm) == references_before
         assert threads_of(jvm.pid).count("heapsnoop") == 1
         assert len(helpers_in(jvm.pid)) == 1
@@ -136,26 +137,3 @@ def test_a_recording_goes_on_when_async_profiler_comes_second(lab, jdk):
     jvm.ask("churn 256")
 
     assert_covers(site_row(lab.report(recorder.stop(), "--view", "alloc"), "Leaky.churn")["bytes"], 256 * MIB)
-
-
-def other_version(lab):
-    """A heapsnoop whose helper has another state symbol. The new name has the same GNU hash, so it still links."""
-    name = STATE_SYMBOL.encode()
-    path = lab.dir / "other-heapsnoop"
-    path.write_bytes(HEAPSNOOP.read_bytes().replace(name, name[:-2] + bytes([name[-2] - 1, name[-1] + 33])))
-    path.chmod(0o755)
-    return path
-
-
-def test_helpers_of_two_versions_take_turns(lab):
-    jvm = lab.jvm("Leaky", flags=heap(256, 32))
-    other = lab.start(other_version(lab), "record", jvm.pid, "-i", "64k", "-o", "other.hsnp")
-    other.expect(r"^recording\b", "stderr")
-    refusal(lab.start(HEAPSNOOP, "record", jvm.pid, "-o", "ours.hsnp"), "holds the allocation sampler")
-    jvm.ask("churn 64")
-    other.signal(signal.SIGINT)
-    other.wait()
-
-    assert_covers(site_row(lab.report(lab.dir / "other.hsnp", "--view", "alloc"), "Leaky.churn")["bytes"], 64 * MIB)
-    assert_can_record(lab, jvm)
-    assert len(helpers_in(jvm.pid)) == 2

@@ -2,14 +2,14 @@
 
 import re
 import shutil
-import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 from harness import HEAPSNOOP, each_collector, each_jdk, wait_until
 from harness.containers import NOBODY, Container, as_user, java
-from harness.targets import assert_can_record, assert_unharmed, helpers_in, refusal, threads_of
+from harness.processes import end_bpftrace, threads_of
+from harness.targets import assert_can_record, assert_unharmed, helpers_in, refusal
 from testbed import jdks, programs
 
 
@@ -141,8 +141,6 @@ def test_load_prints_a_path_with_the_probes(lab, recorded_before):
     # Only this JVM maps that file.
     tracer = lab.start("bpftrace", "-e", f'usdt:{path}:heapsnoop:alloc {{ printf("sample\\n"); }}')
     wait_until(lambda: jvm.ask("churn 16") and (tracer.status is not None or "sample" in tracer.stdout), "a sample")
-    assert "sample" in tracer.stdout
-    tracer.signal(signal.SIGINT)
-    tracer.finish()
+    assert "sample" in end_bpftrace(tracer)
     assert len(helpers_in(jvm.pid)) == 1
     assert_unharmed(jvm)

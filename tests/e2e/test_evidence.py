@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from harness import HEAPSNOOP, KIB, MIB, assert_covers, assert_estimate, each_jdk, method_name, site_row, wait_until
 from harness.observing import heap, note_kinds, wait_for_allocation, wait_for_report
-from harness.targets import assert_can_record, threads_of
+from harness.processes import threads_of
+from harness.targets import assert_can_record
 from testbed import programs
 from testbed.helper import Helper
 

@@ -14,16 +14,13 @@ from testbed.cache import PROJECT
 @pytest.fixture(scope="module")
 def recording():
     """A leak of 16 MiB among a hundred times as much garbage."""
-    lab = Lab()
-    try:
+    with Lab() as lab:
         jvm = lab.jvm("Leaky", flags=["-Xmx256m", "-Xmn64m"])
         recorder = lab.record(jvm, "--gc", "-i", "64k")
         jvm.ask("hidden-leak 16")
         path = recorder.stop()
         jvm.kill()
         yield path
-    finally:
-        lab.close()
 
 
 def middle_range(lab, recording):

@@ -8,7 +8,9 @@ import zipfile
 
 import pytest
 from harness import HEAPSNOOP, MIB, assert_covers, site_row
+from harness.processes import suspend, wait_for_signals_taken
 from harness.terminal import PROMPT, Terminal
+from testbed.cache import PROJECT
 
 
 def helps(lab):
@@ -39,6 +41,11 @@ def test_the_manual_and_completion_have_every_option(lab):
             assert re.search(rf"^ +(-\w, )?{option}\b", sections[name], re.MULTILINE), (name, option)
 
 
+def test_the_reference_has_every_command(lab):
+    table = (PROJECT / "docs" / "reference.md").read_text().split("\n## ")[1]
+    assert set(re.findall(r"^\| `([a-z-]+)", table, re.MULTILINE)) == helps(lab).keys()
+
+
 @pytest.mark.parametrize("shell, setup", [
     (["bash", "--norc"], "source <(heapsnoop completion bash)"),
     (["zsh", "-f"], "autoload compinit; compinit -u; source <(heapsnoop completion zsh)"),
@@ -50,7 +57,7 @@ def test_shells_complete_commands_options_choices_files_and_pids(lab, shell, set
     (lab.dir / "my run.hsnp").touch()
     terminal = Terminal(lab, shell)
     terminal.type(f"{setup}; echo is' 'ready\n")
-    terminal.expect("^is ready")
+    terminal.expect(rf"^is ready\n(.*\n)*{PROMPT}")
     for typed, completed in [("str", "stream"), ("report --vi", "report --view"),
                              ("report --view gar", "report --view garbage"),
                              ("report --by=thr", "report --by=thread"),
@@ -112,11 +119,13 @@ def test_a_second_signal_gives_up_on_a_stuck_jvm_and_keeps_the_recording(lab, la
         jvm = lab.jvm("Leaky")
         recorder = lab.record(jvm, "--gc")
     jvm.ask("churn 200")
-    java = os.pidfd_open(int(recorder.expect(r"process (\d+)", "stderr")[1]))
+    pid = int(recorder.expect(r"process (\d+)", "stderr")[1])
+    java = os.pidfd_open(pid)
     try:
-        signal.pidfd_send_signal(java, signal.SIGSTOP)
+        suspend(pid)
         recorder.signal(signal.SIGINT)
-        time.sleep(0.3)
+        wait_for_signals_taken(recorder.pid)
+        time.sleep(1)  # A signal that follows at once is taken for an echo of the first.
         assert recorder.status is None
         recorder.signal(signal.SIGINT)
         recorder.wait(128 + signal.SIGINT, timeout_s=20)

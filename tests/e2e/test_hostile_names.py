@@ -20,8 +20,7 @@ NAMED_BY = {"site": ["Class", "method", "File"], "stack": ["Class", "method", "F
 
 @pytest.fixture(scope="module", params=["auto", pytest.param("jvmti", marks=pytest.mark.full)])
 def recording(request):
-    lab = Lab()
-    try:
+    with Lab() as lab:
         flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote", "-Xmn8m"]
         jvm = lab.jvm("HostileNames", flags=flags)
         recorder = lab.record(jvm, "--gc", "-i", "64k", "--stacks", request.param)
@@ -30,8 +29,6 @@ def recording(request):
         jvm.kill()
         assert "Class" + SHOWN in harmless(recorder.stdout)
         yield path
-    finally:
-        lab.close()
 
 
 def harmless(text):

@@ -31,8 +31,7 @@ def page_of(lab, recording, *options):
 @pytest.fixture(scope="module")
 def leak():
     """A lab with the recording of a leak among a hundred times as much garbage, and its page."""
-    lab = Lab()
-    try:
+    with Lab() as lab:
         jvm = lab.jvm("Leaky", flags=["-Xmx512m", "-Xmn32m", "-XX:MaxTenuringThreshold=2"])
         jvm.ask("hidden-leak 8")
         recorder = lab.record(jvm, "--gc", "-i", "128k")
@@ -41,8 +40,6 @@ def leak():
         jvm.kill()
         lab.page = page_of(lab, lab.recording)
         yield lab
-    finally:
-        lab.close()
 
 
 def test_opens_on_the_growing_line(leak, browser):

@@ -4,8 +4,8 @@ import json
 import re
 
 import pytest
-from harness import MIB, assert_covers, assert_estimate, site_row, wait_until
-from harness.daemon import marked_jvm, start_daemon
+from harness import MIB, assert_covers, assert_estimate, site_row
+from harness.daemon import collect_on_record, marked_jvm, start_daemon
 from harness.observing import heap
 
 
@@ -13,18 +13,13 @@ def traced_leak(lab, mib, **settings):
     jvm = marked_jvm(lab, "Leaky", flags=heap(512, 32))
     daemon = start_daemon(lab, **{"interval": "64k", "rotate_every": "1s", **settings})
     daemon.wait_until_tracing(jvm).ask(f"leak {mib}")
-    jvm.ask("gc")
+    collect_on_record(lab, daemon, jvm)
     return jvm, daemon
-
-
-def wait_for_rotations(daemon, jvm, count):
-    wanted = len(daemon.recordings(jvm)) + count
-    wait_until(lambda: len(daemon.recordings(jvm)) >= wanted, "a rotation")
 
 
 def test_record_starts_from_the_daemons_objects_and_sees_them_die(lab):
     jvm, daemon = traced_leak(lab, 64)
-    wait_for_rotations(daemon, jvm, 1)
+    daemon.wait_for_rotation(jvm)
     kept, released, fresh = lab.record(jvm, "--gc"), lab.record(jvm), lab.record(jvm, "--gc", "--no-join")
     assert "that the daemon follows" in kept.stderr and "daemon" not in fresh.stderr
     jvm.ask("leak 32")
@@ -41,7 +36,7 @@ def test_record_starts_from_the_daemons_objects_and_sees_them_die(lab):
 
 def test_top_and_why_show_what_leaked_before_they_came(lab):
     jvm, daemon = traced_leak(lab, 64)
-    wait_for_rotations(daemon, jvm, 1)
+    daemon.wait_for_rotation(jvm)
     table = lab.heapsnoop("top", jvm.pid, "-d", "500ms").stdout
     assert_estimate(float(re.search(r"([\d.]+) MiB .*Leaky\.leak", table)[1]) * MIB, 64 * MIB)
 

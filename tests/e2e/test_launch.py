@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pytest
 from harness import HEAPSNOOP, each_jdk, wait_until
-from harness.containers import NOBODY, descendant, in_new_root, java
-from harness.targets import allocated_bytes, assert_holds_only, refusal, threads_of
+from harness.containers import NOBODY, in_new_root, java
+from harness.processes import descendant, suspend, threads_of
+from harness.targets import allocated_bytes, assert_holds_only, refusal
 
 
 def launch(lab, *command, prefix=(), **options):
@@ -41,7 +42,7 @@ def test_a_jvm_is_recorded_from_its_start_to_its_end(lab, jdk):
 def test_a_jvm_waits_until_it_is_recorded(lab):
     command = launch(lab, "sh", "-c", f"echo started; read line; {leaky(lab, 'churn 64')}")
     command.expect("^started$")
-    command.signal(signal.SIGSTOP)
+    suspend(command.pid)
     command.send("go")
     jvm = descendant(command.pid)
     wait_until(lambda: "heapsnoop" in threads_of(jvm), "the helper")
@@ -84,7 +85,7 @@ def test_a_jvm_can_start_after_heapsnoop_has_gone(lab):
     launch(lab, "sh", "-c", f"{late} {leaky(lab, 'ping')}").finish()
     (lab.dir / "late.out").touch()
     (lab.dir / "go").touch()
-    wait_until(lambda: (lab.dir / "late.out").read_text() == "ready\npong\n", "the late JVM", timeout_s=20)
+    wait_until(lambda: (lab.dir / "late.out").read_text() == "ready\npong\n", "the late JVM")
 
 
 def test_the_jvm_of_a_start_script_is_recorded_to_its_end(lab):
@@ -106,7 +107,7 @@ def test_a_signal_or_the_duration_ends_the_wait_for_a_start_script_s_jvm(lab, op
     command.wait()
     assert "Recording: " in command.stdout
     command.send("ping")
-    wait_until(lambda: "pong" in command.stdout, "the JVM to answer", timeout_s=20)
+    wait_until(lambda: "pong" in command.stdout, "the JVM to answer")
     command.finish()
 
 

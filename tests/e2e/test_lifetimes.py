@@ -1,10 +1,13 @@
 """The views that follow objects through collections, against the JVM's own log and programs with known lives."""
 
+import itertools
 import re
 from dataclasses import dataclass
 
 import pytest
 from harness import KIB, MIB, assert_covers, each_collector, each_jdk, method_name, site_row
+from harness.observing import wait_for_report
+from harness.scales import cases
 from testbed import jdks
 
 INTERVAL = "32k"
@@ -13,9 +16,7 @@ KINDS = {"Young": "young", "Full": "full", "Remark": "remark", "Cleanup": "pause
 
 
 def each_pausing_collector(*default):
-    cases = [(jdk, collector) for jdk in jdks.SUPPORTED for collector in ("g1", "parallel", "serial")]
-    return pytest.mark.parametrize(
-        "jdk,collector", [pytest.param(*case, marks=[] if case in default else [pytest.mark.full]) for case in cases])
+    return cases("jdk,collector", list(itertools.product(jdks.SUPPORTED, ("g1", "parallel", "serial"))), *default)
 
 
 @dataclass
@@ -36,12 +37,12 @@ class LoggedJvm:
         self.jvm = lab.jvm("Generations", flags=[*SMALL_YOUNG, logging, *flags], **java_options)
         self.jvm.ask("gc")
         self._start = len(self._log.read_text())
-        self._recorder = lab.record(self.jvm, "-i", INTERVAL, *record_options)
+        self.recorder = lab.record(self.jvm, "-i", INTERVAL, *record_options)
 
     def run(self, *commands):
         for command in commands:
             self.jvm.ask(command)
-        recording = self._recorder.stop()
+        recording = self.recorder.stop()
         self.log = self._log.read_text()[self._start:]
         return recording
 
@@ -129,15 +130,22 @@ def test_nothing_is_born_in_a_tlab_where_there_are_none(lab, jdk):
     assert report["lifetimes"]["tlab_share"]["estimate"] == 0
 
 
-@pytest.mark.parametrize("jdk,collector", [
-    (17, "z"), (21, "shenandoah"),
-    *(pytest.param(*case, marks=pytest.mark.full) for case in [(11, "z"), (21, "z"), (17, "shenandoah"),
-                                                               (25, "shenandoah")])])
+def cycles_in(report):
+    return [each for each in report["gc"] if each["kind"] == "cycle"]
+
+
+@cases("jdk,collector", [(11, "z"), (21, "z"), (17, "shenandoah"), (25, "shenandoah")], (17, "z"), (21, "shenandoah"))
 def test_a_concurrent_cycle_is_one_collection(lab, jdk, collector):
     program = LoggedJvm(lab, jdk=jdk, collector=collector, flags=["-Xms128m", "-Xmx2g"])
-    recording = program.run("hold 8", *["churn 8", "gc", "rest"] * 3, "release", "gc", "rest")
+    program.jvm.ask("hold 8")
+    for cycle, command in enumerate(("churn 8", "churn 8", "churn 8", "release"), 1):
+        program.jvm.ask(command)
+        program.jvm.ask("gc")
+        # The helper must see one cycle end before the next begins.
+        wait_for_report(lab, program.recorder, lambda report: len(cycles_in(report)) >= cycle, "--view", "gc")
+    recording = program.run()
     logged = set(re.findall(r"GC\((\d+)\) Pause (?:Mark Start|Init Mark)", program.log))
-    cycles = [each for each in lab.report(recording, "--view", "gc")["gc"] if each["kind"] == "cycle"]
+    cycles = cycles_in(lab.report(recording, "--view", "gc"))
     assert len(cycles) == len(logged) == 4
     assert all(each["promoted"] is None for each in cycles)
     assert_covers(cycles[-1]["freed"]["bytes"], 8 * MIB)

@@ -8,17 +8,19 @@ from pathlib import Path
 import pytest
 from harness import GIB, KIB, MIB, assert_covers, each_jdk, method_name, site_row
 from harness.observing import heap, note_kinds, relative_width, wait_for_allocation
+from harness.processes import suspend
 from harness.scales import cases, scaled
 
 
 @contextlib.contextmanager
 def paused(recorder):
-    recorder.signal(signal.SIGSTOP)
+    suspend(recorder.pid)
     yield
     recorder.signal(signal.SIGCONT)
 
 
-@cases("mib,interval", [(600, "512k")], (96, "64k"))
+# The small table is halved at 192 samples. These amounts leave about 150 in it.
+@cases("mib,interval", [(600, "512k")], (72, "64k"))
 def test_a_small_table_widens_the_error_and_keeps_the_later_site(lab, mib, interval):
     reports = []
     for cap in ([], ["--max-watched", "256"]):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from harness import each_jdk
+from harness.processes import suspend
 
 
 @pytest.fixture
@@ -22,9 +23,10 @@ def perf(lab, *arguments):
 
 
 def profile(lab, jvm):
-    jvm.send("spin\nspin\nspin")
+    jvm.send("\n".join(["spin"] * 120))
     perf(lab, "record", "-e", "cpu-clock:u", "-k", "1", "--no-buildid", "--no-bpf-event", "-o", "perf.data",
          "-p", jvm.pid, "--", "sleep", "1")
+    suspend(jvm.pid)
 
 
 def hottest(lab, data):

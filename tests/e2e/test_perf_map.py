@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from harness import HEAPSNOOP, each_jdk, wait_until
 from harness.containers import in_new_root, java
+from testbed.helper import Helper
 
 
 class Target:
@@ -31,7 +32,7 @@ class Target:
 
     def assert_follows_new_code(self, method):
         address = self.compile(method)
-        wait_until(lambda: self.names(method, address), f"{method} in {self.map}", timeout_s=20)
+        wait_until(lambda: self.names(method, address), f"{method} in {self.map}")
 
 
 @pytest.fixture
@@ -48,6 +49,7 @@ def test_perf_map_writes_the_map_once_and_exits(lab, target):
     assert target.names("churn", address)
     assert "Interpreter" in target.map.read_text()
 
+    Helper(target.jvm.pid).wait_until_idle()
     target.compile("leak")
     assert "Leaky.leak" not in target.map.read_text()
 

@@ -1,10 +1,10 @@
 """The helper's USDT probes, as another tracer sees them."""
 
 import re
-import signal
 
 import pytest
 from harness import HEAPSNOOP, MIB, assert_estimate, each_jdk, wait_until
+from harness.processes import end_bpftrace
 from harness.targets import helpers_in
 from testbed.cache import PROJECT
 from testbed.helper import Helper
@@ -27,8 +27,7 @@ def test_bpftrace_alone_turns_sampling_on(lab, jdk):
         jvm.ask("classes")
     jvm.ask("gc")
     bpftrace.expect(r"^collection System\.gc\(\)$")
-    bpftrace.signal(signal.SIGINT)
-    output = bpftrace.wait().stdout
+    output = end_bpftrace(bpftrace)
 
     assert_estimate(int(re.search(r"^@bytes\[.*Names\$Pair.*\]: (\d+)$", output, re.MULTILINE)[1]), 256 * MIB)
     assert int(re.search(r"^@freed: (\d+)$", output, re.MULTILINE)[1]) > 1000  # of about 1,500 samples
@@ -52,8 +51,7 @@ def test_the_line_from_the_manual_traces_that_jvm_alone(lab, recorded_before):
     jvm.ask("gc")
     jvm.ask("churn 256")
     bystander.ask("classes")
-    bpftrace.signal(signal.SIGINT)
-    output = bpftrace.wait().stdout
+    output = end_bpftrace(bpftrace)
 
     assert_estimate(int(re.search(r"^@bytes\[\[B\]: (\d+)$", output, re.MULTILINE)[1]), 256 * MIB)
     assert "Names" not in output

@@ -2,18 +2,19 @@
 
 import base64
 import json
-import os
 import signal
+import threading
 from collections import Counter
 from pathlib import Path
 
 import pytest
 from harness.daemon import daemon_options, marked_jvm, start_daemon, write_config
 from harness.profiles import read_otlp, read_pyroscope
-from harness.receivers import HANG, Receiver, certificate, fetch, free_address, metric, name_server, wait_for_window
+from harness.receivers import (HANG, Receiver, certificate, fetch, free_address, metric, name_server, own_host,
+                               wait_for_window)
 from harness.statistics import MIB, assert_estimate
 from testbed import receivers
-from testbed.process import wait_until
+from testbed.process import TIMEOUT_S, wait_until
 
 # What the JVM's own sampler may add to chance.
 BIAS = 0.05
@@ -53,7 +54,8 @@ def test_windows_add_up_over_tls_and_secrets_stay_secret(lab, receiver):
     jvm = traced_leak(lab, daemon)
     jvm.ask("churn 512")
     wait_until(lambda: len(daemon.recordings(jvm)) > 1 and pyroscope.profiles, "a rotation")
-    token.write_text("second-secret\n")
+    (lab.dir / "new-token").write_text("second-secret\n")
+    (lab.dir / "new-token").replace(token)
     public = fetch(daemon.address, "/metrics").decode() + Path(f"/proc/{daemon.pid}/cmdline").read_text()
     assert metric(daemon, "heapsnoop_push_failed_requests_total", receiver="otlp") == 0
     for command in ("churn 512", "leak 64", "gc"):
@@ -96,6 +98,34 @@ def test_each_receiver_has_its_own_retry_rules(lab, receiver):
     assert (outcomes(daemon, "pyroscope", "rejected"), outcomes(daemon, "otlp", "rejected")) == (1, 2)
 
 
+def test_pushes_of_two_jvms_overlap_and_those_of_one_never_do(lab, receiver):
+    in_flight, together, both = [], threading.Event(), threading.Event()
+
+    def read_slowly(*request):
+        profile = read_pyroscope(*request)
+        in_flight.append(pid := profile.labels["pid"])
+        if len(set(in_flight)) == 2:
+            both.set()
+        if together.is_set():
+            both.wait(TIMEOUT_S)
+        assert in_flight.count(pid) == 1
+        in_flight.remove(pid)
+        return profile
+
+    pyroscope = receiver(read_slowly).start()
+    daemon = start_daemon(lab, pyroscope.table("pyroscope", timeout="10m"), window="100ms")
+    pids = {str(traced_leak(lab, daemon).pid) for _ in range(2)}
+    wait_until(lambda: {each.labels["pid"] for each in pyroscope.profiles if each.total("inuse_space")} == pids,
+               "each JVM to have a profile in every window")
+    together.set()
+    assert both.wait(TIMEOUT_S)
+    daemon.stop()
+    for pid in pids:
+        profiles = [profile for profile in pyroscope.profiles if profile.labels["pid"] == pid]
+        assert all(earlier.start_ns < later.start_ns for earlier, later in zip(profiles, profiles[1:]))
+        assert_estimate(sum(profile.total("alloc_space", "Leaky.leak") for profile in profiles), 64 * MIB, bias=BIAS)
+
+
 def test_a_receiver_that_is_down_or_slow_costs_only_what_the_queue_cannot_hold(lab, receiver):
     down, slow = receiver(read_pyroscope), receiver(read_otlp).start()
     slow.usual_answer = HANG
@@ -109,6 +139,7 @@ def test_a_receiver_that_is_down_or_slow_costs_only_what_the_queue_cannot_hold(l
 
     down.start()
     slow.usual_answer = 200
+    wait_until(lambda: slow.profiles, "the end of the pause between tries, in which a last profile would expire")
     jvm.ask("gc")
     daemon.stop()
     for each in (down, slow):
@@ -136,7 +167,7 @@ def test_a_wrong_certificate_gets_nothing_until_a_reload_trusts_it(lab, receiver
 def test_names_resolve_and_the_systems_authorities_are_found(lab, receiver):
     trusted = certificate(lab, "trusted", "DNS:in-hosts.test,DNS:in-dns.test")
     pyroscope, otlp = (receiver(read, certificate=trusted).start() for read in (read_pyroscope, read_otlp))
-    dns = f"127.53.{os.getpid() >> 8 & 255}.{os.getpid() & 255}"
+    dns = own_host()
     # Another distribution's layout, with sources of names that a static executable cannot load.
     (bundle := lab.dir / "etc/pki/tls/certs/ca-bundle.crt").parent.mkdir(parents=True)
     bundle.write_text(trusted.read_text())
@@ -181,7 +212,7 @@ def test_the_opentelemetry_collector_takes_the_profiles(lab):
     jvm = traced_leak(lab, daemon)
     jvm.ask("churn 512")
     wait_for_window(daemon, jvm)
-    wait_until(lambda: outcomes(daemon, "otlp", "sent"), "a push", 30)
+    wait_until(lambda: outcomes(daemon, "otlp", "sent"), "a push")
     assert outcomes(daemon, "otlp", "rejected") == 0
     daemon.stop()
     collector.signal(signal.SIGTERM)

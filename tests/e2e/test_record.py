@@ -2,14 +2,13 @@
 
 import os
 import pwd
-import re
 import shlex
 import shutil
 import signal
-from pathlib import Path
 
 import pytest
 from harness import GIB, HEAPSNOOP, KIB, MIB, assert_covers, assert_estimate, each_jdk, site_row
+from harness.processes import bpf_program_ids
 
 INTERVALS = {"128k": 128 * KIB, "2m": 2 * MIB}
 
@@ -75,11 +74,6 @@ def test_killing_one_recording_leaves_the_other_unchanged(lab, jdk, killed, kept
 
     assert_totals(lab, survivor.stop(), INTERVALS[kept], 1 * GIB, 256 * MIB)
     jvm.finish()
-
-
-def bpf_program_ids(pid):
-    infos = "".join(path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
-    return set(re.findall(r"^prog_id:\s*(\d+)", infos, re.MULTILINE))
 
 
 def test_one_set_of_programs_serves_two_jvms(lab):

@@ -21,6 +21,7 @@ BIAS = 0.05
 
 
 def test_profiles_never_decrease_across_segments(lab):
+    pprof = viewers.pprof()  # It may have to be built, which no request should wait for.
     daemon = start_daemon(lab, rotate_every="2s")
     jvm = daemon.wait_until_tracing(marked_jvm(lab, "Leaky"))
     wait_for_window(daemon, jvm)
@@ -45,7 +46,7 @@ def test_profiles_never_decrease_across_segments(lab):
     with ThreadPoolExecutor() as pool:
         request = pool.submit(fetch, daemon.address, f"{path}&seconds=300")
         url = f"http://{daemon.address}/jvms/{jvm.pid}/debug/pprof/heap"
-        top = lab.start(viewers.pprof(), "-top", url, env={"HOME": str(lab.dir)}).finish().stdout
+        top = lab.start(pprof, "-top", url, env={"HOME": str(lab.dir)}).finish().stdout
         assert "Type: inuse_space" in top and "Leaky.leak" in top
         assert read_pprof(fetch(daemon.address, f"{path}&seconds=1")).total("alloc_space", "Leaky.churn") == 0
         jvm.ask("churn 128")
@@ -75,7 +76,7 @@ def test_prometheus_takes_the_metrics_with_hostile_names(lab):
             status, body = get(address, f"/api/v1/query?query={name}")
             return status == 200 and json.loads(body)["data"]["result"]
 
-    sites = wait_until(lambda: query("heapsnoop_site_live_bytes"), "Prometheus's scrape", 60)
+    sites = wait_until(lambda: query("heapsnoop_site_live_bytes"), "Prometheus's scrape")
     assert len(sites) <= 2
     largest = max(sites, key=lambda site: float(site["value"][1]))["metric"]
     assert largest["service_name"] == 'a"b\\c{}' and largest["site"].startswith("Class<img src=x")
@@ -98,7 +99,7 @@ def test_the_list_says_why_and_bad_clients_hold_nobody_up(lab):
         untraced = json.loads(fetch(daemon.address, "/jvms"))["untraced"]
         return [each for each in untraced if (each["pid"], each["kind"]) == (jvm.pid, "young")]
 
-    (young,) = wait_until(entry, "the JVM in the list", 30)
+    (young,) = wait_until(entry, "the JVM in the list")
     assert "younger than 1 h" in young["reason"]
     assert metric(daemon, "heapsnoop_untraced_jvms", kind="young") == 1
 
@@ -129,7 +130,7 @@ def test_the_health_check_fails_while_the_loop_is_stalled(lab):
     assert ptrace(seize, daemon.pid, None, None) == ptrace(interrupt, daemon.pid, None, None) == 0
     os.waitpid(daemon.pid, 0)
     try:
-        wait_until(lambda: get(daemon.address, "/healthz")[0] == 503, "the check to fail", 60)
+        wait_until(lambda: get(daemon.address, "/healthz")[0] == 503, "the check to fail")
     finally:
         ptrace(detach, daemon.pid, None, None)
-    wait_until(lambda: get(daemon.address, "/healthz")[0] == 200, "the check to pass", 60)
+    wait_until(lambda: get(daemon.address, "/healthz")[0] == 200, "the check to pass")

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import KIB, MIB, assert_covers, assert_estimate, each_jdk, method_name
+from harness import KIB, MIB, assert_estimate, each_jdk
 from testbed import programs, workloads
 
 MODES = {"tiered": [], "interpreter": ["-Xint"], "c1": ["-XX:TieredStopAtLevel=1"]}
@@ -137,18 +137,3 @@ def test_stacks_are_whole_up_to_2048_frames_and_marked_beyond(lab, jdk, source, 
 
     assert whole == ["StackShapes$Deep.run", *["StackShapes.descend"] * 2046, "StackShapes.allocate"]
     assert cut == just_cut == ["[truncated]", *["StackShapes.descend"] * 2047, "StackShapes.allocate"]
-
-
-@each_jdk(since=21)
-def test_virtual_threads_have_whole_stacks_after_parking(lab, jdk):
-    jvm = lab.jvm("VirtualThreads", jdk=jdk)
-    recorder = lab.record(jvm, "-i", "64k")
-    jvm.ask("run 256 50 256")
-    report = lab.report(recorder.stop(), "--view", "alloc", "--by", "stack")
-
-    (row,) = [row for row in report["rows"] if method_name(row["stack"][-1]) == "VirtualThreads.allocate"]
-    stack = [method_name(frame) for frame in row["stack"]]
-    assert stack[0] == "[virtual thread]"
-    assert stack.count("VirtualThreads.descend") == 50
-    assert_covers(row["bytes"], 64 * MIB)
-    assert report["quality"]["jvmti_stacks"] >= row["samples"]

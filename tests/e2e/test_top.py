@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import HEAPSNOOP, MIB, assert_covers, assert_estimate, site_row, wait_until
+from harness.processes import suspend
 from harness.terminal import PROMPT, Terminal
 
 ODD = r"\x1b]0title\x07\x1bc\n" + "\"'\\" + r"\u202e\x00漢字😀"
@@ -113,7 +114,7 @@ def test_the_terminal_is_restored_on_every_way_out(lab):
     before = modes(terminal)
 
     def assert_restored(status):
-        wait_until(lambda: modes(terminal) == before, "the terminal's modes", 10)
+        wait_until(lambda: modes(terminal) == before, "the terminal's modes")
         terminal.type("echo status $?\n")
         terminal.expect(rf"status {status}\n{PROMPT}\s*\Z")
         terminal.run("clear")
@@ -135,7 +136,7 @@ def test_the_terminal_is_restored_on_every_way_out(lab):
     assert_restored(128 + signal.SIGABRT)
 
     open_top(terminal, jvm)
-    jvm.signal(signal.SIGSTOP)
+    suspend(jvm.pid)
     terminal.type("cy")
     terminal.expect("Collecting")
     terminal.press("C-c")

@@ -13,10 +13,12 @@ public class Garbage {
         long a, b, c, d, e;
     }
 
-    static Node tail = new Node();
+    static Node tail;
 
     static void queue(int mib) {
-        for (long i = (long) mib << 14; i > 0; i--) tail = tail.next = new Node();
+        tail = new Node();
+        for (long i = (long) mib << 14; i > 1; i--) tail = tail.next = new Node();
+        tail = null;
     }
 
     static void arrays(int mib) {

@@ -27,8 +27,6 @@ public class Generations {
                 for (int i = 0; i < 3; i++) churn();
             }))
             .action("huge", arguments -> huge(Integer.parseInt(arguments[0])))
-            // Lets the helper see one concurrent cycle end before the next begins.
-            .action("rest", arguments -> Thread.sleep(300))
             .action("release", arguments -> {
                 while (heldCount > 0) held[--heldCount] = null;
             })

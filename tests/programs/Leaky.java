@@ -15,6 +15,7 @@ public class Leaky {
             leak();
             for (int j = 0; j < churnKibPerLeak; j++) churn();
         }
+        sink = null;
     }
 
     static int kib(String mib) { return Integer.parseInt(mib) << 10; }
@@ -25,6 +26,7 @@ public class Leaky {
             .action("hidden-leak", arguments -> run(kib(arguments[0]), 100))
             .action("churn", arguments -> {
                 for (int i = kib(arguments[0]); i > 0; i--) churn();
+                sink = null;
             })
             .action("release", arguments -> kept.clear())
             .serve();

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from testbed import jdks, programs
 from testbed.cache import HEAPSNOOP
-from testbed.process import wait_until
+
+from .processes import descendant
 
 NOBODY = 65534
 
@@ -50,25 +51,6 @@ def in_new_root(lab, setup="", jdk=jdks.DEFAULT):
              "classes": programs.classpath(lab.jdk())}
     script = _ENTER_ROOT.format(**{name: shlex.quote(str(path)) for name, path in paths.items()})
     return ["unshare", "--mount", "sh", "-ec", f'{script}\n{setup}\nexec "$@"', "sh"]
-
-
-def descendant(ancestor, name="java"):
-    """Waits for a process of that name below a pid, and returns its pid."""
-    def search():
-        parents, names = {}, {}
-        for stat in Path("/proc").glob("[0-9]*/stat"):
-            try:
-                front, _, back = stat.read_text(errors="replace").rpartition(")")
-            except OSError:
-                continue
-            pid = int(stat.parent.name)
-            parents[pid], names[pid] = int(back.split()[1]), front.partition("(")[2]
-        family = [ancestor]
-        for member in family:
-            family += [pid for pid, parent in parents.items() if parent == member]
-        return next((pid for pid in family[1:] if names[pid] == name), None)
-
-    return wait_until(search, f"{name} below {ancestor}")
 
 
 class Container:

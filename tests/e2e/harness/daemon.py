@@ -3,10 +3,11 @@
 import json
 import re
 import signal
+import time
 
 from testbed import daemon as plain
 from testbed.cache import HEAPSNOOP
-from testbed.process import Process
+from testbed.process import Process, wait_until
 
 
 def mark(lab):
@@ -43,6 +44,12 @@ class Daemon(Process):
         """The paths of that JVM's files so far, oldest first."""
         return re.findall(rf"^recording process {jvm.pid} into (.*)$", self.stderr, re.MULTILINE)
 
+    def wait_for_rotation(self, jvm):
+        """Returns the path of the file that was the newest."""
+        before = self.recordings(jvm)
+        wait_until(lambda: len(self.recordings(jvm)) > len(before), "a rotation")
+        return before[-1]
+
     def stop(self):
         self.signal(signal.SIGTERM)
         return self.wait()
@@ -55,3 +62,15 @@ def start_daemon(lab, tables="", prefix=(), env=None, **settings):
     daemon.address = plain.address(daemon)
     daemon.dir = lab.dir / "store"
     return daemon
+
+
+def collect_on_record(lab, daemon, jvm):
+    """Has the JVM collect, and returns once its newest file knows of that, which is some time after its answer."""
+    def has_arrived():
+        report = lab.report(daemon.recordings(jvm)[-1])
+        basis = report["collections"]["old_basis"]
+        return basis and report["recording"]["start_unix_ns"] + basis["start_ns"] > asked_ns
+
+    asked_ns = time.time_ns()
+    jvm.ask("gc")
+    wait_until(has_arrived, "the collection in the recording")

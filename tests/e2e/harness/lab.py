@@ -1,6 +1,5 @@
 import json
 import os
-import select
 import shutil
 import signal
 import tempfile
@@ -9,7 +8,9 @@ from pathlib import Path
 import pytest
 from testbed import jdks, programs
 from testbed.cache import HEAPSNOOP
-from testbed.process import TIMEOUT_S, Process
+from testbed.process import Process, wait_until
+
+from .processes import working_in
 
 
 class Recorder(Process):
@@ -28,11 +29,16 @@ class Lab:
 
     def __init__(self):
         # Not tmp_path, which other users cannot enter.
-        self.dir = Path(tempfile.mkdtemp(prefix="heapsnoop-test-"))
+        self.dir = Path(tempfile.mkdtemp(prefix="heapsnoop-test-")).resolve()
         self.dir.chmod(0o755)
         self.keep_files = False
         self._processes = []
-        self._dependants = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
 
     def jdk(self, version=jdks.DEFAULT):
         """Skips the test if that JDK is missing, except in CI."""
@@ -87,10 +93,6 @@ class Lab:
         lines = self.heapsnoop("report", recording, "--format", "collapsed", *options).stdout.splitlines()
         return {tuple(frames.split(";")): int(value) for frames, value in (line.rsplit(" ", 1) for line in lines)}
 
-    def outlast(self, pid):
-        """For a process that ends once the lab's own are killed, and may write to the directory until then."""
-        self._dependants.append(os.pidfd_open(pid))
-
     def transcript(self):
         return "\n".join(f"$ {process}\n[status {process.status}]\n{process.stdout[-1500:]}{process.stderr[-3000:]}"
                          for process in self._processes)
@@ -98,9 +100,8 @@ class Lab:
     def close(self):
         for process in reversed(self._processes):
             process.kill()
-        for pidfd in self._dependants:
-            assert select.select([pidfd], [], [], TIMEOUT_S)[0], "a process has outlived the test"
-            os.close(pidfd)
+        # Their children may still write here, as a shell saves its history when it is hung up on.
+        wait_until(lambda: not working_in(self.dir), f"the last process in {self.dir} to end")
         crash_logs = list(self.dir.glob("hs_err_pid*.log"))
         assert not crash_logs, f"a JVM crashed: {crash_logs[0]}\n{crash_logs[0].read_text(errors='replace')[:4000]}"
         if not self.keep_files:

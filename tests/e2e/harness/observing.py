@@ -19,9 +19,16 @@ def jcmd(lab, jvm, *command):
 
 
 def jni_references(lab, jvm):
-    """The numbers of global and of weak references."""
-    found = re.search(r"JNI global refs: (\d+), weak refs: (\d+)", jcmd(lab, jvm, "Thread.print"))
-    return int(found[1]), int(found[2])
+    """The numbers of global and of weak references, once they are steady: a compilation holds some while it lasts."""
+    readings = []
+
+    def is_steady():
+        found = re.search(r"JNI global refs: (\d+), weak refs: (\d+)", jcmd(lab, jvm, "Thread.print"))
+        readings.append((int(found[1]), int(found[2])))
+        return readings[-1] in readings[:-1]
+
+    wait_until(is_steady, "the number of JNI references to settle")
+    return readings[-1]
 
 
 def note_kinds(report):

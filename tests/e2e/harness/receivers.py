@@ -3,6 +3,7 @@
 import http.client
 import http.server
 import json
+import os
 import re
 import socket
 import socketserver
@@ -13,7 +14,7 @@ import traceback
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from testbed.process import wait_until
+from testbed.process import TIMEOUT_S, wait_until
 
 HANG = "hang"
 
@@ -125,14 +126,19 @@ def name_server(address):
             server.shutdown()
 
 
+def own_host():
+    """A loopback address for this worker alone, so that no other's server or connection takes a port on it."""
+    return ".".join(map(str, [127, *(os.getpid() | 1 << 23).to_bytes(3, "big")]))
+
+
 def free_address():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return f"127.0.0.1:{server.getsockname()[1]}"
+    with socket.create_server((own_host(), 0)) as server:
+        return f"{own_host()}:{server.getsockname()[1]}"
 
 
 def get(address, path, method="GET"):
     """The status and the body."""
-    connection = http.client.HTTPConnection(address, timeout=60)
+    connection = http.client.HTTPConnection(address, timeout=TIMEOUT_S)
     try:
         connection.request(method, path)
         response = connection.getresponse()
@@ -157,4 +163,4 @@ def metric(daemon, name, **labels):
 def wait_for_window(daemon, jvm):
     """Returns when the server has all that the JVM has done so far."""
     after = time.time() + 0.3
-    wait_until(lambda: metric(daemon, "heapsnoop_jvm_window_end_time_seconds", pid=jvm.pid) > after, "a window", 60)
+    wait_until(lambda: metric(daemon, "heapsnoop_jvm_window_end_time_seconds", pid=jvm.pid) > after, "a window")

@@ -11,10 +11,6 @@ def helpers_in(pid):
     return set(re.findall(r"/\S*/libheapsnoop[^/\s]*\.so", Path(f"/proc/{pid}/maps").read_text()))
 
 
-def threads_of(pid):
-    return [comm.read_text().strip() for comm in Path(f"/proc/{pid}/task").glob("*/comm")]
-
-
 def refusal(process, cause):
     """Checks that heapsnoop has failed with one sentence of cause and remedy, and returns it."""
     process.finish(1)

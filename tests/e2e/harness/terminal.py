@@ -21,7 +21,6 @@ class Terminal:
         wait_until(self._socket.exists, "tmux")
         self.tmux("new-session", "-d", "-x", columns, "-y", rows, "-c", lab.dir, "env", f"PATH={env['PATH']}",
                   f"PS1={PROMPT} ", *shell)
-        lab.outlast(int(self.show("pane_pid")))  # A shell saves its history when it is hung up on.
         self.expect(PROMPT)
 
     def tmux(self, *arguments):
@@ -49,6 +48,6 @@ class Terminal:
     def expect(self, pattern):
         """Waits for a match on the screen, in which ^ and $ match at each line, and returns it."""
         try:
-            return wait_until(lambda: re.search(pattern, self.screen(), re.MULTILINE), repr(pattern), 30)
+            return wait_until(lambda: re.search(pattern, self.screen(), re.MULTILINE), repr(pattern))
         except TimeoutError as error:
             raise TimeoutError(f"{error}:\n{self.screen()}") from None
