@@ -62,17 +62,27 @@ static __always_inline bool still_there(const struct hs_layout* layout, __u64 pc
     return (__u32)words[0] == (__u32)((detail & ~HS_COMPILED) >> 32) && state <= LAST_RUNNABLE_STATE;
 }
 
-static __always_inline bool find_cached(const struct hs_jvm* jvm, struct walk* walk, struct call_site* site) {
+static __always_inline bool find_entry(const struct hs_jvm* jvm, const struct walk* walk, struct call_site* site,
+                                       __u32* entry) {
     struct call_site* callee = entry_at(&call_sites, walk->call_site);
     if (!callee) return false;
-    __u32 entry = callee->last_caller;
-    if (!holds(jvm, entry, walk->pc, site)) {
-        const __u32* indexed = index_entry(jvm, walk->pc);
-        if (!indexed || !holds(jvm, entry = *indexed, walk->pc, site)) return false;
-        callee->last_caller = entry;
-    }
+    if (holds(jvm, *entry = callee->last_caller, walk->pc, site)) return true;
+    const __u32* indexed = index_entry(jvm, walk->pc);
+    if (!indexed || !holds(jvm, *entry = *indexed, walk->pc, site)) return false;
+    callee->last_caller = *entry;
+    return true;
+}
+
+static __always_inline bool is_current(const struct hs_jvm* jvm, const struct walk* walk,
+                                       const struct call_site* site) {
+    return site->epoch == (__u32)walk->site_epoch && (walk->site_epoch || !jvm->layout.has_sweeper);
+}
+
+static __always_inline bool find_cached(const struct hs_jvm* jvm, struct walk* walk, struct call_site* site) {
+    __u32 entry = 0;
+    if (!find_entry(jvm, walk, site, &entry)) return false;
     walk->call_site = entry;
-    if (site->epoch == (__u32)walk->site_epoch && (walk->site_epoch || !jvm->layout.has_sweeper)) return true;
+    if (is_current(jvm, walk, site)) return true;
     if (!jvm->layout.has_sweeper || (site->detail && !still_there(&jvm->layout, walk->pc, site->detail))) return false;
     struct call_site* cached = entry_at(&call_sites, entry);
     if (cached) {

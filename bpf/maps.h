@@ -111,27 +111,38 @@ static __always_inline __u64 mix(__u64 hash, __u64 value) {
     return hash ^ hash >> 29;
 }
 
-// Unlike bpf_probe_read_user, this also reads pages that are swapped out or marked by NUMA balancing.
+// The second way also reads pages that are swapped out or marked by NUMA balancing. The first is much quicker with
+// CONFIG_HARDENED_USERCOPY, which otherwise looks up the map's memory in a tree, under a lock.
 static __always_inline bool read_jvm(void* to, __u32 bytes, __u64 address) {
-    return bpf_copy_from_user(to, bytes, (const void*)address) == 0;
+    return bpf_probe_read_user(to, bytes, (const void*)address) == 0 ||
+           bpf_copy_from_user(to, bytes, (const void*)address) == 0;
+}
+
+// A sample runs on cold caches. Loads that are started together wait together.
+static __always_inline void warm(const void* address) {
+    if (address) *(const volatile char*)address;
 }
 
 static __always_inline __u64 ring_backlog(void) { return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA); }
 
 // How full the ring is, or this JVM's share of it, in 64ths.
-static __always_inline __u64 pressure(const struct hs_jvm* jvm) {
-    const __u64 of_ring = ring_backlog() * 64 / ring_bytes, of_share = jvm->unread_bytes * 64 / jvm->ring_share_bytes;
+static __always_inline __u64 pressure(const struct hs_jvm* jvm, __u64 backlog) {
+    const __u64 of_ring = backlog * 64 / ring_bytes, of_share = jvm->unread_bytes * 64 / jvm->ring_share_bytes;
     return of_ring > of_share ? of_ring : of_share;
 }
 
 // The loader polls, since a wake-up costs the JVM more than the rest of a sample. It is woken once it falls behind.
-static __always_inline bool send(struct hs_jvm* jvm, void* record, __u64 bytes) {
+static __always_inline bool send_behind(__u64 backlog, struct hs_jvm* jvm, void* record, __u64 bytes) {
     if (jvm->unread_bytes + bytes > jvm->ring_share_bytes) return false;
     jvm->unread_bytes += bytes;
-    const __u64 flags = ring_backlog() > ring_bytes / 8 || jvm->unread_bytes > jvm->ring_share_bytes / 8
+    const __u64 flags = backlog > ring_bytes / 8 || jvm->unread_bytes > jvm->ring_share_bytes / 8
                             ? BPF_RB_FORCE_WAKEUP
                             : BPF_RB_NO_WAKEUP;
     return bpf_ringbuf_output(&ring, record, bytes, flags) == 0;
+}
+
+static __always_inline bool send(struct hs_jvm* jvm, void* record, __u64 bytes) {
+    return send_behind(ring_backlog(), jvm, record, bytes);
 }
 
 static __always_inline void wake_loader(void) {

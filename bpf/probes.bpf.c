@@ -6,8 +6,8 @@ char LICENSE[] SEC("license") = "GPL";
 
 // The interval doubles with each 64th of the ring past the half. A loader that falls behind gets fewer and heavier
 // samples, and the ring does not fill.
-static __always_inline __u64 lag_interval(const struct hs_jvm* jvm) {
-    const __u64 filled = pressure(jvm);
+static __always_inline __u64 lag_interval(const struct hs_jvm* jvm, __u64 backlog) {
+    const __u64 filled = pressure(jvm, backlog);
     if (filled < 32) return jvm->interval_bytes;
     const __u64 doublings = filled - 31;
     return jvm->interval_bytes << (doublings < 32 ? doublings : 32);
@@ -23,31 +23,38 @@ static __always_inline bool send_text(struct hs_jvm* jvm, struct scratch* scratc
     return send(jvm, &scratch->text, offsetof(struct hs_text_record, bytes) + length);
 }
 
+static __always_inline __u64* known_text(const struct hs_jvm* jvm, const struct hs_text* text) {
+    return known_slot(&known_texts, KNOWN_TEXTS, mix(jvm->salt, text->key));
+}
+
 // An id counts as known only once its record is in the ring.
 static __always_inline __u64 text_id(struct hs_jvm* jvm, struct scratch* scratch, const struct hs_text* text) {
     const __u64 id = mix(jvm->salt, text->key);
-    __u64* known = known_slot(&known_texts, KNOWN_TEXTS, id);
+    __u64* known = known_text(jvm, text);
     if (known && *known != id && scratch && send_text(jvm, scratch, text, HS_RECORD_TEXT, id)) *known = id;
     return id;
 }
 
-static __noinline __u64 stack_id(struct hs_jvm* jvm, struct scratch* scratch, __u64 class_epoch) {
-    const __u64 id = mix(scratch->walk.hash, scratch->stack.flags);
-    __u64* known = known_slot(&known_stacks, KNOWN_STACKS, id);
-    if (!known || *known == id) return id;
+static __noinline bool send_stack(struct hs_jvm* jvm, struct scratch* scratch, __u64 id, __u64 class_epoch) {
     __u64 depth = scratch->walk.depth;
     barrier_var(depth);
-    if (depth > HS_MAX_FRAMES) return 0;
+    if (depth > HS_MAX_FRAMES) return false;
     scratch->stack.record = (struct hs_record){HS_RECORD_STACK, jvm->session};
     scratch->stack.id = id;
     scratch->stack.class_epoch = class_epoch;
     scratch->stack.code_epoch = scratch->walk.code_epoch;
     if (!send(jvm, &scratch->stack, offsetof(struct hs_stack_record, frames) + depth * sizeof(struct hs_frame)))
-        return 0;
-    *known = id;
+        return false;
     if (jvm->unloads_classes && !jvm->has_new_stacks) wake_loader();
     jvm->has_new_stacks = 1;
-    return id;
+    return true;
+}
+
+static __always_inline __u64 stack_id(struct hs_jvm* jvm, struct scratch* scratch, __u64 class_epoch) {
+    const __u64 id = mix(scratch->walk.hash, scratch->stack.flags);
+    __u64* known = known_slot(&known_stacks, KNOWN_STACKS, id);
+    if (!known || *known == id) return id;
+    return send_stack(jvm, scratch, id, class_epoch) ? *known = id : 0;
 }
 
 // The object comes first in the helper's struct and last in the record's, so one copy of it serves both.
@@ -111,7 +118,12 @@ static __always_inline int on_alloc(struct hs_jvm* jvm, struct pt_regs* register
     struct hs_object* object = &sample.alloc.object;
     if (!read_jvm(&sample.alloc, sizeof sample.alloc, SIXTH_ARGUMENT(registers))) return 0;
     if (sample.alloc.priority_bytes < jvm->interval_bytes) return 0;
-    const __u64 interval = lag_interval(jvm);
+    warm(known_text(jvm, &sample.alloc.type));
+    warm(known_text(jvm, &sample.alloc.thread_name));
+    warm(live_entry(jvm, object->watch_slot));
+    warm(entry_at(&call_sites, 0));
+    const __u64 backlog = ring_backlog();
+    const __u64 interval = lag_interval(jvm, backlog);
     if (sample.alloc.priority_bytes < interval) {
         __sync_fetch_and_add(&jvm->thinned_samples, 1);
         return 0;
@@ -131,7 +143,7 @@ static __always_inline int on_alloc(struct hs_jvm* jvm, struct pt_regs* register
         take_stacks(jvm, scratch, &sample);
         release_scratch(scratch);
     }
-    if (!send(jvm, &sample.record, sizeof sample.record)) {
+    if (!send_behind(backlog, jvm, &sample.record, sizeof sample.record)) {
         __sync_fetch_and_add(&jvm->lost_samples, 1);
         __sync_fetch_and_add(&jvm->lost_bytes, object->weight_bytes);
     } else if (object->watch_weight_bytes) {
@@ -197,7 +209,7 @@ static __always_inline int on_batch(struct hs_jvm* jvm, struct pt_regs* register
         record->record = (struct hs_record){HS_RECORD_BATCH, jvm->session};
         __u64 kept = record->batch.header.count;
         barrier_var(kept);
-        if (kept <= HS_BATCH_CHANGES && pressure(jvm) < 32) {
+        if (kept <= HS_BATCH_CHANGES && pressure(jvm, ring_backlog()) < 32) {
             send(jvm, record, offsetof(struct hs_batch_record, batch.changes) + kept * sizeof(struct hs_change));
         }
     }

@@ -7,6 +7,7 @@
 
 // Stubs and entry frames take steps too.
 #define MAX_STEPS (4 * HS_MAX_FRAMES)
+#define FRAMES_PER_STEP 8
 #define GO_ON 0
 #define STOP 1
 
@@ -15,20 +16,24 @@ struct walker {
     struct scratch* scratch;
 };
 
-// Points at a copy of `bytes` of the stack, at most 128. The walk moves upwards, so the window starts at the address.
+// Points at a copy of `bytes` of the stack, at most 128, if the window holds them.
+static __always_inline const void* in_window(struct scratch* scratch, __u64 address, __u64 bytes) {
+    __u64 offset = address - scratch->walk.window_start;
+    barrier_var(offset);
+    return offset < WINDOW_BYTES && address + bytes <= scratch->walk.window_end ? scratch->window + offset : NULL;
+}
+
+// The same, after moving the window if need be. The walk goes upwards, so it starts at the address.
 static __always_inline const void* view_stack(struct scratch* scratch, __u64 address, __u64 bytes) {
     struct walk* walk = &scratch->walk;
-    if (address < walk->window_start || address + bytes > walk->window_end) {
-        if (address + bytes > walk->stack_end) return NULL;
-        __u64 length = walk->stack_end - address;
-        if (length > WINDOW_BYTES) length = WINDOW_BYTES;
-        if (!read_jvm(scratch->window, length, address)) return NULL;
-        walk->window_start = address;
-        walk->window_end = address + length;
-    }
-    __u64 offset = address - walk->window_start;
-    barrier_var(offset);
-    return offset < WINDOW_BYTES ? scratch->window + offset : NULL;
+    const void* copy = in_window(scratch, address, bytes);
+    if (copy || address + bytes > walk->stack_end) return copy;
+    __u64 length = walk->stack_end - address;
+    if (length > WINDOW_BYTES) length = WINDOW_BYTES;
+    if (!read_jvm(scratch->window, length, address)) return NULL;
+    walk->window_start = address;
+    walk->window_end = address + length;
+    return scratch->window;
 }
 
 static __always_inline bool add_frame(struct scratch* scratch, __u64 where, __u64 detail) {
@@ -93,25 +98,52 @@ static __always_inline long pop_interpreted(struct scratch* scratch) {
     return GO_ON;
 }
 
+static __always_inline bool pop_site(struct scratch* scratch, const struct call_site* site,
+                                     const struct frame_link* link) {
+    struct walk* walk = &scratch->walk;
+    if ((site->detail && !add_frame(scratch, walk->pc, site->detail)) || !link) return false;
+    walk->sp += site->frame_bytes;
+    walk->pc = link->return_pc;
+    walk->fp = link->caller_fp;
+    return true;
+}
+
+static __always_inline __u64 link_address(const struct walk* walk, const struct call_site* site) {
+    return walk->sp + site->frame_bytes - sizeof(struct frame_link);
+}
+
 static __always_inline long pop_compiled(const struct hs_jvm* jvm, struct scratch* scratch) {
     struct walk* walk = &scratch->walk;
     struct call_site site;
     if (!find_cached(jvm, walk, &site) && !look_up(jvm, walk, &site, scratch->blob)) return STOP;
-    if (site.detail && !add_frame(scratch, walk->pc, site.detail)) return STOP;
-    walk->sp += site.frame_bytes;
-    const struct frame_link* link = view_stack(scratch, walk->sp - sizeof *link, sizeof *link);
-    if (!link) return STOP;
-    walk->pc = link->return_pc;
-    walk->fp = link->caller_fp;
-    return GO_ON;
+    const struct frame_link* link = view_stack(scratch, link_address(walk, &site), sizeof *link);
+    return pop_site(scratch, &site, link) ? GO_ON : STOP;
 }
 
+// The usual case, which needs no call.
+static __always_inline bool pop_familiar(const struct hs_jvm* jvm, struct scratch* scratch) {
+    struct walk* walk = &scratch->walk;
+    struct call_site site;
+    __u32 entry = 0;
+    if (!find_entry(jvm, walk, &site, &entry) || !is_current(jvm, walk, &site)) return false;
+    const struct frame_link* link = in_window(scratch, link_address(walk, &site), sizeof *link);
+    if (!link) return false;
+    walk->call_site = entry;
+    return pop_site(scratch, &site, link);
+}
+
+// Where the kernel guards its returns against speculation, each costs more than a frame. So a step takes several.
 static long step(__u32 iteration, struct walker* walker) {
-    const struct hs_layout* layout = &walker->jvm->layout;
-    const __u64 pc = walker->scratch->walk.pc;
-    if (pc >= layout->interpreter_low && pc < layout->interpreter_high) return pop_interpreted(walker->scratch);
-    if (pc == layout->call_stub_return) return pop_entry(walker->jvm, walker->scratch);
-    return pop_compiled(walker->jvm, walker->scratch);
+    const struct hs_jvm* jvm = walker->jvm;
+    struct scratch* scratch = walker->scratch;
+#pragma nounroll
+    for (int i = 0; i < FRAMES_PER_STEP; i++) {
+        const __u64 pc = scratch->walk.pc;
+        if (pc >= jvm->layout.interpreter_low && pc < jvm->layout.interpreter_high) return pop_interpreted(scratch);
+        if (pc == jvm->layout.call_stub_return) return pop_entry(jvm, scratch);
+        if (!pop_familiar(jvm, scratch)) return pop_compiled(jvm, scratch);
+    }
+    return GO_ON;
 }
 
 // Leaves the frames and flags in `scratch->stack`, and their number and hash in `scratch->walk`.

@@ -9,6 +9,10 @@ target_include_directories(helper SYSTEM PRIVATE ${JVMTI_INCLUDE} ${JVMTI_INCLUD
 target_compile_options(helper PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-O2;-fno-exceptions;-fno-rtti;-fno-stack-protector;-fvisibility=hidden;-U_FORTIFY_SOURCE>")
 target_link_options(helper PRIVATE -nostdlib -Wl,-z,nodelete,-z,now,-z,noexecstack,--hash-style=both)
+# As one unit, so that the path of a sample is one stretch of code.
+file(GLOB core CONFIGURE_DEPENDS *.cpp)
+set_source_files_properties(${core} PROPERTIES UNITY_GROUP core)
+set_target_properties(helper PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_target_properties(helper PROPERTIES OUTPUT_NAME heapsnoop LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 set(image ${CMAKE_CURRENT_BINARY_DIR}/libheapsnoop.so)

@@ -24,8 +24,10 @@ uintptr_t compiles_counter;
 
 uint64_t to_bytes(double bytes) { return static_cast<uint64_t>(std::min(bytes + 0.5, 0x1p51)); }
 
-[[gnu::noinline]] void fire(JNIEnv* jni, jthread thread, jobject object, jclass type, uint64_t size_bytes,
+[[gnu::noinline, gnu::flatten]] void fire(JNIEnv* jni, jthread thread, jobject object, jclass type, uint64_t size_bytes,
                             const sampler::Weight& weight, uint32_t interval_bytes) {
+    ClassName::prefetch(type);
+    watched::Admission::prefetch();
     const JavaThread java_thread(jni);
     const ThreadIdentity identity(jni, thread);
     const ClassName class_name(jni, type);
@@ -78,7 +80,7 @@ void configure(uint32_t interval_bytes, bool always_jvmti_stacks) {
 
 bool idle() { return in_flight == 0; }
 
-void JNICALL on_sample(jvmtiEnv*, JNIEnv* jni, jthread thread, jobject object, jclass type, jlong size_bytes) {
+[[gnu::flatten]] void JNICALL on_sample(jvmtiEnv*, JNIEnv* jni, jthread thread, jobject object, jclass type, jlong size_bytes) {
     const sampler::Weight weight = sampler::weigh(JavaThread(jni), raw_address(object), size_bytes);
     const uint32_t interval_bytes = keep_interval.load(std::memory_order_relaxed);
     if (weight.priority_bytes < interval_bytes) return;

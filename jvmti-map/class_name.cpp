@@ -20,7 +20,9 @@ struct alignas(64) KnownClass {
 
 // Placed by the address of the class's mirror. Once it is full of classes that have moved or gone, JVMTI is asked.
 constexpr size_t kKnownClasses = 2048, kProbes = 3;
-KnownClass known_classes[kKnownClasses + kProbes];
+HS_APART KnownClass known_classes[kKnownClasses + kProbes];
+
+KnownClass* home_of(uintptr_t mirror) { return &known_classes[mix(mirror, 0) % kKnownClasses]; }
 
 void fill(KnownClass& entry, JNIEnv* jni, jclass type, const hs_text& text) {
     if (text.length >= sizeof entry.signature || entry.taken.exchange(true)) return;
@@ -39,7 +41,7 @@ ClassName::ClassName(JNIEnv* jni, jclass type) {
     const uintptr_t mirror = raw_address(type);
     KnownClass* vacant = nullptr;
     if (edges % 2 == 0 && heap::tracking() == heap::Tracking::kInPause) {
-        KnownClass* first = &known_classes[mix(mirror, 0) % kKnownClasses];
+        KnownClass* first = home_of(mirror);
         for (KnownClass* entry = first; entry != first + kProbes && vacant == nullptr; entry++) {
             jweak known = entry->type;
             if (known == nullptr) {
@@ -54,6 +56,8 @@ ClassName::ClassName(JNIEnv* jni, jclass type) {
     text_ = describe_text(signature_.get() != nullptr ? signature_.get() : "");
     if (vacant != nullptr) fill(*vacant, jni, type, text_);
 }
+
+void ClassName::prefetch(jclass type) { __builtin_prefetch(home_of(raw_address(type))); }
 
 void ClassName::forget_all(JNIEnv* jni) {
     for (KnownClass& entry : known_classes) {

@@ -10,6 +10,8 @@ class ClassName {
 public:
     ClassName(JNIEnv* jni, jclass type);
 
+    static void prefetch(jclass type);
+
     /// Valid while this lives.
     const hs_text& text() const { return text_; }
 

@@ -13,6 +13,9 @@
 
 extern "C" JNIEXPORT hs_state heapsnoop_state __asm__(HS_STATE_SYMBOL);
 
+// For large variables. A sample runs on cold caches, so the small ones that it reads should lie together.
+#define HS_APART [[gnu::section(".lbss")]]
+
 namespace helper {
 
 /// Lives as long as the JVM: disposing of an environment races with the events that it is posting.

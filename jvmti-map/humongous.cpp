@@ -20,7 +20,8 @@ struct List {
         for (size_t i = 0; i < count; i++) shapes[i] = load<uint64_t>(addresses[i] + sizeof(uint64_t));
     }
     size_t count_before(size_t end, uint64_t shape) const { return std::count(shapes, shapes + end, shape); }
-} before, after;
+};
+HS_APART List before, after;
 
 }  // namespace
 

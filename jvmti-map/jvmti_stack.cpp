@@ -12,7 +12,7 @@ namespace {
 
 // Direct-mapped: a collision only makes a frame be named again.
 constexpr size_t kKnownFrames = 1 << 16;
-std::atomic<uint64_t> known_frames[kKnownFrames];
+HS_APART std::atomic<uint64_t> known_frames[kKnownFrames];
 std::atomic<uint64_t> frame_salt;
 
 jint line_of(const jvmtiFrameInfo& frame) {

@@ -14,7 +14,7 @@ namespace {
 
 constexpr size_t kMaxLeases = 32;
 
-Lease table[kMaxLeases];
+HS_APART Lease table[kMaxLeases];
 size_t count;
 int door = -1, outer_door = -1;
 

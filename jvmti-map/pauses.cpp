@@ -29,8 +29,8 @@ struct Pause {
     bool overflowed;
 };
 
-Queue<Finding, 2 * HS_MAX_WATCHED> findings;
-Queue<Pause, 1024> ended;
+HS_APART Queue<Finding, 2 * HS_MAX_WATCHED> findings;
+HS_APART Queue<Pause, 1024> ended;
 
 // The VM thread's own.
 constexpr uint64_t kSameOperationNs = 200'000'000;
@@ -42,7 +42,7 @@ uint64_t marking_pauses_ns[2];
 
 // The helper's thread's own.
 constexpr uint32_t kRemembered = 8;
-hs_gc remembered[kRemembered];
+HS_APART hs_gc remembered[kRemembered];
 uint32_t reported_count;
 
 void note(uint32_t index, hs_batch_kind kind, bool promoted = false) {

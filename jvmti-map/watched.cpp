@@ -7,7 +7,7 @@
 
 namespace helper::watched {
 
-Table table;
+HS_APART Table table;
 
 namespace {
 
@@ -20,7 +20,7 @@ uint64_t last_busy_ns;
 
 // A stack of free entries. The head is an index plus one, under a counter that defeats ABA.
 std::atomic<uint64_t> free_head;
-std::atomic<uint32_t> next_free[HS_MAX_WATCHED];
+HS_APART std::atomic<uint32_t> next_free[HS_MAX_WATCHED];
 
 uint64_t next_head(uint64_t head, uint32_t link) { return ((head >> 32) + 1) << 32 | link; }
 
@@ -107,6 +107,16 @@ Admission::Admission(JNIEnv* jni, jobject object, hs_alloc& alloc) {
     details.since_ns = alloc.object.time_ns;
     details.id.store(alloc.object.id, std::memory_order_relaxed);
     table.states[index_].store(State::kClaimed, std::memory_order_release);
+}
+
+void Admission::prefetch() {
+    const auto link = static_cast<uint32_t>(free_head.load(std::memory_order_relaxed));
+    const uint32_t index = (link != 0 ? link - 1 : table.used.load(std::memory_order_relaxed)) % HS_MAX_WATCHED;
+    __builtin_prefetch(&next_free[index]);
+    __builtin_prefetch(&table.states[index]);
+    __builtin_prefetch(&table.spaces[index]);
+    __builtin_prefetch(&table.places[index]);
+    __builtin_prefetch(&table.details[index]);
 }
 
 Admission::~Admission() {

@@ -66,6 +66,9 @@ public:
     Admission& operator=(const Admission&) = delete;
     ~Admission();
 
+    /// Starts to load the entry that the next object will get.
+    static void prefetch();
+
     /// Whether the helper's thread should thin the set now.
     bool crowds() const { return crowds_; }
 
