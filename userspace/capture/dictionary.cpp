@@ -77,13 +77,22 @@ events::StackId Dictionary::define_stack(std::span<const events::FrameId> innerm
         const events::FrameId frame = innermost_first[innermost_first.size() - 1 - depth];
         if (depth == path_.size() || path_[depth].first != frame) {
             path_.resize(depth);
-            path_.emplace_back(frame, intern(stacks_, std::pair(stack, frame), [&] {
-                                   sink_.accept(events::Stack{stack, frame});
-                               }));
+            path_.emplace_back(frame, callee_of(stack, frame));
         }
         stack = path_[depth].second;
     }
     return stack;
+}
+
+events::StackId Dictionary::callee_of(events::StackId caller, events::FrameId frame) {
+    const auto fresh = static_cast<events::StackId>(stacks_.size());
+    if (const events::StackId next = caller + 1; next != fresh) {
+        if (stacks_[next].caller == caller && stacks_[next].frame == frame) return next;
+        const auto [branch, is_new] = branches_.try_emplace({caller, frame}, fresh);
+        if (!is_new) return branch->second;
+    }
+    sink_.accept(stacks_.emplace_back(events::Stack{caller, frame}));
+    return fresh;
 }
 
 events::ThreadId Dictionary::thread(uint64_t java_id, events::TextId name) {
@@ -99,7 +108,9 @@ OldNames Dictionary::renew() {
     };
     invert(texts_, old.texts, std::identity());
     invert(frames_, old.frames, std::identity());
-    invert(stacks_, old.stacks, [](const auto& key) { return events::Stack{key.first, key.second}; });
+    old.stacks.assign(stacks_.begin(), stacks_.end());
+    stacks_.resize(1);
+    branches_ = decltype(branches_)();
     invert(threads_, old.threads, [](const auto& key) { return events::Thread{key.first, key.second}; });
     text_bytes_ = 0;
     path_.clear();

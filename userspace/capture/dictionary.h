@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <deque>
 #include <span>
 #include <string_view>
 
@@ -42,11 +43,14 @@ private:
 
     events::TextId define_text(std::string_view value);
     events::StackId define_stack(std::span<const events::FrameId> innermost_first);
+    events::StackId callee_of(events::StackId caller, events::FrameId frame);
 
     events::Sink& sink_;
     boost::unordered_flat_map<std::string, events::TextId, Hash, std::equal_to<>> texts_;
     boost::unordered_flat_map<events::Frame, events::FrameId, Hash> frames_;
-    boost::unordered_flat_map<std::pair<events::StackId, events::FrameId>, events::StackId> stacks_;
+    // By id. Most stacks directly follow their caller, so only the others need an index.
+    std::deque<events::Stack> stacks_{events::Stack{}};
+    boost::unordered_flat_map<std::pair<events::StackId, events::FrameId>, events::StackId> branches_;
     boost::unordered_flat_map<std::pair<uint64_t, events::TextId>, events::ThreadId> threads_;
     size_t text_bytes_ = 0;
     // The last stack, outermost first. The next one mostly begins the same way.
