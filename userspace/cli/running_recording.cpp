@@ -50,6 +50,10 @@ bool is_written_file(const std::string& link) {
            S_ISREG(about.st_mode);
 }
 
+std::optional<std::string> name_of(pid_t pid) {
+    return target::read_kernel_file(AT_FDCWD, fmt::format("/proc/{}/comm", pid).c_str());
+}
+
 bool is_daemon(pid_t pid) {
     std::ifstream arguments(fmt::format("/proc/{}/cmdline", pid));
     std::string word;
@@ -69,7 +73,7 @@ uint64_t unix_now_ns() { return std::chrono::nanoseconds(std::chrono::system_clo
 }  // namespace
 
 std::optional<RunningRecording> RunningRecording::find(const target::Jvm& jvm, Writers writers) {
-    const auto self = target::ProcessStatus::of(getpid());
+    const auto own_name = name_of(getpid());
     std::optional<RunningRecording> oldest;
     const auto look_at = [&](pid_t pid, bool of_daemon) {
         bool has_any = false;
@@ -89,8 +93,8 @@ std::optional<RunningRecording> RunningRecording::find(const target::Jvm& jvm, W
         return has_any;
     };
     for (const int pid : target::numbered_entries(AT_FDCWD, "/proc")) {
-        const auto other = target::ProcessStatus::of(pid);
-        if (!self || !other || pid == getpid() || other->name != self->name || other->uid != self->uid) continue;
+        if (pid == getpid() || name_of(pid) != own_name) continue;
+        if (const auto other = target::ProcessStatus::of(pid); !other || other->uid != geteuid()) continue;
         const bool of_daemon = is_daemon(pid);
         if (writers == Writers::kDaemons && !of_daemon) continue;
         // A rotation during the first look can hide both of its files.

@@ -12,6 +12,7 @@
 #include "target/kernel_text.h"
 #include "util/error.h"
 #include "util/fd.h"
+#include "util/numbers.h"
 #include "util/text.h"
 
 namespace heapsnoop::fleet {
@@ -48,6 +49,18 @@ void parse_info(std::string_view text, StoreEntry& entry) {
     }
 }
 
+/// What the name of an info file tells. Capturing the parts would take RE2 a fifth of a listing's time.
+std::optional<StoreEntry> entry_named(std::string_view file_name) {
+    static const RE2 info_name(std::string(R"([\w.-]+-\d{8}T\d{6}\.\d{3}Z-\d+\)") + kInfoSuffix);
+    if (!file_name.ends_with(kInfoSuffix) || !RE2::FullMatch(file_name, info_name)) return std::nullopt;
+    const std::string_view name = file_name.substr(0, file_name.rfind('.'));
+    const size_t dash = name.rfind('-');
+    const auto pid = whole_number<uint32_t>(name.substr(dash + 1));
+    if (!pid) return std::nullopt;
+    return StoreEntry{std::string(name),
+                      {.service = std::string(name.substr(0, name.rfind('-', dash - 1))), .pid = *pid}};
+}
+
 /// Fills in an entry that has what its name tells. False if it is not a pair of files.
 bool read_entry(const std::string& dir, int directory, StoreEntry& entry) {
     const std::string name = entry.name + kInfoSuffix;
@@ -76,12 +89,10 @@ std::vector<StoreEntry> list_store(const std::string& dir) {
         throw Error("cannot read {}: {}; {}", dir, errno_text(),
                     errno == EACCES ? "run it with sudo" : "give --dir the directory of `heapsnoop daemon`");
     }
-    const RE2 info_name(std::string(R"((([\w.-]+)-\d{8}T\d{6}\.\d{3}Z-(\d+))\)") + kInfoSuffix);
     std::vector<StoreEntry> entries;
     while (const dirent* file = readdir(directory.get())) {
-        StoreEntry entry;
-        if (!RE2::FullMatch(file->d_name, info_name, &entry.name, &entry.labels.service, &entry.labels.pid)) continue;
-        if (read_entry(dir, dirfd(directory.get()), entry)) entries.push_back(std::move(entry));
+        auto entry = entry_named(file->d_name);
+        if (entry && read_entry(dir, dirfd(directory.get()), *entry)) entries.push_back(std::move(*entry));
     }
     std::ranges::sort(entries, {}, [](const StoreEntry& entry) { return std::tie(entry.start, entry.name); });
     return entries;

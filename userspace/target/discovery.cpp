@@ -1,6 +1,7 @@
 #include "target/discovery.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +13,13 @@
 
 namespace heapsnoop::target {
 namespace {
+
+/// One thread is no JVM, such as a JVM's child between fork and exec. A directory has two links, and one for each
+/// below.
+bool has_several_threads(pid_t pid) {
+    struct stat threads {};
+    return stat(fmt::format("/proc/{}/task", pid).c_str(), &threads) == 0 && threads.st_nlink >= 2 + 2;
+}
 
 bool is_jvm(int directory) {
     const auto maps = read_kernel_file(directory, "maps");
@@ -43,12 +51,12 @@ bool is_named(const Sighting& sighting, const std::string& name) {
 std::vector<Sighting> sight_jvms(const std::function<bool(pid_t)>& is_wanted) {
     std::vector<Sighting> sightings;
     for (const pid_t pid : numbered_entries(AT_FDCWD, "/proc")) {
-        if (!is_wanted(pid)) continue;
+        if (!is_wanted(pid) || !has_several_threads(pid)) continue;
         const Fd directory(open(fmt::format("/proc/{}", pid).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-        const std::string status = read_kernel_file(directory.get(), "status").value_or("");
-        // One thread is no JVM, such as a JVM's child between fork and exec.
-        if (number_after(status, "Threads:") < 2 || !is_jvm(directory.get())) continue;
-        const auto parsed = ProcessStatus::parse(status);
+        if (!is_jvm(directory.get())) continue;
+        const auto status = read_kernel_file(directory.get(), "status");
+        if (!status) continue;
+        const auto parsed = ProcessStatus::parse(*status);
         sightings.push_back({pid, parsed.ns_pid, parsed.uid, main_of(directory.get())});
     }
     return sightings;

@@ -42,7 +42,10 @@ std::vector<int> numbered_entries(int directory, const char* path) {
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
     std::vector<std::string_view> parts;
     for (size_t start = 0; start < text.size();) {
-        const size_t end = std::min(text.find_first_of(separators, start), text.size());
+        // find_first_of makes a call for each character.
+        const size_t found =
+            separators.size() == 1 ? text.find(separators[0], start) : text.find_first_of(separators, start);
+        const size_t end = std::min(found, text.size());
         if (end > start) parts.push_back(text.substr(start, end - start));
         start = end + 1;
     }
@@ -56,9 +59,9 @@ std::optional<uint64_t> leading_number(std::string_view text, int base) {
 }
 
 std::vector<std::string_view> words_after(std::string_view text, std::string_view key) {
-    for (const auto line : split(text, "\n")) {
-        if (!line.starts_with(key)) continue;
-        const auto words = split(line, " \t");
+    for (size_t at = text.find(key); at != std::string_view::npos; at = text.find(key, at + 1)) {
+        if (at != 0 && text[at - 1] != '\n') continue;
+        const auto words = split(text.substr(at, text.find('\n', at) - at), " \t");
         if (words.front() == key) return {words.begin() + 1, words.end()};
     }
     return {};

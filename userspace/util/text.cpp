@@ -25,6 +25,8 @@ Character take_character(std::string_view& text) {
     return character;
 }
 
+bool is_plain(char byte) { return byte >= ' ' && byte <= '~'; }
+
 bool is_unsafe(utf::code_point code) {
     // Controls, direction marks and overrides, zero-width spaces, line separators, annotations and tags. The joiners
     // U+200C and U+200D stay, because some scripts are spelled with them.
@@ -46,6 +48,7 @@ std::string escape(utf::code_point code) {
 }  // namespace
 
 std::string printable(std::string_view text) {
+    if (std::ranges::all_of(text, is_plain)) return std::string(text);
     std::string result;
     result.reserve(text.size());
     while (!text.empty()) {

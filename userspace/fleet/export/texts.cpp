@@ -1,15 +1,11 @@
 #include "fleet/export/texts.h"
 
-#include <algorithm>
-
 #include "util/text.h"
 
 namespace heapsnoop::fleet {
 
 std::string bounded_text(std::string_view text, size_t max_bytes) {
-    const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
-    text = text.substr(0, max_bytes + 4);
-    std::string result = std::ranges::all_of(text, is_plain) ? std::string(text) : printable(text);
+    std::string result = printable(text.substr(0, max_bytes + 4));
     if (result.size() <= max_bytes) return result;
     while ((result[max_bytes] & 0xc0) == 0x80) --max_bytes;
     return result.substr(0, max_bytes);
