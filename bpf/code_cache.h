@@ -123,9 +123,11 @@ static __always_inline bool look_up(const struct hs_jvm* jvm, struct walk* walk,
     *site = (struct call_site){.frame_bytes = frame_words * sizeof(__u64), .epoch = walk->site_epoch};
 
     if ((__u16)blob_field(copy, layout->header_size) == layout->nmethod_bytes) {
-        if (is_deopt_handler(layout, copy, blob, walk->pc) &&
-            !read_jvm(&walk->pc, sizeof walk->pc, walk->sp + (__u32)blob_field(copy, layout->orig_pc_offset))) {
-            return false;
+        if (is_deopt_handler(layout, copy, blob, walk->pc)) {
+            // The stack may have been copied just as the frame was patched.
+            const __u64 slot = walk->sp + (__u32)blob_field(copy, layout->orig_pc_offset);
+            if (!read_stack(walk, &walk->pc, sizeof walk->pc, slot) || find_blob(layout, walk->pc) != blob)
+                return false;
         }
         site->detail = HS_COMPILED | blob_field(copy, layout->compile_id) << 32 | (__u32)(walk->pc - blob);
     }

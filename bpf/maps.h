@@ -65,7 +65,7 @@ struct {
 // A walk's state lives here and not on the stack, where the verifier would follow it through every frame.
 struct walk {
     __u64 sp, pc, fp;
-    __u64 stack_end;
+    __u64 stack_end, stack_shift;
     __u64 code_epoch;
     __u64 site_epoch;  // a cached call site holds while this stays the same
     __u64 hash;
@@ -118,6 +118,10 @@ static __always_inline bool read_jvm(void* to, __u32 bytes, __u64 address) {
            bpf_copy_from_user(to, bytes, (const void*)address) == 0;
 }
 
+static __always_inline bool read_stack(const struct walk* walk, void* to, __u32 bytes, __u64 address) {
+    return read_jvm(to, bytes, address + walk->stack_shift);
+}
+
 // A sample runs on cold caches. Loads that are started together wait together.
 static __always_inline void warm(const void* address) {
     if (address) *(const volatile char*)address;
@@ -135,9 +139,8 @@ static __always_inline __u64 pressure(const struct hs_jvm* jvm, __u64 backlog) {
 static __always_inline bool send_behind(__u64 backlog, struct hs_jvm* jvm, void* record, __u64 bytes) {
     if (jvm->unread_bytes + bytes > jvm->ring_share_bytes) return false;
     jvm->unread_bytes += bytes;
-    const __u64 flags = backlog > ring_bytes / 8 || jvm->unread_bytes > jvm->ring_share_bytes / 8
-                            ? BPF_RB_FORCE_WAKEUP
-                            : BPF_RB_NO_WAKEUP;
+    const __u64 flags = backlog > ring_bytes / 8 || jvm->unread_bytes > jvm->ring_share_bytes / 8 ? BPF_RB_FORCE_WAKEUP
+                                                                                                  : BPF_RB_NO_WAKEUP;
     return bpf_ringbuf_output(&ring, record, bytes, flags) == 0;
 }
 

@@ -104,7 +104,10 @@ static __always_inline void take_stacks(struct hs_jvm* jvm, struct scratch* scra
         sample->record.other_stack_id = walks ? id : 0;
         if (!walks) sample->record.stack_id = id;
     }
-    if (jvm->wants_native) send_native_runs(jvm, scratch, alloc->object.id, gaps);
+    if (jvm->wants_native && !alloc->stack_shift) {
+        scratch->runs[0].end = alloc->sp ? alloc->sp : alloc->stack_end;
+        send_native_runs(jvm, scratch, alloc->object.id, gaps);
+    }
 }
 
 static __always_inline __u64 at_least(__u64 value, __u64 floor) { return value > floor ? value : floor; }
@@ -113,11 +116,21 @@ static __always_inline struct live_object* live_entry(const struct hs_jvm* jvm, 
     return entry_at(&live_objects, (jvm->live_offset + watch_slot) % HS_LIVE_ENTRIES);
 }
 
-static __always_inline int on_alloc(struct hs_jvm* jvm, struct pt_regs* registers) {
+struct chain {
+    struct hs_jvm* jvm;
+    struct scratch* scratch;  // may be null
+    __u64 next;
+};
+
+static long on_sample(__u32 index, struct chain* chain) {
+    struct hs_jvm* jvm = chain->jvm;
+    struct scratch* scratch = chain->scratch;
     union sample sample = {};
     struct hs_object* object = &sample.alloc.object;
-    if (!read_jvm(&sample.alloc, sizeof sample.alloc, SIXTH_ARGUMENT(registers))) return 0;
-    if (sample.alloc.priority_bytes < jvm->interval_bytes) return 0;
+    if (!read_jvm(&sample.alloc, sizeof sample.alloc, chain->next)) return STOP;
+    chain->next = sample.alloc.next;
+    const long verdict = chain->next ? GO_ON : STOP;
+    if (sample.alloc.priority_bytes < jvm->interval_bytes) return verdict;
     warm(known_text(jvm, &sample.alloc.type));
     warm(known_text(jvm, &sample.alloc.thread_name));
     warm(live_entry(jvm, object->watch_slot));
@@ -126,23 +139,16 @@ static __always_inline int on_alloc(struct hs_jvm* jvm, struct pt_regs* register
     const __u64 interval = lag_interval(jvm, backlog);
     if (sample.alloc.priority_bytes < interval) {
         __sync_fetch_and_add(&jvm->thinned_samples, 1);
-        return 0;
+        return verdict;
     }
     object->weight_bytes = at_least(object->weight_bytes, interval);
     object->watch_weight_bytes =
         jvm->wants_live && object->watch_weight_bytes ? at_least(object->watch_weight_bytes, interval) : 0;
 
-    struct scratch* scratch = claim_scratch();
     sample.record.record = (struct hs_record){HS_RECORD_SAMPLE, jvm->session};
     sample.record.type_id = text_id(jvm, scratch, &sample.alloc.type);
     sample.record.thread_name_id = text_id(jvm, scratch, &sample.alloc.thread_name);
-    if (scratch) {
-        if (jvm->wants_native) {
-            scratch->runs[0] = NATIVE_RUN_AT(registers, sample.alloc.sp ? sample.alloc.sp : sample.alloc.stack_end);
-        }
-        take_stacks(jvm, scratch, &sample);
-        release_scratch(scratch);
-    }
+    if (scratch) take_stacks(jvm, scratch, &sample);
     if (!send_behind(backlog, jvm, &sample.record, sizeof sample.record)) {
         __sync_fetch_and_add(&jvm->lost_samples, 1);
         __sync_fetch_and_add(&jvm->lost_bytes, object->weight_bytes);
@@ -150,6 +156,14 @@ static __always_inline int on_alloc(struct hs_jvm* jvm, struct pt_regs* register
         struct live_object* live = live_entry(jvm, object->watch_slot);
         if (live) *live = (struct live_object){object->id, jvm->session, sample.record.stack_id};
     }
+    return verdict;
+}
+
+static __always_inline int on_alloc(struct hs_jvm* jvm, struct pt_regs* registers) {
+    struct chain chain = {jvm, claim_scratch(), SIXTH_ARGUMENT(registers)};
+    if (chain.scratch && jvm->wants_native) chain.scratch->runs[0] = NATIVE_RUN_AT(registers);
+    bpf_loop(HS_MAX_CHAINED, on_sample, &chain, 0);
+    if (chain.scratch) release_scratch(chain.scratch);
     return 0;
 }
 

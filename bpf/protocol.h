@@ -15,6 +15,7 @@
 #define HS_MAX_WATCHED 65536
 #define HS_MAX_WATCH_WEIGHT_BYTES ((1ULL << 40) - 1)
 #define HS_BATCH_CHANGES 256
+#define HS_MAX_CHAINED 32
 
 // ---- Leases: loader and helper ----
 //
@@ -39,6 +40,7 @@ struct hs_state {
     __u64 ended_threads_bytes;  // what threads that ended during leases had allocated
     __u64 gc_callback_ns;       // the helper's own work in pauses: the sum, and the number of pauses
     __u64 gc_callbacks;
+    __u64 copied_stacks;  // of samples that waited for the probe
 };
 
 enum hs_want {
@@ -48,6 +50,7 @@ enum hs_want {
     HS_WANT_PERF_MAP = 1 << 3,
     HS_WANT_GC_AT_EXIT = 1 << 4,
     HS_WANT_JITDUMP = 1 << 5,
+    HS_WANT_NATIVE = 1 << 6,
 };
 
 enum hs_action {
@@ -135,7 +138,7 @@ struct hs_object {
     __u32 watch_slot;  // no two watched objects have the same, and the lowest are used first
 };
 
-// The sixth argument of `heapsnoop:alloc`.
+// The sixth argument of `heapsnoop:alloc`, and the first of a chain of at most HS_MAX_CHAINED.
 struct hs_alloc {
     struct hs_object object;
     // The weight over a uniform draw from (0, 1]. Whoever wants one sample per T bytes keeps those with a priority of
@@ -145,11 +148,13 @@ struct hs_alloc {
     struct hs_text thread_name;
     __u64 sp, fp, pc;    // the thread's last Java frame
     __u64 stack_end;     // the stack is readable up to here
+    __u64 stack_shift;   // from the stack to a copy of it; 0 while the thread itself is in the probe
     __u64 code_epoch;    // changes before a redefined Method's address is reused, or from JDK 21 on an nmethod's
     __u64 compiles;      // before that, an nmethod is replaced only while this rises; 0 if unknown
     __u64 jvmti_frames;  // the address of its hs_frames; 0 if there is no such stack
     __u32 jvmti_depth;
     __u32 jvmti_truncated;
+    __u64 next;  // 0 at the end
 };
 
 // The first argument of `heapsnoop:frame` is an hs_text of four parts with a NUL after each: class signature, method

@@ -30,7 +30,7 @@ static __always_inline const void* view_stack(struct scratch* scratch, __u64 add
     if (copy || address + bytes > walk->stack_end) return copy;
     __u64 length = walk->stack_end - address;
     if (length > WINDOW_BYTES) length = WINDOW_BYTES;
-    if (!read_jvm(scratch->window, length, address)) return NULL;
+    if (!read_stack(walk, scratch->window, length, address)) return NULL;
     walk->window_start = address;
     walk->window_end = address + length;
     return scratch->window;
@@ -60,7 +60,7 @@ static __always_inline long resume_at(struct scratch* scratch, struct frame_anch
     walk->fp = anchor.fp;
     walk->pc = anchor.pc;
     // An anchor that nobody has walked yet leaves its pc on the stack.
-    return anchor.pc || read_jvm(&walk->pc, sizeof walk->pc, anchor.sp - sizeof walk->pc) ? GO_ON : STOP;
+    return anchor.pc || read_stack(walk, &walk->pc, sizeof walk->pc, anchor.sp - sizeof walk->pc) ? GO_ON : STOP;
 }
 
 static __always_inline bool add_gap(struct scratch* scratch, struct frame_link link, __u64 end) {
@@ -149,7 +149,10 @@ static long step(__u32 iteration, struct walker* walker) {
 // Leaves the frames and flags in `scratch->stack`, and their number and hash in `scratch->walk`.
 static __always_inline void walk_stack(struct hs_jvm* jvm, struct scratch* scratch, const struct hs_alloc* alloc) {
     struct walker walker = {jvm, scratch};
-    scratch->walk = (struct walk){.stack_end = alloc->stack_end, .code_epoch = alloc->code_epoch, .hash = jvm->salt};
+    scratch->walk = (struct walk){.stack_end = alloc->stack_end,
+                                  .stack_shift = alloc->stack_shift,
+                                  .code_epoch = alloc->code_epoch,
+                                  .hash = jvm->salt};
     scratch->walk.site_epoch = jvm->layout.has_sweeper ? alloc->compiles : alloc->code_epoch;
     scratch->stack.flags = HS_STACK_FAILED;
     if (!alloc->stack_end) return;

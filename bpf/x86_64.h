@@ -5,8 +5,7 @@
 #include <asm/ptrace.h>
 
 #define FIRST_ARGUMENT(registers) ((registers)->rdi)
-#define NATIVE_RUN_AT(registers, end) \
-    ((struct hs_native_run){(registers)->rip, (registers)->rsp, (registers)->rbp, end})
+#define NATIVE_RUN_AT(registers) ((struct hs_native_run){(registers)->rip, (registers)->rsp, (registers)->rbp, 0})
 #define SIXTH_ARGUMENT(registers) ((registers)->r9)
 
 // The last two words of any frame.

@@ -6,6 +6,7 @@
 #include "jvmti-map/class_name.h"
 #include "jvmti-map/heap.h"
 #include "jvmti-map/jvmti_stack.h"
+#include "jvmti-map/outbox.h"
 #include "jvmti-map/pauses.h"
 #include "jvmti-map/probes.h"
 #include "jvmti-map/sampler.h"
@@ -18,14 +19,14 @@ namespace helper::allocation {
 namespace {
 
 std::atomic<uint32_t> keep_interval, in_flight;
-std::atomic<bool> always_jvmti;
+std::atomic<bool> always_jvmti, may_wait;
 std::atomic<uint64_t> last_id;
 uintptr_t compiles_counter;
 
 uint64_t to_bytes(double bytes) { return static_cast<uint64_t>(std::min(bytes + 0.5, 0x1p51)); }
 
-[[gnu::noinline, gnu::flatten]] void fire(JNIEnv* jni, jthread thread, jobject object, jclass type, uint64_t size_bytes,
-                            const sampler::Weight& weight, uint32_t interval_bytes) {
+[[gnu::noinline, gnu::flatten]] void take(JNIEnv* jni, jthread thread, jobject object, jclass type, uint64_t size_bytes,
+                                          const sampler::Weight& weight, uint32_t interval_bytes) {
     ClassName::prefetch(type);
     watched::Admission::prefetch();
     const JavaThread java_thread(jni);
@@ -55,9 +56,9 @@ uint64_t to_bytes(double bytes) { return static_cast<uint64_t>(std::min(bytes + 
     if (always_jvmti || identity.is_virtual()) stack.take(jni, alloc);
 
     const watched::Admission admission(jni, object, alloc);
-    heapsnoop_probe_alloc(alloc.object.id, size_bytes, alloc.object.weight_bytes,
-                          reinterpret_cast<const char*>(alloc.type.address),
-                          reinterpret_cast<const char*>(alloc.thread_name.address), &alloc);
+    // Other tracers take one sample at a time. A copy of a stack means nothing once a collection has unloaded its code.
+    outbox::post(alloc, may_wait.load(std::memory_order_relaxed) && heapsnoop_semaphore_alloc == 0 &&
+                            !identity.is_virtual() && pauses::edges % 2 == 0);
     pauses::sampled.store(true, std::memory_order_relaxed);
     if (admission.crowds()) wake_helper();
 }
@@ -73,19 +74,21 @@ void init() {
     heapsnoop_state.class_epoch_slack = unloaded_classes == 0 && heap::tracking() != heap::Tracking::kInPause ? 1 : 0;
 }
 
-void configure(uint32_t interval_bytes, bool always_jvmti_stacks) {
-    always_jvmti = always_jvmti_stacks;
+void configure(uint32_t interval_bytes, uint32_t wants) {
+    always_jvmti = (wants & HS_WANT_JVMTI_STACKS) != 0;
+    may_wait = (wants & HS_WANT_NATIVE) == 0;
     keep_interval = interval_bytes;
 }
 
 bool idle() { return in_flight == 0; }
 
-[[gnu::flatten]] void JNICALL on_sample(jvmtiEnv*, JNIEnv* jni, jthread thread, jobject object, jclass type, jlong size_bytes) {
+[[gnu::flatten]] void JNICALL on_sample(jvmtiEnv*, JNIEnv* jni, jthread thread, jobject object, jclass type,
+                                        jlong size_bytes) {
     const sampler::Weight weight = sampler::weigh(JavaThread(jni), raw_address(object), size_bytes);
     const uint32_t interval_bytes = keep_interval.load(std::memory_order_relaxed);
     if (weight.priority_bytes < interval_bytes) return;
     in_flight++;
-    if (interval_bytes != 0 && keep_interval != 0) fire(jni, thread, object, type, size_bytes, weight, interval_bytes);
+    if (interval_bytes != 0 && keep_interval != 0) take(jni, thread, object, type, size_bytes, weight, interval_bytes);
     in_flight--;
 }
 

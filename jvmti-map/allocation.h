@@ -7,8 +7,8 @@ namespace helper::allocation {
 
 void init();
 
-/// Fires the probe for one sample per `interval_bytes`; for none if that is 0.
-void configure(uint32_t interval_bytes, bool always_jvmti_stacks);
+/// Fires the probe for one sample per `interval_bytes`; for none if that is 0. `wants` is of all consumers.
+void configure(uint32_t interval_bytes, uint32_t wants);
 
 /// After sampling is configured off: whether no thread is still working on a sample.
 bool idle();

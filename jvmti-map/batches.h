@@ -1,6 +1,7 @@
-// Fires the probes that tell what became of watched objects. Only the helper's thread does.
+// Fires the probes that tell what became of watched objects. Only the helper's thread does, after their births.
 #pragma once
 
+#include "jvmti-map/outbox.h"
 #include "jvmti-map/probes.h"
 
 namespace helper {
@@ -8,6 +9,7 @@ namespace helper {
 inline uint32_t next_sequence;
 
 inline void announce(hs_gc gc) {
+    outbox::flush();
     gc.sequence = next_sequence++;
     heapsnoop_probe_gc(&gc, gc.kind, gc.pause_ns, gc.cause);
 }
@@ -38,6 +40,7 @@ public:
 
 private:
     void fire() {
+        outbox::flush();
         hs_batch_header& header = batch_.header;
         header.sequence = next_sequence++;
         const auto probe = header.kind == HS_BATCH_FREE   ? heapsnoop_probe_free

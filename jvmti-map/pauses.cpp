@@ -5,6 +5,7 @@
 #include "jvmti-map/batches.h"
 #include "jvmti-map/heap.h"
 #include "jvmti-map/humongous.h"
+#include "jvmti-map/outbox.h"
 #include "jvmti-map/queue.h"
 #include "jvmti-map/sampler.h"
 #include "jvmti-map/wakeup.h"
@@ -182,6 +183,7 @@ void JNICALL on_start(jvmtiEnv*) {
     if (counts_at_start.full != counts_at_finish.full && heap::tracking() == heap::Tracking::kInPause) catch_up();
     humongous::remember(previous_kind == HS_GC_FULL && !forcing && start_ns - finish_ns < kSameOperationNs);
     sampler::pause_started();
+    outbox::try_flush();
     if (sampled.exchange(false)) heapsnoop_probe_pause();
     heapsnoop_state.gc_callback_ns += now_ns() - start_ns;
 }

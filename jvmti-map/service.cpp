@@ -15,6 +15,7 @@
 #include "jvmti-map/heap.h"
 #include "jvmti-map/jvmti_stack.h"
 #include "jvmti-map/leases.h"
+#include "jvmti-map/outbox.h"
 #include "jvmti-map/pauses.h"
 #include "jvmti-map/perf_map.h"
 #include "jvmti-map/probes.h"
@@ -91,7 +92,7 @@ hs_status apply_demand(JNIEnv* jni) {
     hs_status status = HS_OK;
     if (demand.interval_bytes != 0) set_observing(true);
     watched::configure(demand.live_interval_bytes, demand.max_watched);
-    allocation::configure(demand.interval_bytes, demand.has(HS_WANT_JVMTI_STACKS));
+    allocation::configure(demand.interval_bytes, demand.wants);
     if (demand.interval_bytes != 0) {
         status = sampler::start(demand.interval_bytes, demand.finest_bytes);
     } else {
@@ -109,6 +110,7 @@ hs_status apply_demand(JNIEnv* jni) {
 }
 
 void drain(JNIEnv* jni) {
+    outbox::flush();
     pauses::settle(jni);
     cycles::poll(jni);
     heap::publish_usage();
@@ -167,6 +169,7 @@ void JNICALL run(jvmtiEnv*, JNIEnv* jni, void*) {
     uint64_t poll_due_ns = 0, published_ns = 0;
     for (int wait_ms = kTickMs;;) {
         leases::wait(std::exchange(wait_ms, kTickMs));
+        outbox::flush();
         hs_request request{};
         while (leases::Lease* lease = leases::next_request(request)) serve(jni, *lease, request);
         if (drained_for_exit) {

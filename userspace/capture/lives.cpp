@@ -30,6 +30,15 @@ void Lives::carry_over(Renamer& renamer) {
     ledger_.carry_over(renamer, sink_);
 }
 
+void Lives::emit(const events::Free& free) {
+    if (keeps_the_dead_) {
+        ledger_.add(free);
+    } else {
+        ledger_.lives().erase(free.id);
+    }
+    sink_.accept(free);
+}
+
 void Lives::follow(uint32_t sequence) {
     if (static_cast<int32_t>(sequence - next_sequence_) < 0) return;
     if (sequence != next_sequence_) {

@@ -29,6 +29,9 @@ public:
     /// Gives the sink, whose stream has just started, its checkpoint.
     void carry_over(Renamer& renamer);
 
+    /// For a stream that will need no further checkpoint.
+    void forget_the_dead() { keeps_the_dead_ = false; }
+
     /// Ends the stream.
     void finish() { release_held(); }
 
@@ -40,6 +43,7 @@ private:
         ledger_.add(event);
         sink_.accept(event);
     }
+    void emit(const events::Free& free);
     void follow(uint32_t sequence);
     void apply(hs_batch_kind kind, const hs_change& change);
     void end_resync();
@@ -48,6 +52,7 @@ private:
     events::Sink& sink_;
     Ledger ledger_;  // marks the objects that the resync under way has not listed
     uint32_t next_sequence_ = 0;
+    bool keeps_the_dead_ = true;
     bool in_doubt_ = false;
     bool in_resync_ = false;
     std::optional<events::Collection> held_;  // the latest while in doubt, with the horizons of all of them

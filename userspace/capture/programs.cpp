@@ -93,30 +93,42 @@ Programs::~Programs() = default;
 bool Programs::drain() {
     epoll_event wakeup{};
     epoll_wait(wakeup_.get(), &wakeup, 1, 0);
+    had_new_stacks_ = false;
     for (const auto& [session, slot] : slots_) {
+        had_new_stacks_ |= slot->settings().has_new_stacks != 0;
         slot->settings().has_new_stacks = 0;
         slot->settings().unread_bytes = 0;
     }
-    const Clock::time_point begun = record_started_ = Clock::now();
-    drain_deadline_ = record_started_ + std::chrono::milliseconds(200);
+    const Clock::time_point begun = reading_since_ = Clock::now();
+    drain_deadline_ = begun + std::chrono::milliseconds(200);
     const bool emptied = ring_buffer__consume(ring_.get()) >= 0;
+    turn_to(nullptr);
     if (reader_failure_) std::rethrow_exception(std::exchange(reader_failure_, nullptr));
     if (emptied) drained_until_ = begun;
     return emptied;
 }
 
+void Programs::turn_to(Slot* slot) {
+    const Clock::time_point now = Clock::now();
+    if (reading_ != nullptr) reading_->reading_time_ += now - reading_since_;
+    reading_ = slot;
+    reading_since_ = now;
+}
+
 int Programs::dispatch(std::span<const std::byte> record) noexcept {
+    constexpr uint32_t kSamplesPerClockReading = 64;
     const auto* header = reinterpret_cast<const hs_record*>(record.data());
+    if (reading_ == nullptr || reading_->session_ != header->session) {
+        const auto slot = slots_.find(header->session);
+        turn_to(slot != slots_.end() ? slot->second : nullptr);
+    }
     try {
-        if (const auto slot = slots_.find(header->session); slot != slots_.end()) {
-            slot->second->reader_(static_cast<hs_record_kind>(header->kind), record);
-            slot->second->reading_time_ += Clock::now() - record_started_;
-        }
+        if (reading_ != nullptr) reading_->reader_(static_cast<hs_record_kind>(header->kind), record);
     } catch (...) {
         reader_failure_ = std::current_exception();
     }
-    record_started_ = Clock::now();
-    return reader_failure_ || record_started_ > drain_deadline_ ? -EAGAIN : 0;
+    if (header->kind != HS_RECORD_SAMPLE || ++records_ % kSamplesPerClockReading == 0) turn_to(reading_);
+    return reader_failure_ || reading_since_ > drain_deadline_ ? -EAGAIN : 0;
 }
 
 Programs::Slot::Slot(Programs& programs, const target::Helper& helper, Reader reader)

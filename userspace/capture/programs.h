@@ -70,6 +70,9 @@ public:
     /// Readable when the ring should be drained at once. Otherwise the programs count on being polled.
     int wakeup_fd() const { return wakeup_.get(); }
 
+    /// How long the ring may be left alone. New frames should get their names soon, but each wake-up has its cost.
+    Clock::duration poll_period() const { return std::chrono::milliseconds(had_new_stacks_ ? 25 : 100); }
+
     /// Hands the records in the ring to their readers. Returns false if it has left some, for lack of time.
     bool drain();
 
@@ -81,6 +84,7 @@ private:
     using Owned = std::unique_ptr<T, void (*)(T*)>;
 
     int dispatch(std::span<const std::byte> record) noexcept;
+    void turn_to(Slot* slot);
 
     uint64_t share_bytes_;
     Owned<probes_bpf> probes_;
@@ -92,7 +96,11 @@ private:
     Fd wakeup_;
     std::map<uint32_t, Slot*> slots_;  // by session
     uint32_t last_session_ = 0;
-    Clock::time_point drain_deadline_, record_started_, drained_until_;
+    bool had_new_stacks_ = true;
+    Slot* reading_ = nullptr;  // whose records are being read, and since when
+    Clock::time_point reading_since_;
+    uint32_t records_ = 0;
+    Clock::time_point drain_deadline_, drained_until_;
     std::exception_ptr reader_failure_;
 };
 

@@ -59,6 +59,7 @@ Session::Session(Programs& programs, const target::Jvm& jvm, const Options& opti
         decoder.emplace(jvm.process(), *layout,
                         hotspot::ClassEpoch{state.class_epoch_address, state.class_epoch_slack});
     translator_ = std::make_unique<Translator>(sink_, std::move(decoder), options.on_difference);
+    if (!options.has_segments) translator_->lives().forget_the_dead();
     if (options.native_frames) translator_->unwind_native_frames(jvm.process());
     start(options, layout ? std::optional(layout->walker) : std::nullopt);
 }
@@ -85,6 +86,7 @@ void Session::start(const Options& options, const std::optional<hs_layout>& layo
     uint32_t wants = HS_WANT_SAMPLES;
     if (live) wants |= HS_WANT_LIVE;
     if (stacks != HS_STACKS_AUTO) wants |= HS_WANT_JVMTI_STACKS;
+    if (options.native_frames) wants |= HS_WANT_NATIVE;
     if (options.perf_map) wants |= HS_WANT_PERF_MAP;
     if (options.collect_at_end) wants |= HS_WANT_GC_AT_EXIT;
     held_ = {HS_ACTION_HOLD, wants, static_cast<uint32_t>(options.interval_bytes), options.max_watched,
@@ -192,7 +194,7 @@ std::optional<hs_status> Session::ask(hs_action action, Clock::duration limit) {
 std::optional<hs_status> Session::await(hs_action action, Clock::time_point deadline) {
     std::optional<hs_status> answer = read_notices(action);
     while (!answer && lease_.is_open() && Clock::now() < deadline) {
-        wait_readable({lease_.fd(), programs_.wakeup_fd()}, Clock::now() + kPollPeriod);
+        wait_readable({lease_.fd(), programs_.wakeup_fd()}, Clock::now() + programs_.poll_period());
         answer = read_notices(action);
         programs_.drain();
     }

@@ -28,6 +28,8 @@ struct Options {
     uint64_t samples_per_second = 0;
     /// With a rate: cost comes before accuracy, and the interval is the finest that the rate may lead to.
     bool on_budget = false;
+    /// Whether `begin_segment` will be called.
+    bool has_segments = false;
     /// The longest wait for an answer of the JVM, other than a forced collection.
     std::chrono::seconds patience = Lease::kPatience;
     uint32_t max_watched = HS_MAX_WATCHED;
@@ -39,12 +41,9 @@ struct Options {
 };
 
 /// The tracing of one JVM, from its Start event to its End. Its owner waits on `fds` and the programs' wake-up for at
-/// most kPollPeriod, drains the programs, and calls `service`.
+/// most their poll period, drains them, and calls `service`.
 class Session {
 public:
-    /// New frames wait this long for their names, unless a collection starts.
-    static constexpr std::chrono::milliseconds kPollPeriod{25};
-
     /// Loads the helper if need be. Sampling is on when this returns. The arguments must outlive the session.
     Session(Programs& programs, const target::Jvm& jvm, const Options& options, events::Sink& sink,
             std::optional<target::Helper> loaded = std::nullopt);

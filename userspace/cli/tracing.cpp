@@ -70,7 +70,7 @@ target::Jvm traceable_jvm(const std::string& pid_or_name) {
 
 void wait_and_drain(capture::Programs& programs, std::vector<int> fds, Clock::time_point deadline) {
     fds.push_back(programs.wakeup_fd());
-    wait_readable(fds, std::min(deadline, Clock::now() + capture::Session::kPollPeriod));
+    wait_readable(fds, std::min(deadline, Clock::now() + programs.poll_period()));
     programs.drain();
 }
 

@@ -27,7 +27,7 @@ capture::Options session_options(const Config& config) {
     options.interval_bytes = config.interval_bytes;
     options.samples_per_second = config.samples_per_second;
     options.max_watched = config.max_watched;
-    options.on_budget = true;
+    options.on_budget = options.has_segments = true;
     options.patience = 1s;
     return options;
 }

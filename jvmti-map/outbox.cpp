@@ -1,0 +1,104 @@
+#include "jvmti-map/outbox.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "jvmti-map/probes.h"
+
+namespace helper::outbox {
+namespace {
+
+constexpr uint64_t kGatherNs = 20'000'000;
+constexpr size_t kMaxSampleBytes = 16 << 10;  // beyond this the copy costs what it saves
+constexpr uint64_t kQuietAfterUnloadingNs = 10'000'000'000;
+
+std::atomic<bool> busy;
+
+// These belong to the thread that has set `busy`.
+HS_APART alignas(64) char copies[4 * kMaxSampleBytes];
+size_t used_bytes;
+hs_alloc* last;
+uint32_t waiting;
+uint64_t fired_ns;
+uint64_t class_epoch, unloading_until_ns;
+
+void fire(const hs_alloc& first) {
+    heapsnoop_probe_alloc(first.object.id, first.object.size_bytes, first.object.weight_bytes,
+                          reinterpret_cast<const char*>(first.type.address),
+                          reinterpret_cast<const char*>(first.thread_name.address), &first);
+}
+
+void fire_waiting() {
+    if (waiting != 0) fire(*reinterpret_cast<const hs_alloc*>(copies));
+    heapsnoop_state.copied_stacks += waiting;
+    used_bytes = waiting = 0;
+}
+
+/// Returns the address of the copy.
+uintptr_t keep(uintptr_t address, size_t bytes) {
+    char* copy = copies + used_bytes;
+    memcpy(copy, reinterpret_cast<const void*>(address), bytes);
+    used_bytes += (bytes + 7) / 8 * 8;
+    return reinterpret_cast<uintptr_t>(copy);
+}
+
+/// The frames of a class must be named before it unloads, so they should not wait in a JVM where classes do.
+bool unloads_classes(const hs_object& object) {
+    if (class_epoch != object.class_epoch && fired_ns != 0)
+        unloading_until_ns = object.time_ns + kQuietAfterUnloadingNs;
+    class_epoch = object.class_epoch;
+    return object.time_ns < unloading_until_ns;
+}
+
+bool add(const hs_alloc& alloc) {
+    // A thread's own data lies within its stack, above the frames.
+    const auto own_data = reinterpret_cast<uintptr_t>(__builtin_thread_pointer());
+    const uint64_t low = alloc.sp - sizeof alloc.pc;
+    const uint64_t high = own_data > alloc.sp ? std::min<uint64_t>(own_data, alloc.stack_end) : alloc.stack_end;
+    const size_t frames_bytes = alloc.jvmti_depth * sizeof(hs_frame);
+    const size_t bytes = sizeof alloc + (high - low) + frames_bytes + alloc.type.length + alloc.thread_name.length + 16;
+    if (alloc.sp == 0 || alloc.sp >= high || bytes > std::min(kMaxSampleBytes, sizeof copies - used_bytes))
+        return false;
+
+    auto* copy = reinterpret_cast<hs_alloc*>(keep(reinterpret_cast<uintptr_t>(&alloc), sizeof alloc));
+    copy->stack_end = high;
+    copy->stack_shift = keep(low, high - low) - low;
+    copy->type.address = keep(alloc.type.address, alloc.type.length + 1);
+    copy->thread_name.address = keep(alloc.thread_name.address, alloc.thread_name.length + 1);
+    if (alloc.jvmti_frames != 0) copy->jvmti_frames = keep(alloc.jvmti_frames, frames_bytes);
+    if (waiting++ != 0) last->next = reinterpret_cast<uintptr_t>(copy);
+    last = copy;
+    return true;
+}
+
+}  // namespace
+
+void post(const hs_alloc& alloc, bool may_wait) {
+    if (busy.exchange(true, std::memory_order_acquire)) return fire(alloc);
+    if (unloads_classes(alloc.object) || !may_wait || alloc.object.time_ns > fired_ns + kGatherNs ||
+        waiting + 1 == HS_MAX_CHAINED || !add(alloc)) {
+        if (waiting == 0) {
+            fire(alloc);
+        } else {
+            last->next = reinterpret_cast<uintptr_t>(&alloc);
+            fire_waiting();
+        }
+        fired_ns = alloc.object.time_ns;
+    }
+    busy.store(false, std::memory_order_release);
+}
+
+bool try_flush() {
+    if (busy.exchange(true, std::memory_order_acquire)) return false;
+    fire_waiting();
+    busy.store(false, std::memory_order_release);
+    return true;
+}
+
+void flush() {
+    while (!try_flush()) usleep(20);
+}
+
+}  // namespace helper::outbox
