@@ -11,7 +11,8 @@ CALLING_BACK = ["mixed::call_java", "Mixed.calledBack"]
 def record(lab, jdk, command, *options, flags=()):
     library = programs.native_library(programs.UPCALLS.with_name("mixed.cpp"))
     jvm = lab.jvm("Mixed", library, jdk=jdk, flags=["-Xmx64m", *flags])
-    recorder = lab.record(jvm, "-i", "16k", *options)
+    # The ring holds every copy of a native stack, so none is thinned while heapsnoop waits for the CPU.
+    recorder = lab.record(jvm, "-i", "16k", "--ring", "64m", *options)
     jvm.ask(command)
     return recorder.stop()
 
@@ -45,7 +46,7 @@ def test_a_thread_that_native_code_started_has_native_roots(lab, jdk):
 
 @each_jdk(21)
 def test_frames_beyond_the_copied_stack_are_marked(lab, jdk):
-    recording = record(lab, jdk, "huge", "--native", "--ring", "64m")
+    recording = record(lab, jdk, "huge", "--native")
     expected = ["Mixed.huge", "Mixed.allocate", "[native frames missing]", *ALLOCATING[2:]]
     assert_estimate(bytes_ending_in(lab, recording, expected), 16 * MIB, 16 * KIB)
 
