@@ -34,7 +34,8 @@ void wait_until_started(const Jvm& jvm) {
 }
 
 void require_running(const Jvm& jvm) {
-    if (!jvm.process().ended()) return;
+    // An exiting process loses its memory, and then its root, well before its pidfd says so.
+    if (!jvm.process().ended() && jvm.process().status().rss_bytes != 0) return;
     throw Error("JVM {} has ended; to trace a short run, use `heapsnoop record -- COMMAND`", jvm.process().pid());
 }
 
@@ -81,8 +82,10 @@ void require_safe_to_signal(const Jvm& jvm) {
     }
     const ProcessStatus status = process.status();
     if (!(status.caught_signals >> (SIGQUIT - 1) & 1) || !has_thread(process.directory(), "Signal Dispatcher")) {
-        throw Error("JVM {} does not handle SIGQUIT, which attaching needs; try again once it has started, or {}", pid,
-                    kAgentPathRemedy);
+        throw Error(
+            "JVM {} does not handle SIGQUIT, which attaching needs; unless it is exiting, try again once it has "
+            "started, or {}",
+            pid, kAgentPathRemedy);
     }
     if (!can_replace_socket(jvm) && has_attach_listener(process)) {
         throw Error("JVM {} has lost its attach socket, and its JDK is too old to open another; restart it", pid);

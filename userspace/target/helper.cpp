@@ -108,7 +108,7 @@ Helper Helper::load(const Jvm& jvm, File file) {
     return load_without_sampler(jvm, file);
 }
 
-Helper Helper::load_without_sampler(const Jvm& jvm, File file) {
+Helper Helper::load_without_sampler(const Jvm& jvm, File file) try {
     require_not_stopped(jvm.process());
     if (auto helper = find(jvm)) return std::move(*helper);
     wait_until_started(jvm);
@@ -122,12 +122,14 @@ Helper Helper::load_without_sampler(const Jvm& jvm, File file) {
     wait_for_door(jvm.process());
     auto helper = find(jvm);
     if (!helper) {
-        require_running(jvm);
         throw Error("the helper did not start in JVM {}; check that the JVM can open descriptors and start threads",
                     jvm.process().pid());
     }
     if (file == File::kKeep) copy.keep();
     return std::move(*helper);
+} catch (const Error&) {
+    require_running(jvm);  // Any step fails in its own way on a JVM that is exiting.
+    throw;
 }
 
 void Helper::require_loadable(const Jvm& jvm) {

@@ -67,9 +67,9 @@ bool may_be_starting(const Process& process) {
 
 [[noreturn]] void explain_no_jvm(const Process& process) {
     const pid_t pid = process.pid();
-    if (process.ended())
-        throw Error("process {} has ended; to trace a short run, use `heapsnoop record -- COMMAND`", pid);
     const auto files = process.mapped_files();
+    if (files.empty())
+        throw Error("process {} has ended; to trace a short run, use `heapsnoop record -- COMMAND`", pid);
     if (maps_file(files, "libj9vm")) {
         throw Error("process {} is an OpenJ9 JVM, which heapsnoop cannot trace; run the program on HotSpot", pid);
     }

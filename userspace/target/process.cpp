@@ -40,7 +40,8 @@ Process::Process(pid_t pid) : pid_(pid), pidfd_(open_pidfd(pid)) {
     // While the pidfd's process lives, its pid was not reused, so the directory is its own.
     if (ended()) throw Error("process {} has already ended; `heapsnoop ps` lists the JVMs that are running", pid);
     if (memory_) return;
-    if (error == ESRCH) throw Error("process {} is not a JVM; `heapsnoop ps` lists the JVMs that are running", pid);
+    if (error == ESRCH)
+        throw Error("process {} is exiting, or is not a JVM; `heapsnoop ps` lists the JVMs that are running", pid);
     throw AccessDenied(
         "cannot read the memory of process {} ({}); {}", pid, strerror(error),
         geteuid() == 0 ? "give heapsnoop CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH" : "run heapsnoop with sudo");
