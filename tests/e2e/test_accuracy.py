@@ -176,10 +176,11 @@ def test_report_reconciles_with_the_jvm_s_counter_and_heap(lab, jdk):
 def test_live_tracking_does_not_spoil_the_allocation_profile(lab, windows):
     jvm = lab.jvm("Leaky", flags=heap(256, 32))
     with_live, without_live = (lab.record(jvm, "-i", "64k", *options) for options in ([], ["--no-live"]))
+    jvm.ask("settle")
     jvm.ask("leak 32")
     for window in range(1, windows + 1):
         jvm.ask("churn 64")
-        wait_for_allocation(lab, with_live, 32 + window * 64)
+        wait_for_allocation(lab, with_live, 40 + window * 64)
     recording, plain = with_live.stop(), without_live.stop()
 
     live = lab.stacks(recording)

@@ -55,7 +55,7 @@ def test_every_allocation_makes_rules_exact(lab, jdk):
 
 @pytest.mark.parametrize("interval", ["0", "64k"])
 def test_what_no_collection_has_examined_passes_no_limit(lab, interval):
-    recording = record(lab, ["-i", interval], "leak 4", flags=["-Xmn256m"])
+    recording = record(lab, ["-i", interval], *["settle"] * (interval != "0"), "leak 4", flags=["-Xmn256m"])
     output = lab.heapsnoop("check", recording, f"live bytes {LEAK} < 1MiB", "no leaks", status=UNDECIDED).stdout
     assert output.count("UNDECIDED") == output.count("--gc") == 2
 

@@ -162,6 +162,7 @@ def test_with_epsilon_the_report_says_that_no_gc_has_run(lab, jdk):
     jvm = lab.jvm("Leaky", jdk=jdk, collector=None,
                   flags=["-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC", "-Xms128m", "-Xmx128m"])
     recorder = lab.record(jvm, "-i", "64k")
+    jvm.ask("settle")
     jvm.ask("leak 32")
     recording = recorder.stop()
 
@@ -205,7 +206,7 @@ def test_the_full_gc_of_a_class_histogram_is_counted(lab, jdk, collector):
 def test_checked_jni_calls_keep_no_garbage_alive(lab, jdk, collector):
     jvm = lab.jvm("Leaky", jdk=jdk, collector=collector, flags=["-Xmx128m", "-Xcheck:jni"])
     recorder = lab.record(jvm, "-i", "64k")
-    for command in ("gc", "leak 16", "churn 1024"):
+    for command in ("gc", "settle", "leak 16", "churn 1024"):
         jvm.ask(command)
     live = lab.report(recorder.stop())
 

@@ -192,14 +192,15 @@ def test_a_profiler_that_comes_later_can_have_the_sampler_once_the_daemon_has_go
 def test_a_leak_climbs_across_files_while_allocation_in_each_stays_flat(lab, windows):
     jvm = leaky(lab)
     daemon = start_daemon(lab, rotate_every="1s", interval="128k")
-    daemon.wait_until_tracing(jvm)
+    daemon.wait_until_tracing(jvm).ask("settle")
     for step in range(1, windows + 1):
         jvm.ask("leak 8")
         collect_on_record(lab, daemon, jvm)
         assert_kept(lab, daemon.wait_for_rotation(jvm), 8 * step)
     daemon.stop()
 
-    totals = [lab.report(path, "--view", "alloc")["total"]["bytes"] for path in daemon.recordings(jvm)]
+    totals = [lab.report(path, "--view", "alloc", "--exclude", "Commands.settle")["total"]["bytes"]
+              for path in daemon.recordings(jvm)]
     assert all(total["low"] < 12 * MIB for total in totals)
     assert_kept(lab, daemon.recordings(jvm)[-1], 8 * windows)
 

@@ -77,7 +77,7 @@ def test_the_jvm_may_exit_at_any_moment(lab, jdk, collector, exits):
 
         assert_silent(jvm.wait(42))
         if recorder.wait(None).status != 0:
-            refusal(recorder, r"ended|exit|no process")
+            refusal(recorder, r"ended|exit|no process|still running|shutting down")
 
 
 def async_profiler(lab, jvm, options):

@@ -89,10 +89,11 @@ def test_the_recording_outlives_heapsnoop(lab, jdk):
 def test_a_full_disk_gives_an_error_and_a_readable_file(lab):
     jvm = lab.jvm("Leaky", flags=heap(96, 16))
     (lab.dir / "disk").mkdir()
-    script = 'mount -t tmpfs -o size=32k disk disk; "$@"; status=$?; cp disk/full.hsnp .; exit $status'
+    script = 'mount -t tmpfs -o size=64k disk disk; "$@"; status=$?; cp disk/full.hsnp .; exit $status'
     recorder = lab.start("unshare", "--mount", "sh", "-c", script, "sh",
                          HEAPSNOOP, "record", jvm.pid, "-i", "16k", "-o", "disk/full.hsnp")
     recorder.expect(r"^recording\b", "stderr")
+    jvm.ask("settle")
     jvm.ask("leak 8")
     jvm.ask("gc")
     # The file is in the recorder's own mount namespace.

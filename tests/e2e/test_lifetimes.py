@@ -97,7 +97,7 @@ def test_objects_are_promoted_when_hotspot_promotes_them(lab, jdk, collector):
     flags = ["-XX:MaxTenuringThreshold=3", "-XX:SurvivorRatio=4", "-XX:TargetSurvivorRatio=90",
              "-XX:InitialTenuringThreshold=3", "-XX:-UseAdaptiveSizePolicy"]
     program = LoggedJvm(lab, jdk=jdk, collector=collector, flags=flags)
-    recording = program.run("hold 6", "churn 400")
+    recording = program.run("settle", "hold 6", "churn 400")
     growths = [pause.old_growth_bytes for pause in program.pauses()]
     held = lab.report(recording, "--view", "gc", "--include", "site:Generations.hold")["gc"]
 
@@ -137,6 +137,7 @@ def cycles_in(report):
 @cases("jdk,collector", [(11, "z"), (21, "z"), (17, "shenandoah"), (25, "shenandoah")], (17, "z"), (21, "shenandoah"))
 def test_a_concurrent_cycle_is_one_collection(lab, jdk, collector):
     program = LoggedJvm(lab, jdk=jdk, collector=collector, flags=["-Xms128m", "-Xmx2g"])
+    program.jvm.ask("settle")
     program.jvm.ask("hold 8")
     for cycle, command in enumerate(("churn 8", "churn 8", "churn 8", "release"), 1):
         program.jvm.ask(command)

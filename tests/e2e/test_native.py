@@ -13,6 +13,7 @@ def record(lab, jdk, command, *options, flags=()):
     jvm = lab.jvm("Mixed", library, jdk=jdk, flags=["-Xmx64m", *flags])
     # The ring holds every copy of a native stack, so none is thinned while heapsnoop waits for the CPU.
     recorder = lab.record(jvm, "-i", "16k", "--ring", "64m", *options)
+    jvm.ask("settle")
     jvm.ask(command)
     return recorder.stop()
 

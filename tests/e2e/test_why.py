@@ -41,6 +41,7 @@ def assert_held(findings, site, chain):
 
 
 def leak(jvm, *commands):
+    jvm.ask("settle")
     for command in commands:
         assert jvm.ask(f"{command} {LEAK_MIB}") == "done"
 
@@ -67,7 +68,7 @@ def filled(lab, command, objects, **java_options):
 def test_four_leaks_while_the_collector_runs(lab, jdk, collector):
     jvm = lab.jvm("Holders", jdk=jdk, collector=collector, flags=["-Xmx256m", "-Xcheck:jni"])
     recorder = lab.record(jvm, "-i", "32k", "--live")
-    jvm.ask("gc")  # Until then the thread allocates unseen from the TLAB that it had.
+    jvm.ask("gc")  # The TLAB that the thread had can be larger than what "settle" uses up.
     leak(jvm, *LEAKS, "soft")
     jvm.ask("keep-churning")
     findings = why(lab, jvm, "--recording", recorder.path)

@@ -7,7 +7,7 @@ import java.util.Map;
 
 /**
  * Lets a test drive a program. Prints "ready", then answers each line of input, "COMMAND ARGUMENT...", with one line.
- * Returns at the end of the input. Every program knows "ping" and "gc".
+ * Returns at the end of the input. Every program knows "ping", "gc" and "settle".
  */
 final class Commands {
     interface Query {
@@ -18,11 +18,22 @@ final class Commands {
         void run(String[] arguments) throws Exception;
     }
 
+    private static volatile Object sink;
     private final Map<String, Query> queries = new HashMap<>();
 
     Commands() {
         query("ping", arguments -> "pong");
         action("gc", arguments -> System.gc());
+        action("settle", arguments -> settle());
+    }
+
+    /**
+     * Uses up this thread's TLAB, and the distance to its first sample, which it drew at 512 KiB before any recording
+     * began. Either can hide megabytes, which is beyond the noise of a small amount at a fine interval.
+     */
+    private static void settle() {
+        for (int kib = 0; kib < 8 << 10; kib++) sink = new long[126];
+        sink = null;
     }
 
     Commands query(String name, Query query) {
