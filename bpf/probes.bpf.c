@@ -183,7 +183,8 @@ static __always_inline int on_pause(const struct hs_jvm* jvm) {
     return 0;
 }
 
-static __always_inline int on_gc(struct hs_jvm* jvm, struct pt_regs* registers) {
+// Not inlined: a chain of calls has 512 bytes of stack in all, and a sample needs them.
+static __noinline int on_gc(struct hs_jvm* jvm, struct pt_regs* registers) {
     struct hs_gc_record record = {.record = {HS_RECORD_GC, jvm->session}};
     if (read_jvm(&record.gc, sizeof record.gc, FIRST_ARGUMENT(registers))) send(jvm, &record, sizeof record);
     return 0;
