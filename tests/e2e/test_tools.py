@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from testbed.cache import HEAPSNOOP, PROJECT
 
 
@@ -15,6 +16,26 @@ def test_demo_shows_the_leak_first(lab):
     assert "demo.Shop$Session.<init>" in first_site and "long[]" in first_site
 
 
+def has_ratio(output, measure):
+    return re.search(rf"^\| {measure}.* \d+\.\d\d +\|$", output, re.MULTILINE)
+
+
 def test_benchmark_compares_the_profilers(lab):
-    output = run_tool(lab, "benchmark", "--jdks", "17", "--workloads", "loop-8x1", "--rounds", "1", "--scale", "0.1")
-    assert re.search(r"^\| cost on allocating threads.* \d+\.\d\d of async-profiler +\|$", output, re.MULTILINE)
+    output = run_tool(lab, "benchmark", "--parts", "profilers", "--jdks", "17", "--workloads", "loop-8x1",
+                      "--intervals", "512k", "--scale", "0.1")
+    assert re.search(r"^\| Median.*\| none +\| heapsnoop +\| async-profiler +\| jfr +\|", output, re.MULTILINE)
+    assert has_ratio(output, "cost on allocating threads")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("workload", ["lucene", "spring"])
+def test_benchmark_runs_each_program(lab, workload):
+    output = run_tool(lab, "benchmark", "--parts", "profilers", "--jdks", "17", "--workloads", workload,
+                      "--profilers", "heapsnoop", "async-profiler", "--intervals", "512k", "--scale", "0.05")
+    assert has_ratio(output, "cost on allocating threads")
+
+
+@pytest.mark.full
+def test_benchmark_times_the_first_sample(lab):
+    output = run_tool(lab, "benchmark", "--parts", "start", "--jdks", "17")
+    assert re.search(r"^\| command's start to first sample, ms +\| \d", output, re.MULTILINE)

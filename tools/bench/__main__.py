@@ -1,3 +1,4 @@
+"""The benchmark. Workloads, profilers and measures are each a table: in cases.py, profilers.py and measures.py."""
 import argparse
 import os
 import platform
@@ -7,24 +8,29 @@ from pathlib import Path
 
 from testbed import jdks
 
-from .cases import CASES, DEFAULT_CASES, Case
+from .cases import CASES
+from .contest import Settings, contest
 from .profilers import PROFILERS
-from .run import Run, Settings, run
+from .start import first_sample
 from .table import table
+
+_PARTS = ["profilers", "start"]
+_STARTS_PER_ROUND = 5
 
 
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="tools/benchmark", description="Measures heapsnoop's cost beside async-profiler's, in interleaved runs.",
-        epilog="A quick look: tools/benchmark --workloads h2 --rounds 1 --scale 0.5",
+        prog="tools/benchmark", description="Measures heapsnoop beside async-profiler and JFR, in interleaved turns.",
+        epilog="A quick look: tools/benchmark --parts profilers --jdks 21 --workloads h2",
         formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("--jdks", nargs="+", type=int, choices=jdks.SUPPORTED, default=[21], help="versions")
-    parser.add_argument("--workloads", nargs="+", choices=CASES, default=DEFAULT_CASES, metavar="NAME",
-                        help=f"of {', '.join(CASES)}; loops are FRAMESxTHREADS")
+    parser.add_argument("--parts", nargs="+", choices=_PARTS, default=_PARTS, help="what to measure")
+    parser.add_argument("--jdks", nargs="+", type=int, choices=jdks.SUPPORTED, default=[17, 21, 25], help="versions")
+    parser.add_argument("--workloads", nargs="+", choices=CASES, default=list(CASES), metavar="NAME",
+                        help="loops are FRAMESxTHREADS")
     parser.add_argument("--profilers", nargs="+", choices=PROFILERS, default=list(PROFILERS), help="what to compare")
-    parser.add_argument("--rounds", type=int, default=5, help="runs of each profiler")
-    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the length of warm-up and measurement")
-    parser.add_argument("--interval", default="512k", help="both profilers' sampling interval")
+    parser.add_argument("--intervals", nargs="+", default=["512k", "16k"], help="of heapsnoop and async-profiler")
+    parser.add_argument("--rounds", type=int, default=1, help="sets of fresh JVMs")
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of turns")
     parser.add_argument("--collector", default="g1", help="g1, parallel, serial, z, generational-z or shenandoah")
     arguments = parser.parse_args()
     if arguments.rounds < 1 or arguments.scale <= 0:
@@ -41,25 +47,25 @@ def _machine() -> str:
            f"Linux {platform.release()}"
 
 
-def _compare(case: Case, jdk: jdks.Jdk, profilers: list[str], rounds: int, settings: Settings) -> dict[str, list[Run]]:
-    runs: dict[str, list[Run]] = {profiler: [] for profiler in profilers}
-    for index in range(rounds):
-        first = index % len(profilers)  # so that drift in the machine's speed favours no one
-        for profiler in profilers[first:] + profilers[:first]:
-            print(f"round {index + 1} of {rounds}: {profiler}", file=sys.stderr)
-            runs[profiler].append(run(case, jdk, profiler, settings))
-    return runs
+def _show(title: str, text: str) -> None:
+    print(f"\n### {title}\n\n{text}", flush=True)
 
 
 def main() -> None:
     arguments = _parse_arguments()
-    settings = Settings(arguments.collector, arguments.interval, arguments.scale)
-    print(f"{_machine()}; collector {settings.collector}, interval {settings.interval}, rounds {arguments.rounds}, "
-          f"scale {settings.scale:g}", flush=True)
-    for version in arguments.jdks:
-        for name in arguments.workloads:
-            runs = _compare(CASES[name], jdks.require(version), arguments.profilers, arguments.rounds, settings)
-            print(f"\n### {name}, JDK {version}\n\n{table(runs)}", flush=True)
+    settings = Settings(list(dict.fromkeys(arguments.profilers)), arguments.collector, arguments.intervals,
+                        arguments.scale)
+    print(f"{_machine()}; collector {settings.collector}, rounds {arguments.rounds}, scale {settings.scale:g}",
+          flush=True)
+    for jdk in map(jdks.require, arguments.jdks):
+        for name in arguments.workloads if "profilers" in arguments.parts else []:
+            rounds = [contest(CASES[name], jdk, settings) for _ in range(arguments.rounds)]
+            for interval in settings.intervals:
+                _show(f"{name}, JDK {jdk.version}, {interval}",
+                      table([figures[interval] for figures in rounds], settings.profilers))
+        if "start" in arguments.parts:
+            starts = [first_sample(jdk) for _ in range(arguments.rounds * _STARTS_PER_ROUND)]
+            _show(f"start, JDK {jdk.version}", table(starts, ["heapsnoop"]))
 
 
 try:

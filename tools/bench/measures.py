@@ -1,31 +1,52 @@
+"""From turns to figures. docs/benchmark.md says what each means."""
+
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from statistics import median
 
-from testbed.programs import JVM_NS_PER_EVENT
+from .contender import Turn
+from .profilers import Profile
 
-from .run import Run
+# The values of each measure, for each profiler.
+Figures = dict[str, dict[str, list[float]]]
+Turns = dict[str, list[Turn]]
 
 _GIB = 1 << 30
 
-
-@dataclass(frozen=True)
-class Measure:
-    name: str
-    of: Callable[[Run], float | None]  # None where it does not apply
-    baseline: str | None  # the profiler that the ratio divides by
-
-
-def _thread_cost_ms_per_gib(run: Run) -> float | None:
-    cost_ns = run.callback_ns + JVM_NS_PER_EVENT * run.events
-    return cost_ns / 1e6 / (run.allocated_bytes / _GIB) if run.events else None
+_OF_EVENTS: dict[str, Callable[[Turn], float]] = {
+    "cost on allocating threads, ms/GiB": lambda turn: turn.lap.cost_ns / 1e6 / (turn.work.allocated_bytes / _GIB),
+    "the same, % of their time": lambda turn: 100 * turn.lap.cost_ns / turn.work.threads_cpu_ns,
+    "callback, µs/event": lambda turn: turn.lap.callback_ns / 1e3 / turn.lap.events,
+    "events/GiB": lambda turn: turn.lap.events / (turn.work.allocated_bytes / _GIB),
+}
 
 
-MEASURES = [
-    Measure("cost on allocating threads, ms/GiB", _thread_cost_ms_per_gib, "async-profiler"),
-    Measure("callback, µs/event", lambda run: run.callback_ns / 1e3 / run.events if run.events else None,
-            "async-profiler"),
-    Measure("events/GiB", lambda run: run.events / (run.allocated_bytes / _GIB) or None, "async-profiler"),
-    Measure("elapsed, s", lambda run: run.elapsed_ns / 1e9, "none"),
-    Measure("CPU of JVM and profiler, s", lambda run: run.cpu_s, "none"),
-    Measure("samples dropped or incomplete", lambda run: run.dropped_samples, None),
-]
+def _growth(of: Callable[[Turn], float], profiler: str, unprofiled: Turns, turns: Turns) -> list[float]:
+    """Each turn against that of the JVM with no profiler, over the same ratio before any profiler ran."""
+    def ratios(phase: Turns) -> list[float]:
+        return [of(own) / of(control) for own, control in zip(phase[profiler], phase["none"])]
+
+    before = median(ratios(unprofiled))
+    return [ratio / before for ratio in ratios(turns)]
+
+
+def measure(unprofiled: Turns, turns: Turns, profiles: dict[str, Profile]) -> Figures:
+    figures: Figures = defaultdict(dict)
+    profilers = [profiler for profiler in turns if profiler != "none"]
+    for name, of in _OF_EVENTS.items():
+        for profiler in profilers:
+            figures[name][profiler] = [of(turn) for turn in turns[profiler] if turn.lap.events]
+    for profiler in profilers:
+        if "none" in turns:
+            cpu = _growth(lambda turn: turn.jvm_cpu_ns + turn.profiler_cpu_ns, profiler, unprofiled, turns)
+            figures["all added CPU, %"][profiler] = [100 * (ratio - 1) for ratio in cpu]
+            elapsed = _growth(lambda turn: turn.work.elapsed_ns, profiler, unprofiled, turns)
+            figures["throughput lost, %"][profiler] = [100 * (1 - 1 / ratio) for ratio in elapsed]
+        figures["its own process, ms/GiB"][profiler] = [
+            turn.profiler_cpu_ns / 1e6 / (turn.work.allocated_bytes / _GIB)
+            for turn in turns[profiler] if profiles[profiler].pids]
+        for name, value in profiles[profiler].facts.items():
+            figures[name][profiler] = [value]
+    figures["allocation, GiB/s"] = {profiler: [turn.work.allocated_bytes / _GIB / (turn.work.elapsed_ns / 1e9)
+                                               for turn in its_turns] for profiler, its_turns in turns.items()}
+    return figures

@@ -1,12 +1,14 @@
-"""How each profiler joins a running JVM. The JVM exits inside the `with` block, and that ends the profile."""
+"""How each profiler joins a running JVM, and leaves it."""
 
 import contextlib
 import json
+import signal
 import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from testbed import usage
 from testbed.artifacts import ASYNC_PROFILER
 from testbed.cache import HEAPSNOOP
 from testbed.jdks import Jdk
@@ -20,11 +22,15 @@ class Target:
     interval: str  # "512k"
     directory: Path
 
+    def jcmd(self, answer: str, *words: object) -> None:
+        with Process([self.jdk.tool("jcmd"), self.pid, *words], self.directory / "jcmd") as jcmd:
+            jcmd.wait().expect(answer)
+
 
 @dataclass
 class Profile:
     pids: list[int] = field(default_factory=list)  # the profiler's own processes
-    dropped_samples: int | None = None  # known after the block, if the profiler tells
+    facts: dict[str, float] = field(default_factory=dict)  # of the whole profile, once it has ended
 
 
 @contextlib.contextmanager
@@ -40,23 +46,36 @@ def _heapsnoop(target: Target) -> Iterator[Profile]:
         recorder.expect(r"^recording\b", "stderr")
         profile = Profile([recorder.pid])
         yield profile
+        memory_mb = usage.resident_mb(recorder.pid, "VmHWM") + usage.bpf_mb(recorder.pid)
+        recorder.signal(signal.SIGINT)
         recorder.wait()
-    quality = json.loads(subprocess.check_output([HEAPSNOOP, "report", recording, "--format", "json"]))["quality"]
-    profile.dropped_samples = quality["thinned_samples"] + quality["lost_samples"] + quality["failed_stacks"]
+    report = json.loads(subprocess.check_output([HEAPSNOOP, "report", recording, "--format", "json"]))
+    quality = report["quality"]
+    profile.facts = {
+        "peak memory with eBPF maps, MB": memory_mb,
+        "recording, bytes/sample": recording.stat().st_size / max(1, report["allocation"]["sampled"]["samples"]),
+        "samples dropped or incomplete": sum(map(quality.get, ("thinned_samples", "lost_samples", "failed_stacks"))),
+    }
 
 
 @contextlib.contextmanager
 def _async_profiler(target: Target) -> Iterator[Profile]:
     library = ASYNC_PROFILER.unpack() / "linux-x64" / "libasyncProfiler.so"
-    options = f'"start,alloc={target.interval},live,file={target.directory}/profile.collapsed"'
-    command = [target.jdk.tool("jcmd"), target.pid, "JVMTI.agent_load", library, options]
-    with Process(command, target.directory / "jcmd") as jcmd:
-        jcmd.wait().expect("^return code: 0$")
+    target.jcmd("^return code: 0$", "JVMTI.agent_load", library, f'"start,alloc={target.interval},live"')
     yield Profile()
+    target.jcmd("^return code: 0$", "JVMTI.agent_load", library, f'"stop,file={target.directory}/profile.collapsed"')
+
+
+@contextlib.contextmanager
+def _jfr(target: Target) -> Iterator[Profile]:
+    target.jcmd("^Started recording", "JFR.start", "name=benchmark", "settings=profile")
+    yield Profile()
+    target.jcmd("^Stopped recording", "JFR.stop", "name=benchmark", f"filename={target.directory}/profile.jfr")
 
 
 PROFILERS: dict[str, Callable[[Target], contextlib.AbstractContextManager[Profile]]] = {
     "none": _none,
     "heapsnoop": _heapsnoop,
     "async-profiler": _async_profiler,
+    "jfr": _jfr,
 }

@@ -1,29 +1,34 @@
-from statistics import median
+from statistics import median, quantiles
 
-from .measures import MEASURES, Measure
-from .run import Run
+from .measures import Figures
 
 
 def _number(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.1f}" if abs(value) >= 10 else f"{value:.2f}"
 
 
 def _cell(values: list[float]) -> str:
-    return f"{_number(median(values))} ({_number(min(values))} to {_number(max(values))})" if values else ""
+    if len(values) < 2:
+        return "".join(map(_number, values))
+    low, middle, high = quantiles(values, method="inclusive")
+    return f"{_number(middle)} ({_number(low)} to {_number(high)})"
 
 
-def _row(measure: Measure, runs: dict[str, list[Run]]) -> list[str]:
-    values = {profiler: [value for run in its_runs if (value := measure.of(run)) is not None]
-              for profiler, its_runs in runs.items()}
-    ours, theirs = values.get("heapsnoop"), values.get(measure.baseline or "")
-    ratio = f"{median(ours) / median(theirs):.2f} of {measure.baseline}" if ours and theirs else ""
-    return [measure.name, *map(_cell, values.values()), ratio]
+def _ratio(values: dict[str, list[float]]) -> str:
+    """Nothing where async-profiler's figure is lost in the noise."""
+    ours, theirs = values.get("heapsnoop"), values.get("async-profiler")
+    return f"{median(ours) / median(theirs):.2f}" if ours and theirs and min(theirs) > 0 else ""
 
 
-def table(runs: dict[str, list[Run]]) -> str:
-    """A Markdown table of each profiler's median and range, and the ratio of heapsnoop's median to the baseline's."""
-    rows = [["Median (range)", *runs, "heapsnoop's ratio"]]
-    rows += [row for measure in MEASURES if any((row := _row(measure, runs))[1:])]
+def table(rounds: list[Figures], profilers: list[str]) -> str:
+    """A Markdown table of each profiler's median and quartiles over all rounds."""
+    rows = [["Median (quartiles)", *profilers, "heapsnoop / async-profiler"]]
+    for name in rounds[0]:
+        values = {profiler: [value for figures in rounds for value in figures[name].get(profiler, [])]
+                  for profiler in profilers}
+        if any(values.values()):
+            rows.append([name, *map(_cell, values.values()), _ratio(values)])
+    rows = [list(row) for row in zip(*(column for column in zip(*rows) if any(column[1:])))]
     widths = [max(map(len, column)) for column in zip(*rows)]
     rows.insert(1, ["-" * width for width in widths])
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)

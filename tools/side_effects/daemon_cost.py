@@ -4,10 +4,11 @@ import re
 import time
 from pathlib import Path
 
-from testbed import daemon, programs
+from testbed import daemon, usage
 from testbed.helper import Helper
 from testbed.jdks import Jdk
 from testbed.process import Process
+from testbed.stopwatch import Stopwatch
 from testbed.workloads import Workload, work
 
 
@@ -17,24 +18,23 @@ def _helper_thread_ns(pid: int) -> int:
 
 
 def measure(workload: Workload, jdk: Jdk, seconds: float, directory: Path) -> dict[str, float]:
-    classpath = ":".join([programs.classpath(jdk), *workload.jars()])
-    command = [jdk.java, f"-agentpath:{programs.native_library(programs.STOPWATCH)}", daemon.mark(directory),
-               "-XX:+UseG1GC", "-Xms1g", "-Xmx1g", "-cp", classpath, *workload.words()]
+    stopwatch = Stopwatch(directory)
+    command = [jdk.java, stopwatch.flag(), daemon.mark(directory), "-XX:+UseG1GC", "-Xms1g", "-Xmx1g",
+               *workload.command(jdk)]
     with Process(command, directory / "jvm", cwd=directory) as jvm, daemon.running(directory) as tracer:
         jvm.expect("^ready$")
         while not re.search(r"^tracing process", tracer.stderr, re.MULTILINE):
             work(jvm, 1)
-        started_ns, daemon_before_ns, allocated_bytes = time.monotonic_ns(), daemon.cpu_ns(tracer.pid), 0
+        started_ns, daemon_before_ns, allocated_bytes = time.monotonic_ns(), usage.cpu_ns(tracer.pid), 0
         units = 1
         while (elapsed_ns := time.monotonic_ns() - started_ns) < seconds * 1e9:
             done = work(jvm, units)
             allocated_bytes += done.allocated_bytes
             units = max(1, int(units * 1e9 / done.elapsed_ns))
-        parts_ns = {"the daemon's process": daemon.cpu_ns(tracer.pid) - daemon_before_ns,
+        parts_ns = {"the daemon's process": usage.cpu_ns(tracer.pid) - daemon_before_ns,
                     "the helper's thread": _helper_thread_ns(jvm.pid),
-                    "inside pauses": Helper(jvm.pid).state()["gc_callback_ns"]}
-        (stopwatch,) = re.findall(r"stopwatch events=(\d+) total_ns=(\d+)", jvm.finish().stderr)
-        parts_ns["allocating threads"] = int(stopwatch[0]) * programs.JVM_NS_PER_EVENT + int(stopwatch[1])
+                    "inside pauses": Helper(jvm.pid).state()["gc_callback_ns"],
+                    "allocating threads": stopwatch.lap().cost_ns}
     parts_ns["in all"] = sum(parts_ns.values())
     return {"allocation, MB/s": allocated_bytes / elapsed_ns * 1e3,
             **{f"{name}, thousandths of a core": ns / elapsed_ns * 1e3 for name, ns in parts_ns.items()}}

@@ -10,7 +10,7 @@ from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from testbed import daemon, jdks, programs
+from testbed import daemon, jdks, programs, usage
 from testbed.process import Process
 
 _ROUND_S = 5
@@ -59,8 +59,8 @@ def _soak(directory: Path, jvm_count: int, minutes: int, cleanup: contextlib.Exi
             if round_number * _ROUND_S % 60 == 0:
                 begun, ended = (len(re.findall(line, tracer.stderr, re.MULTILINE))
                                 for line in (r"^tracing process", r"^process \d+ has ended"))
-                resident_mb, maps_mb = daemon.memory_mb(tracer.pid)
-                cpu_ns = daemon.cpu_ns(tracer.pid)
+                resident_mb, maps_mb = usage.resident_mb(tracer.pid), usage.bpf_mb(tracer.pid)
+                cpu_ns = usage.cpu_ns(tracer.pid)
                 print(f"| {round_number * _ROUND_S // 60} | {begun - ended} | {begun} | {resident_mb:.1f} "
                       f"| {maps_mb:.1f} | {(cpu_ns - cpu_before_ns) / 60e7:.1f} |", flush=True)
                 cpu_before_ns = cpu_ns

@@ -3,7 +3,6 @@
 import contextlib
 import re
 import signal
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -32,18 +31,3 @@ def running(directory: Path) -> Iterator[Process]:
         yield daemon
         daemon.signal(signal.SIGTERM)
         daemon.wait()
-
-
-def cpu_ns(pid: int) -> int:
-    """Of all threads, ended ones included."""
-    return time.clock_gettime_ns(~pid << 3 | 2)
-
-
-def memory_mb(pid: int) -> tuple[float, float]:
-    """Resident, and in its eBPF maps and programs."""
-    (resident_kib,) = re.findall(r"^VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text(), re.MULTILINE)
-    locked_bytes = 0
-    for descriptor in Path(f"/proc/{pid}/fdinfo").iterdir():
-        with contextlib.suppress(OSError):
-            locked_bytes += sum(map(int, re.findall(r"^memlock:\s*(\d+)", descriptor.read_text(), re.MULTILINE)))
-    return int(resident_kib) * 1024 / 1e6, locked_bytes / 1e6

@@ -11,20 +11,21 @@ _PROGRAMS = PROJECT / "tests" / "programs"
 _WORKLOADS = PROJECT / "tests" / "workloads"
 
 STOPWATCH = PROJECT / "tools" / "bench" / "stopwatch.cpp"
-# What the stopwatch does not see of a sample: the allocation's slow path and the posting of the event.
-JVM_NS_PER_EVENT = 250
 UPCALLS = _PROGRAMS / "upcalls.cpp"
 
 
-def _compile(release: int, compiler: jdks.Jdk, directories: list[Path], *options: str) -> Path:
-    sources = sorted(source for directory in directories for source in directory.glob("*.java"))
+def _sources(*directories: Path) -> list[Path]:
+    return sorted(source for directory in directories for source in directory.glob("*.java"))
+
+
+def _compile(release: int, compiler: jdks.Jdk, sources: list[Path], *options: str) -> Path:
     javac = [str(compiler.tool("javac")), "--release", str(release), "-g", "-Xlint:all", "-Werror", *options]
     return built(f"classes-{release}", sources, lambda out: subprocess.run([*javac, "-d", out, *sources], check=True))
 
 
 @functools.cache
 def _common_classes() -> Path:
-    return _compile(11, jdks.require(jdks.DEFAULT), [_PROGRAMS, _WORKLOADS])
+    return _compile(11, jdks.require(jdks.DEFAULT), _sources(_PROGRAMS, _WORKLOADS))
 
 
 @functools.cache
@@ -32,11 +33,17 @@ def classpath(jdk: jdks.Jdk) -> str:
     """The programs for this JDK: 21 and later add those in jdk21/, and 8 has only those in jdk8/."""
     default = jdks.require(jdks.DEFAULT)
     if jdk.version < 11:
-        return str(_compile(8, default, [_PROGRAMS / "jdk8"]))
+        return str(_compile(8, default, _sources(_PROGRAMS / "jdk8")))
     common = str(_common_classes())
     if jdk.version < 21:
         return common
-    return f"{common}:{_compile(21, jdk, [_PROGRAMS / 'jdk21'], '-cp', common)}"
+    return f"{common}:{_compile(21, jdk, _sources(_PROGRAMS / 'jdk21'), '-cp', common)}"
+
+
+def driver(source: Path, jars: list[str]) -> Path:
+    """Compiles a program that needs libraries, and JDK 17."""
+    return _compile(17, jdks.require(jdks.DEFAULT), [source], "-Xlint:-classfile,-path", "-cp",
+                    ":".join([str(_common_classes()), *jars]))
 
 
 def native_library(source: Path) -> Path:

@@ -1,8 +1,12 @@
 """Programs that repeat a unit of work on command: see tests/programs/Units.java."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
+from . import programs
 from .artifacts import COMMONS_LANG_SOURCES, H2, Artifact
+from .jdks import Jdk
 from .process import Process
 
 _TIMEOUT_S = 1800
@@ -12,19 +16,26 @@ _TIMEOUT_S = 1800
 class Workload:
     main: str
     arguments: tuple[str | Artifact, ...] = ()  # an artifact stands for the directory of its contents
-    libraries: tuple[Artifact, ...] = ()
+    libraries: tuple[Callable[[], Path], ...] = ()
+    source: Path | None = None  # if it is not in tests/programs
 
     def words(self) -> list[str]:
         """The main class and its arguments."""
         return [self.main, *(word if isinstance(word, str) else str(word.unpack()) for word in self.arguments)]
 
     def jars(self) -> list[str]:
-        return [str(library.fetch()) for library in self.libraries]
+        return [str(library()) for library in self.libraries]
+
+    def command(self, jdk: Jdk) -> list[str]:
+        """What follows the JVM's flags."""
+        classes = [str(programs.driver(self.source, self.jars()))] if self.source else []
+        return ["-cp", ":".join([programs.classpath(jdk), *classes, *self.jars()]), *self.words()]
 
 
 @dataclass(frozen=True)
 class Work:
     allocated_bytes: int
+    threads_cpu_ns: int
     elapsed_ns: int
 
 
@@ -33,7 +44,7 @@ def work(jvm: Process, units: int) -> Work:
 
 
 JAVAC = Workload("JavacDriver", (COMMONS_LANG_SOURCES,))
-H2_DATABASE = Workload("H2Driver", libraries=(H2,))
+H2_DATABASE = Workload("H2Driver", libraries=(H2.fetch,))
 
 
 def tight_loop(frames: int, threads: int) -> Workload:
