@@ -1,5 +1,5 @@
-// The event stream of an imaginary steady service with a slow leak: 2,000 samples a second from 64 threads, stacks
-// whose popularity follows Zipf's law, and a young collection every 1,000 samples.
+// The event stream of an imaginary steady service with a slow leak: 2,000 samples a second, from stacks whose
+// popularity follows Zipf's law.
 #pragma once
 
 #include <fmt/core.h>
@@ -8,6 +8,7 @@
 #include <functional>
 #include <random>
 #include <set>
+#include <utility>
 
 #include "events/events.h"
 
@@ -15,7 +16,12 @@ namespace heapsnoop::synthetic {
 
 struct Shape {
     uint64_t samples = 0;
-    uint32_t stacks = 1;  // that allocate; about four times as many are defined
+    uint32_t stacks = 1;         // that allocate; about four times as many are defined
+    uint32_t shared_frames = 0;  // at the root of every stack
+    uint64_t threads = 64;
+    uint32_t stacks_per_class = 100;
+    uint64_t samples_per_collection = 1000;
+    size_t cached_samples = 0;  // in an old cache that evicts at random
 };
 
 class Service {
@@ -33,14 +39,16 @@ public:
                                    kIntervalBytes,
                                    64ULL << 30});
         cause_ = text("G1 Evacuation Pause");
-        for (uint64_t id = 1; id <= kThreads; ++id) sink_.accept(events::Thread{id, text(fmt::format("http-{}", id))});
+        for (uint64_t id = 1; id <= shape_.threads; ++id) {
+            sink_.accept(events::Thread{id, text(fmt::format("http-{}", id))});
+        }
         define_frames();
         define_sites();
 
         uint64_t next_second_ns = 0;
         for (uint64_t id = 1; id <= shape_.samples; ++id) {
             sample(id);
-            if (id % 1000 == 0) collect();
+            if (id % shape_.samples_per_collection == 0) collect();
             if (now_ns_ < next_second_ns) continue;
             next_second_ns += kSecondNs;
             measure(id);
@@ -54,7 +62,6 @@ public:
 private:
     static constexpr uint64_t kSecondNs = 1'000'000'000;
     static constexpr uint64_t kIntervalBytes = 512 * 1024;
-    static constexpr uint64_t kThreads = 64;
     static constexpr uint32_t kFramesPerClass = 20;
 
     struct Site {
@@ -73,7 +80,7 @@ private:
     }
 
     void define_frames() {
-        for (uint32_t index = 0; index <= shape_.stacks / 100; ++index) {
+        for (uint32_t index = 0; index <= shape_.stacks / shape_.stacks_per_class; ++index) {
             const events::TextId type = text(fmt::format("{}.Class{}", index % 3 == 2 ? "java.util" : "shop", index));
             const events::TextId file = text(fmt::format("Class{}.java", index));
             classes_.push_back(type);
@@ -89,8 +96,13 @@ private:
     void define_sites() {
         const events::TextId array = text("byte[]");
         std::set<std::pair<events::StackId, events::FrameId>> defined;
+        const events::StackId trunk = shape_.shared_frames;
+        for (events::StackId stack = 0; stack < trunk; ++stack) {
+            sink_.accept(events::Stack{stack, 1 + stack % kFramesPerClass});
+            defined.emplace(stack, 1 + stack % kFramesPerClass);
+        }
         while (sites_.size() < shape_.stacks) {
-            auto stack = static_cast<events::StackId>(random_() % (defined.size() + 1));
+            auto stack = static_cast<events::StackId>(trunk + random_() % (defined.size() - trunk + 1));
             events::FrameId frame = 0;
             for (uint64_t depth = 1 + random_() % 7; depth > 0;) {
                 frame = 1 + random_() % (classes_.size() * kFramesPerClass);
@@ -112,15 +124,22 @@ private:
         const auto size = static_cast<double>(size_bytes);
         const auto weight_bytes = static_cast<uint64_t>(size / -std::expm1(-size / kIntervalBytes));
         sink_.accept(events::Sample{id, now_ns_, size_bytes, weight_bytes, weight_bytes, site.type, site.stack,
-                                    static_cast<events::ThreadId>(1 + random_() % kThreads), events::Space::kEden,
+                                    static_cast<events::ThreadId>(1 + random_() % shape_.threads), events::Space::kEden,
                                     random_() % 50 != 0});
         allocated_bytes_ += weight_bytes;
         constexpr size_t kLeakingRank = 20;
         (rank == kLeakingRank ? leaked_ : eden_).push_back(id);
     }
 
+    void cache(events::ObjectId id) {
+        sink_.accept(events::Move{id, events::Space::kOld});
+        if (cached_.size() < shape_.cached_samples) return cached_.push_back(id);
+        sink_.accept(events::Free{std::exchange(cached_[random_() % cached_.size()], id)});
+    }
+
     void collect() {
-        for (const events::ObjectId id : survivors_) sink_.accept(events::Free{id});
+        for (const events::ObjectId id : survivors_)
+            shape_.cached_samples == 0 ? sink_.accept(events::Free{id}) : cache(id);
         survivors_.clear();
         for (const events::ObjectId id : eden_) {
             if (random_() % 20 == 0) {
@@ -140,8 +159,9 @@ private:
     }
 
     void measure(uint64_t samples) {
-        const uint64_t used = (200 + old_samples_ + leaked_.size() + survivors_.size() + eden_.size()) * kIntervalBytes;
-        const uint64_t committed = (2000 + old_samples_) * kIntervalBytes;
+        const uint64_t used =
+            (200 + old_samples_ + cached_.size() + leaked_.size() + survivors_.size() + eden_.size()) * kIntervalBytes;
+        const uint64_t committed = (2000 + old_samples_ + cached_.size()) * kIntervalBytes;
         sink_.accept(events::Gauges{now_ns_, allocated_bytes_, used, committed, 80 << 20, 90, committed + (200 << 20)});
         sink_.accept(events::Quality{.walked_stacks = samples});
     }
@@ -153,7 +173,7 @@ private:
     events::TextId cause_ = 0;
     std::vector<events::TextId> classes_;
     std::vector<Site> sites_;
-    std::vector<events::ObjectId> eden_, survivors_, leaked_;
+    std::vector<events::ObjectId> eden_, survivors_, leaked_, cached_;
     uint64_t now_ns_ = 0;
     uint64_t allocated_bytes_ = 0;
     uint64_t old_samples_ = 0;
