@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -52,9 +53,10 @@ struct Start {
     Liveness liveness = Liveness::kTracked;
     uint64_t interval_bytes = 0;
     uint64_t heap_max_bytes = 0;
-    uint64_t segment_ns = 0;      // when this stream begins
-    uint64_t jvm_clock_ns = 0;    // the JVM's monotonic clock at time 0
-    uint64_t helper_address = 0;  // tells the helper whose object ids these are from any other
+    uint64_t segment_ns = 0;                   // when this stream begins
+    uint64_t jvm_clock_ns = 0;                 // the JVM's monotonic clock at time 0
+    uint64_t helper_address = 0;               // tells the helper whose object ids these are from any other
+    std::vector<std::string> ergonomic_flags;  // the names of those `flags` that the JVM chose by itself
 };
 
 /// Valid UTF-8 from an untrusted source: it may hold control characters, quotes and markup.
@@ -241,6 +243,14 @@ class Sink {
 public:
     virtual ~Sink() = default;
     virtual void accept(const Event& event) = 0;
+
+    /// Nearly all events come in runs of these two kinds. A sink overrides them only for speed.
+    virtual void accept_samples(std::span<const Sample> samples) {
+        for (const Sample& sample : samples) accept(sample);
+    }
+    virtual void accept_frees(std::span<const Free> frees) {
+        for (const Free& free : frees) accept(free);
+    }
 };
 
 }  // namespace heapsnoop::events

@@ -1,6 +1,9 @@
 #include "recording/decoder.h"
 
-#include <array>
+#include <endian.h>
+
+#include <bit>
+#include <cstring>
 #include <limits>
 
 #include "recording/damage.h"
@@ -16,6 +19,7 @@ public:
     explicit Cursor(std::string_view bytes) : next_(bytes.data()), end_(bytes.data() + bytes.size()) {}
 
     bool at_end() const { return next_ == end_; }
+    std::string_view rest() const { return {next_, end_}; }
 
     /// 0 at the end, which is how fields that an older writer did not know get their value.
     [[gnu::always_inline]] uint64_t varint() {
@@ -29,6 +33,19 @@ public:
             value |= (byte & 0x7f) << shift;
         }
         return value;
+    }
+
+    /// The same for a number whose length varies from record to record, so that a loop's end would be mispredicted.
+    [[gnu::always_inline]] uint64_t erratic_varint() {
+        uint32_t word = 0;
+        if (end_ - next_ < 4) return varint();
+        std::memcpy(&word, next_, sizeof word);
+        word = le32toh(word);
+        const uint32_t last_bytes = ~word & 0x80808080;
+        if (last_bytes == 0) return varint();
+        next_ += std::countr_zero(last_bytes) / 8 + 1;
+        word &= last_bytes ^ (last_bytes - 1);
+        return (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) | (word >> 3 & 0xfe00000);
     }
 
     /// A length, and that many bytes.
@@ -55,12 +72,19 @@ public:
             number(underlying);
             value = static_cast<Number>(underlying);
         } else {
-            value = static_cast<Number>(at_most(std::numeric_limits<Number>::max(), "a number is too large"));
+            const uint64_t stored = sizeof value == 1 ? cursor_.varint() : cursor_.erratic_varint();
+            if (stored > std::numeric_limits<Number>::max()) refuse("a number is too large");
+            value = static_cast<Number>(stored);
         }
     }
 
     void delta(uint64_t& value, uint64_t base) { value = base + unzigzag(cursor_.varint()); }
-    void id(uint32_t& value, Table table) { value = at_most(definitions_.last(table), "an id is not defined"); }
+
+    void id(uint32_t& value, Table table) {
+        const uint64_t stored = cursor_.erratic_varint();
+        if (stored > definitions_.last(table)) refuse("an id is not defined");
+        value = stored;
+    }
 
     void recent_id(uint32_t& value, Table table) {
         id(value, table);
@@ -68,12 +92,12 @@ public:
     }
 
     void time(uint64_t& value_ns, uint64_t base_ns) {
-        const uint64_t code = cursor_.varint();
+        const uint64_t code = cursor_.erratic_varint();
         value_ns = base_ns + (code == 1 ? unzigzag(cursor_.varint()) : unzigzag(code >> 1) * 1000);
     }
 
     void guessed(uint64_t& value, uint64_t guess, uint64_t base) {
-        value = cursor_.varint() == 0 ? guess : base + unzigzag(cursor_.varint());
+        value = cursor_.varint() == 0 ? guess : base + unzigzag(cursor_.erratic_varint());
     }
 
     void string(std::string& value) { value = valid_utf8(cursor_.bytes()); }
@@ -86,15 +110,23 @@ public:
     }
 
 private:
-    uint64_t at_most(uint64_t limit, const char* fault) {
-        const uint64_t value = cursor_.varint();
-        if (value > limit) refuse(fault);
-        return value;
-    }
-
     Cursor cursor_;
     const Definitions& definitions_;
 };
+
+template <typename Record>
+bool starts_with_a(std::string_view records) {
+    static_assert(tag_of<Record>() < 0x80, "the tag must be one byte");
+    return !records.empty() && records.front() == static_cast<char>(tag_of<Record>());
+}
+
+std::string_view take_body(Cursor& cursor) {
+    if (cursor.at_end()) refuse("a record is cut off");
+    return cursor.bytes();
+}
+
+void deliver(std::span<const events::Sample> samples, events::Sink& sink) { sink.accept_samples(samples); }
+void deliver(std::span<const events::Free> frees, events::Sink& sink) { sink.accept_frees(frees); }
 
 }  // namespace
 
@@ -114,6 +146,24 @@ template <typename Record>
     before = std::move(record);
 }
 
+template <typename Record>
+[[gnu::flatten]] std::string_view Decoder::decode_run(std::string_view records) {
+    if (!has_started_) refuse("the start record is missing or repeated");
+    auto& run = std::get<Run<Record>>(runs_);
+    const Record* before = &std::get<Record>(before_);
+    size_t count = 0;
+    while (count < run.size() && starts_with_a<Record>(records)) {
+        Cursor cursor(records.substr(1));
+        FieldReader reader(take_body(cursor), definitions_);
+        fields(reader, run[count], *before);
+        before = &run[count++];
+        records = cursor.rest();
+    }
+    std::get<Record>(before_) = *before;
+    deliver(std::span(run).first(count), sink_);
+    return records;
+}
+
 void Decoder::check_depth(const events::Stack& stack) {
     const size_t depth = stack_depths_[stack.caller] + 1U;
     if (depth > kMaxStackDepth) throw Damage("a stack is deeper than {} frames", kMaxStackDepth);
@@ -125,11 +175,18 @@ void Decoder::decode(std::string_view records) {
         return std::array{&Decoder::decode_as<Record>...};
     }(static_cast<Records*>(nullptr));
 
-    for (Cursor cursor(records); !cursor.at_end();) {
-        const uint64_t tag = cursor.varint();
-        if (cursor.at_end()) refuse("a record is cut off");
-        const std::string_view body = cursor.bytes();
-        if (tag >= 1 && tag <= kDecoders.size()) (this->*kDecoders[tag - 1])(body);
+    while (!records.empty()) {
+        if (starts_with_a<events::Sample>(records)) {
+            records = decode_run<events::Sample>(records);
+        } else if (starts_with_a<events::Free>(records)) {
+            records = decode_run<events::Free>(records);
+        } else {
+            Cursor cursor(records);
+            const uint64_t tag = cursor.varint();
+            const std::string_view body = take_body(cursor);
+            if (tag >= 1 && tag <= kDecoders.size()) (this->*kDecoders[tag - 1])(body);
+            records = cursor.rest();
+        }
     }
 }
 

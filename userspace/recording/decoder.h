@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 #include <vector>
 
@@ -21,11 +22,18 @@ public:
 
 private:
     template <typename Record>
+    using Run = std::array<Record, 128>;
+
+    template <typename Record>
     void decode_as(std::string_view body);
+    /// Decodes the records of this type with which `records` begins, and returns the rest.
+    template <typename Record>
+    std::string_view decode_run(std::string_view records);
     void check_depth(const events::Stack& stack);
 
     events::Sink& sink_;
     Records before_;
+    std::tuple<Run<events::Sample>, Run<events::Free>> runs_;
     Definitions definitions_;
     std::vector<uint16_t> stack_depths_{0};
     bool has_started_ = false;

@@ -1,18 +1,38 @@
 #include "recording/encoder.h"
 
+#include <array>
+#include <utility>
+
 namespace heapsnoop::recording {
 namespace {
 
-void append_varint(std::string& out, uint64_t value) {
-    for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
-    out += static_cast<char>(value);
-}
+constexpr size_t kMaxVarintBytes = 10;
 
+/// Writes one record at the end of `out`. Numbers gather in a buffer first, since appending them singly is slow.
 class FieldWriter {
 public:
-    FieldWriter(std::string& out, const Definitions& definitions) : out_(out), definitions_(definitions) {}
+    FieldWriter(uint64_t tag, std::string& out, const Definitions& definitions) : out_(out), definitions_(definitions) {
+        number(tag);
+        length_place_ = out.size() + used_;
+        number(0);
+    }
 
-    void number(auto value) { append_varint(out_, static_cast<uint64_t>(value)); }
+    void finish() {
+        flush();
+        number(out_.size() - length_place_ - 1);
+        out_[length_place_] = buffer_[0];
+        if (used_ > 1) out_.insert(length_place_ + 1, &buffer_[1], used_ - 1);
+    }
+
+    void number(auto field) {
+        if (used_ > buffer_.size() - kMaxVarintBytes) flush();
+        auto value = static_cast<uint64_t>(field);
+        size_t used = used_;
+        for (; value >= 0x80; value >>= 7) buffer_[used++] = static_cast<char>(value | 0x80);
+        buffer_[used] = static_cast<char>(value);
+        used_ = used + 1;
+    }
+
     void delta(uint64_t value, uint64_t base) { number(zigzag(value - base)); }
     void id(uint32_t value, Table /*table*/) { number(value); }
 
@@ -39,6 +59,7 @@ public:
 
     void string(const std::string& value) {
         number(value.size());
+        flush();
         out_ += value;
     }
 
@@ -48,24 +69,25 @@ public:
     }
 
 private:
+    void flush() { out_.append(buffer_.data(), std::exchange(used_, 0)); }
+
     std::string& out_;
     const Definitions& definitions_;
+    size_t length_place_ = 0;
+    size_t used_ = 0;
+    std::array<char, 64> buffer_;
 };
 
 }  // namespace
 
-void Encoder::append(const events::Event& event, std::string& records) {
+[[gnu::flatten]] void Encoder::append(const events::Event& event, std::string& records) {
     const auto encode = [&]<typename Record>(Record record) {
         auto& before = std::get<Record>(before_);
-        body_.clear();
-        FieldWriter writer(body_, definitions_);
+        FieldWriter writer(tag_of<Record>(), records, definitions_);
         fields(writer, record, before);
+        writer.finish();
         definitions_.count(record);
         before = std::move(record);
-
-        append_varint(records, tag_of<Record>());
-        append_varint(records, body_.size());
-        records += body_;
     };
     std::visit(encode, event);
 }

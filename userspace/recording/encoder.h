@@ -14,7 +14,6 @@ public:
 private:
     Records before_;
     Definitions definitions_;
-    std::string body_;
 };
 
 }  // namespace heapsnoop::recording

@@ -47,6 +47,7 @@ void fields(auto& codec, events::Start& start, const events::Start& /*before*/) 
     codec.number(start.segment_ns);
     codec.number(start.jvm_clock_ns);
     codec.number(start.helper_address);
+    codec.strings(start.ergonomic_flags);
 }
 
 void fields(auto& codec, events::Text& text, const events::Text& /*before*/) { codec.string(text.value); }
