@@ -1,49 +1,73 @@
 #include "analysis/collection_log.h"
 
-namespace heapsnoop::analysis {
+#include <array>
+#include <utility>
 
-void CollectionLog::Sums::add(const Life& life) {
-    if (life.row >= totals_.size()) {
-        totals_.resize(life.row + 1);
-        places_.resize(life.row + 1);
+namespace heapsnoop::analysis {
+namespace {
+
+void add_to_rows(std::span<const Life> lives, ByRow<Tally>& tallies) {
+    constexpr size_t kAhead = 16;
+    for (size_t index = 0; index < lives.size(); ++index) {
+        if (index + kAhead < lives.size()) tallies.get(lives[index + kAhead].row).prefetch();
+        if (lives[index].row != Life::kNoRow) tallies[lives[index].row].add(lives[index].weighted());
     }
-    if (places_[life.row] == 0) {
-        __builtin_prefetch(&totals_[life.row]);
-        current_.emplace_back(life.row, Tally());
-        places_[life.row] = current_.size();
-    }
-    current_[places_[life.row] - 1].second.add(life.weighted());
 }
 
-CollectionLog::Amount CollectionLog::Sums::end_collection() {
-    Tally sum;
-    for (const auto& [row, tally] : current_) {
-        sum += tally;
-        totals_[row] += tally;
-        places_[row] = 0;
+}  // namespace
+
+std::vector<uint32_t> CollectionLog::largest_rows(std::span<const Life> lives) {
+    for (const Life& life : lives) {
+        if (life.row != Life::kNoRow) row_bytes_[life.row] += static_cast<double>(life.weighted().weight_bytes);
     }
-    const auto kept = std::span(current_).first(std::min(kRowsPerCollection, current_.size()));
-    std::ranges::partial_sort(current_, current_.begin() + std::ssize(kept), std::greater(),
-                              [](const auto& entry) { return entry.second.bytes(); });
+    std::array<std::pair<double, uint32_t>, kRowsPerCollection> largest{};
+    for (const Life& life : lives) {
+        if (life.row == Life::kNoRow) continue;
+        const double bytes = std::exchange(row_bytes_[life.row], 0);
+        if (bytes <= largest.back().first) continue;
+        size_t place = largest.size() - 1;
+        for (; place > 0 && largest[place - 1].first < bytes; --place) largest[place] = largest[place - 1];
+        largest[place] = {bytes, life.row};
+    }
+    std::vector<uint32_t> rows;
+    for (const auto& [bytes, row] : largest) {
+        if (bytes != 0) rows.push_back(row);
+    }
+    return rows;
+}
+
+CollectionLog::Amount CollectionLog::amount_of(std::span<const Life> lives) {
+    Tally sum;
+    for (const Life& life : lives) {
+        if (life.row != Life::kNoRow) sum.add(life.weighted());
+    }
     Amount amount{sum.estimate()};
-    amount.largest.reserve(kept.size());
-    for (const auto& [row, tally] : kept) amount.largest.push_back({row, tally.estimate()});
-    current_.clear();
+    if (depth_ < CollectionDepth::kLargestRows) return amount;
+
+    const std::vector<uint32_t> rows = largest_rows(lives);
+    amount.largest.reserve(rows.size());
+    for (const uint32_t row : rows) {
+        Tally tally;
+        for (const Life& life : lives) {
+            if (life.row == row) tally.add(life.weighted());
+        }
+        amount.largest.push_back({row, tally.estimate()});
+    }
     return amount;
 }
 
 void CollectionLog::collected(const Outcome& outcome) {
     if (outcome.collection.start_ns < from_ns_) return;
-    for (const Life& life : outcome.dead) {
-        if (life.row != Life::kNoRow) freed_.add(life);
-    }
+    std::vector<Life> promoted;
     Tally copied;
     for (const Moved& move : outcome.moved) {
         if (move.life.row == Life::kNoRow) continue;
-        if (move.is_promotion()) promoted_.add(move.life);
+        if (move.is_promotion()) promoted.push_back(move.life);
         if (is_young(move.life.space) && move.life.space != events::Space::kEden) copied.add(move.life.weighted());
     }
-    entries_.push_back({outcome.collection, freed_.end_collection(), promoted_.end_collection(), copied.estimate()});
+    add_to_rows(promoted, promoted_);
+    if (depth_ >= CollectionDepth::kFreedRows) add_to_rows(outcome.dead, freed_);
+    entries_.push_back({outcome.collection, amount_of(outcome.dead), amount_of(promoted), copied.estimate()});
 }
 
 }  // namespace heapsnoop::analysis

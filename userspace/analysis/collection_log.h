@@ -3,7 +3,8 @@
 #include <deque>
 #include <vector>
 
-#include "analysis/life.h"
+#include "analysis/by_row.h"
+#include "analysis/profile.h"
 
 namespace heapsnoop::analysis {
 
@@ -29,33 +30,25 @@ public:
         Estimate copied;  // into a survivor space
     };
 
-    explicit CollectionLog(uint64_t from_ns) : from_ns_(from_ns) {}
+    CollectionLog(uint64_t from_ns, CollectionDepth depth) : from_ns_(from_ns), depth_(depth) {}
 
     void collected(const Outcome& outcome) override;
 
     const std::deque<Entry>& entries() const { return entries_; }
     /// Over all entries, by row of the profile.
-    Tally freed(size_t row) const { return freed_.total(row); }
-    Tally promoted(size_t row) const { return promoted_.total(row); }
+    const Tally& freed(size_t row) const { return freed_.get(row); }
+    const Tally& promoted(size_t row) const { return promoted_.get(row); }
 
 private:
-    /// Sums by row, for the current collection and for all.
-    class Sums {
-    public:
-        void add(const Life& life);
-        Amount end_collection();
-        Tally total(size_t row) const { return row < totals_.size() ? totals_[row] : Tally(); }
-
-    private:
-        std::vector<Tally> totals_;
-        std::vector<std::pair<uint32_t, Tally>> current_;
-        std::vector<uint32_t> places_;  // by row: 1 more than its index in `current_`, or 0
-    };
+    Amount amount_of(std::span<const Life> lives);
+    std::vector<uint32_t> largest_rows(std::span<const Life> lives);
 
     uint64_t from_ns_;
+    CollectionDepth depth_;
     std::deque<Entry> entries_;
-    Sums freed_;
-    Sums promoted_;
+    ByRow<Tally> freed_;
+    ByRow<Tally> promoted_;
+    ByRow<double> row_bytes_;  // zero between calls
 };
 
 }  // namespace heapsnoop::analysis

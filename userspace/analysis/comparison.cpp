@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "analysis/collection_log.h"
 #include "analysis/lifetimes.h"
@@ -122,15 +123,21 @@ RunFigures::RunFigures(const Profile& profile)
 
 std::vector<DifferingFlag> differing_flags(std::span<const Profile* const> runs) {
     std::map<std::string, std::vector<std::optional<std::string>>> by_name;
+    std::set<std::string> given;
     for (size_t run = 0; run < runs.size(); ++run) {
-        for (const std::string& flag : runs[run]->history().start.flags) {
+        const events::Start& start = runs[run]->history().start;
+        const std::set<std::string> ergonomic(start.ergonomic_flags.begin(), start.ergonomic_flags.end());
+        for (const std::string& flag : start.flags) {
             const size_t equals = std::min(flag.find('='), flag.size());
-            auto& values = by_name.try_emplace(flag.substr(0, equals), runs.size()).first->second;
+            const std::string name = flag.substr(0, equals);
+            if (!ergonomic.contains(name)) given.insert(name);
+            auto& values = by_name.try_emplace(name, runs.size()).first->second;
             values[run] = flag.substr(std::min(equals + 1, flag.size()));
         }
     }
     std::vector<DifferingFlag> flags;
-    for (const auto& [name, values] : by_name) {
+    for (const std::string& name : given) {
+        const auto& values = by_name[name];
         if (std::ranges::adjacent_find(values, std::not_equal_to()) != values.end()) flags.push_back({name, values});
     }
     return flags;

@@ -9,7 +9,8 @@
 namespace heapsnoop::analysis {
 
 /// What the sites' profile of each compared run must keep.
-inline constexpr Details kComparedDetails{.lifetimes = true, .collections = true, .timeline = true};
+inline constexpr Details kComparedDetails{
+    .lifetimes = true, .collections = true, .collection_depth = CollectionDepth::kTotals};
 
 /// A run as a whole. What its recording cannot tell is missing.
 struct RunFigures {
@@ -34,6 +35,7 @@ struct DifferingFlag {
     std::vector<std::optional<std::string>> values;  // by run; none where it had its default
 };
 
+/// Those that were given to at least one of the JVMs. What ergonomics derived from them would bury them.
 std::vector<DifferingFlag> differing_flags(std::span<const Profile* const> runs);
 
 /// What allocation is compared as.

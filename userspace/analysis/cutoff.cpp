@@ -1,5 +1,7 @@
 #include "analysis/cutoff.h"
 
+#include <algorithm>
+
 #include "util/error.h"
 #include "util/units.h"
 
@@ -18,11 +20,24 @@ void Cutoff::pass(const events::Start& start) {
     sink_.accept(start);
 }
 
-void Cutoff::pass(const events::Sample& sample) {
-    if (sample.time_ns <= to_ns_) sink_.accept(sample);
+void Cutoff::accept_samples(std::span<const events::Sample> samples) {
+    const auto is_in_time = [this](const events::Sample& sample) { return sample.time_ns <= to_ns_; };
+    if (std::ranges::all_of(samples, is_in_time)) return sink_.accept_samples(samples);
+    for (const events::Sample& sample : samples) {
+        if (is_in_time(sample)) sink_.accept(sample);
+    }
 }
 
-void Cutoff::pass(const events::Free& free) { frees_.push_back(free); }
+void Cutoff::accept_frees(std::span<const events::Free> frees) {
+    for (const events::Free& free : frees) {
+        // A late one died in a collection that has passed, and no other may follow.
+        if (free.late && !is_past_) {
+            sink_.accept(free);
+        } else {
+            frees_.push_back(free);
+        }
+    }
+}
 
 void Cutoff::pass(const events::Move& move) { moves_.push_back(move); }
 
@@ -32,7 +47,7 @@ void Cutoff::pass(const events::Reweigh& reweigh) {
 
 void Cutoff::pass(const events::Collection& collection) {
     if (collection.start_ns <= to_ns_) {
-        for (const events::Free& free : frees_) sink_.accept(free);
+        sink_.accept_frees(frees_);
         for (const events::Move& move : moves_) sink_.accept(move);
         sink_.accept(collection);
     } else {

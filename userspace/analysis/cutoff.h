@@ -13,11 +13,13 @@ public:
     Cutoff(uint64_t to_ns, events::Sink& sink) : to_ns_(to_ns), sink_(sink) {}
 
     void accept(const events::Event& event) override;
+    void accept_samples(std::span<const events::Sample> samples) override;
+    void accept_frees(std::span<const events::Free> frees) override;
 
 private:
     void pass(const events::Start& start);
-    void pass(const events::Sample& sample);
-    void pass(const events::Free& free);
+    void pass(const events::Sample& sample) { accept_samples({&sample, 1}); }
+    void pass(const events::Free& free) { accept_frees({&free, 1}); }
     void pass(const events::Move& move);
     void pass(const events::Reweigh& reweigh);
     void pass(const events::Collection& collection);

@@ -53,13 +53,18 @@ void add_rows(std::vector<Leak>& leaks, const Growth& growth, std::span<const Li
 
 }  // namespace
 
-void Leaks::born(const Life& life, const Weighted& sample, bool /*in_tlab*/) {
-    if (life.born_ns < from_ns_) return;
-    // Ever longer steps keep this to a few thousand entries.
-    if (progress_.empty() || life.born_ns > progress_.back().time_ns + (progress_.back().time_ns - from_ns_) / 256) {
-        progress_.push_back({life.born_ns, allocated_bytes_});
+void Leaks::born(std::span<const Birth> births) {
+    double allocated_bytes = allocated_bytes_;  // a member would be stored and loaded at each step
+    for (const Birth& birth : births) {
+        const uint64_t born_ns = birth.life.born_ns;
+        if (born_ns < from_ns_) continue;
+        // Ever longer steps keep this to a few thousand entries.
+        if (progress_.empty() || born_ns > progress_.back().time_ns + (progress_.back().time_ns - from_ns_) / 256) {
+            progress_.push_back({born_ns, allocated_bytes});
+        }
+        allocated_bytes += static_cast<double>(birth.weight_bytes);
     }
-    allocated_bytes_ += static_cast<double>(sample.weight_bytes);
+    allocated_bytes_ = allocated_bytes;
 }
 
 double Leaks::allocated_before(uint64_t time_ns) const {
@@ -76,7 +81,7 @@ void Leaks::remember(const Life& life, uint64_t lifetime_ns) {
     prune_at_ = std::max(prune_at_, departed_.size() / 2 * 3);
 }
 
-void Leaks::collected(const Outcome& outcome) {
+[[gnu::flatten]] void Leaks::collected(const Outcome& outcome) {
     now_ns_ = std::max(now_ns_, outcome.collection.start_ns);
     for (const Life& life : outcome.dead) remember(life);
 }

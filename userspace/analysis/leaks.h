@@ -19,11 +19,11 @@ class Leaks : public Follower {
 public:
     explicit Leaks(uint64_t from_ns) : from_ns_(from_ns), now_ns_(from_ns) {}
 
-    void born(const Life& life, const Weighted& sample, bool in_tlab) override;
+    void born(std::span<const Birth> births) override;
     void recalled(const events::Collection& collection) override { now_ns_ = std::max(now_ns_, collection.start_ns); }
     void collected(const Outcome& outcome) override;
     void freed_late(const Life& life) override { remember(life); }
-    void remember(const Life& life, uint64_t lifetime_ns);
+    void departed(const Life& life, uint64_t lifetime_ns) override { remember(life, lifetime_ns); }
 
     /// Leaks, then suspects, the fastest first. Stacks are judged together with the others of their site.
     std::vector<Leak> find(const Profile& profile) const;
@@ -34,6 +34,7 @@ private:
         double allocated_bytes;  // by the whole JVM, before then
     };
 
+    void remember(const Life& life, uint64_t lifetime_ns);
     void remember(const Life& life) { remember(life, now_ns_ - std::min(now_ns_, life.born_ns)); }
     double allocated_before(uint64_t time_ns) const;
     std::optional<Growth> judge(const SiteHistory& site, const History& history) const;

@@ -48,6 +48,14 @@ struct Life {
     }
 };
 
+struct Birth {
+    Life life;
+    uint64_t weight_bytes;  // of the allocation
+    bool in_tlab;
+
+    Weighted weighted() const { return {life.size_bytes, weight_bytes, life.bias_percent}; }
+};
+
 struct Moved {
     Life life;  // after the move
     events::Space from;
@@ -62,7 +70,7 @@ struct Outcome {
     std::span<const Moved> moved;
 };
 
-/// Keeps what a Profile's totals do not. It hears of every object, selected or not, before the History does.
+/// Keeps what a Profile's totals do not. It hears of every object, selected or not.
 class Follower {
 public:
     virtual ~Follower() = default;
@@ -71,9 +79,9 @@ public:
     // What a checkpoint says.
     virtual void recalled(const events::Collection& /*collection*/) {}
     virtual void carried(const Life& /*life*/) {}
+    virtual void departed(const Life& /*life*/, uint64_t /*lifetime_ns*/) {}
 
-    /// `sample` has the weight of the allocation.
-    virtual void born(const Life& /*life*/, const Weighted& /*sample*/, bool /*in_tlab*/) {}
+    virtual void born(std::span<const Birth> /*births*/) {}
     /// `life` still has its old weight. With 0 it is no longer watched.
     virtual void reweighed(const Life& /*life*/, uint64_t /*weight_bytes*/) {}
     virtual void collected(const Outcome& /*outcome*/) {}

@@ -47,8 +47,19 @@ Lifetimes::Row& Lifetimes::Row::operator+=(const Row& other) {
     return *this;
 }
 
-void Lifetimes::make_row(const Life& life) {
-    while (rows_.size() <= life.row) rows_.emplace_back();
+Lifetimes::Row Lifetimes::row(size_t index) const {
+    const auto gather = [index](const auto& columns, auto& buckets) {
+        std::ranges::transform(columns, buckets.begin(), [index](const auto& column) { return column.get(index); });
+    };
+    Row row{.died_young = died_young_.get(index),
+            .outside_tlab = outside_tlab_.get(index),
+            .promoted = promoted_.get(index),
+            .others = others_.get(index)};
+    gather(age_at_death_, row.age_at_death);
+    gather(lifetime_, row.lifetime);
+    gather(born_, row.born);
+    gather(age_at_promotion_, row.age_at_promotion);
+    return row;
 }
 
 void Lifetimes::recalled(const events::Collection& collection) {
@@ -57,39 +68,40 @@ void Lifetimes::recalled(const events::Collection& collection) {
 
 void Lifetimes::carried(const Life& life) {
     if (!life.is_selected(from_ns_)) return;
-    make_row(life);
     flow_.born[index_of(life.space)] += bytes_of(life);
 }
 
-void Lifetimes::born(const Life& life, const Weighted& sample, bool in_tlab) {
-    if (!life.is_selected(from_ns_)) return;
-    make_row(life);
-    flow_.born[index_of(life.space)] += static_cast<double>(sample.weight_bytes);
-    // Touching a row is slow, so the usual birth is left to be found by subtraction.
-    if (!in_tlab) rows_[life.row].outside_tlab.add(sample);
-    if (life.space != Space::kEden)
-        rows_[life.row].born[index_of(life.space)] += static_cast<double>(sample.weight_bytes);
+void Lifetimes::born(std::span<const Birth> births) {
+    for (const Birth& birth : births) {
+        const Life& life = birth.life;
+        if (!life.is_selected(from_ns_)) continue;
+        flow_.born[index_of(life.space)] += static_cast<double>(birth.weight_bytes);
+        // Touching a row is slow, so the usual birth is left to be found by subtraction.
+        if (!birth.in_tlab) outside_tlab_[life.row].add(birth.weighted());
+        if (life.space != Space::kEden)
+            born_[index_of(life.space)][life.row] += static_cast<double>(birth.weight_bytes);
+    }
 }
 
 void Lifetimes::count_death(const Life& life) {
     if (!life.is_selected(from_ns_)) return;
     flow_.freed[index_of(life.space)] += bytes_of(life);
     if (life.birth_space == Space::kUnknown) return;
-    Row& row = rows_[life.row];
-    (life.is_promoted ? row.promoted : is_young(life.space) ? row.died_young : row.others).add(life.weighted());
+    (life.is_promoted ? promoted_ : is_young(life.space) ? died_young_ : others_)[life.row].add(life.weighted());
 }
 
 /// A sample may come before the event of a collection that preceded it, so ages go by time.
 size_t Lifetimes::age_bucket(const Life& life) const {
-    if (aging_starts_ns_.empty() || aging_starts_ns_.back() < life.born_ns) return 0;
-    size_t age = 1;
-    const size_t most = std::min<size_t>(aging_starts_ns_.size(), kAgeBounds[kAgeBounds.size() - 2] + 1);
-    while (age < most && aging_starts_ns_[aging_starts_ns_.size() - age - 1] >= life.born_ns) ++age;
-    return bucket_of(kAgeBounds, age);
+    const size_t collections = aging_starts_ns_.size();
+    size_t bucket = 0;
+    while (kAgeBounds[bucket] < collections && aging_starts_ns_[collections - 1 - kAgeBounds[bucket]] >= life.born_ns) {
+        ++bucket;
+    }
+    return bucket;
 }
 
-void Lifetimes::collected(const Outcome& outcome) {
-    constexpr size_t kAhead = 8;
+[[gnu::flatten]] void Lifetimes::collected(const Outcome& outcome) {
+    constexpr size_t kAhead = 16;
     const uint64_t now_ns = outcome.collection.start_ns;
     // The dead come roughly in order of birth, so most share the bucket of the one before.
     size_t bucket = 0;
@@ -101,42 +113,41 @@ void Lifetimes::collected(const Outcome& outcome) {
         return bucket;
     };
     for (size_t index = 0; index < outcome.dead.size(); ++index) {
-        if (index + kAhead < outcome.dead.size() && outcome.dead[index + kAhead].is_selected(from_ns_)) {
-            const Life& next = outcome.dead[index + kAhead];
-            const Row& row = rows_[next.row];
-            __builtin_prefetch(&row.died_young);
-            __builtin_prefetch(row.age_at_death.data());
-            __builtin_prefetch(&row.lifetime[bucket]);
+        if (index + kAhead < outcome.dead.size()) {
+            const uint32_t row = outcome.dead[index + kAhead].row;
+            died_young_.get(row).prefetch();
+            __builtin_prefetch(&age_at_death_[0].get(row));
+            __builtin_prefetch(&lifetime_[bucket].get(row));
         }
         const Life& life = outcome.dead[index];
         if (!life.is_selected(from_ns_)) continue;
         count_death(life);
-        rows_[life.row].lifetime[lifetime_bucket(life)] += bytes_of(life);
-        rows_[life.row].age_at_death[age_bucket(life)] += bytes_of(life);
+        lifetime_[lifetime_bucket(life)][life.row] += bytes_of(life);
+        age_at_death_[age_bucket(life)][life.row] += bytes_of(life);
     }
     for (const Moved& move : outcome.moved) {
         const Life& life = move.life;
         if (!life.is_selected(from_ns_)) continue;
         flow_.moved[index_of(move.from)][index_of(life.space)] += bytes_of(life);
         if (move.is_promotion() && !outcome.collection.forced) {
-            rows_[life.row].age_at_promotion[age_bucket(life)] += bytes_of(life);
+            age_at_promotion_[age_bucket(life)][life.row] += bytes_of(life);
         }
     }
     if (ages_objects(outcome.collection)) aging_starts_ns_.push_back(now_ns);
 }
 
-LifetimeTable::LifetimeTable(const Profile& profile) : profile_(profile), alive_(profile.rows().size()) {
+LifetimeTable::LifetimeTable(const Profile& profile) : profile_(profile) {
     profile.for_each_live([&](const Life& life, Evidence evidence) {
         if (!life.is_selected(profile.selection().from_ns)) return;
         if (evidence == Evidence::kUnexamined || life.birth_space == Space::kUnknown) return;
-        (life.is_promoted ? alive_[life.row].promoted : alive_[life.row].others).add(life.weighted());
+        (life.is_promoted ? alive_promoted_ : alive_others_)[life.row].add(life.weighted());
     });
 }
 
 Lifetimes::Row LifetimeTable::parts_of(size_t row) const {
     Lifetimes::Row parts = profile_.lifetimes().row(row);
-    parts.promoted += alive_[row].promoted;
-    parts.others += alive_[row].others;
+    parts.promoted += alive_promoted_.get(row);
+    parts.others += alive_others_.get(row);
     const double elsewhere = std::accumulate(parts.born.begin(), parts.born.end(), 0.0);
     parts.born[index_of(Space::kEden)] = profile_.rows()[row].allocated.bytes() - elsewhere;
     return parts;
@@ -157,10 +168,9 @@ LifetimeSummary LifetimeTable::total() const {
     Profile::Row totals;
     Lifetimes::Row parts;
     for (size_t index = 0; const Profile::Row& row : profile_.rows()) {
-        if (row.allocated.samples() != 0 || row.freed.samples() != 0) parts += parts_of(index);
+        parts += parts_of(index++);
         totals.allocated += row.allocated;
         totals.freed += row.freed;
-        ++index;
     }
     return summarize(totals, parts);
 }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <optional>
 #include <vector>
 
+#include "analysis/by_row.h"
 #include "analysis/profile.h"
 
 namespace heapsnoop::analysis {
@@ -41,8 +41,7 @@ struct Flow {
 /// Follows the selected objects from birth to death. Read it through LifetimeTable.
 class Lifetimes : public Follower {
 public:
-    struct alignas(64) Row {
-        // What most deaths touch comes first, in whole cache lines.
+    struct Row {
         Tally died_young;
         AgeHistogram age_at_death{};
         LifetimeHistogram lifetime{};
@@ -59,20 +58,23 @@ public:
 
     void recalled(const events::Collection& collection) override;
     void carried(const Life& life) override;
-    void born(const Life& life, const Weighted& sample, bool in_tlab) override;
+    void born(std::span<const Birth> births) override;
     void collected(const Outcome& outcome) override;
     void freed_late(const Life& life) override { count_death(life); }
 
-    const Row& row(size_t index) const { return rows_[index]; }
+    Row row(size_t index) const;
     const Flow& flow() const { return flow_; }
 
 private:
-    void make_row(const Life& life);
     void count_death(const Life& life);
     size_t age_bucket(const Life& life) const;
 
     uint64_t from_ns_;
-    std::deque<Row> rows_;
+    // The members of Row.
+    ByRow<Tally> died_young_, outside_tlab_, promoted_, others_;
+    std::array<ByRow<double>, kAgeBounds.size()> age_at_death_, age_at_promotion_;
+    std::array<ByRow<double>, kLifetimeBoundsNs.size()> lifetime_;
+    std::array<ByRow<double>, kSpaces> born_;
     Flow flow_;
     std::vector<uint64_t> aging_starts_ns_;
 };
@@ -92,21 +94,16 @@ class LifetimeTable {
 public:
     explicit LifetimeTable(const Profile& profile);
 
-    /// For a row of the profile that has allocations.
     LifetimeSummary of(size_t row) const;
+    /// The `parts` of that alone.
+    Lifetimes::Row parts_of(size_t row) const;
     LifetimeSummary total() const;
 
 private:
-    struct Alive {
-        Tally promoted;
-        Tally others;
-    };
-
-    Lifetimes::Row parts_of(size_t row) const;
     LifetimeSummary summarize(const Profile::Row& totals, const Lifetimes::Row& parts) const;
 
     const Profile& profile_;
-    std::vector<Alive> alive_;
+    ByRow<Tally> alive_promoted_, alive_others_;
 };
 
 }  // namespace heapsnoop::analysis

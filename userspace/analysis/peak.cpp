@@ -15,7 +15,11 @@ void Peak::recalled(const events::Collection& collection) {
     old_horizon_ns_ = std::max(old_horizon_ns_, collection.old_horizon_ns);
 }
 
-void Peak::born(const Life& life, const Weighted& /*sample*/, bool /*in_tlab*/) {
+[[gnu::flatten]] void Peak::born(std::span<const Birth> births) {
+    for (const Birth& birth : births) add_newcomer(birth.life);
+}
+
+void Peak::add_newcomer(const Life& life) {
     if (life.weight_bytes == 0) return;
     const auto bytes = static_cast<double>(life.weight_bytes);
     if (life.born_ns <= young_horizon_ns_) {
@@ -48,10 +52,20 @@ void Peak::bury(const Life& life) {
 void Peak::collected(const Outcome& outcome) {
     const NumberedCollection& collection = outcome.collection;
     young_horizon_ns_ = std::max(young_horizon_ns_, collection.young_horizon_ns);
-    for (; !unexamined_.empty() && unexamined_.front().first_born_ns <= young_horizon_ns_; unexamined_.pop_front()) {
-        examined_bytes_ += unexamined_.front().bytes;
+    double change_bytes = 0;
+    auto examined_end = unexamined_.begin();
+    for (; examined_end != unexamined_.end() && examined_end->first_born_ns <= young_horizon_ns_; ++examined_end) {
+        change_bytes += examined_end->bytes;
     }
-    for (const Life& life : outcome.dead) bury(life);
+    unexamined_.erase(unexamined_.begin(), examined_end);
+    for (const Life& life : outcome.dead) {
+        if (life.born_ns <= young_horizon_ns_ && !is_survivor(life)) [[likely]] {
+            change_bytes -= static_cast<double>(life.weight_bytes);
+        } else {
+            bury(life);
+        }
+    }
+    examined_bytes_ += change_bytes;
     old_horizon_ns_ = std::max(old_horizon_ns_, collection.old_horizon_ns);
 
     if (collection.start_ns < from_ns_ || collection.young_horizon_ns == 0) return;

@@ -15,8 +15,8 @@ public:
     explicit Peak(uint64_t from_ns) : from_ns_(from_ns) {}
 
     void recalled(const events::Collection& collection) override;
-    void carried(const Life& life) override { born(life, {}, false); }
-    void born(const Life& life, const Weighted& sample, bool in_tlab) override;
+    void carried(const Life& life) override { add_newcomer(life); }
+    void born(std::span<const Birth> births) override;
     void reweighed(const Life& life, uint64_t weight_bytes) override;
     void collected(const Outcome& outcome) override;
     void freed_late(const Life& life) override { bury(life); }
@@ -31,6 +31,7 @@ private:
         double bytes;
     };
 
+    void add_newcomer(const Life& life);
     void add_bytes(const Life& life, double bytes);
     void bury(const Life& life);
     bool is_survivor(const Life& life) const { return collection_ && life.born_ns <= collection_->young_horizon_ns; }

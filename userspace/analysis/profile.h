@@ -15,10 +15,19 @@
 namespace heapsnoop::analysis {
 
 class CollectionLog;
+class Fold;
 class Leaks;
+struct Level;
 class Lifetimes;
 class Peak;
 class Timeline;
+
+/// How much is kept about collections. Each adds to the one before.
+enum class CollectionDepth : uint8_t {
+    kTotals,       // of each collection, and what each row had promoted
+    kLargestRows,  // of each collection
+    kFreedRows,    // what all collections freed of each row
+};
 
 /// What a profile keeps beyond its totals. Each costs time and memory.
 struct Details {
@@ -27,6 +36,7 @@ struct Details {
     bool peak = false;
     bool leaks = false;
     bool timeline = false;
+    CollectionDepth collection_depth = CollectionDepth::kFreedRows;
 };
 
 /// Folds an event stream into one total per row and the set of watched objects. Its memory follows the definitions,
@@ -48,9 +58,13 @@ public:
     };
 
     explicit Profile(Grouping grouping = {}, Selection selection = {}, Details details = {});
+    Profile(const Profile&) = delete;
+    Profile& operator=(const Profile&) = delete;
     ~Profile() override;
 
-    void accept(const events::Event& event) override;
+    void accept(const events::Event& event) override { entrance_->accept(event); }
+    void accept_samples(std::span<const events::Sample> samples) override { entrance_->accept_samples(samples); }
+    void accept_frees(std::span<const events::Free> frees) override { entrance_->accept_frees(frees); }
 
     const Names& names() const;
     const History& history() const;
@@ -76,9 +90,14 @@ public:
     const Timeline& timeline() const;
 
 private:
-    class Fold;
-    std::unique_ptr<Fold> fold_;
-    std::unique_ptr<events::Sink> cutoff_;  // before the fold, if the selection has an end
+    friend struct Survey;
+
+    /// The sites of a profile by stack that has had no event yet. What is fed to either reaches both.
+    Profile(Profile& stacks, Details details);
+
+    std::shared_ptr<Fold> fold_;
+    const Level& level_;
+    std::shared_ptr<events::Sink> entrance_;  // the fold, or a Cutoff before it
 };
 
 }  // namespace heapsnoop::analysis

@@ -1,8 +1,9 @@
 #include "analysis/report.h"
 
 #include <algorithm>
-#include <map>
+#include <deque>
 
+#include "analysis/by_row.h"
 #include "analysis/collection_log.h"
 #include "analysis/leaks.h"
 #include "analysis/peak.h"
@@ -12,12 +13,44 @@ namespace {
 
 using events::Gauges;
 
+constexpr Tally kEmptyTally;
+constexpr Growth kNoGrowth;
+
 /// A row before its intervals are known.
 struct Draft {
     uint32_t index = 0;
-    Tally main;
-    Tally part;  // unchecked, or for gc promoted
-    Growth growth;
+    const Tally* main = nullptr;
+    const Tally* part = &kEmptyTally;  // unchecked, or for gc promoted
+    const Growth* growth = &kNoGrowth;
+};
+
+/// Sums objects into drafts, which last as long as this.
+class Survivors {
+public:
+    void add(const Life& life, Evidence evidence) {
+        if (places_[life.row] == 0) {
+            sums_.emplace_back();
+            places_[life.row] = sums_.size();
+        }
+        Sums& sums = sums_[places_[life.row] - 1];
+        sums.all.add(life.weighted());
+        if (evidence == Evidence::kUnchecked) sums.unchecked.add(life.weighted());
+    }
+
+    Draft draft(uint32_t row) const {
+        if (places_.get(row) == 0) return {row, &kEmptyTally};
+        const Sums& sums = sums_[places_.get(row) - 1];
+        return {row, &sums.all, &sums.unchecked};
+    }
+
+private:
+    struct Sums {
+        Tally all;
+        Tally unchecked;
+    };
+
+    std::deque<Sums> sums_;
+    ByRow<uint32_t> places_;  // from 1
 };
 
 uint64_t minus(uint64_t from, uint64_t amount) { return from - std::min(from, amount); }
@@ -38,24 +71,37 @@ Estimate estimate_of_nothing(const Blindness& blindness, double lost_bytes) {
     return nothing;
 }
 
-/// For the views that are not the survivors of one collection.
-std::vector<Draft> drafts_of(const Profile& profile, View view) {
+std::vector<Draft> drafts_of(const Profile& profile, View view, const Survivors& survivors) {
     std::vector<Draft> drafts;
-    if (view == View::kLeaks) {
-        for (const Leak& leak : profile.leaks().find(profile)) {
-            drafts.push_back({leak.row, leak.live, leak.unchecked, static_cast<const Growth&>(leak)});
-        }
-        return drafts;
-    }
-    drafts.reserve(profile.rows().size());
     for (uint32_t index = 0; const Profile::Row& row : profile.rows()) {
-        const Draft draft =
-            view == View::kGc ? Draft{index, profile.collections().freed(index), profile.collections().promoted(index)}
-                              : Draft{index, counts_allocations(view) ? row.allocated : row.freed};
-        if (draft.main.samples() != 0 || draft.part.samples() != 0) drafts.push_back(draft);
+        Draft draft{index, counts_allocations(view) ? &row.allocated : &row.freed};
+        if (view == View::kLive || view == View::kPeak) draft = survivors.draft(index);
+        if (view == View::kGc) {
+            draft = {index, &profile.collections().freed(index), &profile.collections().promoted(index)};
+        }
+        if (draft.main->samples() != 0 || draft.part->samples() != 0) drafts.push_back(draft);
         ++index;
     }
     return drafts;
+}
+
+/// Moves only small keys about, since rows are large.
+std::vector<Draft> largest_first(const std::vector<Draft>& drafts, const Profile& profile, View view, Measure sort) {
+    const auto size_of = [sort](const Tally* tally) {
+        return rounded(sort == Measure::kBytes ? tally->bytes() : tally->objects());
+    };
+    const std::vector<Profile::Row>& rows = profile.rows();
+    std::vector<std::tuple<uint64_t, uint64_t, RowKey, const Draft*>> order;
+    order.reserve(drafts.size());
+    for (const Draft& draft : drafts) {
+        order.emplace_back(view == View::kGc ? ~size_of(draft.part) : 0, ~size_of(draft.main), rows[draft.index].key,
+                           &draft);
+    }
+    std::ranges::sort(order);
+    std::vector<Draft> sorted;
+    sorted.reserve(drafts.size());
+    for (const auto& key : order) sorted.push_back(*std::get<const Draft*>(key));
+    return sorted;
 }
 
 }  // namespace
@@ -69,13 +115,10 @@ Report::Report(const Profile& profile, View view, Measure sort)
       sort(sort) {
     const bool shows_survivors = view == View::kLive || view == View::kPeak;
     Tally by_evidence[3];
-    std::map<uint32_t, Draft> survivors;
+    Survivors survivors;
     const auto count = [&](const Life& life, Evidence evidence) {
         by_evidence[static_cast<size_t>(evidence)].add(life.weighted());
-        if (!shows_survivors || evidence == Evidence::kUnexamined) return;
-        Draft& draft = survivors.try_emplace(life.row, Draft{life.row}).first->second;
-        draft.main.add(life.weighted());
-        if (evidence == Evidence::kUnchecked) draft.part.add(life.weighted());
+        if (shows_survivors && evidence != Evidence::kUnexamined) survivors.add(life, evidence);
     };
     profile.for_each_live([&](const Life& life, Evidence evidence) {
         watched_bytes_ += life.weighted().weight_bytes;
@@ -90,27 +133,25 @@ Report::Report(const Profile& profile, View view, Measure sort)
     unchecked = by_evidence[static_cast<size_t>(Evidence::kUnchecked)].estimate();
     unexamined = by_evidence[static_cast<size_t>(Evidence::kUnexamined)].estimate();
 
-    std::vector<Draft> drafts = shows_survivors ? std::vector<Draft>() : drafts_of(profile, view);
-    for (const auto& [index, draft] : survivors) drafts.push_back(draft);
+    const std::vector<Leak> leaks = view == View::kLeaks ? profile.leaks().find(profile) : std::vector<Leak>();
+    std::vector<Draft> drafts = view == View::kLeaks ? std::vector<Draft>() : drafts_of(profile, view, survivors);
+    for (const Leak& leak : leaks) drafts.push_back({leak.row, &leak.live, &leak.unchecked, &leak});
 
     Tally sum;
-    for (const Draft& draft : drafts) sum += draft.main;
+    for (const Draft& draft : drafts) sum += *draft.main;
     const double lost = lost_bytes(history, view, sum.bytes());
     const double lost_share = sum.samples() == 0 ? 0 : lost / sum.bytes();
     const Blindness blindness = counts_allocations(view) ? profile.allocation_blindness() : profile.live_blindness();
     total = sum.samples() == 0 ? estimate_of_nothing(blindness, lost)
                                : with_room_for(sum.estimate(lost_share), static_cast<double>(blindness.unseen_bytes));
 
+    if (view != View::kLeaks) drafts = largest_first(drafts, profile, view, sort);
     rows.reserve(drafts.size());
     for (const Draft& draft : drafts) {
-        Row row{profile.rows()[draft.index].key, draft.index, draft.main.estimate(lost_share), {}, {}, draft.growth};
-        (view == View::kGc ? row.promoted : row.unchecked) = draft.part.estimate();
+        Row row{profile.rows()[draft.index].key, draft.index, draft.main->estimate(lost_share), {}, {}, *draft.growth};
+        (view == View::kGc ? row.promoted : row.unchecked) = draft.part->estimate();
         rows.push_back(row);
     }
-    if (view == View::kLeaks) return;
-    std::ranges::sort(rows, {}, [sort](const Row& row) {
-        return std::tuple(~measured(row.promoted, sort).estimate, ~measured(row.estimate, sort).estimate, row.key);
-    });
 }
 
 uint64_t Report::predating_bytes() const {

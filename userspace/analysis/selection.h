@@ -20,6 +20,7 @@ struct Pattern {
 
     Kind kind = Kind::kAny;
     std::string name;
+    bool operator==(const Pattern&) const = default;
 };
 
 /// Which part of a stream counts.

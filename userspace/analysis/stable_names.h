@@ -17,6 +17,8 @@ public:
     explicit StableNames(events::Sink& next) : next_(next) {}
 
     void accept(const events::Event& event) override;
+    void accept_samples(std::span<const events::Sample> samples) override { next_.accept_samples(samples); }
+    void accept_frees(std::span<const events::Free> frees) override { next_.accept_frees(frees); }
 
 private:
     events::Sink& next_;

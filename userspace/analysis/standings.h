@@ -5,6 +5,7 @@
 
 #include "analysis/rates.h"
 #include "analysis/report.h"
+#include "analysis/survey.h"
 
 namespace heapsnoop::analysis {
 
@@ -31,10 +32,10 @@ public:
     void accept(const events::Event& event) override;
 
     /// Grouped by site.
-    const Profile& profile() const { return by_site_; }
+    const Profile& profile() const { return survey_.sites; }
 
     /// Brings `sites` up to date.
-    void take_reading() { sites_ = rates_.update(by_site_); }
+    void take_reading() { sites_ = rates_.update(survey_.sites); }
 
     /// Every site that has allocated, in no order.
     const std::vector<Rates::Row>& sites() const { return sites_; }
@@ -46,8 +47,7 @@ public:
     const std::optional<NumberedCollection>& last_collection() const { return last_collection_; }
 
 private:
-    Profile by_site_;
-    Profile by_stack_;
+    Survey survey_;
     Rates rates_{kWindowSeconds * 1'000'000'000};
     std::vector<Rates::Row> sites_;
     Activity total_;

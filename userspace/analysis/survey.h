@@ -8,16 +8,14 @@ namespace heapsnoop::analysis {
 struct Survey : events::Sink {
     Survey(const std::vector<std::string>& app_packages, const Selection& selection, Details of_sites,
            Details of_stacks)
-        : sites({By::kSite, app_packages}, selection, of_sites),
-          stacks({By::kStack, app_packages}, selection, of_stacks) {}
+        : stacks({By::kStack, app_packages}, selection, of_stacks), sites(stacks, of_sites) {}
 
-    void accept(const events::Event& event) override {
-        sites.accept(event);
-        stacks.accept(event);
-    }
+    void accept(const events::Event& event) override { stacks.accept(event); }
+    void accept_samples(std::span<const events::Sample> samples) override { stacks.accept_samples(samples); }
+    void accept_frees(std::span<const events::Free> frees) override { stacks.accept_frees(frees); }
 
-    Profile sites;
     Profile stacks;
+    Profile sites;
 };
 
 }  // namespace heapsnoop::analysis

@@ -35,12 +35,6 @@ uint64_t rounded(double value) {
     return value < 0x1p64 ? static_cast<uint64_t>(std::round(value)) : std::numeric_limits<uint64_t>::max();
 }
 
-void Tally::Sum::add(const Sum& other, double sign) {
-    total += sign * other.total;
-    variance += sign * other.variance;
-    bias += sign * other.bias;
-}
-
 Interval Tally::Sum::interval(double seen, double lost_share) const {
     double below = 0;
     double above = 0;
@@ -51,17 +45,10 @@ Interval Tally::Sum::interval(double seen, double lost_share) const {
         below = total - step * gamma_quantile(events, -kSigmasFor95Percent);
         above = step * gamma_quantile(events + 1, kSigmasFor95Percent) - total;
     }
+    const auto with_bias = [this](double noise) { return bias == 0 ? std::abs(noise) : std::hypot(noise, bias); };
     return {.estimate = rounded(total),
-            .low = rounded(std::max(seen, total - std::hypot(below, bias))),
-            .high = rounded((total + std::hypot(above, bias)) * (1 + lost_share))};
-}
-
-Tally& Tally::operator+=(const Tally& other) {
-    bytes_.add(other.bytes_, 1);
-    objects_.add(other.objects_, 1);
-    sampled_bytes_ += other.sampled_bytes_;
-    samples_ += other.samples_;
-    return *this;
+            .low = rounded(std::max(seen, total - with_bias(below))),
+            .high = rounded((total + with_bias(above)) * (1 + lost_share))};
 }
 
 uint64_t Coarseness::interval_bytes() const {
@@ -101,6 +88,7 @@ Share share_of(const Interval& part, const Interval& rest) {
 }
 
 Estimate Tally::estimate(double lost_share) const {
+    if (samples_ == 0) return {};
     return {.bytes = bytes_.interval(sampled_bytes_, lost_share),
             .objects = objects_.interval(static_cast<double>(samples_), lost_share),
             .samples = samples_};

@@ -75,12 +75,24 @@ public:
         sampled_bytes_ += size;
         ++samples_;
     }
-    Tally& operator+=(const Tally& other);
+    Tally& operator+=(const Tally& other) {
+        bytes_.add(other.bytes_, 1);
+        objects_.add(other.objects_, 1);
+        sampled_bytes_ += other.sampled_bytes_;
+        samples_ += other.samples_;
+        return *this;
+    }
+    /// A row's tally is seldom in the cache, and may lie across two of its lines.
+    void prefetch() const {
+        __builtin_prefetch(&bytes_);
+        __builtin_prefetch(&samples_);
+    }
     /// Without `part`, whose samples must all be in this one.
     Tally without(const Tally& part) const;
 
     uint64_t samples() const { return samples_; }
     double bytes() const { return bytes_.total; }
+    double objects() const { return objects_.total; }
     /// `lost_share` is the weight that went missing for each unit that is here. It raises the upper bounds.
     Estimate estimate(double lost_share = 0) const;
     /// The same, with room in the upper bounds for small objects of which none was sampled.
@@ -97,7 +109,11 @@ private:
             variance += weight * (weight - own);
             bias += weight * bias_percent * 0.01;
         }
-        void add(const Sum& other, double sign);
+        void add(const Sum& other, double sign) {
+            total += sign * other.total;
+            variance += sign * other.variance;
+            bias += sign * other.bias;
+        }
         Interval interval(double seen, double lost_share) const;
     };
 

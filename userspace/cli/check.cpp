@@ -4,7 +4,7 @@
 #include "analysis/verdict.h"
 #include "cli/commands.h"
 #include "cli/selection_options.h"
-#include "recording/reader.h"
+#include "recording/read_ahead.h"
 #include "render/labels.h"
 #include "render/verdicts.h"
 #include "util/output_file.h"
@@ -20,36 +20,62 @@ struct CheckOptions {
     SelectionOptions chosen;
 };
 
-/// One for each rule, so that the recording is read once and may be a pipe.
-struct RuleProfiles : events::Sink {
-    void accept(const events::Event& event) override {
-        for (analysis::Profile& profile : profiles) profile.accept(event);
+/// One for each subject of the rules, so that the recording is read once and may be a pipe.
+class RuleProfiles : public events::Sink {
+public:
+    RuleProfiles(const std::vector<analysis::Rule>& rules, const SelectionOptions& chosen) {
+        for (const analysis::Rule& rule : rules) {
+            if (find(rule) != profiles_.end()) continue;
+            analysis::Details details;
+            for (const analysis::Rule& other : rules) {
+                if (other.subjects != rule.subjects) continue;
+                details.lifetimes |= other.details().lifetimes;
+                details.leaks |= other.details().leaks;
+            }
+            analysis::Selection selection = chosen.checked();
+            selection.require = rule.subjects;
+            profiles_.emplace_back(analysis::Grouping{analysis::By::kSite, chosen.app_packages}, selection, details);
+        }
     }
-    std::deque<analysis::Profile> profiles;
+
+    void accept(const events::Event& event) override {
+        for (analysis::Profile& profile : profiles_) profile.accept(event);
+    }
+    void accept_samples(std::span<const events::Sample> samples) override {
+        for (analysis::Profile& profile : profiles_) profile.accept_samples(samples);
+    }
+    void accept_frees(std::span<const events::Free> frees) override {
+        for (analysis::Profile& profile : profiles_) profile.accept_frees(frees);
+    }
+
+    const analysis::Profile& of(const analysis::Rule& rule) const { return *find(rule); }
+
+private:
+    std::deque<analysis::Profile>::const_iterator find(const analysis::Rule& rule) const {
+        return std::ranges::find_if(
+            profiles_, [&](const analysis::Profile& profile) { return profile.selection().require == rule.subjects; });
+    }
+
+    std::deque<analysis::Profile> profiles_;
 };
 
 int run_check(const CheckOptions& options) {
     if (options.rules.empty()) throw UsageError("check needs a rule; give one in quotes, such as 'no leaks'");
     std::vector<analysis::Rule> rules;
-    RuleProfiles sink;
-    for (const std::string& text : options.rules) {
-        const analysis::Rule& rule = rules.emplace_back(analysis::Rule::parse(text));
-        analysis::Selection selection = options.chosen.checked();
-        selection.require = rule.subjects;
-        sink.profiles.emplace_back(analysis::Grouping{analysis::By::kSite, options.chosen.app_packages}, selection,
-                                   rule.details());
-    }
-    recording::replay(options.recording, sink);
-    require_range_in(sink.profiles.front());
+    rules.reserve(options.rules.size());
+    for (const std::string& text : options.rules) rules.push_back(analysis::Rule::parse(text));
+    RuleProfiles profiles(rules, options.chosen);
+    recording::replay_reading_ahead(options.recording, profiles);
+    require_range_in(profiles.of(rules.front()));
 
     auto worst = Verdict::Result::kPass;
-    for (size_t index = 0; index < rules.size(); ++index) {
-        const analysis::Profile& profile = sink.profiles[index];
-        const Verdict verdict = analysis::allowing_for_a_cut(analysis::decide(rules[index], profile), profile);
-        OutputFile::standard_output().write(render::describe_verdict(rules[index], verdict, profile));
+    for (const analysis::Rule& rule : rules) {
+        const analysis::Profile& profile = profiles.of(rule);
+        const Verdict verdict = analysis::allowing_for_a_cut(analysis::decide(rule, profile), profile);
+        OutputFile::standard_output().write(render::describe_verdict(rule, verdict, profile));
         worst = std::max(worst, verdict.result);
     }
-    if (const analysis::History& history = sink.profiles.front().history(); !history.end) {
+    if (const analysis::History& history = profiles.of(rules.front()).history(); !history.end) {
         fmt::print(stderr, "The recording is cut short, so the rules were checked only up to {}.\n",
                    render::time_label(history.duration_ns));
     }

@@ -1,6 +1,8 @@
+#include <future>
 #include <memory>
 
 #include "analysis/stable_names.h"
+#include "cli/buffered_output.h"
 #include "cli/commands.h"
 #include "cli/row_limit.h"
 #include "cli/selection_options.h"
@@ -18,12 +20,13 @@ struct ComparisonFormat {
     void (*write)(const render::Comparison&, size_t top, const render::Output&);
     std::string_view extension;
     size_t default_top;
+    bool has_timelines = false;
 };
 
 constexpr auto kComparisonFormats = std::to_array<render::Word<ComparisonFormat>>({
     {"text", {render::write_comparison_text, ".txt", 10}},
     {"json", {render::write_comparison_json, ".json", render::kAllRows}},
-    {"html", {render::write_comparison_html, ".html", render::kAllRows}},
+    {"html", {render::write_comparison_html, ".html", render::kAllRows, true}},
 });
 
 struct CompareOptions {
@@ -44,35 +47,48 @@ ComparisonFormat comparison_format(const CompareOptions& options) {
     return kComparisonFormats.front().second;
 }
 
+/// Each on a thread of its own. Of several errors, the first file's is thrown.
+void replay_side_by_side(render::Comparison& comparison) {
+    std::vector<std::future<void>> replays;
+    for (size_t index = 0; index < comparison.files.size(); ++index) {
+        replays.push_back(std::async([&path = comparison.files[index], &run = comparison.runs[index]] {
+            analysis::StableNames renamed(run);
+            recording::replay(path, renamed);
+            require_range_in(run.sites);
+        }));
+    }
+    for (std::future<void>& replay : replays) replay.get();
+}
+
 int compare(const CompareOptions& options) {
     if (options.recordings.size() < 2 || options.recordings.size() > kMostComparedRuns) {
         throw UsageError("compare takes 2 to {} recordings, as in: heapsnoop compare before.hsnp after.hsnp",
                          kMostComparedRuns);
     }
     OutputFile output(options.output, Overwrite{options.force});
+    const ComparisonFormat format = comparison_format(options);
+    analysis::Details details = analysis::kComparedDetails;
+    details.timeline = format.has_timelines;
     render::Comparison comparison{options.recordings};
     std::vector<const analysis::Profile*> runs;
     for (const std::string& path : options.recordings) {
         if (output.is_at(path)) {
             throw UsageError("the comparison would overwrite the recording {}; give -o another name", path);
         }
-        analysis::Survey& run = comparison.runs.emplace_back(options.chosen.app_packages, options.chosen.checked(),
-                                                             analysis::kComparedDetails, analysis::Details{});
-        analysis::StableNames renamed(run);
-        recording::replay(path, renamed);
-        require_range_in(run.sites);
-        runs.push_back(&run.sites);
+        comparison.runs.emplace_back(options.chosen.app_packages, options.chosen.checked(), details,
+                                     analysis::Details{});
+        runs.push_back(&comparison.runs.back().sites);
     }
+    replay_side_by_side(comparison);
     comparison.flags = analysis::differing_flags(runs);
     if (runs.size() == 2) {
         const analysis::Per per = options.per.value_or(analysis::natural_unit(*runs[0], *runs[1]));
         comparison.changes = analysis::find_changes(*runs[0], *runs[1], per);
     }
 
-    const ComparisonFormat format = comparison_format(options);
-    std::string text;
-    format.write(comparison, options.top.value_or(format.default_top), [&](std::string_view piece) { text += piece; });
-    output.write(text);
+    write_buffered(output, [&](const render::Output& out) {
+        format.write(comparison, options.top.value_or(format.default_top), out);
+    });
     return 0;
 }
 

@@ -6,10 +6,11 @@
 #include <memory>
 #include <optional>
 
+#include "cli/buffered_output.h"
 #include "cli/commands.h"
 #include "cli/row_limit.h"
 #include "cli/selection_options.h"
-#include "recording/reader.h"
+#include "recording/read_ahead.h"
 #include "render/ending.h"
 #include "render/formats.h"
 #include "render/html.h"
@@ -22,8 +23,6 @@
 
 namespace heapsnoop::cli {
 namespace {
-
-constexpr size_t kWriteBytes = 64 * 1024;
 
 struct Format {
     void (*write)(const analysis::Report&, size_t top, const render::Output&);  // none for the page
@@ -72,17 +71,6 @@ Format format_implied_by(std::string_view path) {
     return kFormats.front().second;
 }
 
-void write(const analysis::Report& report, const Format& format, size_t top, OutputFile& output) {
-    std::string buffer;
-    format.write(report, top, [&](std::string_view piece) {
-        buffer += piece;
-        if (buffer.size() < kWriteBytes) return;
-        output.write(buffer);
-        buffer.clear();
-    });
-    output.write(buffer);
-}
-
 void print_notes(const analysis::Report& report) {
     const render::EndingText ending = render::describe_ending(report);
     if (!report.history.end) fmt::print(stderr, "{}\n", printable(ending.text));
@@ -107,8 +95,10 @@ void require_fit_for_pprof(analysis::View view, const OutputFile& output) {
 
 analysis::Details details_of(const Format& format, analysis::View view) {
     analysis::Details details = details_for(view);
-    details.collections |= format.has_timeline;
-    details.timeline |= format.has_timeline;
+    if (!format.has_timeline) return details;
+    details.lifetimes = false;  // that view only chooses the rows
+    details.collections = details.timeline = true;
+    if (view != analysis::View::kGc) details.collection_depth = analysis::CollectionDepth::kLargestRows;
     return details;
 }
 
@@ -117,9 +107,10 @@ int report_page(const ReportOptions& options, OutputFile& output) {
     if (options.by || options.top) throw UsageError("the page holds every site and stack; leave out --by and --top");
     analysis::Survey survey(options.chosen.app_packages, options.chosen.checked(), render::kPageSiteDetails,
                             render::kPageStackDetails);
-    recording::replay(options.recording, survey);
+    recording::replay_reading_ahead(options.recording, survey);
     require_range_in(survey.sites);
-    render::write_html(survey, options.view, options.sort, [&](std::string_view piece) { output.write(piece); });
+    write_buffered(output,
+                   [&](const render::Output& out) { render::write_html(survey, options.view, options.sort, out); });
     return 0;
 }
 
@@ -134,11 +125,12 @@ int report(const ReportOptions& options) {
 
     analysis::Profile profile({options.by.value_or(format.default_grouping), options.chosen.app_packages},
                               options.chosen.checked(), details_of(format, options.view));
-    recording::replay(options.recording, profile);
+    recording::replay_reading_ahead(options.recording, profile);
     require_range_in(profile);
     const analysis::Report report(profile, options.view, options.sort);
 
-    write(report, format, options.top.value_or(format.default_top), output);
+    const size_t top = options.top.value_or(format.default_top);
+    write_buffered(output, [&](const render::Output& out) { format.write(report, top, out); });
     if (!format.holds_notes) print_notes(report);
     return 0;
 }

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "analysis/lifetimes.h"
 #include "render/formats.h"
+#include "render/json_parts.h"
 #include "render/labels.h"
 #include "util/text.h"
 
@@ -13,8 +15,8 @@ using analysis::By;
 using analysis::View;
 
 std::string escaped(std::string_view name) {
-    std::string result;
-    for (const char letter : printable(name)) result += letter == ';' ? "\\x3b" : std::string_view(&letter, 1);
+    std::string result = printable(name);
+    boost::replace_all(result, ";", "\\x3b");
     return result;
 }
 
@@ -25,26 +27,25 @@ public:
         : report_(report),
           names_(report.names),
           frame_labels_(names_.frames.size()),
-          class_labels_(names_.texts.size()) {}
+          class_labels_(names_.texts.size()),
+          stack_nodes_(report.by() == By::kStack ? names_.stacks.size() : 0) {}
 
-    /// `heading` is a frame above the root, or empty.
-    uint32_t node_for(analysis::RowKey key, std::string_view heading) {
-        uint32_t parent = heading.empty() ? 0 : child(0, label(heading));
-        if (report_.by() == By::kThread) return child(parent, label(thread_label(key.place, names_)));
-        if (report_.by() == By::kSite) parent = child(parent, label_of_frame(key.place));
-        if (report_.by() == By::kStack) parent = node_of_stack(key.place, parent);
+    uint32_t node_for(analysis::RowKey key) {
+        if (report_.by() == By::kThread) return child(0, label(thread_label(key.place, names_)));
+        uint32_t parent = 0;
+        if (report_.by() == By::kSite) parent = child(0, label_of_frame(key.place));
+        if (report_.by() == By::kStack) parent = node_of_stack(key.place);
         if (class_labels_[key.type] == 0) class_labels_[key.type] = label(class_label(key.type, names_));
         return child(parent, class_labels_[key.type]);
     }
 
-    void write_line(uint32_t node, uint64_t value, const Output& out) {
+    void write_line(std::string_view heading, uint32_t node, uint64_t value, const Output& out) {
         path_.clear();
         for (; node != 0; node = nodes_[node].parent) path_.push_back(nodes_[node].label);
-        for (size_t depth = path_.size(); depth-- > 0;) {
-            out(labels_[path_[depth]]);
-            out(depth == 0 ? " " : ";");
-        }
-        out(std::to_string(value) + "\n");
+        line_ = heading;
+        for (size_t depth = path_.size(); depth-- > 0;) append(line_, labels_[path_[depth]], depth == 0 ? ' ' : ';');
+        append(line_, value, '\n');
+        out(line_);
     }
 
 private:
@@ -70,14 +71,12 @@ private:
         return entry->second;
     }
 
-    uint32_t node_of_stack(events::StackId stack, uint32_t root) {
-        std::vector<uint32_t>& nodes = stack_nodes_[root];
-        nodes.resize(names_.stacks.size());
+    uint32_t node_of_stack(events::StackId stack) {
         path_.clear();
-        for (; stack != 0 && nodes[stack] == 0; stack = names_.stacks[stack].caller) path_.push_back(stack);
-        uint32_t node = stack == 0 ? root : nodes[stack];
+        for (; stack != 0 && stack_nodes_[stack] == 0; stack = names_.stacks[stack].caller) path_.push_back(stack);
+        uint32_t node = stack_nodes_[stack];
         for (; !path_.empty(); path_.pop_back()) {
-            node = nodes[path_.back()] = child(node, label_of_frame(names_.stacks[path_.back()].frame));
+            node = stack_nodes_[path_.back()] = child(node, label_of_frame(names_.stacks[path_.back()].frame));
         }
         return node;
     }
@@ -91,45 +90,56 @@ private:
     // By id, and 0 until first needed.
     std::vector<uint32_t> frame_labels_;
     std::vector<uint32_t> class_labels_;
-    boost::unordered_flat_map<uint32_t, std::vector<uint32_t>> stack_nodes_;  // under each root
+    std::vector<uint32_t> stack_nodes_;
     std::vector<uint32_t> path_;
+    std::string line_;
 };
 
-/// Visits each row, or each of its parts with a heading.
-void for_each_part(const analysis::Report& report, const auto& visit) {
-    std::optional<analysis::LifetimeTable> lifetimes;
-    if (report.view == View::kLifetimes) lifetimes.emplace(report.profile);
-    for (const auto& row : report.rows) {
-        if (lifetimes) {
-            const analysis::Lifetimes::Row parts = lifetimes->of(row.index).parts;
-            visit(row.key, "[died young]", parts.died_young.estimate());
-            visit(row.key, "[promoted]", parts.promoted.estimate());
-            visit(row.key, "[other]",
-                  report.profile.rows()[row.index].allocated.without(parts.died_young + parts.promoted).estimate());
-        } else if (report.view == View::kGc) {
-            visit(row.key, "[freed]", row.estimate);
-            visit(row.key, "[promoted]", row.promoted);
-        } else {
-            visit(row.key, row.growth.doubt == analysis::Doubt::kNone ? "" : "[suspect]", row.estimate);
-        }
+/// A frame above the root.
+enum class Heading : uint8_t { kNone, kDiedYoung, kFreed, kPromoted, kOther, kSuspect };
+constexpr std::string_view kHeadingFrames[] = {"",         "[died young];", "[freed];", "[promoted];",
+                                               "[other];", "[suspect];"};
+
+/// Visits a row, or each of its parts with a heading.
+void for_each_part(const analysis::Report& report, const analysis::Report::Row& row,
+                   const std::optional<analysis::LifetimeTable>& lifetimes, const auto& visit) {
+    if (lifetimes) {
+        const analysis::Lifetimes::Row parts = lifetimes->parts_of(row.index);
+        visit(Heading::kDiedYoung, parts.died_young.estimate());
+        visit(Heading::kPromoted, parts.promoted.estimate());
+        visit(Heading::kOther,
+              report.profile.rows()[row.index].allocated.without(parts.died_young + parts.promoted).estimate());
+    } else if (report.view == View::kGc) {
+        visit(Heading::kFreed, row.estimate);
+        visit(Heading::kPromoted, row.promoted);
+    } else {
+        visit(row.growth.doubt == analysis::Doubt::kNone ? Heading::kNone : Heading::kSuspect, row.estimate);
     }
 }
 
 }  // namespace
 
 void write_collapsed(const analysis::Report& report, size_t top, const Output& out) {
+    using Line = std::pair<uint32_t, Heading>;
+    std::optional<analysis::LifetimeTable> lifetimes;
+    if (report.view == View::kLifetimes) lifetimes.emplace(report.profile);
     LineTree tree(report);
-    boost::unordered_flat_map<uint32_t, uint64_t> values;
-    for_each_part(report, [&](analysis::RowKey key, std::string_view heading, const analysis::Estimate& estimate) {
-        if (estimate.samples != 0) values[tree.node_for(key, heading)] += measured(estimate, report.sort).estimate;
-    });
+    boost::unordered_flat_map<Line, uint64_t> values;
+    for (const analysis::Report::Row& row : report.rows) {
+        const uint32_t node = tree.node_for(row.key);
+        for_each_part(report, row, lifetimes, [&](Heading heading, const analysis::Estimate& estimate) {
+            if (estimate.samples != 0) values[{node, heading}] += measured(estimate, report.sort).estimate;
+        });
+    }
 
-    std::vector<std::pair<uint32_t, uint64_t>> lines(values.begin(), values.end());
+    std::vector<std::pair<Line, uint64_t>> lines(values.begin(), values.end());
     std::ranges::sort(lines, [](const auto& left, const auto& right) {
         return left.second != right.second ? left.second > right.second : left.first < right.first;
     });
     lines.resize(std::min(top, lines.size()));
-    for (const auto& [node, value] : lines) tree.write_line(node, value, out);
+    for (const auto& [line, value] : lines) {
+        tree.write_line(kHeadingFrames[static_cast<size_t>(line.second)], line.first, value, out);
+    }
 }
 
 }  // namespace heapsnoop::render

@@ -1,5 +1,4 @@
 #include "render/comparison.h"
-#include "render/json_parts.h"
 #include "render/labels.h"
 #include "render/page_data.h"
 
@@ -17,7 +16,7 @@ std::string page_change(const analysis::SiteChange& site) {
 
 std::string page_changes(const Comparison& comparison, const analysis::Changes& changes, size_t top) {
     const auto side_json = [&](const analysis::Survey& run) {
-        return json_object({{"scale", fmt::format("{}", analysis::scale_of(run.stacks, changes.per))},
+        return json_object({{"scale", concat(analysis::scale_of(run.stacks, changes.per))},
                             {"weights", page_weights({run.stacks, changes.view, analysis::Measure::kBytes})}});
     };
     const auto shown = std::span(changes.sites).first(std::min(top, changes.sites.size()));

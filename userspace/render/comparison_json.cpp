@@ -1,15 +1,16 @@
-#include <fmt/core.h>
+#include <map>
 
 #include "render/comparison.h"
+#include "render/json_names.h"
 #include "render/json_parts.h"
-#include "render/json_rows.h"
 
 namespace heapsnoop::render {
 namespace {
 
-/// Of anything with an estimate and two bounds.
 std::string bounded_json(const auto& figure) {
-    return fmt::format(R"({{"estimate":{},"low":{},"high":{}}})", figure.estimate, figure.low, figure.high);
+    std::string json;
+    append_interval(json, figure);
+    return json;
 }
 
 std::string bounded_or_null(const auto& figure) { return figure ? bounded_json(*figure) : "null"; }
@@ -21,6 +22,7 @@ std::string run_json(const std::string& file, const analysis::Profile& profile) 
                         {"main", json_text(start.main)},
                         {"java_version", json_text(start.java_version)},
                         {"collector", json_text(std::string(word_for(start.collector, kCollectors)))},
+                        {"heap_max_bytes", start.heap_max_bytes == 0 ? "null" : std::to_string(start.heap_max_bytes)},
                         {"duration_ns", std::to_string(run.duration_ns)},
                         {"allocated_bytes", bounded_json(run.allocated_bytes)},
                         {"allocated_bytes_per_second", bounded_json(run.allocated_bytes_per_s)},
@@ -40,15 +42,9 @@ std::string flag_json(const analysis::DifferingFlag& flag) {
     return json_object({{"name", json_text(flag.name)}, {"values", json_list(flag.values, value_json)}});
 }
 
-std::string site_change_json(const analysis::SiteChange& site) {
-    const events::Frame& frame = site.names->frames[site.key.place];
-    const auto text = [&](events::TextId id) { return json_text(site.names->texts[id]); };
-    return json_object({{"site", json_object({{"class", text(frame.type)},
-                                              {"method", text(frame.method)},
-                                              {"file", text(frame.file)},
-                                              {"line", std::to_string(frame.line)},
-                                              {"kind", json_text(std::string(word_for(frame.kind, kFrameKinds)))}})},
-                        {"class", text(site.key.type)},
+std::string site_change_json(const analysis::SiteChange& site, JsonNames& names) {
+    return json_object({{"site", names.frame(site.key.place)},
+                        {"class", names.text(site.key.type)},
                         {"before", bounded_json(site.before)},
                         {"after", bounded_json(site.after)},
                         {"change", bounded_json(site)}});
@@ -59,13 +55,17 @@ std::string site_change_json(const analysis::SiteChange& site) {
 void write_comparison_json(const Comparison& comparison, size_t top, const Output& out) {
     size_t run = 0;
     const auto next_run = [&](const std::string& file) { return run_json(file, comparison.runs[run++].sites); };
-    const auto changes_json = [top](const analysis::Changes& changes) {
+    std::map<const analysis::Names*, JsonNames> names;
+    const auto site_json = [&](const analysis::SiteChange& site) {
+        return site_change_json(site, names.try_emplace(site.names, *site.names).first->second);
+    };
+    const auto changes_json = [&](const analysis::Changes& changes) {
         const auto shown = std::span(changes.sites).first(std::min(top, changes.sites.size()));
         return json_object({{"view", json_text(std::string(word_for(changes.view, kViews)))},
                             {"per", json_text(std::string(word_for(changes.per, kPers)))},
                             {"compared_sites", std::to_string(changes.compared_sites)},
                             {"changed_sites", std::to_string(changes.sites.size())},
-                            {"rows", json_list(shown, site_change_json)}});
+                            {"rows", json_list(shown, site_json)}});
     };
     out(json_object({{"runs", json_list(comparison.files, next_run)},
                      {"flags", json_list(comparison.flags, flag_json)},

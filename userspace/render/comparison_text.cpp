@@ -40,6 +40,7 @@ std::vector<std::pair<const char*, std::string>> figure_cells(const analysis::Pr
     const events::Start& start = profile.history().start;
     return {{"Collector", std::string(word_for(start.collector, kCollectors))},
             {"Java", start.java_version},
+            {"Heap limit", start.heap_max_bytes == 0 ? "unknown" : format_bytes(start.heap_max_bytes)},
             {"Duration", time_label(run.duration_ns)},
             {"Allocated", compared_amount(run.allocated_bytes, "")},
             {"Allocation rate", compared_amount(run.allocated_bytes_per_s, "/s")},

@@ -7,7 +7,7 @@
 
 #include "analysis/life.h"
 #include "render/ending.h"
-#include "render/json_rows.h"
+#include "render/json_names.h"
 #include "render/words.h"
 
 namespace heapsnoop::render {
@@ -29,7 +29,6 @@ public:
 
     void operator()(const events::Text& text) {
         names_.texts.push_back(text.value);
-        texts_.push_back(json_text(text.value));
         filter_.define(text);
     }
 
@@ -142,7 +141,7 @@ private:
         uint64_t total() const { return allocs + moves + frees + collections + others; }
     };
 
-    const std::string& json(events::TextId text) const { return texts_[text]; }
+    const std::string& json(events::TextId text) { return json_names_.text(text); }
 
     Watched& change(Entry& entry) {
         if (!entry.second.moved_to && !entry.second.has_died) changed_.push_back(entry.first);
@@ -179,17 +178,10 @@ private:
     /// Stops early once the line is too long for the queue.
     void append_stack(events::StackId stack) {
         const size_t room_bytes = queue_.room_bytes();
-        frames_.resize(names_.frames.size());
         std::string_view separator;
         for (const events::FrameId id : names_.frames_of(stack)) {
             if (line_.size() > room_bytes) return;
-            if (frames_[id].empty()) {
-                const events::Frame& frame = names_.frames[id];
-                frames_[id] =
-                    fmt::format(R"({{"class":{},"method":{},"file":{},"line":{},"kind":"{}"}})", json(frame.type),
-                                json(frame.method), json(frame.file), frame.line, word_for(frame.kind, kFrameKinds));
-            }
-            line_.append(std::exchange(separator, ",")).append(frames_[id]);
+            line_.append(std::exchange(separator, ",")).append(json_names_.frame(id));
         }
     }
 
@@ -237,8 +229,7 @@ private:
     size_t resume_bytes_;
     analysis::Filter filter_;
     analysis::Names names_;
-    std::deque<std::string> texts_{json_text("")};
-    std::vector<std::string> frames_;  // as JSON, and empty until first needed
+    JsonNames json_names_{names_};
     std::vector<uint64_t> aging_starts_ns_;
     std::unordered_map<events::ObjectId, Watched> watched_;
     std::vector<events::ObjectId> changed_;

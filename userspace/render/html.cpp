@@ -1,11 +1,12 @@
 #include "render/html.h"
 
+#include <fmt/core.h>
+
 #include <set>
 
 #include "analysis/lifetimes.h"
 #include "analysis/timeline.h"
 #include "render/ending.h"
-#include "render/json_parts.h"
 #include "render/labels.h"
 #include "render/notes.h"
 #include "render/page_data.h"
@@ -21,15 +22,13 @@ constexpr View kPageViews[] = {View::kLive, View::kAlloc, View::kGarbage, View::
 /// So many of each view's first sites get a timeline and histograms of their own.
 constexpr size_t kDetailedSites = 200;
 
-std::string page_amounts(const auto& amounts) {
-    return json_list(amounts, [](double amount) { return std::to_string(analysis::rounded(amount)); });
-}
+std::string page_amounts(const auto& amounts) { return page_column(amounts, std::identity()); }
 
 std::string page_site_row(const Report::Row& row, View view) {
     const analysis::Estimate& amount = view == View::kGc ? row.promoted : row.estimate;
     if (amount.samples == 0) return "";
-    return fmt::format("[{},{},{},{},{}]", row.index, page_interval(amount.bytes), page_interval(amount.objects),
-                       amount.samples, row.unchecked.bytes.estimate);
+    return concat('[', row.index, ',', page_interval(amount.bytes), ',', page_interval(amount.objects), ',',
+                  amount.samples, ',', row.unchecked.bytes.estimate, ']');
 }
 
 std::string page_view(const Report& sites, const analysis::Profile& stacks) {
@@ -57,14 +56,19 @@ std::string page_lifetimes(const analysis::Lifetimes::Row& parts) {
     return json_object({{"time", page_amounts(parts.lifetime)}, {"age", page_amounts(parts.age_at_death)}});
 }
 
-std::string page_detail(const analysis::Profile& sites, uint32_t row) {
-    const analysis::Timeline::Series& series = sites.timeline().series(row);
-    const size_t slots = sites.timeline().slots().size();
-    return json_object({{"site", std::to_string(row)},
-                        {"carried", std::to_string(analysis::rounded(series.carried))},
-                        {"allocated", page_amounts(std::span(series.allocated).first(slots))},
-                        {"freed", page_amounts(std::span(series.freed).first(slots))},
-                        {"lifetimes", page_lifetimes(sites.lifetimes().row(row))}});
+std::string page_details(const analysis::Profile& sites, const std::vector<uint32_t>& rows) {
+    using Amounts = analysis::Timeline::Amounts;
+    std::string json = "[";
+    sites.timeline().for_each_series(rows, [&](uint32_t row, analysis::Timeline::Series series) {
+        append_item(json,
+                    json_object({{"site", std::to_string(row)},
+                                 {"carried", std::to_string(analysis::rounded(sites.timeline().carried_bytes(row)))},
+                                 {"allocated", page_column(series, &Amounts::allocated_bytes)},
+                                 {"freed", page_column(series, &Amounts::freed_bytes)},
+                                 {"net", page_column(series, &Amounts::net_bytes)},
+                                 {"lifetimes", page_lifetimes(sites.lifetimes().row(row))}}));
+    });
+    return json + "]";
 }
 
 std::string page_flow(const analysis::Flow& flow) {
@@ -100,10 +104,10 @@ void write_html(const analysis::Survey& survey, View view, analysis::Measure sor
     std::set<uint32_t> detailed;
     std::string jvm;
     std::string leaks;
-    const std::string views = json_list(kPageViews, [&](View each) {
+    std::string views = json_list(kPageViews, [&](View each) {
         const Report report(sites, each, analysis::Measure::kBytes);
         for (const Report::Row& row : first_rows(report, kDetailedSites)) {
-            const bool was_carried = sites.timeline().series(row.index).carried != 0;
+            const bool was_carried = sites.timeline().carried_bytes(row.index) != 0;
             if (was_carried || sites.rows()[row.index].allocated.samples() != 0) detailed.insert(row.index);
         }
         if (each == View::kLive) jvm = page_jvm(report);
@@ -111,17 +115,17 @@ void write_html(const analysis::Survey& survey, View view, analysis::Measure sor
         return page_view(report, survey.stacks);
     });
     const auto site_json = [&](const analysis::Profile::Row& row) {
-        return fmt::format("[{},{}]", row.key.place, page_text(class_label(row.key.type, sites.names())));
+        return concat('[', row.key.place, ',', page_text(class_label(row.key.type, sites.names())), ']');
     };
     const auto bound_json = [](uint64_t bound) { return bound == analysis::kForever ? "0" : std::to_string(bound); };
     write_page(json_object({{"jvm", jvm},
                             {"view", page_text(word_for(view, kViews))},
                             {"measure", page_text(word_for(sort, kMeasures))},
-                            {"views", views},
+                            {"views", std::move(views)},
                             {"leaks", leaks},
                             {"leastLeak", std::to_string(analysis::least_leak_bytes(sites.live_blindness()))},
                             {"sites", json_list(sites.rows(), site_json)},
-                            {"details", json_list(detailed, [&](uint32_t row) { return page_detail(sites, row); })},
+                            {"details", page_details(sites, {detailed.begin(), detailed.end()})},
                             {"tree", page_tree(survey.stacks)},
                             {"timeline", page_timeline(sites)},
                             {"lifetimes", page_lifetimes(analysis::LifetimeTable(sites).total().parts)},

@@ -6,8 +6,9 @@
 namespace heapsnoop::render {
 
 /// What a survey must keep for the page.
-inline constexpr analysis::Details kPageSiteDetails{true, true, true, true, true};
-inline constexpr analysis::Details kPageStackDetails{.collections = true, .peak = true, .leaks = true};
+inline constexpr analysis::Details kPageSiteDetails{true, true, true, true, true, analysis::CollectionDepth::kTotals};
+inline constexpr analysis::Details kPageStackDetails{
+    .collections = true, .peak = true, .leaks = true, .collection_depth = analysis::CollectionDepth::kTotals};
 
 /// One page with every view; `view` and `sort` are only the ones that it starts with. docs/html.md describes it.
 void write_html(const analysis::Survey& survey, analysis::View view, analysis::Measure sort, const Output& out);

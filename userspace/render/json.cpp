@@ -116,7 +116,10 @@ Json all_but_rows(const Report& report) {
 
 }  // namespace
 
-std::string json_text(const std::string& text) { return dump(text); }
+std::string json_text(const std::string& text) {
+    const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; };
+    return std::ranges::all_of(text, is_plain) ? '"' + text + '"' : dump(text);
+}
 
 void write_json(const Report& report, size_t top, const Output& out) {
     out("{\n");

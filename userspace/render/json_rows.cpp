@@ -1,13 +1,11 @@
 #include "render/json_rows.h"
 
-#include <fmt/core.h>
-
 #include <utility>
 
 #include "analysis/collection_log.h"
 #include "analysis/lifetimes.h"
+#include "render/json_parts.h"
 #include "render/words.h"
-#include "util/text.h"
 
 namespace heapsnoop::render {
 namespace {
@@ -17,192 +15,212 @@ using analysis::Report;
 using analysis::rounded;
 using analysis::View;
 
-std::string interval_json(const analysis::Interval& interval) {
-    return fmt::format(R"({{"estimate":{},"low":{},"high":{}}})", interval.estimate, interval.low, interval.high);
+void append_estimate_members(std::string& json, const analysis::Estimate& estimate) {
+    json += R"("bytes":)";
+    append_interval(json, estimate.bytes);
+    json += R"(,"objects":)";
+    append_interval(json, estimate.objects);
+    append(json, R"(,"samples":)", estimate.samples);
 }
 
-std::string estimate_members(const analysis::Estimate& estimate) {
-    return fmt::format(R"("bytes":{},"objects":{},"samples":{})", interval_json(estimate.bytes),
-                       interval_json(estimate.objects), estimate.samples);
+// Each of these appends one member to the open object.
+
+void append_name(std::string& json, std::string_view name) { append_item(json, '"', name, "\":"); }
+
+void append_estimate(std::string& json, std::string_view name, const std::optional<analysis::Estimate>& estimate) {
+    append_name(json, name);
+    if (!estimate) return append(json, "null");
+    json += '{';
+    append_estimate_members(json, *estimate);
+    json += '}';
 }
 
-std::string share_json(const std::optional<analysis::Share>& share) {
-    if (!share) return "null";
-    const auto brief = [](double fraction) { return static_cast<float>(fraction); };
-    return fmt::format(R"({{"estimate":{},"low":{},"high":{}}})", brief(share->estimate), brief(share->low),
-                       brief(share->high));
+void append_share(std::string& json, std::string_view name, const std::optional<analysis::Share>& share) {
+    struct Brief {
+        float estimate, low, high;
+    };
+    append_name(json, name);
+    if (!share) return append(json, "null");
+    append_interval(json, Brief{static_cast<float>(share->estimate), static_cast<float>(share->low),
+                                static_cast<float>(share->high)});
 }
 
-std::string histogram_json(std::span<const double> histogram, std::span<const uint64_t> bounds) {
-    std::vector<std::string> buckets;
+void append_histogram(std::string& json, std::string_view name, std::span<const double> histogram,
+                      std::span<const uint64_t> bounds) {
+    append_name(json, name);
+    json += '[';
     for (size_t index = 0; index < histogram.size(); ++index) {
         if (histogram[index] == 0) continue;
-        buckets.push_back(fmt::format(R"({{"up_to":{},"bytes":{}}})",
-                                      bounds[index] == analysis::kForever ? "null" : std::to_string(bounds[index]),
-                                      rounded(histogram[index])));
+        append_item(json, R"({"up_to":)");
+        bounds[index] == analysis::kForever ? append(json, "null") : append(json, bounds[index]);
+        append(json, R"(,"bytes":)", rounded(histogram[index]), '}');
     }
-    return "[" + join(buckets, ",") + "]";
+    json += ']';
 }
 
-std::string spaces_json(const analysis::Flow::BySpace& by_space) {
-    std::vector<std::string> members;
+void append_spaces(std::string& json, std::string_view name, const analysis::Flow::BySpace& by_space) {
+    append_name(json, name);
+    json += '{';
     for (const auto& [word, space] : kSpaceWords) {
         const uint64_t bytes = rounded(by_space[static_cast<size_t>(space)]);
-        if (bytes != 0) members.push_back(fmt::format(R"("{}":{})", word, bytes));
+        if (bytes != 0) append_item(json, '"', word, "\":", bytes);
     }
-    return "{" + join(members, ",") + "}";
+    json += '}';
 }
 
-std::string lifetime_members(const analysis::LifetimeSummary& summary) {
-    return fmt::format(R"("tlab_share":{},"died_young_share":{},"promoted_share":{},"freed":{},"born_bytes":{},)"
-                       R"("lifetime_ns":{},"age_at_death":{},"age_at_promotion":{})",
-                       share_json(summary.in_tlab), share_json(summary.died_young), share_json(summary.promoted),
-                       estimate_json(summary.freed), spaces_json(summary.parts.born),
-                       histogram_json(summary.parts.lifetime, analysis::kLifetimeBoundsNs),
-                       histogram_json(summary.parts.age_at_death, analysis::kAgeBounds),
-                       histogram_json(summary.parts.age_at_promotion, analysis::kAgeBounds));
+void append_lifetime_members(std::string& json, const analysis::LifetimeSummary& summary) {
+    append_share(json, "tlab_share", summary.in_tlab);
+    append_share(json, "died_young_share", summary.died_young);
+    append_share(json, "promoted_share", summary.promoted);
+    append_estimate(json, "freed", summary.freed);
+    append_spaces(json, "born_bytes", summary.parts.born);
+    append_histogram(json, "lifetime_ns", summary.parts.lifetime, analysis::kLifetimeBoundsNs);
+    append_histogram(json, "age_at_death", summary.parts.age_at_death, analysis::kAgeBounds);
+    append_histogram(json, "age_at_promotion", summary.parts.age_at_promotion, analysis::kAgeBounds);
 }
 
-std::string flow_json(const analysis::Flow& flow) {
-    std::vector<std::string> sources;
+void append_flow_members(std::string& json, const analysis::Flow& flow) {
+    append_spaces(json, "born", flow.born);
+    json += R"(,"moved":{)";
     for (const auto& [word, space] : kSpaceWords) {
-        const std::string targets = spaces_json(flow.moved[static_cast<size_t>(space)]);
-        if (targets != "{}") sources.push_back(fmt::format(R"("{}":{})", word, targets));
+        const analysis::Flow::BySpace& targets = flow.moved[static_cast<size_t>(space)];
+        if (std::ranges::max(targets) != 0) append_spaces(json, word, targets);
     }
-    return fmt::format(R"({{"born":{},"moved":{{{}}},"freed":{}}})", spaces_json(flow.born), join(sources, ","),
-                       spaces_json(flow.freed));
+    json += '}';
+    append_spaces(json, "freed", flow.freed);
 }
 
-std::string growth_members(const analysis::Growth& growth) {
-    const bool is_leak = growth.doubt == analysis::Doubt::kNone;
-    return fmt::format(R"("verdict":"{}","doubt":{},"bytes_per_second":{},"since_ns":{})", is_leak ? "leak" : "suspect",
-                       is_leak ? "null" : fmt::format(R"("{}")", word_for(growth.doubt, kDoubts)),
-                       interval_json(growth.bytes_per_s), growth.since_ns);
+void append_growth_members(std::string& json, const analysis::Growth& growth) {
+    if (growth.doubt == analysis::Doubt::kNone) {
+        json += R"(,"verdict":"leak","doubt":null)";
+    } else {
+        append(json, R"(,"verdict":"suspect","doubt":")", word_for(growth.doubt, kDoubts), '"');
+    }
+    append_name(json, "bytes_per_second");
+    append_interval(json, growth.bytes_per_s);
+    append(json, R"(,"since_ns":)", growth.since_ns);
 }
 
 class RowWriter {
 public:
     RowWriter(const Report& report, const Output& out)
-        : report_(report), names_(report.names), out_(out), texts_(names_.texts.size()), frames_(names_.frames.size()) {
+        : report_(report),
+          names_(report.names),
+          out_(out),
+          unsampled_(analysis::Tally().bounds(report.profile.live_blindness())) {
         if (report.view == View::kLifetimes) lifetimes_.emplace(report.profile);
     }
 
     void write(size_t top) {
         if (lifetimes_) {
-            out_(fmt::format("\"lifetimes\":{{{}}},\n\"flow\":{},\n", lifetime_members(lifetimes_->total()),
-                             flow_json(report_.profile.lifetimes().flow())));
+            json_ += R"("lifetimes":{)";
+            append_lifetime_members(json_, lifetimes_->total());
+            json_ += "},\n\"flow\":{";
+            append_flow_members(json_, report_.profile.lifetimes().flow());
+            json_ += "},\n";
         }
         if (report_.view == View::kGc) {
-            out_(R"("gc":)");
-            write_list(report_.profile.collections().entries(), "\n");
-            out_(",\n");
+            write_lines("gc", report_.profile.collections().entries());
+            json_ += ",\n";
         }
-        out_(R"("rows":)");
-        write_list(first_rows(report_, top), "\n");
+        write_lines("rows", first_rows(report_, top));
+        out_(json_);
     }
 
 private:
-    void write_list(const auto& items, std::string_view line_break) {
-        out_("[");
-        std::string_view separator;
-        for (const auto& item : items) {
-            out_(std::exchange(separator, ","));
-            out_(line_break);
-            write_item(item);
+    void write_lines(std::string_view name, const auto& items) {
+        constexpr size_t kPieceBytes = 128 * 1024;
+        append(json_, '"', name, "\":[");
+        for (std::string_view separator = "\n"; const auto& item : items) {
+            if (json_.size() > kPieceBytes) {
+                out_(json_);
+                json_.clear();
+            }
+            json_ += std::exchange(separator, ",\n");
+            append_line(item);
         }
-        out_(line_break);
-        out_("]");
+        json_ += "\n]";
     }
 
-    void write_item(const Report::Row& row) {
+    void append_line(const Report::Row& row) {
         const View view = report_.view;
         begin_row(row.key, row.estimate);
-        if (view == View::kLive || view == View::kPeak || view == View::kLeaks)
-            out_(R"(,"unchecked":)" + estimate_json(row.unchecked));
-        if (view == View::kGc) out_(R"(,"promoted":)" + amount_json(row.promoted));
-        if (view == View::kLeaks) out_("," + growth_members(row.growth));
-        if (lifetimes_) out_("," + lifetime_members(lifetimes_->of(row.index)));
-        out_("}");
+        if (view == View::kLive || view == View::kPeak || view == View::kLeaks) {
+            append_estimate(json_, "unchecked", row.unchecked);
+        }
+        if (view == View::kGc) append_amount("promoted", row.promoted, true);
+        if (view == View::kLeaks) append_growth_members(json_, row.growth);
+        if (lifetimes_) append_lifetime_members(json_, lifetimes_->of(row.index));
+        json_ += '}';
     }
 
-    void write_item(const analysis::CollectionLog::Entry& entry) {
+    void append_line(const analysis::CollectionLog::Entry& entry) {
         const events::Start& start = report_.history.start;
-        const bool knows_deaths = start.liveness == events::Liveness::kTracked;
-        const bool knows_moves = analysis::shows_moves(start);
-        out_(fmt::format(R"({{{},"freed":{},"promoted":{},"copied":{},"freed_rows":)",
-                         collection_members(entry.collection, names_),
-                         knows_deaths ? amount_json(entry.freed.total) : "null",
-                         knows_moves ? amount_json(entry.promoted.total) : "null",
-                         knows_moves ? amount_json(entry.copied) : "null"));
-        write_list(entry.freed.largest, "");
-        out_(R"(,"promoted_rows":)");
-        write_list(entry.promoted.largest, "");
-        out_("}");
+        append(json_, '{', collection_members(entry.collection, report_.names));
+        append_amount("freed", entry.freed.total, start.liveness == events::Liveness::kTracked);
+        append_amount("promoted", entry.promoted.total, analysis::shows_moves(start));
+        append_amount("copied", entry.copied, analysis::shows_moves(start));
+        append_parts("freed_rows", entry.freed.largest);
+        append_parts("promoted_rows", entry.promoted.largest);
+        json_ += '}';
     }
 
-    void write_item(const analysis::CollectionLog::Part& part) {
-        begin_row(report_.profile.rows()[part.row].key, part.estimate);
-        out_("}");
+    void append_parts(std::string_view name, std::span<const analysis::CollectionLog::Part> parts) {
+        append_name(json_, name);
+        json_ += '[';
+        for (const analysis::CollectionLog::Part& part : parts) {
+            append_item(json_);
+            begin_row(report_.profile.rows()[part.row].key, part.estimate);
+            json_ += '}';
+        }
+        json_ += ']';
     }
-
-    void write_item(events::FrameId id) { out_(frame(id)); }
 
     /// With no sample, there may still have been a little.
-    std::string amount_json(const analysis::Estimate& estimate) const {
-        return estimate_json(estimate.samples == 0 ? analysis::Tally().bounds(report_.profile.live_blindness())
-                                                   : estimate);
+    void append_amount(std::string_view name, const analysis::Estimate& estimate, bool is_known) {
+        append_estimate(json_, name,
+                        is_known ? std::optional(estimate.samples == 0 ? unsampled_ : estimate) : std::nullopt);
     }
 
     void begin_row(analysis::RowKey key, const analysis::Estimate& estimate) {
-        out_("{");
-        if (report_.by() == By::kSite) out_(R"("site":)" + frame(key.place) + ",");
+        json_ += '{';
+        if (report_.by() == By::kSite) append(json_, R"("site":)", names_.frame(key.place), ',');
         if (report_.by() == By::kStack) {
-            out_(R"("stack":)");
-            write_list(names_.frames_of(key.place), "");
-            out_(",");
+            json_ += R"("stack":[)";
+            for (const events::FrameId frame : report_.names.frames_of(key.place)) {
+                append_item(json_, names_.frame(frame));
+            }
+            json_ += "],";
         }
         if (report_.by() == By::kThread) {
-            const events::Thread& thread = names_.threads[key.place];
-            out_(fmt::format(R"("thread":{{"id":{},"name":{}}},)", thread.java_id, text(thread.name)));
+            const events::Thread& thread = report_.names.threads[key.place];
+            append(json_, R"("thread":{"id":)", thread.java_id, R"(,"name":)", names_.text(thread.name), "},");
         } else {
-            out_(R"("class":)" + text(key.type) + ",");
+            append(json_, R"("class":)", names_.text(key.type), ',');
         }
-        out_(estimate_members(estimate));
-    }
-
-    const std::string& text(events::TextId id) {
-        if (texts_[id].empty()) texts_[id] = json_text(names_.texts[id]);
-        return texts_[id];
-    }
-
-    const std::string& frame(events::FrameId id) {
-        if (frames_[id].empty()) {
-            const events::Frame& frame = names_.frames[id];
-            frames_[id] =
-                fmt::format(R"({{"class":{},"method":{},"file":{},"line":{},"kind":"{}"}})", text(frame.type),
-                            text(frame.method), text(frame.file), frame.line, word_for(frame.kind, kFrameKinds));
-        }
-        return frames_[id];
+        append_estimate_members(json_, estimate);
     }
 
     const Report& report_;
-    const analysis::Names& names_;
+    JsonNames names_;
     const Output& out_;
+    analysis::Estimate unsampled_;
     std::optional<analysis::LifetimeTable> lifetimes_;
-    // As JSON, by id, and empty until first needed.
-    std::vector<std::string> texts_;
-    std::vector<std::string> frames_;
+    std::string json_;  // not yet written
 };
 
 }  // namespace
 
-std::string estimate_json(const analysis::Estimate& estimate) { return "{" + estimate_members(estimate) + "}"; }
+std::string estimate_json(const analysis::Estimate& estimate) {
+    std::string json = "{";
+    append_estimate_members(json, estimate);
+    return json + "}";
+}
 
 std::string collection_members(const analysis::NumberedCollection& collection, const analysis::Names& names) {
-    return fmt::format(R"("number":{},"kind":"{}","cause":{},"start_ns":{},"pause_ns":{},"forced":{})",
-                       collection.number, word_for(collection.kind, kCollectionKinds),
-                       json_text(names.texts[collection.cause]), collection.start_ns, collection.pause_ns,
-                       collection.forced);
+    return concat(R"("number":)", collection.number, R"(,"kind":")", word_for(collection.kind, kCollectionKinds),
+                  R"(","cause":)", json_text(names.texts[collection.cause]), R"(,"start_ns":)", collection.start_ns,
+                  R"(,"pause_ns":)", collection.pause_ns, R"(,"forced":)", collection.forced ? "true" : "false");
 }
 
 void write_json_rows(const Report& report, size_t top, const Output& out) { RowWriter(report, out).write(top); }

@@ -3,12 +3,11 @@
 
 #include <string>
 
+#include "render/json_names.h"
 #include "render/output.h"
 
 namespace heapsnoop::render {
 
-/// Quoted, and in ASCII.
-std::string json_text(const std::string& text);
 std::string estimate_json(const analysis::Estimate& estimate);
 /// Without braces.
 std::string collection_members(const analysis::NumberedCollection& collection, const analysis::Names& names);

@@ -1,10 +1,9 @@
 // The pieces of JSON that the report's page and the comparison's share. page/src/data.d.ts describes them.
 #pragma once
 
-#include <fmt/core.h>
-
 #include <string>
 
+#include "render/json_parts.h"
 #include "render/output.h"
 
 namespace heapsnoop::render {
@@ -13,7 +12,15 @@ namespace heapsnoop::render {
 std::string page_text(std::string_view text);
 
 std::string page_interval(const auto& interval) {
-    return fmt::format("[{},{},{}]", interval.estimate, interval.low, interval.high);
+    return concat('[', interval.estimate, ',', interval.low, ',', interval.high, ']');
+}
+
+/// A list of one member of each item, in whole numbers.
+std::string page_column(const auto& items, auto member) {
+    return json_flat_list(items, [member](std::string& json, const auto& item) {
+        const auto amount = static_cast<double>(std::invoke(member, item));
+        append_item(json, amount <= -1 ? "-" : "", analysis::rounded(amount <= -1 ? -amount : amount));
+    });
 }
 
 /// The frames, stacks and allocating stacks of a profile by stack.

@@ -28,7 +28,9 @@ bool fits_pprof(View view) {
 std::vector<PprofRow> pprof_rows(const analysis::Report& report) {
     std::vector<PprofRow> rows;
     rows.reserve(report.profile.rows().size());
-    for (const auto& row : report.profile.rows()) rows.push_back({row.key, pprof_amount(row.allocated.estimate())});
+    for (const auto& row : report.profile.rows())
+        rows.push_back(
+            {row.key, {analysis::rounded(row.allocated.objects()), analysis::rounded(row.allocated.bytes())}});
 
     std::optional<analysis::Report> live;
     if (report.view == View::kAlloc) live.emplace(report.profile, View::kLive, report.sort);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "render/labels.h"
 #include "render/words.h"
@@ -19,12 +20,17 @@ constexpr size_t kLabelColumns = 11;
 constexpr size_t kTextColumns = 100 - kLabelColumns;
 constexpr size_t kShownFrames = 24;
 
-std::string stack_lines(events::StackId stack, const analysis::Names& names) {
+/// `frame_lines` keeps each frame's line for the next stack.
+std::string stack_lines(events::StackId stack, const analysis::Names& names,
+                        std::unordered_map<events::FrameId, std::string>& frame_lines) {
     std::string lines;
     size_t depth = 0;
     for (; stack != 0; stack = names.stacks[stack].caller) {
         if (++depth > kShownFrames) continue;
-        lines += fmt::format("        at {}\n", printable(frame_label(names.stacks[stack].frame, names)));
+        const events::FrameId frame = names.stacks[stack].frame;
+        std::string& line = frame_lines[frame];
+        if (line.empty()) line = fmt::format("        at {}\n", printable(frame_label(frame, names)));
+        lines += line;
     }
     if (depth > kShownFrames) lines += fmt::format("        ... {}\n", plural(depth - kShownFrames, "more frame"));
     return lines;
@@ -50,10 +56,11 @@ void write_rows(const Report& report, size_t top, const std::function<std::strin
                 const Output& out) {
     const auto measure = [&](const analysis::Estimate& estimate) { return measured(estimate, report.sort).estimate; };
     const auto shown = first_rows(report, top);
+    std::unordered_map<events::FrameId, std::string> frame_lines;
     uint64_t rest = measure(report.total);
     for (const Report::Row& row : shown) {
         out(fmt::format("{}  {}\n", cells(row), printable(row_label(row.key, report.by(), report.names))));
-        if (report.by() == By::kStack) out(stack_lines(row.key.place, report.names));
+        if (report.by() == By::kStack) out(stack_lines(row.key.place, report.names, frame_lines));
         rest -= std::min(rest, measure(row.estimate));
     }
     if (shown.size() < report.rows.size()) {

@@ -2,13 +2,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "analysis/collection_log.h"
 #include "analysis/timeline.h"
 #include "render/ending.h"
 #include "render/formats.h"
-#include "render/json_rows.h"
+#include "render/json_names.h"
+#include "render/json_parts.h"
 #include "render/labels.h"
 #include "render/words.h"
 #include "util/text.h"
@@ -41,7 +43,7 @@ public:
         event('M', "thread_name", from_ns_, R"("args":{"name":"Collections"})");
         write_collections();
         write_totals();
-        for (size_t rank = 0; const auto& row : first_rows(report_, top)) write_row(++rank, row);
+        write_rows(top);
         write_ending();
         out_("\n]}\n");
     }
@@ -63,18 +65,21 @@ private:
         return row_label({report_.grouper.site_of(key.place), key.type}, analysis::By::kSite, report_.names);
     }
 
-    std::string amount_members(std::string_view verb, const CollectionLog::Amount& amount) const {
-        std::vector<std::string> parts;
-        parts.reserve(amount.largest.size());
-        for (const CollectionLog::Part& part : amount.largest) {
-            parts.push_back(fmt::format(R"({{"name":{},"bytes":{}}})",
-                                        shown_text(label(report_.profile.rows()[part.row].key)),
-                                        part.estimate.bytes.estimate));
-        }
-        return fmt::format(R"(,"{0}_bytes":{1},"{0}_most":[{2}])", verb, amount.total.bytes.estimate, join(parts, ","));
+    const std::string& shown_row(uint32_t row) {
+        std::string& shown = shown_rows_[row];
+        if (shown.empty()) shown = shown_text(label(report_.profile.rows()[row].key));
+        return shown;
     }
 
-    std::string collection_args(const CollectionLog::Entry& entry) const {
+    std::string amount_members(std::string_view verb, const CollectionLog::Amount& amount) {
+        const auto add_part = [this](std::string& json, const CollectionLog::Part& part) {
+            append_item(json, R"({"name":)", shown_row(part.row), R"(,"bytes":)", part.estimate.bytes.estimate, '}');
+        };
+        return concat(R"(,")", verb, R"(_bytes":)", amount.total.bytes.estimate, R"(,")", verb, R"(_most":)",
+                      json_flat_list(amount.largest, add_part));
+    }
+
+    std::string collection_args(const CollectionLog::Entry& entry) {
         const events::Start& start = report_.history.start;
         std::string members = fmt::format(R"("number":{},"cause":{})", entry.collection.number,
                                           shown_text(cause_label(entry.collection, report_.names)));
@@ -108,28 +113,46 @@ private:
     uint64_t edge_ns(size_t slot) const { return std::min(from_ns_ + slot * timeline_.slot_ns(), end_ns_); }
 
     void write_totals() {
-        size_t index = 0;
-        for (const analysis::Timeline::Slot& slot : timeline_.slots()) {
-            const uint64_t start_ns = edge_ns(index);
-            const auto length_ns = static_cast<double>(std::max<uint64_t>(edge_ns(++index) - start_ns, 1));
-            counter("Allocation", "bytes/s", start_ns, rounded(slot.allocated_bytes * 1e9 / length_ns));
-            if (slot.heap_used_bytes != 0) counter("Heap used", "bytes", start_ns, slot.heap_used_bytes);
-            if (slot.heap_committed_bytes != 0) counter("Heap committed", "bytes", start_ns, slot.heap_committed_bytes);
+        const auto slots = timeline_.slots();
+        for (size_t index = 0; index < slots.size(); ++index) {
+            const analysis::Timeline::Slot& slot = slots[index];
+            if (slot.heap_used_bytes != 0) counter("Heap used", "bytes", edge_ns(index), slot.heap_used_bytes);
+            if (slot.heap_committed_bytes != 0) {
+                counter("Heap committed", "bytes", edge_ns(index), slot.heap_committed_bytes);
+            }
         }
-        counter("Allocation", "bytes/s", edge_ns(index), 0);
+        for (size_t next = 0; next < slots.size();) {
+            const uint64_t start_ns = edge_ns(next);
+            double bytes = slots[next++].allocated_bytes;
+            // One sample in a sliver of a last slot would be a spike that flattens the whole track.
+            if (next + 1 == slots.size() && end_ns_ - edge_ns(next) < timeline_.slot_ns() / 2) {
+                bytes += slots[next++].allocated_bytes;
+            }
+            const auto length_ns = static_cast<double>(std::max<uint64_t>(edge_ns(next) - start_ns, 1));
+            counter("Allocation", "bytes/s", start_ns, rounded(bytes * 1e9 / length_ns));
+        }
+        counter("Allocation", "bytes/s", edge_ns(slots.size()), 0);
+    }
+
+    void write_rows(size_t top) {
+        std::vector<uint32_t> rows;
+        for (const auto& row : first_rows(report_, top)) rows.push_back(row.index);
+        size_t rank = 0;
+        timeline_.for_each_series(
+            rows, [&](uint32_t row, analysis::Timeline::Series series) { write_row(++rank, row, series); });
     }
 
     /// The rank keeps viewers from sorting the tracks by name, and from joining rows that read the same.
-    void write_row(size_t rank, const analysis::Report::Row& row) {
-        const analysis::Timeline::Series& series = timeline_.series(row.index);
-        if (report_.profile.rows()[row.index].allocated.samples() == 0 && series.carried == 0) return;
+    void write_row(size_t rank, uint32_t index, analysis::Timeline::Series series) {
+        const analysis::Profile::Row& row = report_.profile.rows()[index];
+        double bytes = timeline_.carried_bytes(index);
+        if (row.allocated.samples() == 0 && bytes == 0) return;
         const bool is_tracked = report_.history.start.liveness == events::Liveness::kTracked;
         const std::string name =
             fmt::format("{} {:02}: {}", is_tracked ? "In heap" : "Allocated", rank, label(row.key));
-        double bytes = series.carried;
         counter(name, "bytes", from_ns_, rounded(bytes));
-        for (size_t slot = 0; slot < timeline_.slots().size(); ++slot) {
-            const double change = static_cast<double>(series.allocated[slot]) - series.freed[slot];
+        for (size_t slot = 0; slot < series.size(); ++slot) {
+            const double change = is_tracked ? series[slot].net_bytes : series[slot].allocated_bytes;
             if (change != 0) counter(name, "bytes", edge_ns(slot + 1), rounded(bytes += change));
         }
     }
@@ -153,6 +176,7 @@ private:
     uint64_t from_ns_;
     uint64_t end_ns_;
     const Output& out_;
+    std::unordered_map<uint32_t, std::string> shown_rows_;
     std::string_view separator_ = "\n";
 };
 

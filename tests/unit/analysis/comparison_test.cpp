@@ -64,6 +64,16 @@ TEST(Comparison, ListsOnlyTheFlagsThatDiffer) {
     EXPECT_EQ(flags[1].values[1], std::nullopt);
 }
 
+TEST(Comparison, LeavesOutFlagsThatOnlyErgonomicsSet) {
+    const Stream first({}, {.flags = {"A=1", "B=1"}, .ergonomic_flags = {"A", "B"}});
+    const Stream second({}, {.flags = {"A=2", "B=2"}, .ergonomic_flags = {"A"}});
+    const Profile* runs[] = {&first.profile, &second.profile};
+    const std::vector<DifferingFlag> flags = differing_flags(runs);
+    ASSERT_EQ(flags.size(), 1);
+    EXPECT_EQ(flags[0].name, "B");
+    EXPECT_EQ(flags[0].values[0], "1");
+}
+
 TEST(StableNames, GeneratedClassesLoseWhatVaries) {
     EXPECT_EQ(stable_name("jdk.proxy2.$Proxy71[]"), "jdk.proxy.$Proxy[]");
     EXPECT_EQ(stable_name("jdk.internal.reflect.GeneratedMethodAccessor12"),

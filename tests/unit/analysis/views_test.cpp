@@ -163,6 +163,13 @@ TEST(Peak, KeepsWhatDiedSinceAndIgnoresWhatWasBornAfter) {
     EXPECT_EQ(report.unchecked.samples, 1);
 }
 
+std::vector<Timeline::Amounts> series_of(const Timeline& timeline, uint32_t row) {
+    std::vector<Timeline::Amounts> copy;
+    timeline.for_each_series({&row, 1},
+                             [&](uint32_t, Timeline::Series series) { copy.assign(series.begin(), series.end()); });
+    return copy;
+}
+
 TEST(Timeline, KeepsItsSumsAsSlotsDouble) {
     Stream stream;
     stream.samples(500);
@@ -173,7 +180,31 @@ TEST(Timeline, KeepsItsSumsAsSlotsDouble) {
     for (const Timeline::Slot& slot : timeline.slots()) allocated += slot.allocated_bytes;
     EXPECT_EQ(allocated, 500 * kMiB);
     EXPECT_GT(timeline.slots().size(), Timeline::kSlots / 2);
-    EXPECT_EQ(timeline.series(0).freed[stream.now_ns / timeline.slot_ns()], kMiB);
+    EXPECT_EQ(series_of(timeline, 0).at(stream.now_ns / timeline.slot_ns()).freed_bytes, kMiB);
+}
+
+TEST(Timeline, ARowHoldsWhatItsWatchedObjectsWeighAfterThinning) {
+    Stream stream;
+    for (int count = 0; count < 300; ++count) stream.sample({.weight_bytes = kMiB});  // not watched
+    stream.samples(3);
+    stream.add(Reweigh{301, 0});
+    stream.add(Reweigh{302, 4 * kMiB});
+    stream.add(Reweigh{303, 4 * kMiB});
+    stream.add(Free{303});
+    stream.young_gc();
+    Timeline::Amounts sum;
+    for (const Timeline::Amounts& slot : series_of(stream.profile.timeline(), 0)) sum += slot;
+    EXPECT_EQ(sum.allocated_bytes, 303 * kMiB);
+    EXPECT_EQ(sum.freed_bytes, 4 * kMiB);
+    EXPECT_EQ(sum.net_bytes, 4 * kMiB);
+}
+
+TEST(Selection, AnEndPastTheLastCollectionKeepsLateFrees) {
+    Stream stream = narrowed({.to_ns = 100 * kSecond});
+    stream.samples(2);
+    stream.young_gc();
+    stream.add(Free{1, true});
+    EXPECT_EQ(stream.report().total.samples, 1);
 }
 
 TEST(Rates, FollowTheLastWindow) {

@@ -198,6 +198,17 @@ TEST(Trace, ShowsWhatARowHasInTheHeapAndWhoFreedIt) {
     EXPECT_EQ(pause["args"]["freed_most"][0]["name"], "app.Cache.put(File.java:42)  byte[]");
 }
 
+TEST(Trace, ASampleAtTheVeryEndMakesNoSpike) {
+    Stream stream;
+    stream.now_ns = 0 - kSecond;
+    stream.sample();
+    stream.now_ns = 100'000'000 - kSecond;  // where a slot of 1 ms begins
+    stream.sample();
+    std::vector<uint64_t> rates;
+    for (const json& event : trace_events(stream, "name", "Allocation")) rates.push_back(event["args"]["bytes/s"]);
+    EXPECT_EQ(std::ranges::max(rates), 1000 * kMiB);
+}
+
 TEST(Trace, PausesNeverOverlap) {
     Stream stream;
     stream.add(Collection{CollectionKind::kFull, 0, 5000, 4000});

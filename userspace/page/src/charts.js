@@ -50,11 +50,11 @@ function figure(title, options, data) {
 export const slotEnds = ({ fromNs, toNs, slotNs, allocated }) =>
     allocated.map((_, slot) => Math.min(fromNs + (slot + 1) * slotNs, toNs) / 1e9);
 
-/** What was allocated and not yet freed. @param {{carried: number, allocated: number[], freed: number[]}} series */
-export function held({ carried, allocated, freed }) {
-    let total = carried;
-    return allocated.map((amount, slot) => Math.max(0, (total += amount - freed[slot])));
-}
+/** @param {number[]} changes @param {number} total before the first */
+export const runningSum = (changes, total) => changes.map((change) => Math.max(0, (total += change)));
+
+/** What was allocated and not yet freed. @param {{carried: number, net: number[]}} series */
+export const held = ({ carried, net }) => runningSum(net, carried);
 
 /** A sliver of a last slot has no rate. @param {Timeline} timeline @param {number[]} amounts */
 export const perSecond = ({ fromNs, toNs, slotNs }, amounts) => amounts.map((amount, slot) => {

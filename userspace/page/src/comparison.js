@@ -70,7 +70,7 @@ function changesSection(all, trees) {
 function runsSection({ table: [files, ...rows], flagCount, runs }) {
     const body = rows.map(([heading, ...cells], row) => el("tr", { className: row < flagCount ? "flag" : "" },
         el("th", {}, heading), ...cells.map((cell) => el("td", {}, cell))));
-    return section("runs", "The runs", flagCount === 0 && hint("Their heap and GC flags are the same."),
+    return section("runs", "The runs", flagCount === 0 && hint("They were given the same heap and GC flags."),
         div("table runs", el("table", {}, el("thead", {}, el("tr", {}, ...files.map((file) => el("th", {}, file)))),
             el("tbody", {}, ...body))),
         notes(runs.flatMap((run, index) => run.notes.map((note) => `${files[index + 1]}: ${note}`))));
@@ -79,13 +79,16 @@ function runsSection({ table: [files, ...rows], flagCount, runs }) {
 /** @param {Comparison} comparison */
 function timelinesSection({ table: [files], runs }) {
     const timelines = runs.map((run) => run.timeline);
-    const toNs = largest(timelines.map((timeline) => timeline.toNs));
+    const lengthNs = largest(timelines.map(({ fromNs, toNs }) => toNs - fromNs));
     const [mostHeap, mostRate] = [heapLines, rateLines].map((linesOf) =>
         largest(timelines.flatMap(linesOf).flatMap((line) => line.values.map(Number))));
-    const columns = timelines.map((timeline, run) => div("run", el("h3", {}, files[run + 1]),
-        timeChart("Heap", timeline, heapLines(timeline), { most: mostHeap, toNs }).element,
-        timeChart("Allocation rate", timeline, rateLines(timeline), { most: mostRate, toNs, unit: "/s" }).element));
-    return section("timeline", "Over time", hint(`All runs have the same axes. ${MARKS}`), div("pair", ...columns));
+    const columns = timelines.map((timeline, run) => {
+        const toNs = timeline.fromNs + lengthNs;
+        return div("run", el("h3", {}, files[run + 1]),
+            timeChart("Heap", timeline, heapLines(timeline), { most: mostHeap, toNs }).element,
+            timeChart("Allocation rate", timeline, rateLines(timeline), { most: mostRate, toNs, unit: "/s" }).element);
+    });
+    return section("timeline", "Over time", hint(`All runs have the same scales. ${MARKS}`), div("pair", ...columns));
 }
 
 /** @param {Comparison} comparison */

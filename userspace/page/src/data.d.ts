@@ -28,7 +28,8 @@ export interface Timeline {
     knowsMoves: boolean;
     carried: number;
     allocated: number[];
-    freed: number[];
+    /** The change in what the watched objects weigh. */
+    net: number[];
     promoted: number[];
     used: number[];
     committed: number[];
@@ -50,7 +51,9 @@ export interface View {
 /** It is only a suspect if there is a doubt. */
 export interface Leak { site: number; doubt: string; rate: Interval; bytes: number; sinceNs: number }
 export interface Lifetimes { time: number[]; age: number[] }
-export interface Detail { site: number; carried: number; allocated: number[]; freed: number[]; lifetimes: Lifetimes }
+export interface Detail {
+    site: number; carried: number; allocated: number[]; freed: number[]; net: number[]; lifetimes: Lifetimes;
+}
 export interface Flow { spaces: string[]; born: number[]; moved: number[][]; freed: number[] }
 
 export interface Report {

@@ -1,6 +1,6 @@
 /** @import { Leak, View } from "./data" */
 /** @import { Sites } from "./sites.js" */
-import { held, timeChart } from "./charts.js";
+import { held, runningSum, timeChart } from "./charts.js";
 import { div, el, hint, notes } from "./dom.js";
 import { errorBar, table } from "./table.js";
 import { bytes, duration, largest, percent, plural, range } from "./units.js";
@@ -45,12 +45,13 @@ function growing(sites, leak) {
 
 /** @param {Sites} sites @returns {Finding} */
 function notGrowing(sites) {
-    const missing = sites.view("leaks").missing;
+    const { missing, notes: leakNotes } = sites.view("leaks");
+    const doubts = missing ? [] : leakNotes.filter((note) => !sites.view("live").notes.includes(note));
     const isLive = sites.view("live").rows.length !== 0;
     const view = sites.view(isLive ? "live" : "alloc");
     const limit = `Growth of under about ${bytes(sites.report.leastLeak)} at one site would not show.`;
-    const finding = { tone: missing ? "warn" : "good", verdict: missing ? "Growth unknown" : "No leak found", view,
-        texts: [missing || limit] };
+    const finding = { tone: missing || doubts.length !== 0 ? "warn" : "good", view, texts: [missing || limit, ...doubts],
+        verdict: missing ? "Growth unknown" : "No leak found" };
     if (view.rows.length === 0) return { ...finding, headline: "No allocation was sampled" };
     const [site, [amount]] = view.rows[0];
     return { ...finding, site, headline: `The largest site ${isLive ? "holds" : "allocated"} ${bytes(amount)}, ` +
@@ -84,7 +85,8 @@ export function findingSection(sites) {
             hint(`Up to about ${bytes(jvm.predating)} of the heap predates the recording, and belongs to no site.`));
     const detail = sites.details.get(site ?? -1);
     const chart = detail && timeChart(timeline.knowsDeaths ? "This site's bytes in the heap" : "Allocated by this site",
-        timeline, [{ label: "Bytes", colour: tone, isFilled: true, values: held(detail) }]).element;
+        timeline, [{ label: "Bytes", colour: tone, isFilled: true,
+            values: timeline.knowsDeaths ? held(detail) : runningSum(detail.allocated, 0) }]).element;
     const cautions = new Set([jvm.ending, ...sites.view("live").notes].filter((text) => text && !texts.includes(text)));
     return el("section", { id: "finding", className: tone }, div("pair", words, chart),
         leaks.length > 1 && leakTable(sites), notes([...cautions]));

@@ -23,8 +23,8 @@ const collectionTable = ({ knowsDeaths, knowsMoves }, collections) => table([
 function rangeTable(sites, from, to) {
     const { details, timeline } = sites.report;
     const rows = details
-        .map(({ site, allocated, freed }) =>
-            ({ site, allocated: sum(allocated.slice(from, to)), freed: sum(freed.slice(from, to)) }))
+        .map(({ site, allocated, freed, net }) => ({ site, allocated: sum(allocated.slice(from, to)),
+            freed: sum(freed.slice(from, to)), net: sum(net.slice(from, to)) }))
         .filter((row) => row.allocated + row.freed > 0)
         .sort((left, right) => right.allocated - left.allocated);
     return div("range-sites", table([
@@ -33,8 +33,8 @@ function rangeTable(sites, from, to) {
         { heading: "Allocated", key: (row) => row.allocated, cell: (row) => bytes(row.allocated) },
         { heading: "Freed", className: "extra", key: (row) => row.freed,
             cell: (row) => (timeline.knowsDeaths ? bytes(row.freed) : "?") },
-        { heading: "Net", key: (row) => row.allocated - row.freed,
-            cell: (row) => (timeline.knowsDeaths ? signedBytes(row.allocated - row.freed) : "?") },
+        { heading: "Net", key: (row) => row.net,
+            cell: (row) => (timeline.knowsDeaths ? signedBytes(row.net) : "?") },
     ], rows), details.length < sites.report.sites.length &&
         hint(`Of the ${plural(details.length, "site")} that are largest in the whole recording.`));
 }

@@ -1,0 +1,235 @@
+#include "analysis/fold.h"
+
+#include <utility>
+
+#include "util/error.h"
+
+namespace heapsnoop::analysis {
+namespace {
+
+using events::kNotYetKnown;
+using events::Space;
+
+/// A newer recording may hold others.
+Space known_space(Space space) { return static_cast<size_t>(space) < kSpaces ? space : Space::kUnknown; }
+
+[[noreturn, gnu::noinline]] void refuse_more_objects() {
+    throw Error("the recording has over {} live samples at once, which heapsnoop never writes; record anew",
+                Profile::kMaxLiveObjects);
+}
+
+}  // namespace
+
+Level::Level(Grouping grouping, uint64_t from_ns, Details details) : table(std::move(grouping)) {
+    if (details.lifetimes) followers.push_back(&lifetimes.emplace(from_ns));
+    if (details.collections) followers.push_back(&collections.emplace(from_ns, details.collection_depth));
+    if (details.peak) followers.push_back(&peak.emplace(from_ns));
+    if (details.leaks) followers.push_back(&leaks.emplace(from_ns));
+    if (details.timeline) followers.push_back(&timeline.emplace(from_ns));
+}
+
+Fold::Fold(Grouping grouping, Selection chosen, Details details)
+    : selection(std::move(chosen)), main(std::move(grouping), selection.from_ns, details), filter_(selection) {}
+
+Level& Fold::add_sites(Details details) {
+    return sites_.emplace(Grouping{By::kSite, main.table.grouper.grouping().app_packages}, selection.from_ns, details);
+}
+
+/// Gives the news to the main level's followers, and to those of the sites once its lives have their rows there.
+void Fold::tell(const auto& news, const auto& move_to_sites) {
+    for (Follower* follower : main.followers) news(*follower);
+    if (!sites_) return;
+    find_sites_of_new_rows();
+    move_to_sites();
+    for (Follower* follower : sites_->followers) news(*follower);
+}
+
+void Fold::tell_about(Life life, const auto& news) {
+    tell([&](Follower& follower) { news(follower, life); }, [&] { move_to_site(life); });
+}
+
+void Fold::find_sites_of_new_rows() {
+    while (site_rows_.size() < main.table.rows.size()) {
+        const RowKey key = main.table.rows[site_rows_.size()].key;
+        site_rows_.push_back(sites_->table.index_of(RowKey{main.table.grouper.site_of(key.place), key.type}));
+    }
+}
+
+const std::vector<Profile::Row>& Fold::rows_of(const Level& level) {
+    if (&level == &main || std::exchange(are_sites_summed_, true)) return level.table.rows;
+    std::vector<Profile::Row>& sites = sites_->table.rows;
+    for (Profile::Row& site : sites) site = {site.key};
+    for (size_t index = 0; index < site_rows_.size(); ++index) {
+        sites[site_rows_[index]].allocated += main.table.rows[index].allocated;
+        sites[site_rows_[index]].freed += main.table.rows[index].freed;
+    }
+    return sites;
+}
+
+inline void Fold::describe(const events::Sample& sample, Life& life) {
+    const bool is_admitted =
+        !filter_.is_active() || filter_.admits(sample, main.table.grouper.site_of(sample.stack), names);
+    life.size_bytes = std::max<uint64_t>(sample.size_bytes, 1);
+    life.weight_bytes = sample.live_weight_bytes;
+    life.born_ns = life.old_since_ns = sample.time_ns;
+    life.row = is_admitted ? main.table.index_of(sample) : Life::kNoRow;
+    life.space = life.birth_space = known_space(sample.space);
+    life.bias_percent = sample.bias_percent;
+    life.is_promoted = false;
+}
+
+inline void Fold::watch(events::ObjectId id, const Life& life) {
+    if (live.size() == Profile::kMaxLiveObjects) refuse_more_objects();
+    history.live_coarseness.add(life.weighted());
+    live.add(id) = life;
+}
+
+void Fold::accept(const events::Event& event) {
+    are_sites_summed_ = false;
+    std::visit([this](const auto& alternative) { add(alternative); }, event);
+}
+
+/// Waiting for rows to reach the cache would take most of the time, so one pass asks for them and the next adds.
+void Fold::accept_samples(std::span<const events::Sample> samples) {
+    are_sites_summed_ = false;
+    if (samples.size() > 1) main.table.expect(samples, names);
+    if (births_.size() < samples.size()) births_.resize(samples.size());
+    const auto births = std::span(births_).first(samples.size());
+    for (size_t index = 0; index < samples.size(); ++index) {
+        Birth& birth = births[index];
+        describe(samples[index], birth.life);
+        birth.weight_bytes = std::max(samples[index].weight_bytes, birth.life.size_bytes);
+        birth.in_tlab = samples[index].in_tlab;
+        if (birth.life.row != Life::kNoRow) main.table.rows[birth.life.row].allocated.prefetch();
+    }
+    for (size_t index = 0; index < samples.size(); ++index) {
+        const Life& life = births[index].life;
+        const Weighted sample = births[index].weighted();
+        history.add_sample(life.born_ns, sample);
+        if (life.is_selected(selection.from_ns)) main.table.rows[life.row].allocated.add(sample);
+        if (life.weight_bytes != 0) watch(samples[index].id, life);
+    }
+    const auto move_to_sites = [&] {
+        for (Birth& birth : births) move_to_site(birth.life);
+    };
+    tell([births](Follower& follower) { follower.born(births); }, move_to_sites);
+}
+
+void Fold::accept_frees(std::span<const events::Free> frees) {
+    are_sites_summed_ = false;
+    const size_t earlier = dead_.size();
+    for (const events::Free& free : frees) {
+        const Life* life = live.find(free.id);
+        if (life == nullptr) continue;
+        if (free.late) {
+            if (life->is_selected(selection.from_ns)) main.table.rows[life->row].freed.add(life->weighted());
+            tell_about(*life, [](Follower& follower, const Life& dead) { follower.freed_late(dead); });
+        } else {
+            if (life->row != Life::kNoRow) main.table.rows[life->row].freed.prefetch();
+            dead_.push_back(*life);
+        }
+        live.erase(free.id);
+    }
+    for (const Life& life : std::span(dead_).subspan(earlier)) {
+        if (life.is_selected(selection.from_ns)) main.table.rows[life.row].freed.add(life.weighted());
+    }
+    if (!has_followers()) dead_.clear();
+}
+
+void Fold::add(const events::Start& start) {
+    tell([&](Follower& follower) { follower.started(start); }, [] {});
+    history.add(start);
+}
+
+void Fold::add(const events::Text& text) {
+    names.texts.push_back(text.value);
+    main.table.grouper.define(text);
+    if (sites_) sites_->table.grouper.define(text);
+    filter_.define(text);
+}
+
+void Fold::add(const events::Frame& frame) {
+    names.frames.push_back(frame);
+    main.table.grouper.define(frame);
+    if (sites_) sites_->table.grouper.define(frame);
+    filter_.define(frame, names);
+}
+
+void Fold::add(const events::Stack& stack) {
+    names.stacks.push_back(stack);
+    main.table.grouper.define(stack);
+    if (sites_) sites_->table.grouper.define(stack);
+    filter_.define(stack);
+}
+
+void Fold::add(const events::Move& move) {
+    Life* life = live.find(move.id);
+    if (life == nullptr) return;
+    const Space from = std::exchange(life->space, known_space(move.to));
+    if (is_young(from) && !is_young(life->space)) {
+        life->old_since_ns = kNotYetKnown;
+        promoted_.push_back(move.id);
+    }
+    if (has_followers()) moved_.push_back({*life, from});
+}
+
+void Fold::add(const events::Reweigh& reweigh) {
+    Life* life = live.find(reweigh.id);
+    if (life == nullptr) return;
+    tell_about(*life, [&](Follower& follower, const Life& was) { follower.reweighed(was, reweigh.live_weight_bytes); });
+    life->weight_bytes = reweigh.live_weight_bytes;
+    history.live_coarseness.add(life->weighted());
+    if (reweigh.live_weight_bytes != 0) return;
+    live.erase(reweigh.id);
+    ++history.evicted_samples;
+}
+
+void Fold::add(const events::Collection& collection) {
+    for (const events::ObjectId id : promoted_) {
+        Life* life = live.find(id);
+        if (life == nullptr) continue;
+        life->old_since_ns = collection.start_ns;
+        life->is_promoted = !collection.forced && life->space == Space::kOld;
+    }
+    const Outcome outcome{history.numbered(collection), dead_, moved_};
+    const auto move_to_sites = [this] {
+        for (Life& life : dead_) move_to_site(life);
+        for (Moved& move : moved_) move_to_site(move.life);
+    };
+    tell([&](Follower& follower) { follower.collected(outcome); }, move_to_sites);
+    promoted_.clear();
+    dead_.clear();
+    moved_.clear();
+    history.add(collection);
+}
+
+void Fold::add(const events::PastCollection& past) {
+    tell([&](Follower& follower) { follower.recalled(past.collection); }, [] {});
+    history.add(past);
+}
+
+void Fold::add(const events::Survivor& survivor) {
+    if (survivor.sample.live_weight_bytes == 0) return;
+    Life life{};
+    describe(survivor.sample, life);
+    life.space = known_space(survivor.space);
+    life.old_since_ns = survivor.old_since_ns;
+    life.is_promoted = survivor.is_promoted;
+    if (life.old_since_ns == kNotYetKnown) promoted_.push_back(survivor.sample.id);
+    tell_about(life, [](Follower& follower, const Life& carried) { follower.carried(carried); });
+    watch(survivor.sample.id, life);
+}
+
+void Fold::add(const events::Departed& departed) {
+    if (!main.leaks && !(sites_ && sites_->leaks)) return;  // the others need no row for it
+    Life life{};
+    describe(departed.sample, life);
+    tell_about(life, [&](Follower& follower, const Life& dead) { follower.departed(dead, departed.lifetime_ns); });
+}
+
+void Fold::add(const events::Gauges& gauges) {
+    tell([&](Follower& follower) { follower.measured(gauges); }, [] {});
+    history.add(gauges);
+}
+
+}  // namespace heapsnoop::analysis

@@ -1,0 +1,94 @@
+// The state behind a Profile.
+#pragma once
+
+#include <optional>
+
+#include "analysis/collection_log.h"
+#include "analysis/leaks.h"
+#include "analysis/lifetimes.h"
+#include "analysis/live_set.h"
+#include "analysis/peak.h"
+#include "analysis/row_table.h"
+#include "analysis/timeline.h"
+
+namespace heapsnoop::analysis {
+
+/// What is kept for one grouping.
+struct Level {
+    Level(Grouping grouping, uint64_t from_ns, Details details);
+    Level(const Level&) = delete;
+    Level& operator=(const Level&) = delete;
+
+    RowTable table;
+    std::optional<Lifetimes> lifetimes;
+    std::optional<CollectionLog> collections;
+    std::optional<Peak> peak;
+    std::optional<Leaks> leaks;
+    std::optional<Timeline> timeline;
+    std::vector<Follower*> followers;  // those of the above that are there
+};
+
+/// Follows each object of a stream from its sample to its end, adds it to its row, and tells the followers.
+class Fold final : public events::Sink {
+public:
+    Fold(Grouping grouping, Selection chosen, Details details);
+
+    /// Adds a level whose rows are sums of the main one's, which must be by stack. Only before the first event.
+    Level& add_sites(Details details);
+
+    void accept(const events::Event& event) override;
+    void accept_samples(std::span<const events::Sample> samples) override;
+    void accept_frees(std::span<const events::Free> frees) override;
+
+    const std::vector<Profile::Row>& rows_of(const Level& level);
+    /// With its row on that level.
+    Life on_level(const Level& level, Life life) const {
+        if (&level != &main) move_to_site(life);
+        return life;
+    }
+
+    Selection selection;
+    Names names;
+    History history;
+    LiveSet live;
+    Level main;
+
+private:
+    void add(const events::Start& start);
+    void add(const events::Text& text);
+    void add(const events::Frame& frame);
+    void add(const events::Stack& stack);
+    void add(const events::Thread& thread) { names.threads.push_back(thread); }
+    void add(const events::Sample& sample) { accept_samples({&sample, 1}); }
+    void add(const events::Free& free) { accept_frees({&free, 1}); }
+    void add(const events::Move& move);
+    void add(const events::Reweigh& reweigh);
+    void add(const events::Collection& collection);
+    void add(const events::PastCollection& past);
+    void add(const events::Survivor& survivor);
+    void add(const events::Departed& departed);
+    void add(const events::Gauges& gauges);
+    void add(const auto& event) { history.add(event); }
+
+    void describe(const events::Sample& sample, Life& life);
+    void watch(events::ObjectId id, const Life& life);
+    void find_sites_of_new_rows();
+    void move_to_site(Life& life) const {
+        if (life.row != Life::kNoRow) life.row = site_rows_[life.row];
+    }
+    bool has_followers() const { return !main.followers.empty() || (sites_ && !sites_->followers.empty()); }
+    void tell(const auto& news, const auto& move_to_sites);
+    void tell_about(Life life, const auto& news);
+
+    Filter filter_;
+    std::optional<Level> sites_;
+    std::vector<uint32_t> site_rows_;  // by row of `main`
+    bool are_sites_summed_ = false;
+    std::vector<Birth> births_;  // only to reuse its memory
+    // Since the last Collection; the last two only for followers.
+    std::vector<events::ObjectId> promoted_;
+    std::vector<Life> dead_;
+    std::vector<Moved> moved_;
+};
+
+}  // namespace heapsnoop::analysis

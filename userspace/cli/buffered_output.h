@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "render/output.h"
+#include "util/output_file.h"
+
+namespace heapsnoop::cli {
+
+/// Calls `write` with an output that gathers small pieces into few writes to `file`.
+void write_buffered(OutputFile& file, const auto& write) {
+    constexpr size_t kWriteBytes = 64 * 1024;
+    std::string buffer;
+    write(render::Output([&](std::string_view piece) {
+        if (buffer.size() + piece.size() > kWriteBytes) {
+            file.write(buffer);
+            buffer.clear();
+        }
+        if (piece.size() > kWriteBytes) return file.write(piece);
+        buffer += piece;
+    }));
+    file.write(buffer);
+}
+
+}  // namespace heapsnoop::cli
