@@ -27,7 +27,7 @@ _USUAL = [
 ]
 
 # What is unusual, the generator's traits, the number of stacks, and the command that suffers most.
-_EXTREMES = [
+_EXTREMES: list[tuple[str, list[str], int, str]] = [
     ("100 more frames in each stack", ["deep"], _STACKS, "report FILE --view lifetimes --by stack --format json"),
     ("A collection every 100 samples", ["collections"], _STACKS, "report FILE --format html"),
     ("One sample in 50 stays in a cache", ["cache"], _STACKS, "report FILE --format html"),

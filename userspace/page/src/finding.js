@@ -50,7 +50,7 @@ function notGrowing(sites) {
     const isLive = sites.view("live").rows.length !== 0;
     const view = sites.view(isLive ? "live" : "alloc");
     const limit = `Growth of under about ${bytes(sites.report.leastLeak)} at one site would not show.`;
-    const finding = { tone: missing || doubts.length !== 0 ? "warn" : "good", view, texts: [missing || limit, ...doubts],
+    const finding = { tone: missing || doubts[0] ? "warn" : "good", view, texts: [missing || limit, ...doubts],
         verdict: missing ? "Growth unknown" : "No leak found" };
     if (view.rows.length === 0) return { ...finding, headline: "No allocation was sampled" };
     const [site, [amount]] = view.rows[0];
