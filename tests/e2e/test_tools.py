@@ -28,7 +28,7 @@ def test_benchmark_compares_the_profilers(lab):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("workload", ["lucene", "spring"])
+@pytest.mark.parametrize("workload", ["lucene", "spring", "rhino", "saxon"])
 def test_benchmark_runs_each_program(lab, workload):
     output = run_tool(lab, "benchmark", "--parts", "profilers", "--jdks", "17", "--workloads", workload,
                       "--profilers", "heapsnoop", "async-profiler", "--intervals", "512k", "--scale", "0.05")

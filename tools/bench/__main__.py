@@ -6,6 +6,7 @@ import re
 import sys
 from pathlib import Path
 
+import bench_reports
 from testbed import jdks
 
 from .cases import CASES
@@ -14,7 +15,7 @@ from .profilers import PROFILERS
 from .start import first_sample
 from .table import table
 
-_PARTS = ["profilers", "start"]
+_PARTS = ["profilers", "start", "reports"]
 _STARTS_PER_ROUND = 5
 
 
@@ -66,6 +67,8 @@ def main() -> None:
         if "start" in arguments.parts:
             starts = [first_sample(jdk) for _ in range(arguments.rounds * _STARTS_PER_ROUND)]
             _show(f"start, JDK {jdk.version}", table(starts, ["heapsnoop"]))
+    if "reports" in arguments.parts:
+        bench_reports.run(arguments.rounds, arguments.scale)
 
 
 try:

@@ -18,7 +18,7 @@ from .profilers import PROFILERS, Profile, Target
 class Turn:
     work: Work
     lap: Lap
-    jvm_cpu_ns: int
+    jvm_cpu_ns: int  # without the JIT compilers, whose work comes in bursts
     profiler_cpu_ns: int  # of its own processes
 
 
@@ -33,7 +33,8 @@ class Contender(contextlib.ExitStack):
         self._stopwatch = Stopwatch(self._directory)
         self._profile = Profile()
         command = [jdk.java, self._stopwatch.flag(), *jdks.collectors(jdk.version)[collector], "-Xms1g", "-Xmx1g",
-                   "-XX:+AlwaysPreTouch", "-Xlog:jfr+startup=off", *workload.command(jdk)]
+                   "-XX:+AlwaysPreTouch", "-XX:-UseDynamicNumberOfCompilerThreads", "-Xlog:jfr+startup=off",
+                   *workload.command(jdk)]
         self.jvm = self.enter_context(Process(command, self._directory / "jvm", cwd=self._directory))
 
     def _signal(self, number: int) -> None:
@@ -41,7 +42,8 @@ class Contender(contextlib.ExitStack):
             os.kill(pid, number)
 
     def _cpu_ns(self) -> tuple[int, int]:
-        return usage.cpu_ns(self.jvm.pid), sum(map(usage.cpu_ns, self._profile.pids))
+        jvm_ns = usage.cpu_ns(self.jvm.pid) - usage.threads_cpu_ns(self.jvm.pid, r"C\d Compiler")
+        return jvm_ns, sum(map(usage.cpu_ns, self._profile.pids))
 
     def turn(self, units: int) -> Turn:
         self._stopwatch.lap()

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from testbed.jdks import Jdk
 
 from .cases import Case
-from .contender import Contender, Turn
-from .measures import Figures, measure
+from .contender import Contender
+from .measures import Figures, Turns, measure
 from .profilers import Profile
 
 
@@ -20,8 +20,8 @@ class Settings:
     scale: float
 
 
-def _take_turns(contenders: list[Contender], count: int, units: int) -> dict[str, list[Turn]]:
-    turns: dict[str, list[Turn]] = {contender.profiler: [] for contender in contenders}
+def _take_turns(contenders: list[Contender], count: int, units: int) -> Turns:
+    turns: Turns = {contender.profiler: [] for contender in contenders}
     for index in range(count):
         first = index % len(contenders)
         for contender in contenders[first:] + contenders[:first]:
@@ -31,8 +31,13 @@ def _take_turns(contenders: list[Contender], count: int, units: int) -> dict[str
 
 def contest(case: Case, jdk: Jdk, settings: Settings) -> dict[str, Figures]:
     """The figures at each interval."""
-    def take_turns(count: int) -> dict[str, list[Turn]]:
+    def take_turns(count: float) -> Turns:
         return _take_turns(contenders, math.ceil(count * settings.scale), case.units_per_turn)
+
+    def take_profiled_turns(count: int, interval: str) -> tuple[Turns, dict[str, Profile]]:
+        with contextlib.ExitStack() as profilers:
+            profiles = {each.profiler: profilers.enter_context(each.profiled(interval)) for each in contenders}
+            return take_turns(count), profiles
 
     figures = {}
     with contextlib.ExitStack() as jvms:
@@ -40,15 +45,15 @@ def contest(case: Case, jdk: Jdk, settings: Settings) -> dict[str, Figures]:
                       for profiler in settings.profilers]
         for contender in contenders:
             contender.jvm.expect("^ready$")
+        # JFR's first start makes the JVM compile much of its code again.
+        take_profiled_turns(1, settings.intervals[0])
         take_turns(case.warm_up_turns)
-        unprofiled = take_turns(case.turns)
+        before = take_turns(case.turns / 2)
         for interval in settings.intervals:
-            with contextlib.ExitStack() as profilers:
-                profiles: dict[str, Profile] = {each.profiler: profilers.enter_context(each.profiled(interval))
-                                                for each in contenders}
-                take_turns(1)
-                turns = take_turns(case.turns)
-            figures[interval] = measure(unprofiled, turns, profiles)
+            turns, profiles = take_profiled_turns(case.turns, interval)
+            after = take_turns(case.turns / 2)
+            figures[interval] = measure({name: before[name] + after[name] for name in after}, turns, profiles)
+            before = after
             # JFR has no interval to set.
             contenders = [contender for contender in contenders if contender.profiler != "jfr"]
     return figures

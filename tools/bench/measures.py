@@ -22,7 +22,7 @@ _OF_EVENTS: dict[str, Callable[[Turn], float]] = {
 
 
 def _growth(of: Callable[[Turn], float], profiler: str, unprofiled: Turns, turns: Turns) -> list[float]:
-    """Each turn against that of the JVM with no profiler, over the same ratio before any profiler ran."""
+    """Each turn against that of the JVM with no profiler, over the same ratio while no profiler runs."""
     def ratios(phase: Turns) -> list[float]:
         return [of(own) / of(control) for own, control in zip(phase[profiler], phase["none"])]
 

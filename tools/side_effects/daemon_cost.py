@@ -12,11 +12,6 @@ from testbed.stopwatch import Stopwatch
 from testbed.workloads import Workload, work
 
 
-def _helper_thread_ns(pid: int) -> int:
-    (task,) = [task for task in Path(f"/proc/{pid}/task").iterdir() if (task / "comm").read_text() == "heapsnoop\n"]
-    return int((task / "schedstat").read_text().split()[0])
-
-
 def measure(workload: Workload, jdk: Jdk, seconds: float, directory: Path) -> dict[str, float]:
     stopwatch = Stopwatch(directory)
     command = [jdk.java, stopwatch.flag(), daemon.mark(directory), "-XX:+UseG1GC", "-Xms1g", "-Xmx1g",
@@ -32,7 +27,7 @@ def measure(workload: Workload, jdk: Jdk, seconds: float, directory: Path) -> di
             allocated_bytes += done.allocated_bytes
             units = max(1, int(units * 1e9 / done.elapsed_ns))
         parts_ns = {"the daemon's process": usage.cpu_ns(tracer.pid) - daemon_before_ns,
-                    "the helper's thread": _helper_thread_ns(jvm.pid),
+                    "the helper's thread": usage.threads_cpu_ns(jvm.pid, "heapsnoop$"),
                     "inside pauses": Helper(jvm.pid).state()["gc_callback_ns"],
                     "allocating threads": stopwatch.lap().cost_ns}
     parts_ns["in all"] = sum(parts_ns.values())
