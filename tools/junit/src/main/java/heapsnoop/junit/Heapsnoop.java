@@ -64,7 +64,9 @@ final class Heapsnoop {
         public void close() throws IOException {
             if (sudo) {
                 // sudo passes on no signal from its own process group, so this one goes to heapsnoop itself.
-                for (ProcessHandle child : process.descendants().toArray(ProcessHandle[]::new)) {
+                // With no session to close, sudo has no child and becomes heapsnoop.
+                List<ProcessHandle> children = process.descendants().collect(Collectors.toList());
+                for (ProcessHandle child : children.isEmpty() ? List.of(process.toHandle()) : children) {
                     status(startAsRoot("kill", "-TERM", Long.toString(child.pid())));
                 }
             } else {
