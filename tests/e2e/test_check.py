@@ -63,7 +63,7 @@ def test_what_no_collection_has_examined_passes_no_limit(lab, interval):
 @pytest.mark.parametrize("mode,status", [pytest.param("leaky", FAIL, marks=pytest.mark.full), ("sound", PASS)])
 def test_no_leaks(lab, mode, status):
     jvm = lab.jvm("Retainers", mode)
-    recorder = lab.record(jvm, "-i", "32k", "--gc")
+    recorder = lab.record(jvm, "-i", "16k", "--gc")  # At 32k the evicting cache is a suspect once in 1,000.
     jvm.ask("serve 3000")
     output = lab.heapsnoop("check", recorder.stop(), "no leaks", status=status).stdout
     assert ("Retainers.leak" in output) == (mode == "leaky")

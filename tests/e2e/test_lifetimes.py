@@ -177,7 +177,7 @@ def test_peak_and_ranges_show_what_is_gone_by_the_end(lab, jdk, collector):
 
 def serve(lab, *record_options, **java_options):
     jvm = lab.jvm("Retainers", "leaky", **java_options)
-    recorder = lab.record(jvm, "-i", INTERVAL, *record_options)
+    recorder = lab.record(jvm, "-i", "16k", *record_options)  # enough samples to acquit the evicting cache
     jvm.ask("serve 4000")
     return lab.report(recorder.stop(), "--view", "leaks")
 
