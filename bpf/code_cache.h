@@ -18,10 +18,10 @@ struct hops {
 // Each byte of a code heap's segment map says how many segments back to look for the start of its block.
 static long hop(__u32 iteration, struct hops* hops) {
     __u8 back = FREE_SEGMENT;
-    if (!read_jvm(&back, sizeof back, hops->map + hops->segment) || back == FREE_SEGMENT) return 1;
+    if (!read_jvm(&back, sizeof back, hops->map + hops->segment) || back == FREE_SEGMENT) return STOP;
     hops->segment -= back;
     hops->arrived = back == 0;
-    return back == 0;
+    return hops->arrived ? STOP : GO_ON;
 }
 
 static __always_inline __u64 find_blob(const struct hs_layout* layout, __u64 pc) {
@@ -132,6 +132,8 @@ static __always_inline bool look_up(const struct hs_jvm* jvm, struct walk* walk,
         site->detail = HS_COMPILED | blob_field(copy, layout->compile_id) << 32 | (__u32)(walk->pc - blob);
     }
     site->check = call_site_check(jvm, walk->pc, site);
-    remember(jvm, walk, site);
+    // By the time that a copy is walked, the sweeper may have let a half-built blob take this place. Only an nmethod's
+    // entry is checked again.
+    if (site->detail || !walk->stack_shift || !layout->has_sweeper) remember(jvm, walk, site);
     return true;
 }

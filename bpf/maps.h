@@ -15,6 +15,10 @@
 #define WINDOW_BYTES 2048
 #define BLOB_BYTES 336  // the start of a blob, which holds all that is read of it
 
+// What a callback of bpf_loop returns.
+#define GO_ON 0
+#define STOP 1
+
 // Set by the loader.
 const volatile __u32 cpu_count = 1;
 const volatile __u64 ring_bytes = 0;
@@ -79,6 +83,7 @@ struct walk {
 // Uprobe programs can be preempted, so per-CPU memory would not be theirs alone.
 struct scratch {
     __u64 busy;
+    __u64 steps_left;  // for the whole chain, which a hostile JVM could make of endless stacks
     struct walk walk;
     char window[WINDOW_BYTES + 128];
     char blob[BLOB_BYTES + sizeof(__u64)];

@@ -161,6 +161,7 @@ static long on_sample(__u32 index, struct chain* chain) {
 
 static __always_inline int on_alloc(struct hs_jvm* jvm, struct pt_regs* registers) {
     struct chain chain = {jvm, claim_scratch(), SIXTH_ARGUMENT(registers)};
+    if (chain.scratch) chain.scratch->steps_left = MAX_STEPS;
     if (chain.scratch && jvm->wants_native) chain.scratch->runs[0] = NATIVE_RUN_AT(registers);
     bpf_loop(HS_MAX_CHAINED, on_sample, &chain, 0);
     if (chain.scratch) release_scratch(chain.scratch);

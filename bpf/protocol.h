@@ -6,7 +6,7 @@
 
 // The helper exports its `struct hs_state` under this name. Any change to what the helper sends or receives needs a
 // new number, so that a loader finds only helpers that it understands and loads its own beside any other.
-#define HS_STATE_SYMBOL "heapsnoop_state_1"
+#define HS_STATE_SYMBOL "heapsnoop_state_2"
 
 #define HS_DEFAULT_INTERVAL_BYTES (512 * 1024)
 #define HS_EVERY_OBJECT 1  // as an interval

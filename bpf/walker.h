@@ -5,11 +5,9 @@
 #include "bpf/code_cache.h"
 #include "bpf/x86_64.h"
 
-// Stubs and entry frames take steps too.
-#define MAX_STEPS (4 * HS_MAX_FRAMES)
+// For a chain of samples. Stubs and entry frames take steps too.
+#define MAX_STEPS (6 * HS_MAX_FRAMES)
 #define FRAMES_PER_STEP 8
-#define GO_ON 0
-#define STOP 1
 
 struct walker {
     struct hs_jvm* jvm;
@@ -157,7 +155,7 @@ static __always_inline void walk_stack(struct hs_jvm* jvm, struct scratch* scrat
     scratch->stack.flags = HS_STACK_FAILED;
     if (!alloc->stack_end) return;
     if (resume_at(scratch, (struct frame_anchor){alloc->sp, alloc->pc, alloc->fp}) == GO_ON) {
-        bpf_loop(MAX_STEPS, step, &walker, 0);
+        scratch->steps_left -= bpf_loop(scratch->steps_left, step, &walker, 0);
     }
     // A Method* can mean another method once classes have been unloaded or redefined.
     if (scratch->walk.interpreted)

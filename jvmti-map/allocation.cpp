@@ -19,7 +19,7 @@ namespace helper::allocation {
 namespace {
 
 std::atomic<uint32_t> keep_interval, in_flight;
-std::atomic<bool> always_jvmti, may_wait;
+std::atomic<bool> always_jvmti;
 std::atomic<uint64_t> last_id;
 uintptr_t compiles_counter;
 
@@ -56,9 +56,7 @@ uint64_t to_bytes(double bytes) { return static_cast<uint64_t>(std::min(bytes + 
     if (always_jvmti || identity.is_virtual()) stack.take(jni, alloc);
 
     const watched::Admission admission(jni, object, alloc);
-    // Other tracers take one sample at a time. A copy of a stack means nothing once a collection has unloaded its code.
-    outbox::post(alloc, may_wait.load(std::memory_order_relaxed) && heapsnoop_semaphore_alloc == 0 &&
-                            !identity.is_virtual() && pauses::edges % 2 == 0);
+    outbox::post(alloc);
     pauses::sampled.store(true, std::memory_order_relaxed);
     if (admission.crowds()) wake_helper();
 }
@@ -76,7 +74,7 @@ void init() {
 
 void configure(uint32_t interval_bytes, uint32_t wants) {
     always_jvmti = (wants & HS_WANT_JVMTI_STACKS) != 0;
-    may_wait = (wants & HS_WANT_NATIVE) == 0;
+    outbox::allow_waiting((wants & HS_WANT_NATIVE) == 0);
     keep_interval = interval_bytes;
 }
 

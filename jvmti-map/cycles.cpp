@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jvmti-map/batches.h"
+#include "jvmti-map/findings.h"
 #include "jvmti-map/heap.h"
 #include "jvmti-map/pauses.h"
 #include "jvmti-map/watched.h"
@@ -49,7 +50,8 @@ void poll(JNIEnv* jni) {
     if (tracking == heap::Tracking::kInPause || pauses::forcing) return;
     if (pauses::edges == polled_edges && forced_start_ns == 0) return;
     const uint64_t forced_ns = forced_start_ns.exchange(0);
-    const uint64_t covered_ns = pauses::earlier(heap::checks_jni() ? kPausesToClear - 1 : kPausesToCover - 1).start_ns;
+    const uint64_t covered_ns =
+        findings::earlier(heap::checks_jni() ? kPausesToClear - 1 : kPausesToCover - 1).start_ns;
 
     // A marking takes what was born before it began, so any death shows that it began after that birth. But if it
     // ended while the handles were being asked, that says nothing of those asked first.
@@ -66,13 +68,14 @@ void poll(JNIEnv* jni) {
     if (heap::checks_jni()) dead_ns = 0;
 
     // All the deaths of a cycle show at once. Where nothing dies, cycles can only be told by their pauses.
-    const bool cycle_passed = heapsnoop_state.watched != 0 && pauses::reported() - announced_at_pause >= kPausesToCover;
+    const bool cycle_passed =
+        heapsnoop_state.watched != 0 && findings::reported() - announced_at_pause >= kPausesToCover;
     if (!unannounced_deaths && forced_ns == 0 && !cycle_passed) return;
     unannounced_deaths = false;
-    announced_at_pause = pauses::reported();
+    announced_at_pause = findings::reported();
 
     const bool whole = tracking == heap::Tracking::kPollWhole;
-    hs_gc cycle = pauses::earlier(0);
+    hs_gc cycle = findings::earlier(0);
     cycle.kind = HS_GC_CYCLE;
     cycle.forced = forced_ns != 0 ? 1 : 0;
     cycle.pause_ns = 0;

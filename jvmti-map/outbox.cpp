@@ -5,16 +5,19 @@
 #include <algorithm>
 #include <atomic>
 
+#include "jvmti-map/pauses.h"
 #include "jvmti-map/probes.h"
 
 namespace helper::outbox {
 namespace {
 
 constexpr uint64_t kGatherNs = 20'000'000;
-constexpr size_t kMaxSampleBytes = 16 << 10;  // beyond this the copy costs what it saves
+constexpr size_t kMaxSampleBytes = 16 << 10;     // beyond this the copy costs what it saves
+constexpr uint64_t kLargeObjectBytes = 4 << 20;  // it may be what the JVM is killed for
 constexpr uint64_t kQuietAfterUnloadingNs = 10'000'000'000;
 
-std::atomic<bool> busy;
+std::atomic<bool> allowed, busy;
+std::atomic<uint64_t> added_count, fired_count;
 
 // These belong to the thread that has set `busy`.
 HS_APART alignas(64) char copies[4 * kMaxSampleBytes];
@@ -32,7 +35,7 @@ void fire(const hs_alloc& first) {
 
 void fire_waiting() {
     if (waiting != 0) fire(*reinterpret_cast<const hs_alloc*>(copies));
-    heapsnoop_state.copied_stacks += waiting;
+    fired_count.store(heapsnoop_state.copied_stacks += waiting, std::memory_order_release);
     used_bytes = waiting = 0;
 }
 
@@ -70,35 +73,43 @@ bool add(const hs_alloc& alloc) {
     if (alloc.jvmti_frames != 0) copy->jvmti_frames = keep(alloc.jvmti_frames, frames_bytes);
     if (waiting++ != 0) last->next = reinterpret_cast<uintptr_t>(copy);
     last = copy;
+    added_count.store(heapsnoop_state.copied_stacks + waiting, std::memory_order_release);
     return true;
 }
 
 }  // namespace
 
-void post(const hs_alloc& alloc, bool may_wait) {
-    if (busy.exchange(true, std::memory_order_acquire)) return fire(alloc);
-    if (unloads_classes(alloc.object) || !may_wait || alloc.object.time_ns > fired_ns + kGatherNs ||
-        waiting + 1 == HS_MAX_CHAINED || !add(alloc)) {
+void allow_waiting(bool allow) { allowed = allow; }
+
+void post(const hs_alloc& alloc) {
+    // Other tracers take one sample at a time, on its own thread.
+    if (!allowed.load(std::memory_order_relaxed) || heapsnoop_semaphore_alloc != 0 || busy.exchange(true))
+        return fire(alloc);
+    const hs_object& object = alloc.object;
+    if (unloads_classes(object) || object.virtual_thread != 0 || object.size_bytes >= kLargeObjectBytes ||
+        object.time_ns > fired_ns + kGatherNs || waiting + 1 == HS_MAX_CHAINED || !add(alloc)) {
         if (waiting == 0) {
             fire(alloc);
         } else {
             last->next = reinterpret_cast<uintptr_t>(&alloc);
             fire_waiting();
         }
-        fired_ns = alloc.object.time_ns;
+        fired_ns = object.time_ns;
     }
-    busy.store(false, std::memory_order_release);
+    busy = false;
+    // The pause may have found the outbox busy.
+    if (pauses::edges % 2 != 0 && try_flush()) heapsnoop_probe_pause();
 }
 
 bool try_flush() {
-    if (busy.exchange(true, std::memory_order_acquire)) return false;
+    if (busy.exchange(true)) return false;
     fire_waiting();
-    busy.store(false, std::memory_order_release);
+    busy = false;
     return true;
 }
 
 void flush() {
-    while (!try_flush()) usleep(20);
+    for (const uint64_t posted = added_count; fired_count < posted && !try_flush();) usleep(20);
 }
 
 }  // namespace helper::outbox

@@ -6,13 +6,16 @@
 
 namespace helper::outbox {
 
+void allow_waiting(bool allow);
+
 /// Fires the probe for the sample and all that wait, or leaves a copy of it waiting. Never blocks.
-void post(const hs_alloc& alloc, bool may_wait);
+void post(const hs_alloc& alloc);
 
 /// For the helper's thread: once this returns, the probe has fired for every sample that was posted before.
 void flush();
 
-/// The same without blocking. It does nothing, and returns false, while another thread is posting.
+/// For the start of a pause, since a copy of a stack means nothing once its code has been unloaded. Returns false if
+/// another thread is posting, which then does this itself.
 bool try_flush();
 
 }  // namespace helper::outbox

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "jvmti-map/batches.h"
+#include "jvmti-map/findings.h"
 #include "jvmti-map/heap.h"
 #include "jvmti-map/humongous.h"
 #include "jvmti-map/outbox.h"
-#include "jvmti-map/queue.h"
+#include "jvmti-map/probes.h"
 #include "jvmti-map/sampler.h"
 #include "jvmti-map/wakeup.h"
 #include "jvmti-map/watched.h"
@@ -16,51 +16,23 @@ namespace {
 
 using watched::table;
 
-/// Small, since a sweep writes it while the JVM stands still. The entry stays in place until it has been reported.
-struct Finding {
-    uint16_t index;
-    uint8_t kind : 7;  // an hs_batch_kind
-    bool promoted : 1;
-    uint8_t space;
-};
-
-struct Pause {
-    hs_gc gc;
-    uint64_t findings_end;
-    bool overflowed;
-};
-
-HS_APART Queue<Finding, 2 * HS_MAX_WATCHED> findings;
-HS_APART Queue<Pause, 1024> ended;
-
 // The VM thread's own.
 constexpr uint64_t kSameOperationNs = 200'000'000;
 std::atomic<uint64_t> start_ns, finish_ns;
 heap::Counts counts_at_start, counts_at_finish;
-bool overflowed;
 hs_gc_kind previous_kind, previous_marking_kind = HS_GC_PAUSE;
 uint64_t marking_pauses_ns[2];
 
-// The helper's thread's own.
-constexpr uint32_t kRemembered = 8;
-HS_APART hs_gc remembered[kRemembered];
-uint32_t reported_count;
-
-void note(uint32_t index, hs_batch_kind kind, bool promoted = false) {
-    overflowed |=
-        !findings.push({static_cast<uint16_t>(index), static_cast<uint8_t>(kind), promoted, table.spaces[index]});
-}
-
 void end_watch(uint32_t index, hs_batch_kind kind) {
     table.states[index].store(watched::State::kDead, std::memory_order_relaxed);
-    note(index, kind);
+    findings::note(index, kind);
 }
 
 void follow_humongous(uint32_t index) {
     uintptr_t& address = table.places[index].address;
     const humongous::Fate fate = humongous::fate_of(address);
     if (fate.address == 0) return end_watch(index, fate.known ? HS_BATCH_FREE : HS_BATCH_LOST);
-    if (fate.address != address) note(index, HS_BATCH_MOVE);
+    if (fate.address != address) findings::note(index, HS_BATCH_MOVE);
     address = fate.address;
 }
 
@@ -87,7 +59,7 @@ uint64_t sweep(hs_gc_kind kind, bool humongous_moved = false) {
         if (address == place.address && space == table.spaces[index]) return;
         place.address = address;
         table.spaces[index] = space;
-        note(index, HS_BATCH_MOVE, was_young && !is_young(space));
+        findings::note(index, HS_BATCH_MOVE, was_young && !is_young(space));
     });
     return latest_dead_ns;
 }
@@ -103,8 +75,6 @@ void describe_marking_pause(hs_gc& gc, uint64_t latest_dead_ns) {
     marking_pauses_ns[1] = gc.start_ns;
 }
 
-void queue(const hs_gc& gc) { overflowed = !ended.push({gc, findings.pushed(), overflowed}); }
-
 /// Before JDK 25, Parallel and Serial can run a young and then a full collection in one pause. The young one is taken
 /// to have freed the young objects that are dead now, and leaves the rest of the pause in `gc`.
 void split_off_young(hs_gc& gc) {
@@ -115,7 +85,7 @@ void split_off_young(hs_gc& gc) {
     hs_gc young = gc;
     young.kind = HS_GC_YOUNG;
     young.pause_ns = std::min<uint64_t>(heap::last_young_ns(), gc.pause_ns);
-    queue(young);
+    findings::close_pause(young);
     gc.start_ns += young.pause_ns;
     gc.pause_ns -= young.pause_ns;
 }
@@ -152,26 +122,12 @@ bool examine(hs_gc& gc) {
 /// pause.
 void catch_up() {
     sweep(HS_GC_FULL);
-    queue({.kind = HS_GC_FULL,
-           .start_ns = start_ns,
-           .young_horizon_ns = finish_ns,
-           .old_horizon_ns = finish_ns,
-           .cause = "Unannounced, some time before"});
+    findings::close_pause({.kind = HS_GC_FULL,
+                           .start_ns = start_ns,
+                           .young_horizon_ns = finish_ns,
+                           .old_horizon_ns = finish_ns,
+                           .cause = "Unannounced, some time before"});
     class_epoch++;
-}
-
-void report_findings(const Pause& pause) {
-    Batch freed(HS_BATCH_FREE), moved(HS_BATCH_MOVE), lost(HS_BATCH_LOST);
-    for (Finding finding{}; findings.popped() < pause.findings_end && findings.pop(finding);) {
-        hs_change change = watched::describe(finding.index);
-        change.space = finding.space;
-        if (finding.kind == HS_BATCH_MOVE) {
-            if (finding.promoted) table.details[finding.index].since_ns = pause.gc.start_ns;
-            moved.add(change);
-        } else if (watched::take(finding.index, watched::State::kDead)) {
-            (finding.kind == HS_BATCH_FREE ? freed : lost).add(change);
-        }
-    }
 }
 
 }  // namespace
@@ -197,7 +153,7 @@ void JNICALL on_finish(jvmtiEnv*) {
     const bool collected = heap::tracking() != heap::Tracking::kInPause || examine(gc);
     if (gc.kind != HS_GC_YOUNG) code_epoch++;
     if (gc.kind != HS_GC_YOUNG && (gc.kind != HS_GC_PAUSE || !heap::is_g1())) class_epoch++;
-    if (collected) queue(gc);
+    if (collected) findings::close_pause(gc);
     start_ns = 0;
     edges = (edges | 1) + 1;
     wake_helper();
@@ -211,28 +167,7 @@ void reset() {
     counts_at_finish = heap::collections();
     edges = (edges + 2) / 2 * 2;
     code_epoch++;
-    report();
-    findings.touch();
+    findings::reset();
 }
-
-void report() {
-    for (Pause pause{}; ended.pop(pause);) {
-        if (pause.overflowed) next_sequence++;
-        report_findings(pause);
-        // The dead whose findings did not fit show in the resync that follows a gap.
-        if (pause.overflowed) watched::release_all_dead();
-        announce(pause.gc);
-        remembered[++reported_count % kRemembered] = pause.gc;
-    }
-}
-
-void settle(JNIEnv* jni) {
-    jni->ExceptionCheck();  // any JNI call waits for the pause's end
-    report();
-}
-
-const hs_gc& earlier(uint32_t back) { return remembered[(reported_count - back) % kRemembered]; }
-
-uint32_t reported() { return reported_count; }
 
 }  // namespace helper::pauses

@@ -1,4 +1,4 @@
-// The helper's work inside GC pauses, and its reports of them afterwards.
+// The helper's work inside GC pauses.
 #pragma once
 
 #include <atomic>
@@ -25,15 +25,5 @@ void JNICALL on_finish(jvmtiEnv*);
 
 /// Forgets the pauses of earlier leases.
 void reset();
-
-/// Fires the probes for all pauses that have ended.
-void report();
-
-/// The same after waiting out the pause that is under way, which this thread would only make longer by working.
-void settle(JNIEnv* jni);
-
-/// The pause that was reported `back` pauses before the last one, up to 7; all zero if there is none.
-const hs_gc& earlier(uint32_t back);
-uint32_t reported();
 
 }  // namespace helper::pauses

@@ -11,6 +11,7 @@
 #include "jvmti-map/batches.h"
 #include "jvmti-map/class_name.h"
 #include "jvmti-map/cycles.h"
+#include "jvmti-map/findings.h"
 #include "jvmti-map/forced_gc.h"
 #include "jvmti-map/heap.h"
 #include "jvmti-map/jvmti_stack.h"
@@ -111,7 +112,7 @@ hs_status apply_demand(JNIEnv* jni) {
 
 void drain(JNIEnv* jni) {
     outbox::flush();
-    pauses::settle(jni);
+    findings::settle(jni);
     cycles::poll(jni);
     heap::publish_usage();
 }
@@ -150,6 +151,8 @@ void serve(JNIEnv* jni, leases::Lease& lease, const hs_request& request) {
             watched::list_all();
             break;
         case HS_ACTION_SEARCH:
+            outbox::allow_waiting(false);  // this thread will be away for long
+            outbox::flush();
             if (!exiting) search::serve(jni, lease.fd);
             break;
         default:
@@ -178,7 +181,7 @@ void JNICALL run(jvmtiEnv*, JNIEnv* jni, void*) {
         }
         apply_demand(jni);
         if (active) {
-            pauses::settle(jni);
+            findings::settle(jni);
             const uint64_t now = now_ns();
             if (now >= poll_due_ns) {
                 cycles::poll(jni);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "jvmti-map/batches.h"
-#include "jvmti-map/pauses.h"
+#include "jvmti-map/findings.h"
 
 namespace helper::watched {
 
@@ -58,7 +58,7 @@ uint64_t admission_threshold(uint32_t present) {
 
 void reap(JNIEnv* jni) {
     // No finding of a sweep may be left that refers to one of them.
-    pauses::settle(jni);
+    findings::settle(jni);
     // Downwards, so that the lowest entries are claimed first.
     for (uint32_t index = table.used; index-- > 0;) {
         if (table.states[index].load(std::memory_order_acquire) != State::kGone) continue;

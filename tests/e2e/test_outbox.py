@@ -7,10 +7,11 @@ from testbed import workloads
 from testbed.helper import Helper
 
 
-@each_jdk(21)
-def test_copied_stacks_agree_with_jvmti(lab, jdk):
+@each_jdk(17, 21)
+def test_copied_stacks_agree_with_jvmti_while_code_is_replaced(lab, jdk):
     h2 = workloads.H2_DATABASE
-    jvm = lab.jvm(*h2.words(), jars=h2.jars(), jdk=jdk, flags=["-Xms512m", "-Xmx512m", "-Xnoclassgc"])
+    jvm = lab.jvm(*h2.words(), jars=h2.jars(), jdk=jdk,
+                  flags=["-Xms512m", "-Xmx512m", "-Xnoclassgc", "-XX:ReservedCodeCacheSize=8m"])
     recorder = lab.record(jvm, "--stacks", "verify", "-i", "16k")
     workloads.work(jvm, 10)
     quality = lab.report(recorder.stop(), "--view", "alloc")["quality"]

@@ -2,7 +2,6 @@
 
 #include <sys/wait.h>
 
-#include <array>
 #include <random>
 
 #include "capture/translator.h"
@@ -21,10 +20,6 @@ constexpr auto kCollectionLimit = 5min;
 constexpr auto kExitLimit = 10s;
 /// How long a preempted program may take to send what it made with the salt before.
 constexpr auto kSaltLinger = 2s;
-constexpr std::array kSegmentCounts{&events::Quality::walked_stacks,    &events::Quality::jvmti_stacks,
-                                    &events::Quality::failed_stacks,    &events::Quality::verified_stacks,
-                                    &events::Quality::differing_stacks, &events::Quality::thinned_samples,
-                                    &events::Quality::lost_samples,     &events::Quality::lost_bytes};
 
 uint64_t fresh_salt() {
     std::random_device source;
@@ -51,7 +46,8 @@ Session::Session(Programs& programs, const target::Jvm& jvm, const Options& opti
             [this](hs_record_kind kind, auto record) {
                 if (!ended_) translator_->read(kind, record);
             }),
-      lease_(helper_) {
+      lease_(helper_),
+      meter_(jvm, helper_.state_address(), options.on_budget) {
     const auto layout = hotspot::CodeLayout::read(jvm.process(), jvm.structs(), jvm.major_version());
     const hs_state state = jvm.process().get<hs_state>(helper_.state_address()).value_or(hs_state{});
     std::optional<hotspot::FrameDecoder> decoder;
@@ -113,59 +109,29 @@ void Session::start(const Options& options, const std::optional<hs_layout>& layo
 
 void Session::begin_segment(events::Sink& next) {
     if (ended_) return;
-    count_due_ = {};
+    meter_.count_next_time();
     if (!let_go_at_) take_gauges();
-    sink_.accept(events::End{last_gauges_.time_ns, events::Ending::kRotated});
+    sink_.accept(events::End{meter_.last_time_ns(), events::Ending::kRotated});
 
     sink_.sink = &next;
-    start_.segment_ns = last_gauges_.time_ns;
+    start_.segment_ns = meter_.last_time_ns();
     sink_.accept(start_);
     slot_.settings().salt = fresh_salt();
     translator_->begin_segment();
-
-    if (allocated_before_bytes_) *allocated_before_bytes_ += std::exchange(last_gauges_.allocated_bytes, 0);
-    sink_.accept(last_gauges_);
-    for (const auto count : kSegmentCounts) earlier_quality_.*count += std::exchange(last_quality_.*count, 0);
-    if (last_quality_ != events::Quality{}) sink_.accept(last_quality_);
+    meter_.begin_segment(sink_);
 }
 
 uint64_t Session::elapsed_ns() const {
     return Timeline::rounded(std::chrono::nanoseconds(Clock::now() - started_).count());
 }
 
-uint64_t Session::count_threads_bytes() {
-    // On a budget, thousands of threads are counted less often, for a thousandth of a core.
-    constexpr int kRestPerCount = 1000;
-    const Clock::time_point start = Clock::now();
-    if (start < count_due_) return 0;
-    const uint64_t bytes = jvm_.threads_allocated_bytes();
-    if (held_.max_events_per_sample != 0)
-        count_due_ = start + std::min<Clock::duration>((Clock::now() - start) * kRestPerCount, 1min);
-    return bytes;
-}
-
 void Session::take_gauges() {
     gauges_due_ = Clock::now() + kGaugePeriod;
-    const auto state = jvm_.process().get<hs_state>(helper_.state_address());
-    events::Gauges gauges = jvm_.gauges(state ? state->heap_committed_bytes : 0);
-    gauges.time_ns = elapsed_ns();
-    if (state) {
-        gauges.heap_used_bytes = state->heap_used_bytes;
-        gauges.heap_committed_bytes = state->heap_committed_bytes;
-    }
-    if (const uint64_t threads_bytes = count_threads_bytes(); state && threads_bytes != 0) {
-        const uint64_t allocated_bytes = state->ended_threads_bytes + threads_bytes;
-        if (!allocated_before_bytes_) allocated_before_bytes_ = allocated_bytes;
-        gauges.allocated_bytes = allocated_bytes - std::min(allocated_bytes, *allocated_before_bytes_);
-    }
-    sink_.accept(last_gauges_ = gauges);
-
     events::Quality quality = translator_->quality();
     quality.thinned_samples = slot_.settings().thinned_samples;
     quality.lost_samples = slot_.settings().lost_samples;
     quality.lost_bytes = slot_.settings().lost_bytes;
-    for (const auto count : kSegmentCounts) quality.*count -= earlier_quality_.*count;
-    if (quality != last_quality_) sink_.accept(last_quality_ = quality);
+    meter_.take(elapsed_ns(), quality, sink_);
 }
 
 std::optional<hs_status> Session::read_notices(std::optional<hs_action> awaited) {
@@ -231,7 +197,7 @@ void Session::let_go() {
         ask(HS_ACTION_RESYNC, drain_limit_);
         drain_all();
     }
-    count_due_ = {};
+    meter_.count_next_time();
     take_gauges();
     lease_.close();
     let_go_at_ = Clock::now();
@@ -292,7 +258,7 @@ void Session::end_with_jvm() {
 void Session::end(events::Ending ending, uint32_t code) {
     ended_ = true;
     translator_->lives().finish();
-    sink_.accept(events::End{last_gauges_.time_ns, ending, code});
+    sink_.accept(events::End{meter_.last_time_ns(), ending, code});
 }
 
 }  // namespace heapsnoop::capture

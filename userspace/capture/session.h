@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "capture/lease.h"
+#include "capture/meter.h"
 #include "capture/programs.h"
 #include "capture/rate_control.h"
 #include "events/events.h"
@@ -92,7 +93,6 @@ private:
     void repair();
     void hold_rate();
     void take_gauges();
-    uint64_t count_threads_bytes();
     void let_go();
     void end(events::Ending ending, uint32_t code);
     void end_with_jvm();
@@ -107,16 +107,13 @@ private:
     std::unique_ptr<Translator> translator_;
     Programs::Slot slot_;
     Lease lease_;
+    Meter meter_;
     hs_request held_{};
     std::optional<RateControl> rate_;
     Clock::time_point started_, gauges_due_, repair_due_;
     std::optional<Clock::time_point> let_go_at_, stop_deadline_;
-    Clock::time_point count_due_, out_of_memory_due_;
+    Clock::time_point out_of_memory_due_;
     bool is_answering_ = true;
-    std::optional<uint64_t> allocated_before_bytes_;
-    events::Gauges last_gauges_;
-    events::Quality last_quality_;
-    events::Quality earlier_quality_;  // the totals of the segments before
     events::Start start_;
     bool has_joined_ = false;
     bool exiting_ = false;
