@@ -51,7 +51,7 @@ def test_several_runs_are_headed_by_the_flags_that_differ(runs):
     flags = {flag["name"]: flag["values"] for flag in comparison["flags"]}
     assert flags["UseSerialGC"] == [None, None, "true"]
     assert flags["NewSize"] == [str(size * MIB) for size in (32, 64, 32)]
-    assert "MaxHeapSize" not in flags and comparison["changes"] == []
+    assert set(flags) == {"UseG1GC", "UseSerialGC", "NewSize", "MaxNewSize"} and comparison["changes"] == []
 
     for run, leak_mib in zip(comparison["runs"], (32, 96, 32)):
         assert_covers(run["allocated_bytes"], (512 + leak_mib) * MIB)

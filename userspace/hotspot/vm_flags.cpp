@@ -13,6 +13,9 @@ using Value = std::variant<bool, int64_t, uint64_t, double>;
 constexpr uint64_t kMaxFlags = 16384;  // real JVMs have under 2,000
 constexpr size_t kMaxFlagNameBytes = 128;
 constexpr uint32_t kOriginMask = 15;  // origin 0 is the default
+constexpr uint32_t kErgonomicOrigin = 5;
+/// It stays set when ergonomics then adjusts the user's value, as when it aligns a size.
+constexpr uint32_t kWasOnCommandLine = 1 << 17;
 
 /// JVMFlag::FlagType, in order. Before JDK 16 a flag points to its type's name instead.
 constexpr std::array<std::string_view, 8> kTypes = {"bool",  "int",      "uint",   "intx",
@@ -98,8 +101,9 @@ VmFlags::VmFlags(const Memory& memory, const VmStructs& structs) {
             generational_shenandoah_ = cached.text_behind(where, kMaxFlagNameBytes) == "generational";
         }
         const auto value = read_value(cached, where, read_type(cached, flag + *type_offset, type_is_enum));
-        const uint32_t origin = cached.get<uint32_t>(flag + *origin_offset).value_or(0) & kOriginMask;
-        if (value) flags_.emplace(*name, Flag{*value, origin != 0});
+        const uint32_t bits = cached.get<uint32_t>(flag + *origin_offset).value_or(0);
+        const bool is_ergonomic = (bits & (kOriginMask | kWasOnCommandLine)) == kErgonomicOrigin;
+        if (value) flags_.emplace(*name, Flag{*value, (bits & kOriginMask) != 0, is_ergonomic});
     }
 }
 
@@ -125,6 +129,14 @@ std::vector<std::string> VmFlags::changed_heap_flags() const {
         result.push_back(name + std::visit([](auto value) { return fmt::format("={}", value); }, flag.value));
     }
     return result;
+}
+
+std::vector<std::string> VmFlags::ergonomic_heap_flags() const {
+    std::vector<std::string> names;
+    for (const auto& [name, flag] : flags_) {
+        if (flag.is_ergonomic && is_about_heap(name)) names.push_back(name);
+    }
+    return names;
 }
 
 events::Collector VmFlags::collector(int major_version) const {

@@ -19,12 +19,15 @@ public:
 
     /// The heap and GC flags that the user or the JVM's ergonomics set, as "Name=value", by name.
     std::vector<std::string> changed_heap_flags() const;
+    /// The names of those that the user did not set.
+    std::vector<std::string> ergonomic_heap_flags() const;
     events::Collector collector(int major_version) const;
 
 private:
     struct Flag {
         std::variant<bool, int64_t, uint64_t, double> value;
         bool changed = false;
+        bool is_ergonomic = false;
     };
     std::map<std::string, Flag, std::less<>> flags_;
     bool generational_shenandoah_ = false;

@@ -142,6 +142,7 @@ events::Start Jvm::describe() const {
     start.java_version = valid_utf8(vm_text(process_, structs_, "Abstract_VM_Version::_s_vm_release"));
     start.main = valid_utf8(main.empty() ? process_.status().name : main);
     for (const auto& flag : flags_.changed_heap_flags()) start.flags.push_back(valid_utf8(flag));
+    for (const auto& name : flags_.ergonomic_heap_flags()) start.ergonomic_flags.push_back(valid_utf8(name));
     start.collector = flags_.collector(major_version_);
     start.heap_max_bytes = flags_.number("MaxHeapSize").value_or(0);
     return start;
