@@ -30,7 +30,7 @@ endif()
 
 add_subdirectory(userspace)
 add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
-add_subdirectory(tests/synthetic EXCLUDE_FROM_ALL)
+add_subdirectory(tests/synthetic)
 if(HEAPSNOOP_TESTS)
     add_subdirectory(tests/unit)
 endif()

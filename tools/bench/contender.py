@@ -20,6 +20,7 @@ class Turn:
     lap: Lap
     jvm_cpu_ns: int  # without the JIT compilers, whose work comes in bursts
     profiler_cpu_ns: int  # of its own processes
+    agent_ns: int
 
 
 class Contender(contextlib.ExitStack):
@@ -41,9 +42,9 @@ class Contender(contextlib.ExitStack):
         for pid in (self.jvm.pid, *self._profile.pids):
             os.kill(pid, number)
 
-    def _cpu_ns(self) -> tuple[int, int]:
+    def _cpu_ns(self) -> tuple[int, int, int]:
         jvm_ns = usage.cpu_ns(self.jvm.pid) - usage.threads_cpu_ns(self.jvm.pid, r"C\d Compiler")
-        return jvm_ns, sum(map(usage.cpu_ns, self._profile.pids))
+        return jvm_ns, sum(map(usage.cpu_ns, self._profile.pids)), self._profile.agent_ns()
 
     def turn(self, units: int) -> Turn:
         self._stopwatch.lap()
@@ -51,8 +52,7 @@ class Contender(contextlib.ExitStack):
         self._signal(signal.SIGCONT)
         done = work(self.jvm, units)
         self._signal(signal.SIGSTOP)
-        after_ns = self._cpu_ns()
-        return Turn(done, self._stopwatch.lap(), after_ns[0] - before_ns[0], after_ns[1] - before_ns[1])
+        return Turn(done, self._stopwatch.lap(), *(after - before for before, after in zip(before_ns, self._cpu_ns())))
 
     @contextlib.contextmanager
     def profiled(self, interval: str) -> Iterator[Profile]:

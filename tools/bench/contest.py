@@ -37,7 +37,8 @@ def contest(case: Case, jdk: Jdk, settings: Settings) -> dict[str, Figures]:
     def take_profiled_turns(count: int, interval: str) -> tuple[Turns, dict[str, Profile]]:
         with contextlib.ExitStack() as profilers:
             profiles = {each.profiler: profilers.enter_context(each.profiled(interval)) for each in contenders}
-            return take_turns(count), profiles
+            turns = take_turns(count)
+        return turns, profiles
 
     figures = {}
     with contextlib.ExitStack() as jvms:

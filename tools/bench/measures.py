@@ -13,11 +13,20 @@ Turns = dict[str, list[Turn]]
 
 _GIB = 1 << 30
 
+
+def _ms_per_gib(ns: int, turn: Turn) -> float:
+    return ns / 1e6 / (turn.work.allocated_bytes / _GIB)
+
+
 _OF_EVENTS: dict[str, Callable[[Turn], float]] = {
-    "cost on allocating threads, ms/GiB": lambda turn: turn.lap.cost_ns / 1e6 / (turn.work.allocated_bytes / _GIB),
+    "cost on allocating threads, ms/GiB": lambda turn: _ms_per_gib(turn.lap.cost_ns, turn),
     "the same, % of their time": lambda turn: 100 * turn.lap.cost_ns / turn.work.threads_cpu_ns,
     "callback, µs/event": lambda turn: turn.lap.callback_ns / 1e3 / turn.lap.events,
     "events/GiB": lambda turn: turn.lap.events / (turn.work.allocated_bytes / _GIB),
+}
+_OF_OTHER_WORK: dict[str, Callable[[Turn], float]] = {
+    "its thread and its work in pauses, ms/GiB": lambda turn: _ms_per_gib(turn.agent_ns, turn),
+    "its own process, ms/GiB": lambda turn: _ms_per_gib(turn.profiler_cpu_ns, turn),
 }
 
 
@@ -42,9 +51,8 @@ def measure(unprofiled: Turns, turns: Turns, profiles: dict[str, Profile]) -> Fi
             figures["all added CPU, %"][profiler] = [100 * (ratio - 1) for ratio in cpu]
             elapsed = _growth(lambda turn: turn.work.elapsed_ns, profiler, unprofiled, turns)
             figures["throughput lost, %"][profiler] = [100 * (1 - 1 / ratio) for ratio in elapsed]
-        figures["its own process, ms/GiB"][profiler] = [
-            turn.profiler_cpu_ns / 1e6 / (turn.work.allocated_bytes / _GIB)
-            for turn in turns[profiler] if profiles[profiler].pids]
+        for name, of in _OF_OTHER_WORK.items():
+            figures[name][profiler] = [of(turn) for turn in turns[profiler] if profiles[profiler].pids]
         for name, value in profiles[profiler].facts.items():
             figures[name][profiler] = [value]
     figures["allocation, GiB/s"] = {profiler: [turn.work.allocated_bytes / _GIB / (turn.work.elapsed_ns / 1e9)

@@ -11,6 +11,7 @@ from pathlib import Path
 from testbed import usage
 from testbed.artifacts import ASYNC_PROFILER
 from testbed.cache import HEAPSNOOP
+from testbed.helper import Helper
 from testbed.jdks import Jdk
 from testbed.process import Process
 
@@ -30,6 +31,7 @@ class Target:
 @dataclass
 class Profile:
     pids: list[int] = field(default_factory=list)  # the profiler's own processes
+    agent_ns: Callable[[], int] = int  # its work so far in the JVM's pauses and on a thread of its own, if it tells
     facts: dict[str, float] = field(default_factory=dict)  # of the whole profile, once it has ended
 
 
@@ -44,7 +46,9 @@ def _heapsnoop(target: Target) -> Iterator[Profile]:
     command = [HEAPSNOOP, "record", "-i", target.interval, "-o", recording, target.pid]
     with Process(command, target.directory / "heapsnoop") as recorder:
         recorder.expect(r"^recording\b", "stderr")
-        profile = Profile([recorder.pid])
+        helper = Helper(target.pid)
+        profile = Profile([recorder.pid],
+                          lambda: helper.state()["gc_callback_ns"] + usage.threads_cpu_ns(target.pid, "heapsnoop$"))
         yield profile
         memory_mb = usage.resident_mb(recorder.pid, "VmHWM") + usage.bpf_mb(recorder.pid)
         recorder.signal(signal.SIGINT)

@@ -15,9 +15,9 @@ def _cell(values: list[float]) -> str:
 
 
 def _ratio(values: dict[str, list[float]]) -> str:
-    """Nothing where async-profiler's figure is lost in the noise."""
+    """Nothing where a figure is lost in the noise."""
     ours, theirs = values.get("heapsnoop"), values.get("async-profiler")
-    return f"{median(ours) / median(theirs):.2f}" if ours and theirs and min(theirs) > 0 else ""
+    return f"{median(ours) / median(theirs):.2f}" if ours and theirs and min(*ours, *theirs) > 0 else ""
 
 
 def table(rounds: list[Figures], profilers: list[str]) -> str:

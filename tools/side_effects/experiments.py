@@ -2,14 +2,13 @@
 
 import contextlib
 import math
-import re
 import signal
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from testbed import programs
+from testbed import programs, usage
 from testbed.cache import HEAPSNOOP
 from testbed.helper import Helper
 from testbed.jdks import Jdk
@@ -51,11 +50,6 @@ class Setting:
             recorder.wait(status=None)
 
 
-def _resident_mb(process: Process) -> float:
-    (kib,) = re.findall(r"^Rss: *(\d+)", Path(f"/proc/{process.pid}/smaps_rollup").read_text(), re.MULTILINE)
-    return int(kib) * 1024 / 1e6
-
-
 def _pauses(setting: Setting) -> Figures:
     with setting.jvm("Loaders") as jvm:
         def longest_gap_ms() -> float:
@@ -80,12 +74,12 @@ def _memory(setting: Setting) -> Figures:
 
         fill_table()
         fill_table()
-        before_mb = _resident_mb(jvm)
+        before_mb = usage.resident_mb(jvm.pid)
         with setting.recording(jvm, "-i", "1k") as recorder:
             fill_table()
             helper = Helper(jvm.pid)
             figures = {"watched objects": float(helper.state()["watched"]),
-                       "growth of the JVM's resident memory, MB": _resident_mb(jvm) - before_mb}
+                       "growth of the JVM's resident memory, MB": usage.resident_mb(jvm.pid) - before_mb}
             killed_s = time.monotonic()
             recorder.kill()
             helper.wait_until_idle()
@@ -126,7 +120,7 @@ def _unloading(setting: Setting) -> Figures:
             for _ in range(setting.scaled(25)):
                 for command in ("throw-away 1000 32", "gc", "uncollected"):
                     jvm.ask(command)
-            figures[f"heapsnoop's resident memory after {quarter}/4 of the classes, MB"] = _resident_mb(recorder)
+            figures[f"heapsnoop's memory after {quarter}/4 of the classes, MB"] = usage.resident_mb(recorder.pid)
     return figures
 
 

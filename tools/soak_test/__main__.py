@@ -28,8 +28,11 @@ def _parse_arguments() -> argparse.Namespace:
 
 
 def _scrape(url: str) -> None:
-    with contextlib.suppress(urllib.error.URLError):  # The JVM is not traced yet, or no longer.
+    try:
         urllib.request.urlopen(url).read()
+    except urllib.error.HTTPError as error:
+        if error.code != 404:  # The JVM is not traced yet, or no longer.
+            raise
 
 
 def _soak(directory: Path, jvm_count: int, minutes: int, cleanup: contextlib.ExitStack) -> None:
@@ -55,7 +58,7 @@ def _soak(directory: Path, jvm_count: int, minutes: int, cleanup: contextlib.Exi
             server = f"http://{daemon.address(tracer)}"
             urllib.request.urlopen(f"{server}/metrics").read()
             if round_number % 3 == 0:
-                scrapers.map(_scrape, [f"{server}/jvms/{jvm.pid}/debug/pprof/allocs" for jvm in jvms])
+                list(scrapers.map(_scrape, [f"{server}/jvms/{jvm.pid}/debug/pprof/allocs" for jvm in jvms]))
             if round_number * _ROUND_S % 60 == 0:
                 begun, ended = (len(re.findall(line, tracer.stderr, re.MULTILINE))
                                 for line in (r"^tracing process", r"^process \d+ has ended"))
