@@ -6,14 +6,11 @@ import subprocess
 from pathlib import Path
 
 from testbed import jdks, programs
-from testbed.artifacts import ASYNC_PROFILER, Artifact
+from testbed.artifacts import ASYNC_PROFILER, JFR_CONVERTER
 from testbed.cache import HEAPSNOOP
 from testbed.workloads import Workload
 
 from .costs import HEADINGS, Command, execute, markdown, measure
-
-CONVERTER = Artifact("tools.profiler:jfr-converter:4.5",
-                     "d8a5452b26adb11a2a0abf0c53799a6fd60dbccb0647efa5a734e3c46ced3df4")
 
 # The sampling interval, and units of work.
 _RUNS = [("512k", 2), ("16k", 12)]
@@ -40,7 +37,7 @@ def _samples(directory: Path, convert: Command) -> tuple[int, int]:
 
 def race(directory: Path, rounds: int, scale: float, workload: Workload) -> str:
     jdk = jdks.require(jdks.DEFAULT)
-    convert = [jdk.java, "-jar", CONVERTER.fetch(), "--alloc"]
+    convert = [jdk.java, "-jar", JFR_CONVERTER.fetch(), "--alloc"]
     rows = []
     for interval, units in _RUNS:
         _record_both(directory, jdk, workload, interval, math.ceil(units * scale))

@@ -3,14 +3,16 @@
 import shutil
 import sys
 
-from . import artifacts, jdks, programs, receivers, spring_shop, viewers
+from . import artifacts, jdks, programs, receivers, viewers, workloads
 
-for artifact in artifacts.ALL:
+for artifact in artifacts.FOR_TESTS:
     artifact.unpack()
 viewers.speedscope()
 if "--full" in sys.argv:
-    spring_shop.jar()
     receivers.collector()
+if {"--full", "bench"} & set(sys.argv):
+    for workload in (workloads.LUCENE_INDEX, workloads.SPRING, workloads.RHINO_SCRIPT, workloads.SAXON_XSLT):
+        workload.command(jdks.require(jdks.DEFAULT))
 if shutil.which("go"):  # The benchmark does without.
     viewers.pprof()
 for source in (programs.STOPWATCH, programs.UPCALLS):

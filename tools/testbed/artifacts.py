@@ -46,5 +46,11 @@ COMMONS_LANG_SOURCES = Artifact(
     "ab3b86afb898f1026dbe43aaf71e9c1d719ec52d6e41887b362d86777c299b6f",
 )
 H2 = Artifact("com.h2database:h2:2.2.224", "b9d8f19358ada82a4f6eb5b174c6cfe320a375b5a9cb5a4fe456d623e6e55497")
+JFR_CONVERTER = Artifact("tools.profiler:jfr-converter:4.5",
+                         "d8a5452b26adb11a2a0abf0c53799a6fd60dbccb0647efa5a734e3c46ced3df4")
+LUCENE = Artifact("org.apache.lucene:lucene-core:9.12.3",
+                  "b64a3f8098a7572034fb30085cdee01b34ec81fb0e5a31b471536af58dc6c01b")
+RHINO = Artifact("org.mozilla:rhino:1.7.15", "2427fdcbc149ca0a25ccfbb7c71b01f39ad42708773a47816cd2342861766b63")
+SAXON = Artifact("net.sf.saxon:Saxon-HE:10.9", "491d8edf4ec811d15c2b2417b007218b9b938f15e4dfbad004025beb4e70e960")
 
-ALL = (ASYNC_PROFILER, COMMONS_LANG_SOURCES, H2)
+FOR_TESTS = (ASYNC_PROFILER, COMMONS_LANG_SOURCES, H2, JFR_CONVERTER)

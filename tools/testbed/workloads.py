@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import programs
-from .artifacts import COMMONS_LANG_SOURCES, H2, Artifact
+from . import programs, spring_shop
+from .artifacts import COMMONS_LANG_SOURCES, H2, LUCENE, RHINO, SAXON, Artifact
+from .cache import PROJECT
 from .jdks import Jdk
 from .process import Process
 
@@ -43,8 +44,16 @@ def work(jvm: Process, units: int) -> Work:
     return Work(*map(int, jvm.ask(f"run {units}", _TIMEOUT_S).split()))
 
 
+def _driver(main: str, library: Callable[[], Path], *arguments: Artifact) -> Workload:
+    return Workload(main, arguments, (library,), PROJECT / "tools" / "bench" / "src" / f"{main}.java")
+
+
 JAVAC = Workload("JavacDriver", (COMMONS_LANG_SOURCES,))
 H2_DATABASE = Workload("H2Driver", libraries=(H2.fetch,))
+LUCENE_INDEX = _driver("LuceneDriver", LUCENE.fetch, COMMONS_LANG_SOURCES)
+SPRING = _driver("SpringDriver", spring_shop.jar)
+RHINO_SCRIPT = _driver("RhinoDriver", RHINO.fetch)
+SAXON_XSLT = _driver("SaxonDriver", SAXON.fetch)
 
 
 def tight_loop(frames: int, threads: int) -> Workload:
