@@ -1,4 +1,4 @@
-"""The speed and memory of the commands that read recordings. docs/reports.md and docs/html.md have the figures."""
+"""The speed and memory of the commands that read recordings. docs/benchmark.md has the figures."""
 
 import os
 import tempfile
