@@ -45,7 +45,8 @@ std::optional<hotspot::VmStructs> read_running_vm(const Process& process) {
     for (const auto& file : process.mapped_files()) {
         if (base_name(file.path) != "libjvm.so" || ++copies > kMaxCopies) continue;
         const LoadedLibrary library(process, file.start);
-        if (!library.address("gHotSpotVMStructs")) continue;
+        // A loaded library has its data in a later mapping. One that is merely mapped as a file has no tables.
+        if (library.address("gHotSpotVMStructs").value_or(0) < file.end) continue;
         hotspot::VmStructs structs(process, [&](std::string_view symbol) { return library.address(symbol); });
         if (hotspot::count_java_threads(process, structs) > 0) return structs;
     }
