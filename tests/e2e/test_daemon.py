@@ -13,7 +13,7 @@ from harness.processes import bpf_program_ids, suspend
 from harness.receivers import metric
 from harness.targets import helpers_in
 from testbed import programs
-from testbed.artifacts import ASYNC_PROFILER
+from testbed.artifacts import async_profiler_library
 from testbed.helper import Helper
 
 
@@ -52,7 +52,7 @@ def test_each_jvm_that_is_left_alone_has_a_reason_and_is_untouched(lab):
     unmatched = lab.jvm("Idle")
     excluded = leaky(lab, "-Dsecret=hunter2")
     closed = leaky(lab, "-XX:+DisableAttachMechanism")
-    profiled = leaky(lab, f"-agentpath:{ASYNC_PROFILER.unpack()}/linux-x64/libasyncProfiler.so")
+    profiled = leaky(lab, f"-agentpath:{async_profiler_library()}")
     wanted = leaky(lab)
     reasons = {unmatched: "match|include", excluded: "exclude", closed: "-agentpath", profiled: "async-profiler"}
 
@@ -184,7 +184,7 @@ def test_a_profiler_that_comes_later_can_have_the_sampler_once_the_daemon_has_go
     daemon.wait_until_tracing(jvm)
     daemon.stop()
     Helper(jvm.pid).wait_until_idle()
-    library = ASYNC_PROFILER.unpack() / "linux-x64" / "libasyncProfiler.so"
+    library = async_profiler_library()
     assert "return code: 0" in jcmd(lab, jvm, "JVMTI.agent_load", library, '"start,alloc=64k,live"')
 
 

@@ -11,7 +11,7 @@ from harness.observing import heap, jcmd, jni_references
 from harness.processes import threads_of
 from harness.scales import cases
 from harness.targets import assert_can_record, helpers_in, refusal
-from testbed.artifacts import ASYNC_PROFILER
+from testbed.artifacts import async_profiler_library
 from testbed.helper import Helper
 
 # The last flag stops -Xcheck:jni from warning of the SIGINT that a shell ignores for its background jobs.
@@ -81,7 +81,7 @@ def test_the_jvm_may_exit_at_any_moment(lab, jdk, collector, exits):
 
 
 def async_profiler(lab, jvm, options):
-    library = ASYNC_PROFILER.unpack() / "linux-x64" / "libasyncProfiler.so"
+    library = async_profiler_library()
     return jcmd(lab, jvm, "JVMTI.agent_load", library, f'"{options}"')
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from testbed import usage
-from testbed.artifacts import ASYNC_PROFILER
+from testbed.artifacts import async_profiler_library
 from testbed.cache import HEAPSNOOP
 from testbed.helper import Helper
 from testbed.jdks import Jdk
@@ -64,7 +64,7 @@ def _heapsnoop(target: Target) -> Iterator[Profile]:
 
 @contextlib.contextmanager
 def _async_profiler(target: Target) -> Iterator[Profile]:
-    library = ASYNC_PROFILER.unpack() / "linux-x64" / "libasyncProfiler.so"
+    library = async_profiler_library()
     target.jcmd("^return code: 0$", "JVMTI.agent_load", library, f'"start,alloc={target.interval},live"')
     yield Profile()
     target.jcmd("^return code: 0$", "JVMTI.agent_load", library, f'"stop,file={target.directory}/profile.collapsed"')

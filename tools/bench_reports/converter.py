@@ -5,8 +5,8 @@ import math
 import subprocess
 from pathlib import Path
 
-from testbed import jdks, programs
-from testbed.artifacts import ASYNC_PROFILER, JFR_CONVERTER
+from testbed import jdks
+from testbed.artifacts import JFR_CONVERTER, async_profiler_library
 from testbed.cache import HEAPSNOOP
 from testbed.workloads import Workload
 
@@ -18,9 +18,8 @@ _RUNS = [("512k", 2), ("16k", 12)]
 
 def _record_both(directory: Path, jdk: jdks.Jdk, workload: Workload, interval: str, units: int) -> None:
     """In two JVMs, since only one agent at a time may sample."""
-    program = ["-XX:+UseG1GC", "-Xms1g", "-Xmx1g", "-cp", ":".join([programs.classpath(jdk), *workload.jars()]),
-               *workload.words()]
-    library = ASYNC_PROFILER.unpack() / "linux-x64" / "libasyncProfiler.so"
+    program = ["-XX:+UseG1GC", "-Xms1g", "-Xmx1g", *workload.command(jdk)]
+    library = async_profiler_library()
     ours: Command = [HEAPSNOOP, "record", "-i", interval, "-o", "run.hsnp", "--force", "--", jdk.java]
     theirs: Command = [jdk.java, f"-agentpath:{library}=start,alloc={interval},live,file=run.jfr"]
     for launcher in (ours, theirs):

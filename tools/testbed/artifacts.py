@@ -54,3 +54,7 @@ RHINO = Artifact("org.mozilla:rhino:1.7.15", "2427fdcbc149ca0a25ccfbb7c71b01f39a
 SAXON = Artifact("net.sf.saxon:Saxon-HE:10.9", "491d8edf4ec811d15c2b2417b007218b9b938f15e4dfbad004025beb4e70e960")
 
 FOR_TESTS = (ASYNC_PROFILER, COMMONS_LANG_SOURCES, H2, JFR_CONVERTER)
+
+
+def async_profiler_library() -> Path:
+    return ASYNC_PROFILER.unpack() / "linux-x64" / "libasyncProfiler.so"
