@@ -16,13 +16,14 @@ set(HEAPSNOOP_SANITIZE "" CACHE STRING "Sanitizers for userspace/ and its tests,
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror;-Wno-missing-field-initializers>")
 
+include(cmake/layers.cmake)
 add_subdirectory(bpf)
 add_subdirectory(vmstructs)
 add_subdirectory(jvmti-map)
 
 # Everything above runs in the kernel or in a JVM, where no sanitizer runtime is loaded.
 if(HEAPSNOOP_SANITIZE)
-    add_compile_options(-fsanitize=${HEAPSNOOP_SANITIZE} -fno-sanitize-recover=all -g1 -O1)
+    add_compile_options(-fsanitize=${HEAPSNOOP_SANITIZE} -fno-sanitize-recover=all -g1 -O0)
     add_link_options(-fsanitize=${HEAPSNOOP_SANITIZE})
 endif()
 if(HEAPSNOOP_FUZZ)

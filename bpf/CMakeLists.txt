@@ -18,3 +18,6 @@ endforeach()
 
 add_library(bpf_skeleton INTERFACE ${skeletons})
 target_include_directories(bpf_skeleton SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(protocol_headers INTERFACE)
+heapsnoop_offer_headers(protocol_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -7,9 +7,9 @@
 #include "recording/blocks.h"
 #include "recording/reader.h"
 #include "render/formats.h"
-#include "render/summary.h"
+#include "render/text/summary.h"
 #include "render/words.h"
-#include "util/output_file.h"
+#include "util/output/output_file.h"
 #include "util/text.h"
 
 namespace heapsnoop {

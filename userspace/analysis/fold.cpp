@@ -20,7 +20,7 @@ Space known_space(Space space) { return static_cast<size_t>(space) < kSpaces ? s
 
 }  // namespace
 
-Level::Level(Grouping grouping, uint64_t from_ns, Details details) : table(std::move(grouping)) {
+GroupingState::GroupingState(Grouping grouping, uint64_t from_ns, Details details) : table(std::move(grouping)) {
     if (details.lifetimes) followers.push_back(&lifetimes.emplace(from_ns));
     if (details.collections) followers.push_back(&collections.emplace(from_ns, details.collection_depth));
     if (details.peak) followers.push_back(&peak.emplace(from_ns));
@@ -31,21 +31,21 @@ Level::Level(Grouping grouping, uint64_t from_ns, Details details) : table(std::
 Fold::Fold(Grouping grouping, Selection chosen, Details details)
     : selection(std::move(chosen)), main(std::move(grouping), selection.from_ns, details), filter_(selection) {}
 
-Level& Fold::add_sites(Details details) {
+GroupingState& Fold::add_sites(Details details) {
     return sites_.emplace(Grouping{By::kSite, main.table.grouper.grouping().app_packages}, selection.from_ns, details);
 }
 
 /// Gives the news to the main level's followers, and to those of the sites once its lives have their rows there.
 void Fold::tell(const auto& news, const auto& move_to_sites) {
-    for (Follower* follower : main.followers) news(*follower);
+    for (ViewAccumulator* follower : main.followers) news(*follower);
     if (!sites_) return;
     find_sites_of_new_rows();
     move_to_sites();
-    for (Follower* follower : sites_->followers) news(*follower);
+    for (ViewAccumulator* follower : sites_->followers) news(*follower);
 }
 
-void Fold::tell_about(Life life, const auto& news) {
-    tell([&](Follower& follower) { news(follower, life); }, [&] { move_to_site(life); });
+void Fold::tell_about(TrackedObject life, const auto& news) {
+    tell([&](ViewAccumulator& follower) { news(follower, life); }, [&] { move_to_site(life); });
 }
 
 void Fold::find_sites_of_new_rows() {
@@ -55,7 +55,7 @@ void Fold::find_sites_of_new_rows() {
     }
 }
 
-const std::vector<Profile::Row>& Fold::rows_of(const Level& level) {
+const std::vector<Profile::Row>& Fold::rows_of(const GroupingState& level) {
     if (&level == &main || std::exchange(are_sites_summed_, true)) return level.table.rows;
     std::vector<Profile::Row>& sites = sites_->table.rows;
     for (Profile::Row& site : sites) site = {site.key};
@@ -67,28 +67,28 @@ const std::vector<Profile::Row>& Fold::rows_of(const Level& level) {
     return sites;
 }
 
-inline void Fold::describe(const events::Sample& sample, Life& life) {
+inline void Fold::describe(const events::Sample& sample, TrackedObject& life) {
     const bool is_admitted =
         !filter_.is_active() || filter_.admits(sample, main.table.grouper.site_of(sample.stack), names);
     life.size_bytes = std::max<uint64_t>(sample.size_bytes, 1);
     life.weight_bytes = sample.live_weight_bytes;
     life.born_ns = life.old_since_ns = sample.time_ns;
-    life.row = is_admitted ? main.table.index_of(sample) : Life::kNoRow;
+    life.row = is_admitted ? main.table.index_of(sample) : TrackedObject::kNoRow;
     life.space = life.birth_space = known_space(sample.space);
     life.bias_percent = sample.bias_percent;
     life.is_promoted = false;
 }
 
-inline void Fold::count_if_early(events::ThreadId thread, const Life& life) {
+inline void Fold::count_if_early(events::ThreadId thread, const TrackedObject& life) {
     constexpr uint8_t kEarlySamples = 32;
     uint8_t& samples = early_samples_[thread];
     if (samples == kEarlySamples) return;
     const double earliness = 1.0 / ++samples;
     history.earliness += earliness;
-    if (life.row != Life::kNoRow) main.table.rows[life.row].earliness += earliness;
+    if (life.row != TrackedObject::kNoRow) main.table.rows[life.row].earliness += earliness;
 }
 
-inline void Fold::watch(events::ObjectId id, const Life& life) {
+inline void Fold::watch(events::ObjectId id, const TrackedObject& life) {
     if (live.size() == Profile::kMaxLiveObjects) refuse_more_objects();
     history.live_coarseness.add(life.weighted());
     live.add(id) = life;
@@ -110,10 +110,10 @@ void Fold::accept_samples(std::span<const events::Sample> samples) {
         describe(samples[index], birth.life);
         birth.weight_bytes = std::max(samples[index].weight_bytes, birth.life.size_bytes);
         birth.in_tlab = samples[index].in_tlab;
-        if (birth.life.row != Life::kNoRow) main.table.rows[birth.life.row].allocated.prefetch();
+        if (birth.life.row != TrackedObject::kNoRow) main.table.rows[birth.life.row].allocated.prefetch();
     }
     for (size_t index = 0; index < samples.size(); ++index) {
-        const Life& life = births[index].life;
+        const TrackedObject& life = births[index].life;
         const Weighted sample = births[index].weighted();
         history.add_sample(life.born_ns, sample, births[index].in_tlab);
         history.cuts.add(samples[index]);
@@ -124,32 +124,32 @@ void Fold::accept_samples(std::span<const events::Sample> samples) {
     const auto move_to_sites = [&] {
         for (Birth& birth : births) move_to_site(birth.life);
     };
-    tell([births](Follower& follower) { follower.born(births); }, move_to_sites);
+    tell([births](ViewAccumulator& follower) { follower.born(births); }, move_to_sites);
 }
 
 void Fold::accept_frees(std::span<const events::Free> frees) {
     are_sites_summed_ = false;
     const size_t earlier = dead_.size();
     for (const events::Free& free : frees) {
-        const Life* life = live.find(free.id);
+        const TrackedObject* life = live.find(free.id);
         if (life == nullptr) continue;
         if (free.late) {
             if (life->is_selected(selection.from_ns)) main.table.rows[life->row].freed.add(life->weighted());
-            tell_about(*life, [](Follower& follower, const Life& dead) { follower.freed_late(dead); });
+            tell_about(*life, [](ViewAccumulator& follower, const TrackedObject& dead) { follower.freed_late(dead); });
         } else {
-            if (life->row != Life::kNoRow) main.table.rows[life->row].freed.prefetch();
+            if (life->row != TrackedObject::kNoRow) main.table.rows[life->row].freed.prefetch();
             dead_.push_back(*life);
         }
         live.erase(free.id);
     }
-    for (const Life& life : std::span(dead_).subspan(earlier)) {
+    for (const TrackedObject& life : std::span(dead_).subspan(earlier)) {
         if (life.is_selected(selection.from_ns)) main.table.rows[life.row].freed.add(life.weighted());
     }
     if (!has_followers()) dead_.clear();
 }
 
 void Fold::add(const events::Start& start) {
-    tell([&](Follower& follower) { follower.started(start); }, [] {});
+    tell([&](ViewAccumulator& follower) { follower.started(start); }, [] {});
     history.add(start);
 }
 
@@ -183,7 +183,7 @@ void Fold::add(const events::Thread& thread) {
 }
 
 void Fold::add(const events::Move& move) {
-    Life* life = live.find(move.id);
+    TrackedObject* life = live.find(move.id);
     if (life == nullptr) return;
     const Space from = std::exchange(life->space, known_space(move.to));
     if (is_young(from) && !is_young(life->space)) {
@@ -194,9 +194,11 @@ void Fold::add(const events::Move& move) {
 }
 
 void Fold::add(const events::Reweigh& reweigh) {
-    Life* life = live.find(reweigh.id);
+    TrackedObject* life = live.find(reweigh.id);
     if (life == nullptr) return;
-    tell_about(*life, [&](Follower& follower, const Life& was) { follower.reweighed(was, reweigh.live_weight_bytes); });
+    tell_about(*life, [&](ViewAccumulator& follower, const TrackedObject& was) {
+        follower.reweighed(was, reweigh.live_weight_bytes);
+    });
     life->weight_bytes = reweigh.live_weight_bytes;
     history.live_coarseness.add(life->weighted());
     if (reweigh.live_weight_bytes != 0) return;
@@ -206,17 +208,17 @@ void Fold::add(const events::Reweigh& reweigh) {
 
 void Fold::add(const events::Collection& collection) {
     for (const events::ObjectId id : promoted_) {
-        Life* life = live.find(id);
+        TrackedObject* life = live.find(id);
         if (life == nullptr) continue;
         life->old_since_ns = collection.start_ns;
         life->is_promoted = !collection.forced && life->space == Space::kOld;
     }
     const Outcome outcome{history.numbered(collection), dead_, moved_};
     const auto move_to_sites = [this] {
-        for (Life& life : dead_) move_to_site(life);
+        for (TrackedObject& life : dead_) move_to_site(life);
         for (Moved& move : moved_) move_to_site(move.life);
     };
-    tell([&](Follower& follower) { follower.collected(outcome); }, move_to_sites);
+    tell([&](ViewAccumulator& follower) { follower.collected(outcome); }, move_to_sites);
     promoted_.clear();
     dead_.clear();
     moved_.clear();
@@ -224,32 +226,34 @@ void Fold::add(const events::Collection& collection) {
 }
 
 void Fold::add(const events::PastCollection& past) {
-    tell([&](Follower& follower) { follower.recalled(past.collection); }, [] {});
+    tell([&](ViewAccumulator& follower) { follower.recalled(past.collection); }, [] {});
     history.add(past);
 }
 
 void Fold::add(const events::Survivor& survivor) {
     if (survivor.sample.live_weight_bytes == 0) return;
-    Life life{};
+    TrackedObject life{};
     describe(survivor.sample, life);
     history.cuts.add(survivor.sample);
     life.space = known_space(survivor.space);
     life.old_since_ns = survivor.old_since_ns;
     life.is_promoted = survivor.is_promoted;
     if (life.old_since_ns == kNotYetKnown) promoted_.push_back(survivor.sample.id);
-    tell_about(life, [](Follower& follower, const Life& carried) { follower.carried(carried); });
+    tell_about(life, [](ViewAccumulator& follower, const TrackedObject& carried) { follower.carried(carried); });
     watch(survivor.sample.id, life);
 }
 
 void Fold::add(const events::Departed& departed) {
     if (!main.leaks && !(sites_ && sites_->leaks)) return;  // the others need no row for it
-    Life life{};
+    TrackedObject life{};
     describe(departed.sample, life);
-    tell_about(life, [&](Follower& follower, const Life& dead) { follower.departed(dead, departed.lifetime_ns); });
+    tell_about(life, [&](ViewAccumulator& follower, const TrackedObject& dead) {
+        follower.departed(dead, departed.lifetime_ns);
+    });
 }
 
 void Fold::add(const events::Gauges& gauges) {
-    tell([&](Follower& follower) { follower.measured(gauges); }, [] {});
+    tell([&](ViewAccumulator& follower) { follower.measured(gauges); }, [] {});
     history.add(gauges);
 }
 

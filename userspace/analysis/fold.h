@@ -3,22 +3,22 @@
 
 #include <optional>
 
-#include "analysis/by_row.h"
-#include "analysis/collection_log.h"
-#include "analysis/leaks.h"
-#include "analysis/lifetimes.h"
 #include "analysis/live_set.h"
-#include "analysis/peak.h"
-#include "analysis/row_table.h"
-#include "analysis/timeline.h"
+#include "analysis/rows/by_row.h"
+#include "analysis/rows/row_table.h"
+#include "analysis/views/collection_log.h"
+#include "analysis/views/leaks.h"
+#include "analysis/views/lifetimes.h"
+#include "analysis/views/peak.h"
+#include "analysis/views/timeline.h"
 
 namespace heapsnoop::analysis {
 
 /// What is kept for one grouping.
-struct Level {
-    Level(Grouping grouping, uint64_t from_ns, Details details);
-    Level(const Level&) = delete;
-    Level& operator=(const Level&) = delete;
+struct GroupingState {
+    GroupingState(Grouping grouping, uint64_t from_ns, Details details);
+    GroupingState(const GroupingState&) = delete;
+    GroupingState& operator=(const GroupingState&) = delete;
 
     RowTable table;
     std::optional<Lifetimes> lifetimes;
@@ -26,7 +26,7 @@ struct Level {
     std::optional<Peak> peak;
     std::optional<Leaks> leaks;
     std::optional<Timeline> timeline;
-    std::vector<Follower*> followers;  // those of the above that are there
+    std::vector<ViewAccumulator*> followers;  // those of the above that are there
 };
 
 /// Follows each object of a stream from its sample to its end, adds it to its row, and tells the followers.
@@ -35,15 +35,15 @@ public:
     Fold(Grouping grouping, Selection chosen, Details details);
 
     /// Adds a level whose rows are sums of the main one's, which must be by stack. Only before the first event.
-    Level& add_sites(Details details);
+    GroupingState& add_sites(Details details);
 
     void accept(const events::Event& event) override;
     void accept_samples(std::span<const events::Sample> samples) override;
     void accept_frees(std::span<const events::Free> frees) override;
 
-    const std::vector<Profile::Row>& rows_of(const Level& level);
+    const std::vector<Profile::Row>& rows_of(const GroupingState& level);
     /// With its row on that level.
-    Life on_level(const Level& level, Life life) const {
+    TrackedObject on_level(const GroupingState& level, TrackedObject life) const {
         if (&level != &main) move_to_site(life);
         return life;
     }
@@ -52,7 +52,7 @@ public:
     Names names;
     History history;
     LiveSet live;
-    Level main;
+    GroupingState main;
 
 private:
     void add(const events::Start& start);
@@ -71,26 +71,26 @@ private:
     void add(const events::Gauges& gauges);
     void add(const auto& event) { history.add(event); }
 
-    void describe(const events::Sample& sample, Life& life);
-    void count_if_early(events::ThreadId thread, const Life& life);
-    void watch(events::ObjectId id, const Life& life);
+    void describe(const events::Sample& sample, TrackedObject& life);
+    void count_if_early(events::ThreadId thread, const TrackedObject& life);
+    void watch(events::ObjectId id, const TrackedObject& life);
     void find_sites_of_new_rows();
-    void move_to_site(Life& life) const {
-        if (life.row != Life::kNoRow) life.row = site_rows_[life.row];
+    void move_to_site(TrackedObject& life) const {
+        if (life.row != TrackedObject::kNoRow) life.row = site_rows_[life.row];
     }
     bool has_followers() const { return !main.followers.empty() || (sites_ && !sites_->followers.empty()); }
     void tell(const auto& news, const auto& move_to_sites);
-    void tell_about(Life life, const auto& news);
+    void tell_about(TrackedObject life, const auto& news);
 
     Filter filter_;
-    std::optional<Level> sites_;
+    std::optional<GroupingState> sites_;
     std::vector<uint32_t> site_rows_;  // by row of `main`
     bool are_sites_summed_ = false;
     ByRow<uint8_t> early_samples_;  // by thread
     std::vector<Birth> births_;     // only to reuse its memory
     // Since the last Collection; the last two only for followers.
     std::vector<events::ObjectId> promoted_;
-    std::vector<Life> dead_;
+    std::vector<TrackedObject> dead_;
     std::vector<Moved> moved_;
 };
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "analysis/cuts.h"
-#include "analysis/tally.h"
+#include "analysis/stats/tally.h"
 #include "events/events.h"
 
 namespace heapsnoop::analysis {

@@ -4,7 +4,7 @@
 
 namespace heapsnoop::analysis {
 
-Life* LiveSet::find_older(events::ObjectId id) {
+TrackedObject* LiveSet::find_older(events::ObjectId id) {
     const auto found = older_.find(id);
     return found == older_.end() ? nullptr : &found->second;
 }
@@ -23,9 +23,9 @@ void LiveSet::widen_ring() {
     }
 }
 
-const std::vector<const Life*>& LiveSet::in_order() {
+const std::vector<const TrackedObject*>& LiveSet::in_order() {
     if (!in_order_.empty()) return in_order_;
-    std::vector<std::pair<events::ObjectId, const Life*>> objects;
+    std::vector<std::pair<events::ObjectId, const TrackedObject*>> objects;
     objects.reserve(size());
     for (const auto& [id, life] : older_) objects.emplace_back(id, &life);
     for (const Slot& slot : ring_) {

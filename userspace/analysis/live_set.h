@@ -3,8 +3,8 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <vector>
 
-#include "analysis/life.h"
-#include "analysis/salted_hash.h"
+#include "analysis/rows/salted_hash.h"
+#include "analysis/tracked_object.h"
 
 namespace heapsnoop::analysis {
 
@@ -15,7 +15,7 @@ public:
     size_t size() const { return in_ring_ + older_.size(); }
 
     /// Makes room for an object, in place of any with that id. The caller must give it a size.
-    Life& add(events::ObjectId id) {
+    TrackedObject& add(events::ObjectId id) {
         if (size() >= ring_.size() && ring_.size() < kMaxRingSlots) widen_ring();
         Slot& slot = slot_of(id);
         if (slot.is_taken()) move_out(slot);
@@ -27,7 +27,7 @@ public:
     }
 
     /// Valid until the next `add`.
-    Life* find(events::ObjectId id) {
+    TrackedObject* find(events::ObjectId id) {
         Slot& slot = slot_of(id);
         return slot.holds(id) ? &slot.life : find_older(id);
     }
@@ -39,14 +39,14 @@ public:
     }
 
     /// In the order of their ids, since sums of doubles depend on their order and the map's differs between runs.
-    const std::vector<const Life*>& in_order();
+    const std::vector<const TrackedObject*>& in_order();
 
 private:
     static constexpr size_t kMaxRingSlots = 1 << 13;
 
     struct Slot {
         events::ObjectId id = 0;
-        Life life{};
+        TrackedObject life{};
 
         bool is_taken() const { return life.size_bytes != 0; }
         bool holds(events::ObjectId wanted) const { return id == wanted && is_taken(); }
@@ -57,16 +57,16 @@ private:
         slot.life.size_bytes = 0;
         --in_ring_;
     }
-    Life* find_older(events::ObjectId id);
+    TrackedObject* find_older(events::ObjectId id);
     void move_out(Slot& slot);
     void widen_ring();
 
     std::vector<Slot> ring_{Slot{}};
     size_t mask_ = 0;
     size_t in_ring_ = 0;
-    boost::unordered_flat_map<events::ObjectId, Life, SaltedHash> older_;
+    boost::unordered_flat_map<events::ObjectId, TrackedObject, SaltedHash> older_;
     events::ObjectId newest_older_ = 0;
-    std::vector<const Life*> in_order_;  // empty after a change
+    std::vector<const TrackedObject*> in_order_;  // empty after a change
 };
 
 }  // namespace heapsnoop::analysis

@@ -1,12 +1,12 @@
 #include "analysis/profile.h"
 
-#include "analysis/cutoff.h"
 #include "analysis/fold.h"
+#include "analysis/rows/cutoff.h"
 
 namespace heapsnoop::analysis {
 namespace {
 
-Blindness blindness(uint64_t interval_bytes, uint64_t lost_bytes, const Profile& profile) {
+UnsampledBound blindness(uint64_t interval_bytes, uint64_t lost_bytes, const Profile& profile) {
     const Tally& allocated = profile.history().allocated;
     return {interval_bytes, allocated.samples() == 0 ? 0 : static_cast<double>(lost_bytes) / allocated.bytes(),
             profile.history().unseen_bytes(profile.begin_ns()), profile.history().hidden_bytes(profile.begin_ns())};
@@ -34,8 +34,9 @@ const Grouper& Profile::grouper() const { return level_.table.grouper; }
 
 const std::vector<Profile::Row>& Profile::rows() const { return fold_->rows_of(level_); }
 
-void Profile::for_each_live(const std::function<void(const Life&, Evidence)>& visit) const {
-    for (const Life* life : fold_->live.in_order()) visit(fold_->on_level(level_, *life), life->evidence(history()));
+void Profile::for_each_live(const std::function<void(const TrackedObject&, Evidence)>& visit) const {
+    for (const TrackedObject* life : fold_->live.in_order())
+        visit(fold_->on_level(level_, *life), life->evidence(history()));
 }
 
 const Selection& Profile::selection() const { return fold_->selection; }
@@ -44,12 +45,12 @@ uint64_t Profile::begin_ns() const { return std::max(selection().from_ns, histor
 
 uint64_t Profile::end_ns() const { return std::min(selection().to_ns, history().duration_ns); }
 
-Blindness Profile::allocation_blindness() const {
+UnsampledBound Profile::allocation_blindness() const {
     const History& past = history();
     return blindness(past.coarseness.interval_bytes(), past.quality.lost_bytes, *this);
 }
 
-Blindness Profile::live_blindness() const {
+UnsampledBound Profile::live_blindness() const {
     const History& past = history();
     return blindness(std::max(past.coarseness.interval_bytes(), past.live_coarseness.interval_bytes()),
                      past.quality.lost_bytes + past.quality.lost_live_bytes, *this);

@@ -4,12 +4,12 @@
 #include <memory>
 #include <vector>
 
-#include "analysis/grouping.h"
 #include "analysis/history.h"
-#include "analysis/life.h"
 #include "analysis/names.h"
-#include "analysis/selection.h"
-#include "analysis/tally.h"
+#include "analysis/rows/grouping.h"
+#include "analysis/rows/selection.h"
+#include "analysis/stats/tally.h"
+#include "analysis/tracked_object.h"
 #include "events/events.h"
 
 namespace heapsnoop::analysis {
@@ -17,7 +17,7 @@ namespace heapsnoop::analysis {
 class CollectionLog;
 class Fold;
 class Leaks;
-struct Level;
+struct GroupingState;
 class Lifetimes;
 class Peak;
 class Timeline;
@@ -77,11 +77,11 @@ public:
     uint64_t end_ns() const;
     const std::vector<Row>& rows() const;
     /// Visits the watched objects, selected or not, in the order of their ids.
-    void for_each_live(const std::function<void(const Life&, Evidence)>& visit) const;
+    void for_each_live(const std::function<void(const TrackedObject&, Evidence)>& visit) const;
 
     /// What an estimate of allocations may lack, and one of watched objects.
-    Blindness allocation_blindness() const;
-    Blindness live_blindness() const;
+    UnsampledBound allocation_blindness() const;
+    UnsampledBound live_blindness() const;
 
     /// Each throws std::bad_optional_access unless Details asked for it.
     const Lifetimes& lifetimes() const;
@@ -91,13 +91,13 @@ public:
     const Timeline& timeline() const;
 
 private:
-    friend struct Survey;
+    friend struct SiteAndStackProfile;
 
     /// The sites of a profile by stack that has had no event yet. What is fed to either reaches both.
     Profile(Profile& stacks, Details details);
 
     std::shared_ptr<Fold> fold_;
-    const Level& level_;
+    const GroupingState& level_;
     std::shared_ptr<events::Sink> entrance_;  // the fold, or a Cutoff before it
 };
 

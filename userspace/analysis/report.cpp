@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <deque>
 
-#include "analysis/by_row.h"
-#include "analysis/collection_log.h"
-#include "analysis/leaks.h"
-#include "analysis/peak.h"
+#include "analysis/rows/by_row.h"
+#include "analysis/views/collection_log.h"
+#include "analysis/views/leaks.h"
+#include "analysis/views/peak.h"
 
 namespace heapsnoop::analysis {
 namespace {
@@ -27,7 +27,7 @@ struct Draft {
 /// Sums objects into drafts, which last as long as this.
 class Survivors {
 public:
-    void add(const Life& life, Evidence evidence) {
+    void add(const TrackedObject& life, Evidence evidence) {
         if (places_[life.row] == 0) {
             sums_.emplace_back();
             places_[life.row] = sums_.size();
@@ -77,7 +77,7 @@ double early_share(const History& history, const Tally& tally, double earliness)
     return std::max(earliness / history.earliness, generous_bytes / history.allocated.bytes());
 }
 
-Estimate estimate_of_nothing(const Blindness& blindness, double lost_bytes) {
+Estimate estimate_of_nothing(const UnsampledBound& blindness, double lost_bytes) {
     Estimate nothing = Tally().bounds(blindness);
     nothing.bytes.high =
         rounded(static_cast<double>(std::max(nothing.bytes.high, blindness.hidden_bytes)) + lost_bytes);
@@ -130,17 +130,17 @@ Report::Report(const Profile& profile, View view, Measure sort)
     const bool shows_survivors = view == View::kLive || view == View::kPeak;
     Tally by_evidence[3];
     Survivors survivors;
-    const auto count = [&](const Life& life, Evidence evidence) {
+    const auto count = [&](const TrackedObject& life, Evidence evidence) {
         by_evidence[static_cast<size_t>(evidence)].add(life.weighted());
         if (shows_survivors && evidence != Evidence::kUnexamined) survivors.add(life, evidence);
     };
-    profile.for_each_live([&](const Life& life, Evidence evidence) {
+    profile.for_each_live([&](const TrackedObject& life, Evidence evidence) {
         watched_bytes_ += life.weighted().weight_bytes;
         if (view != View::kPeak && life.is_selected(profile.selection().from_ns)) count(life, evidence);
     });
     if (view == View::kPeak) {
-        profile.peak().for_each_survivor(profile, [&](const Life& life, Evidence evidence) {
-            if (life.row != Life::kNoRow) count(life, evidence);
+        profile.peak().for_each_survivor(profile, [&](const TrackedObject& life, Evidence evidence) {
+            if (life.row != TrackedObject::kNoRow) count(life, evidence);
         });
     }
     confirmed = by_evidence[static_cast<size_t>(Evidence::kConfirmed)].estimate();
@@ -159,7 +159,8 @@ Report::Report(const Profile& profile, View view, Measure sort)
     }
     const double lost = lost_bytes(history, view, sum.bytes());
     const double lost_share = sum.samples() == 0 ? 0 : lost / sum.bytes();
-    const Blindness blindness = counts_allocations(view) ? profile.allocation_blindness() : profile.live_blindness();
+    const UnsampledBound blindness =
+        counts_allocations(view) ? profile.allocation_blindness() : profile.live_blindness();
     const auto estimate = [&](const Tally& tally, double earliness, uint64_t hidden_bytes) {
         return tally.estimate(lost_share, tally.part_of_hidden(hidden_bytes, early_share(history, tally, earliness)));
     };

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "analysis/growth.h"
 #include "analysis/profile.h"
+#include "analysis/stats/growth.h"
 
 namespace heapsnoop::analysis {
 

@@ -3,8 +3,8 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include "target/patience.h"
 #include "util/error.h"
+#include "util/patience.h"
 #include "util/wait.h"
 
 namespace heapsnoop::capture {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "bpf/protocol.h"
-#include "target/helper.h"
+#include "target/attach/helper.h"
 #include "util/fd.h"
 
 namespace heapsnoop::capture {

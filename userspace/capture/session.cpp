@@ -41,7 +41,7 @@ target::Helper helper_for(const target::Jvm& jvm, const Options& options, std::o
 
 }  // namespace
 
-Session::Session(Programs& programs, const target::Jvm& jvm, const Options& options, events::Sink& sink,
+Session::Session(BpfPrograms& programs, const target::Jvm& jvm, const Options& options, events::Sink& sink,
                  std::optional<target::Helper> loaded)
     : programs_(programs),
       jvm_(jvm),
@@ -84,7 +84,7 @@ void Session::start(const Options& options, const std::optional<hs_layout>& layo
         translator_->judge_walker(trial_.emplace(jvm_.flags().boolean("UseCompiler").value_or(true)));
         stacks = HS_STACKS_VERIFY;
     }
-    const Predecessor* predecessor = options.predecessor.get();
+    const JoinedRecording* predecessor = options.predecessor.get();
     has_joined_ = live && predecessor != nullptr && predecessor->start.helper_address == start.helper_address;
 
     if (layout) slot_.set_layout(*layout);
@@ -138,7 +138,7 @@ void Session::begin_segment(events::Sink& next) {
 }
 
 uint64_t Session::elapsed_ns() const {
-    return Timeline::rounded(std::chrono::nanoseconds(Clock::now() - started_).count());
+    return RecordingClock::rounded(std::chrono::nanoseconds(Clock::now() - started_).count());
 }
 
 void Session::take_gauges() {

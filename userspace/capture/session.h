@@ -4,18 +4,18 @@
 #include <memory>
 #include <optional>
 
+#include "capture/bpf/programs.h"
+#include "capture/gauge_sampler.h"
 #include "capture/lease.h"
-#include "capture/meter.h"
-#include "capture/programs.h"
 #include "capture/rate_control.h"
-#include "capture/walker_trial.h"
+#include "capture/stacks/walker_trial.h"
 #include "events/events.h"
 #include "util/wait.h"
 
 namespace heapsnoop::capture {
 
 class Translator;
-struct Predecessor;
+struct JoinedRecording;
 
 enum class LiveTracking : uint8_t { kWhereHarmless, kOn, kOff };
 
@@ -39,7 +39,7 @@ struct Options {
     std::function<void(events::StackId, events::StackId)> on_difference;
     /// The stream begins with a checkpoint of its live objects, and goes on with its times. Ignored unless it is of the
     /// same helper and live objects are tracked.
-    std::shared_ptr<const Predecessor> predecessor;
+    std::shared_ptr<const JoinedRecording> predecessor;
 };
 
 /// The tracing of one JVM, from its Start event to its End. Its owner waits on `fds` and the programs' wake-up for at
@@ -47,7 +47,7 @@ struct Options {
 class Session {
 public:
     /// Loads the helper if need be. Sampling is on when this returns. The arguments must outlive the session.
-    Session(Programs& programs, const target::Jvm& jvm, const Options& options, events::Sink& sink,
+    Session(BpfPrograms& programs, const target::Jvm& jvm, const Options& options, events::Sink& sink,
             std::optional<target::Helper> loaded = std::nullopt);
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
@@ -101,7 +101,7 @@ private:
     void end_with_jvm();
     uint64_t elapsed_ns() const;
 
-    Programs& programs_;
+    BpfPrograms& programs_;
     const target::Jvm& jvm_;
     Outlet sink_;
     bool collect_at_end_;
@@ -109,9 +109,9 @@ private:
     target::Helper helper_;
     std::optional<WalkerTrial> trial_;
     std::unique_ptr<Translator> translator_;
-    Programs::Slot slot_;
+    BpfPrograms::Slot slot_;
     Lease lease_;
-    Meter meter_;
+    GaugeSampler meter_;
     hs_request held_{};
     std::optional<RateControl> rate_;
     Clock::time_point started_, gauges_due_, repair_due_;

@@ -37,7 +37,7 @@ void Translator::unwind_native_frames(const target::Process& process) {
 
 void Translator::begin_segment() {
     OldNames names = dictionary_.renew();
-    Renamer renamer(names, dictionary_);
+    IdRemapper renamer(names, dictionary_);
     lives_.carry_over(renamer);
     stacks_.retire(std::move(names));
     if (native_runs_) native_runs_->forget_waiting();
@@ -45,9 +45,9 @@ void Translator::begin_segment() {
     texts_.for_each([](RawText& text) { text.as_type = text.as_name = 0; });
 }
 
-void Translator::join(const Predecessor& predecessor) {
+void Translator::join(const JoinedRecording& predecessor) {
     lives_.inherit(predecessor.ledger, predecessor.lost_live_bytes);
-    Renamer renamer(predecessor.names, dictionary_);
+    IdRemapper renamer(predecessor.names, dictionary_);
     lives_.carry_over(renamer);
 }
 
@@ -150,7 +150,7 @@ void Translator::read_collection(const hs_gc& gc) {
             .kind = static_cast<events::CollectionKind>(gc.kind),
             .cause = dictionary_.text(hotspot::from_modified_utf8({gc.cause, strnlen(gc.cause, sizeof gc.cause)})),
             .start_ns = timeline_.at(gc.start_ns),
-            .pause_ns = Timeline::rounded(gc.pause_ns),
+            .pause_ns = RecordingClock::rounded(gc.pause_ns),
             .young_horizon_ns = timeline_.at(gc.young_horizon_ns),
             .old_horizon_ns = timeline_.at(gc.old_horizon_ns),
             .forced = gc.forced != 0,

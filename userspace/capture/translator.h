@@ -2,12 +2,12 @@
 
 #include <functional>
 
-#include "capture/lives.h"
-#include "capture/native_runs.h"
-#include "capture/predecessor.h"
-#include "capture/stacks.h"
-#include "capture/timeline.h"
-#include "capture/walker_trial.h"
+#include "capture/joined_recording.h"
+#include "capture/liveness_sync.h"
+#include "capture/recording_clock.h"
+#include "capture/stacks/native_runs.h"
+#include "capture/stacks/stacks.h"
+#include "capture/stacks/walker_trial.h"
 
 namespace heapsnoop::capture {
 
@@ -33,11 +33,11 @@ public:
     void forget_segments(Clock::time_point before) { stacks_.forget_retired(before); }
 
     /// Gives the sink, whose stream has just started, a checkpoint of another's objects, and follows them.
-    void join(const Predecessor& predecessor);
+    void join(const JoinedRecording& predecessor);
 
     uint64_t samples() const { return quality_.walked_stacks + quality_.jvmti_stacks + quality_.failed_stacks; }
-    Timeline& timeline() { return timeline_; }
-    Lives& lives() { return lives_; }
+    RecordingClock& timeline() { return timeline_; }
+    LivenessSync& lives() { return lives_; }
     Dictionary& dictionary() { return dictionary_; }
 
     /// Without the figures that the programs keep.
@@ -64,11 +64,11 @@ private:
     events::Sink& sink_;
     OnDifference on_difference_;
     WalkerTrial* trial_ = nullptr;
-    Timeline timeline_;
+    RecordingClock timeline_;
     Dictionary dictionary_;
     Stacks stacks_;
     std::optional<NativeRuns> native_runs_;
-    Lives lives_;
+    LivenessSync lives_;
     Recent<RawText> texts_;
     bool wants_texts_ = false;
     events::Quality quality_;

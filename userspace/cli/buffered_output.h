@@ -3,7 +3,7 @@
 #include <string>
 
 #include "render/output.h"
-#include "util/output_file.h"
+#include "util/output/output_file.h"
 
 namespace heapsnoop::cli {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "util/error.h"
-#include "util/output_file.h"
+#include "util/output/output_file.h"
 #include "util/text.h"
 
 namespace heapsnoop::cli {

@@ -6,8 +6,8 @@
 #include <cstdio>
 
 #include "cli/tracing.h"
-#include "target/snapshots.h"
-#include "util/impatience.h"
+#include "target/launch/snapshots.h"
+#include "util/signals/signal_watchdog.h"
 #include "util/text.h"
 
 namespace heapsnoop::cli {
@@ -41,7 +41,7 @@ capture::Options logging_to(Recorder& recorder, capture::Options options) {
 
 }  // namespace
 
-CommandRecorders::Recording::Recording(capture::Programs& programs, pid_t pid, std::shared_ptr<OutputFile> output,
+CommandRecorders::Recording::Recording(capture::BpfPrograms& programs, pid_t pid, std::shared_ptr<OutputFile> output,
                                        capture::Options options)
     : jvm(pid),
       file(std::move(output)),
@@ -120,7 +120,7 @@ void CommandRecorders::step(std::vector<int> fds, Clock::time_point deadline) {
 
 void CommandRecorders::stop(events::Ending ending, const StopSignals& signals) {
     {
-        const Impatience impatience(signals, ending == events::Ending::kInterrupted, [this] {
+        const SignalWatchdog impatience(signals, ending == events::Ending::kInterrupted, [this] {
             for (Recording& recording : recordings_) recording.recorder.abandon();
         });
         for (Recording& recording : recordings_) {

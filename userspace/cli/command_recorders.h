@@ -2,10 +2,10 @@
 
 #include <list>
 
-#include "cli/capture_options.h"
+#include "cli/options/capture_options.h"
 #include "cli/recorder.h"
-#include "target/late_loader.h"
-#include "util/stop_signals.h"
+#include "target/launch/late_loader.h"
+#include "util/signals/stop_signals.h"
 
 namespace heapsnoop::cli {
 
@@ -22,7 +22,7 @@ public:
     /// Waits for a poll period at most, or for one of `fds`, and concludes the recordings whose JVMs have ended.
     void step(std::vector<int> fds, Clock::time_point deadline);
 
-    /// Concludes all recordings. A signal cuts that short, as util/impatience.h describes.
+    /// Concludes all recordings. A signal cuts that short, as util/signals/signal_watchdog.h describes.
     void stop(events::Ending ending, const StopSignals& signals);
 
     bool saw_jvm() const { return saw_jvm_; }
@@ -34,7 +34,8 @@ public:
 
 private:
     struct Recording : events::Sink {
-        Recording(capture::Programs& programs, pid_t pid, std::shared_ptr<OutputFile> output, capture::Options options);
+        Recording(capture::BpfPrograms& programs, pid_t pid, std::shared_ptr<OutputFile> output,
+                  capture::Options options);
 
         void accept(const events::Event& event) override;
         /// Does nothing after a failure.
@@ -53,7 +54,7 @@ private:
     std::string first_name_;
     Overwrite overwrite_;
     std::shared_ptr<OutputFile> first_file_;  // until a recording has begun in it
-    capture::Programs programs_;
+    capture::BpfPrograms programs_;
     std::list<Recording> recordings_;
     bool saw_jvm_ = false;
     bool has_failed_ = false;

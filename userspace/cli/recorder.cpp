@@ -3,7 +3,7 @@
 #include <ctime>
 
 #include "render/labels.h"
-#include "render/summary.h"
+#include "render/text/summary.h"
 #include "util/text.h"
 #include "util/units.h"
 

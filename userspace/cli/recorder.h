@@ -5,7 +5,7 @@
 #include "analysis/profile.h"
 #include "capture/session.h"
 #include "recording/writer.h"
-#include "util/output_file.h"
+#include "util/output/output_file.h"
 
 namespace heapsnoop::cli {
 

@@ -8,8 +8,8 @@
 #include <fstream>
 
 #include "recording/reader.h"
-#include "target/kernel_text.h"
-#include "target/patience.h"
+#include "target/process/kernel_text.h"
+#include "util/patience.h"
 
 namespace heapsnoop::cli {
 namespace {

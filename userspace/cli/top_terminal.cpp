@@ -5,7 +5,7 @@
 
 namespace heapsnoop::cli {
 
-TopTerminal::TopTerminal(const target::Jvm& jvm, const CaptureOptions& options, analysis::Standings& standings,
+TopTerminal::TopTerminal(const target::Jvm& jvm, const CaptureOptions& options, analysis::TopModel& standings,
                          const render::TopChoice& choice, Overwrite overwrite)
     : standings_(standings),
       tracing_(jvm, options, *this, FullScreen::release),

@@ -2,8 +2,8 @@
 
 #include "cli/spool.h"
 #include "cli/tracing.h"
-#include "render/top_screen.h"
-#include "util/full_screen.h"
+#include "render/top/screen.h"
+#include "util/terminal/full_screen.h"
 
 namespace heapsnoop::cli {
 
@@ -11,7 +11,7 @@ namespace heapsnoop::cli {
 class TopTerminal : private events::Sink {
 public:
     /// `jvm` and `standings` must outlive this object.
-    TopTerminal(const target::Jvm& jvm, const CaptureOptions& options, analysis::Standings& standings,
+    TopTerminal(const target::Jvm& jvm, const CaptureOptions& options, analysis::TopModel& standings,
                 const render::TopChoice& choice, Overwrite overwrite);
 
     /// Returns at q, a stop signal or the deadline, once any recording is saved.
@@ -26,7 +26,7 @@ private:
     bool report_saving();
     void finish_saving();
 
-    analysis::Standings& standings_;
+    analysis::TopModel& standings_;
     Spool spool_;
     Tracing tracing_;
     render::TopScreen screen_;

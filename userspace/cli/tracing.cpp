@@ -2,23 +2,23 @@
 
 #include <algorithm>
 
-#include "capture/predecessor.h"
+#include "capture/joined_recording.h"
 #include "cli/running_recording.h"
 #include "render/labels.h"
 #include "target/privileges.h"
-#include "util/impatience.h"
+#include "util/signals/signal_watchdog.h"
 #include "util/text.h"
 
 namespace heapsnoop::cli {
 
 Tracing::Tracing(const target::Jvm& jvm, const CaptureOptions& options, events::Sink& sink,
-                 std::function<void()> last_words)
+                 std::function<void()> on_abort)
     : programs_(options.ring_bytes),
       session_(programs_, jvm, options.checked(), sink),
       deadline_(options.deadline()),
-      last_words_(std::move(last_words)) {
+      last_words_(std::move(on_abort)) {
     if (!session_.has_joined()) return;
-    const capture::Predecessor& daemon = *options.session.predecessor;
+    const capture::JoinedRecording& daemon = *options.session.predecessor;
     fmt::print(stderr, "starting from the {} that the daemon follows; --no-join starts afresh\n",
                render::plural(daemon.ledger.size(), "live sample"));
 }
@@ -37,12 +37,12 @@ void Tracing::run(const std::function<void()>& after_step) {
 }
 
 bool Tracing::collect() {
-    const Impatience impatience(signals_, interrupted_, last_words_);
+    const SignalWatchdog impatience(signals_, interrupted_, last_words_);
     return !ended() && session_.collect();
 }
 
 bool Tracing::stop() {
-    const Impatience impatience(signals_, interrupted_, last_words_);
+    const SignalWatchdog impatience(signals_, interrupted_, last_words_);
     const bool is_early = interrupted_ || Clock::now() < deadline_;
     return session_.stop(is_early ? events::Ending::kInterrupted : events::Ending::kDuration);
 }
@@ -56,7 +56,7 @@ void join_daemon(const target::Jvm& jvm, CaptureOptions& options) try {
     if (options.no_live || options.session.interval_bytes == HS_EVERY_OBJECT) return;
     const auto recording = RunningRecording::find(jvm, RunningRecording::Writers::kDaemons);
     if (!recording) return;
-    const auto predecessor = std::make_shared<capture::Predecessor>();
+    const auto predecessor = std::make_shared<capture::JoinedRecording>();
     recording->replay(*predecessor);
     options.session.predecessor = predecessor;
 } catch (const Error& error) {
@@ -68,7 +68,7 @@ target::Jvm traceable_jvm(const std::string& pid_or_name) {
     return target::Jvm(target::find_jvm(pid_or_name));
 }
 
-void wait_and_drain(capture::Programs& programs, std::vector<int> fds, Clock::time_point deadline) {
+void wait_and_drain(capture::BpfPrograms& programs, std::vector<int> fds, Clock::time_point deadline) {
     fds.push_back(programs.wakeup_fd());
     wait_readable(fds, std::min(deadline, Clock::now() + programs.poll_period()));
     programs.drain();

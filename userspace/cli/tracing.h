@@ -1,19 +1,19 @@
 #pragma once
 
-#include "cli/capture_options.h"
-#include "util/stop_signals.h"
+#include "cli/options/capture_options.h"
+#include "util/signals/stop_signals.h"
 
 namespace heapsnoop::cli {
 
 /// Traces one running JVM until the options' deadline, a stop signal or the JVM's end.
 ///
-/// A signal cuts short any long wait for the JVM by ending the process, as util/impatience.h describes.
+/// A signal cuts short any long wait for the JVM by ending the process, as util/signals/signal_watchdog.h describes.
 class Tracing {
 public:
-    /// Sampling is on when this returns. `jvm` and `sink` must outlive the tracing. `last_words` runs on another
+    /// Sampling is on when this returns. `jvm` and `sink` must outlive the tracing. `on_abort` runs on another
     /// thread before the process is ended that way.
     Tracing(const target::Jvm& jvm, const CaptureOptions& options, events::Sink& sink,
-            std::function<void()> last_words = {});
+            std::function<void()> on_abort = {});
 
     /// Waits for a poll period at most, or for one of `fds`, and gives the sink what has happened. False once the
     /// deadline or a signal has come. After the JVM's end it only waits.
@@ -34,7 +34,7 @@ public:
     const StopSignals& signals() const { return signals_; }
 
 private:
-    capture::Programs programs_;
+    capture::BpfPrograms programs_;
     capture::Session session_;
     StopSignals signals_;
     Clock::time_point deadline_;
@@ -52,6 +52,6 @@ void join_daemon(const target::Jvm& jvm, CaptureOptions& options);
 target::Jvm traceable_jvm(const std::string& pid_or_name);
 
 /// Waits for one of `fds`, the programs or `deadline`, for a poll period at most, and drains the programs.
-void wait_and_drain(capture::Programs& programs, std::vector<int> fds, Clock::time_point deadline);
+void wait_and_drain(capture::BpfPrograms& programs, std::vector<int> fds, Clock::time_point deadline);
 
 }  // namespace heapsnoop::cli

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <thread>
 
-#include "analysis/shortest_paths.h"
-#include "capture/search_budget.h"
 #include "render/labels.h"
+#include "retention/search_budget.h"
+#include "retention/shortest_paths.h"
 #include "target/jdk_bugs.h"
 #include "util/units.h"
 
@@ -13,7 +13,7 @@ namespace heapsnoop::cli {
 namespace {
 
 using namespace std::chrono_literals;
-using analysis::Findings;
+using analysis::RetentionReport;
 using capture::SearchBudget;
 using helper::search::Edge;
 using helper::search::Hit;
@@ -26,13 +26,13 @@ constexpr std::string_view kVirtualThread = "java.lang.VirtualThread";
 
 struct Reached {
     Hit hit;
-    analysis::Holdings::ChainId chain;
+    analysis::Retainers::ChainId chain;
 };
 
 /// Walks the heap as often as it takes and the budget allows, and keeps a chain to each target that it reaches.
-class Hunt {
+class RetentionSearch {
 public:
-    Hunt(const target::Jvm& jvm, const SearchLimits& limits, Findings::Subject subject)
+    RetentionSearch(const target::Jvm& jvm, const SearchLimits& limits, RetentionReport::Subject subject)
         : search(target::Helper::load_without_sampler(jvm)),
           findings{.subject = subject, .pid = static_cast<uint32_t>(jvm.process().pid())},
           budget_(jvm, SearchBudget::Work::kWalk, search.heap_used_bytes(), limits) {
@@ -57,8 +57,8 @@ public:
     }
 
     capture::HeapSearch search;
-    Findings findings;
-    analysis::Holdings holdings;
+    RetentionReport findings;
+    analysis::Retainers holdings;
     std::map<uint64_t, Reached> reached;  // by id; instances by address
     uint64_t threshold_bytes = 0;
 
@@ -70,7 +70,7 @@ private:
         threshold_bytes = answer.outcome.threshold_bytes;
         const analysis::ShortestPaths paths(std::move(answer.edges));
         for (const Hit& hit : answer.hits) {
-            const uint64_t key = findings.subject == Findings::Subject::kSites ? hit.id : hit.object;
+            const uint64_t key = findings.subject == RetentionReport::Subject::kSites ? hit.id : hit.object;
             if (reached.contains(key) || hit.size_bytes == 0) continue;
             std::vector<analysis::Link> links;
             for (const Edge& edge : paths.to(hit.object)) links.push_back(name(edge));
@@ -78,7 +78,8 @@ private:
             reached[key] = {hit, holdings.intern(analysis::fold_chain(links, search.class_name(hit.type)))};
         }
         std::erase_if(reached, [&](const auto& entry) {
-            return findings.subject == Findings::Subject::kClass && entry.second.hit.priority_bytes < threshold_bytes;
+            return findings.subject == RetentionReport::Subject::kClass &&
+                   entry.second.hit.priority_bytes < threshold_bytes;
         });
         return answer.outcome.status == helper::search::Status::kOk ? answer.outcome.next_skip : 0;
     }
@@ -108,12 +109,12 @@ void require_searchable(const target::Jvm& jvm) {
         capture::HeapSearch(target::Helper::load_without_sampler(jvm)).forbid_class(kVirtualThread, *refusal);
 }
 
-Findings search_sites(const target::Jvm& jvm, const SearchLimits& limits, const analysis::Suspects& suspects,
-                      size_t top) {
+RetentionReport search_sites(const target::Jvm& jvm, const SearchLimits& limits,
+                             const analysis::SearchTargets& suspects, size_t top) {
     const auto chosen = suspects.choose(helper::search::kMaxTargets);
     std::vector<uint64_t> ids(chosen.size());
-    std::ranges::transform(chosen, ids.begin(), &analysis::Suspects::Suspect::id);
-    Hunt hunt(jvm, limits, Findings::Subject::kSites);
+    std::ranges::transform(chosen, ids.begin(), &analysis::SearchTargets::Suspect::id);
+    RetentionSearch hunt(jvm, limits, RetentionReport::Subject::kSites);
     if (const uint64_t targets = hunt.search.aim_at_objects(ids); targets != 0) hunt.run(targets);
 
     const analysis::Names& names = suspects.profile().names();
@@ -130,8 +131,8 @@ Findings search_sites(const target::Jvm& jvm, const SearchLimits& limits, const 
     return hunt.findings;
 }
 
-Findings search_class(const target::Jvm& jvm, const SearchLimits& limits, const std::string& name, size_t top) {
-    Hunt hunt(jvm, limits, Findings::Subject::kClass);
+RetentionReport search_class(const target::Jvm& jvm, const SearchLimits& limits, const std::string& name, size_t top) {
+    RetentionSearch hunt(jvm, limits, RetentionReport::Subject::kClass);
     const std::vector<uint64_t> types = types_called(name, hunt.search.class_names());
     if (types.empty()) {
         throw Error("process {} has loaded no class called {}; `why --histogram` lists the names", hunt.findings.pid,
@@ -148,10 +149,11 @@ Findings search_class(const target::Jvm& jvm, const SearchLimits& limits, const 
     return hunt.findings;
 }
 
-Findings count_classes(const target::Jvm& jvm, const SearchLimits& limits, Collect collect) {
+RetentionReport count_classes(const target::Jvm& jvm, const SearchLimits& limits, Collect collect) {
     capture::HeapSearch search(target::Helper::load_without_sampler(jvm));
     SearchBudget budget(jvm, SearchBudget::Work::kCount, search.heap_used_bytes(), limits);
-    Findings findings{.subject = Findings::Subject::kHistogram, .pid = static_cast<uint32_t>(jvm.process().pid())};
+    RetentionReport findings{.subject = RetentionReport::Subject::kHistogram,
+                             .pid = static_cast<uint32_t>(jvm.process().pid())};
     fmt::print(stderr, "pausing process {}\n", findings.pid);
     findings.collected = collect == Collect::kFirst;
     if (findings.collected) findings.add_pause(search.collect().outcome);

@@ -1,9 +1,9 @@
 // The three searches of `heapsnoop why`. Each says on stderr that it is about to pause the JVM.
 #pragma once
 
-#include "analysis/holdings.h"
-#include "analysis/suspects.h"
-#include "capture/heap_search.h"
+#include "retention/heap_search.h"
+#include "retention/retainers.h"
+#include "retention/search_targets.h"
 #include "target/jvm.h"
 
 namespace heapsnoop::cli {
@@ -14,14 +14,14 @@ using SearchLimits = capture::HeapSearch::Limits;
 void require_searchable(const target::Jvm& jvm);
 
 /// Some lease must still be watching the suspects.
-analysis::Findings search_sites(const target::Jvm& jvm, const SearchLimits& limits, const analysis::Suspects& suspects,
-                                size_t top);
+analysis::RetentionReport search_sites(const target::Jvm& jvm, const SearchLimits& limits,
+                                       const analysis::SearchTargets& suspects, size_t top);
 
 /// `name` may leave out the package and the outer classes.
-analysis::Findings search_class(const target::Jvm& jvm, const SearchLimits& limits, const std::string& name,
-                                size_t top);
+analysis::RetentionReport search_class(const target::Jvm& jvm, const SearchLimits& limits, const std::string& name,
+                                       size_t top);
 
 enum class Collect : bool { kNo, kFirst };
-analysis::Findings count_classes(const target::Jvm& jvm, const SearchLimits& limits, Collect collect);
+analysis::RetentionReport count_classes(const target::Jvm& jvm, const SearchLimits& limits, Collect collect);
 
 }  // namespace heapsnoop::cli

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "fleet/log.h"
-#include "fleet/rules.h"
+#include "fleet/config/rules.h"
+#include "util/log.h"
 
 namespace heapsnoop::fleet {
 namespace {
@@ -58,7 +58,7 @@ void Daemon::step() {
 }
 
 void Daemon::admit(Admitted admitted) {
-    const target::Sighting sighting = admitted.sighting;
+    const target::JvmProcessInfo sighting = admitted.sighting;
     // The rules may have changed while it was being attached to.
     if (auto reason = Clock::now() - 2min < reloaded_at_ ? exclusion(config_, sighting) : std::nullopt)
         return scout_.refuse(refusal(sighting, "excluded", std::move(*reason)));

@@ -3,9 +3,9 @@
 #include <functional>
 #include <list>
 
-#include "fleet/scout.h"
+#include "fleet/discovery/jvm_discovery.h"
 #include "fleet/traced_jvm.h"
-#include "util/stop_signals.h"
+#include "util/signals/stop_signals.h"
 
 namespace heapsnoop::fleet {
 
@@ -32,8 +32,8 @@ private:
     Config config_;
     Store store_;
     Exporters exporters_;
-    capture::Programs programs_;
-    Scout scout_;
+    capture::BpfPrograms programs_;
+    JvmDiscovery scout_;
     std::list<TracedJvm> traced_;
     Clock::time_point second_due_, reloaded_at_ = Clock::time_point::min();
 };

@@ -1,6 +1,6 @@
 #include "fleet/traced_jvm.h"
 
-#include "fleet/log.h"
+#include "util/log.h"
 
 namespace heapsnoop::fleet {
 namespace {
@@ -34,7 +34,7 @@ capture::Options session_options(const Config& config) {
 
 }  // namespace
 
-TracedJvm::TracedJvm(Admitted admitted, const Config& config, capture::Programs& programs, Store& store,
+TracedJvm::TracedJvm(Admitted admitted, const Config& config, capture::BpfPrograms& programs, Store& store,
                      Exporters& exporters)
     : admitted_(std::move(admitted)),
       store_(store),

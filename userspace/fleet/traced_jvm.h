@@ -1,10 +1,10 @@
 #pragma once
 
 #include "capture/session.h"
-#include "fleet/admission.h"
+#include "export/exporters.h"
 #include "fleet/cost_limit.h"
-#include "fleet/exporters.h"
-#include "fleet/segment.h"
+#include "fleet/discovery/admission.h"
+#include "fleet/store/segment.h"
 
 namespace heapsnoop::fleet {
 
@@ -12,9 +12,10 @@ namespace heapsnoop::fleet {
 class TracedJvm {
 public:
     /// Sampling is on when this returns. The references must outlive it.
-    TracedJvm(Admitted admitted, const Config& config, capture::Programs& programs, Store& store, Exporters& exporters);
+    TracedJvm(Admitted admitted, const Config& config, capture::BpfPrograms& programs, Store& store,
+              Exporters& exporters);
 
-    const target::Sighting& sighting() const { return admitted_.sighting; }
+    const target::JvmProcessInfo& sighting() const { return admitted_.sighting; }
     std::vector<int> fds() const { return session_.fds(); }
 
     /// Handles the JVM's notices. Once it has ended, publishes the last window.

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "native/library.h"
-#include "target/helper_file.h"
-#include "target/kernel_text.h"
+#include "target/attach/helper_file.h"
+#include "target/process/kernel_text.h"
 #include "util/text.h"
 
 namespace heapsnoop::native {

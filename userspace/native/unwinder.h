@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "native/step.h"
-#include "target/process.h"
+#include "target/process/process.h"
 #include "util/wait.h"
 
 namespace heapsnoop::native {

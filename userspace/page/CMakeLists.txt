@@ -21,3 +21,4 @@ add_custom_command(
 
 add_library(page_image STATIC image.S ${page})
 set_source_files_properties(image.S PROPERTIES OBJECT_DEPENDS ${page} COMPILE_DEFINITIONS PAGE_FILE="${page}")
+heapsnoop_offer_headers(page_image INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

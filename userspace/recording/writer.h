@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "events/events.h"
-#include "util/output_file.h"
+#include "util/output/output_file.h"
 
 namespace heapsnoop::recording {
 

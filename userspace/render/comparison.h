@@ -3,8 +3,8 @@
 
 #include <deque>
 
-#include "analysis/comparison.h"
-#include "analysis/survey.h"
+#include "analysis/compare/comparison.h"
+#include "analysis/site_and_stack_profile.h"
 #include "render/output.h"
 #include "render/words.h"
 
@@ -15,7 +15,7 @@ inline constexpr auto kPers =
 
 struct Comparison {
     std::vector<std::string> files;
-    std::deque<analysis::Survey> runs;  // one for each file
+    std::deque<analysis::SiteAndStackProfile> runs;  // one for each file
     std::vector<analysis::DifferingFlag> flags;
     std::vector<analysis::Changes> changes;  // only of two runs
 };

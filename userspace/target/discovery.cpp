@@ -7,7 +7,7 @@
 #include <array>
 
 #include "target/jvm.h"
-#include "target/kernel_text.h"
+#include "target/process/kernel_text.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -38,7 +38,7 @@ std::string main_of(int directory) {
 }
 
 /// The JVM knows better than its command line, but may not be readable.
-bool is_named(const Sighting& sighting, const std::string& name) {
+bool is_named(const JvmProcessInfo& sighting, const std::string& name) {
     if (names_main(name, sighting.main)) return true;
     try {
         return names_main(name, Jvm(sighting.pid).describe().main);
@@ -49,8 +49,8 @@ bool is_named(const Sighting& sighting, const std::string& name) {
 
 }  // namespace
 
-std::vector<Sighting> sight_jvms(const std::function<bool(pid_t)>& is_wanted) {
-    std::vector<Sighting> sightings;
+std::vector<JvmProcessInfo> sight_jvms(const std::function<bool(pid_t)>& is_wanted) {
+    std::vector<JvmProcessInfo> sightings;
     for (const pid_t pid : numbered_entries(AT_FDCWD, "/proc")) {
         if (!is_wanted(pid) || !has_several_threads(pid)) continue;
         const Fd directory(open(fmt::format("/proc/{}", pid).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));

@@ -4,10 +4,10 @@
 
 #include "hotspot/cached_memory.h"
 #include "target/discovery.h"
-#include "target/kernel_text.h"
-#include "target/loaded_library.h"
-#include "target/patience.h"
+#include "target/process/kernel_text.h"
+#include "target/process/loaded_library.h"
 #include "util/error.h"
+#include "util/patience.h"
 #include "util/text.h"
 #include "vmstructs/perf_counters.h"
 #include "vmstructs/threads.h"

@@ -4,8 +4,8 @@
 #include "hotspot/version.h"
 #include "hotspot/vm_flags.h"
 #include "hotspot/vm_structs.h"
-#include "target/cgroup.h"
-#include "target/process.h"
+#include "target/process/cgroup.h"
+#include "target/process/process.h"
 
 namespace heapsnoop::target {
 

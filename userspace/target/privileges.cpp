@@ -8,7 +8,7 @@
 
 #include <array>
 
-#include "target/kernel_text.h"
+#include "target/process/kernel_text.h"
 #include "util/error.h"
 #include "util/fd.h"
 #include "util/text.h"

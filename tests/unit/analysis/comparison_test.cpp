@@ -1,10 +1,10 @@
-#include "analysis/comparison.h"
+#include "analysis/compare/comparison.h"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "analysis/stable_names.h"
+#include "analysis/compare/stable_names.h"
 #include "tests/unit/analysis/stream.h"
 
 namespace heapsnoop::analysis {

@@ -1,4 +1,4 @@
-#include "analysis/leaks.h"
+#include "analysis/views/leaks.h"
 
 #include <gtest/gtest.h>
 

@@ -16,7 +16,7 @@ TEST(LiveSet, AgreesWithAMap) {
         // Mostly recent ids, and some from any time. Both kinds repeat.
         const events::ObjectId id =
             random() % 4 == 0 ? random() % step : step - random() % std::min<uint64_t>(step, 50);
-        const Life* found = live.find(id);
+        const TrackedObject* found = live.find(id);
         ASSERT_EQ(found == nullptr ? 0 : found->size_bytes, sizes.contains(id) ? sizes[id] : 0);
         if (random() % 3 == 0) {
             live.erase(id);
@@ -26,7 +26,7 @@ TEST(LiveSet, AgreesWithAMap) {
         }
         ASSERT_EQ(live.size(), sizes.size());
         if (step % 10'000 > 1) continue;
-        ASSERT_TRUE(std::ranges::equal(live.in_order(), sizes, {}, &Life::size_bytes,
+        ASSERT_TRUE(std::ranges::equal(live.in_order(), sizes, {}, &TrackedObject::size_bytes,
                                        [](const auto& entry) { return entry.second; }));
     }
 }

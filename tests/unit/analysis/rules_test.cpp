@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "analysis/verdict.h"
+#include "analysis/check/verdict.h"
 #include "stream.h"
 #include "util/error.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/tally.h"
+#include "analysis/stats/tally.h"
 
 #include <gtest/gtest.h>
 

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "analysis/collection_log.h"
-#include "analysis/lifetimes.h"
-#include "analysis/peak.h"
-#include "analysis/rates.h"
-#include "analysis/timeline.h"
+#include "analysis/stats/rates.h"
+#include "analysis/views/collection_log.h"
+#include "analysis/views/lifetimes.h"
+#include "analysis/views/peak.h"
+#include "analysis/views/timeline.h"
 #include "stream.h"
 #include "util/error.h"
 

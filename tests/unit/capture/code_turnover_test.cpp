@@ -1,4 +1,4 @@
-#include "capture/code_turnover.h"
+#include "capture/stacks/code_turnover.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "capture/dictionary.h"
+#include "capture/stacks/dictionary.h"
 
 #include <gtest/gtest.h>
 

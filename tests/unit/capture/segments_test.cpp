@@ -7,10 +7,10 @@
 #include <set>
 
 #include "../recording/files.h"
-#include "analysis/leaks.h"
-#include "analysis/lifetimes.h"
 #include "analysis/report.h"
-#include "analysis/timeline.h"
+#include "analysis/views/leaks.h"
+#include "analysis/views/lifetimes.h"
+#include "analysis/views/timeline.h"
 #include "capture/translator.h"
 #include "util/error.h"
 
@@ -146,7 +146,7 @@ std::string name_of(const Profile& profile, uint32_t row) {
 
 std::vector<std::string> live_objects(const Profile& profile) {
     std::vector<std::string> objects;
-    profile.for_each_live([&](const analysis::Life& life, analysis::Evidence evidence) {
+    profile.for_each_live([&](const analysis::TrackedObject& life, analysis::Evidence evidence) {
         objects.push_back(fmt::format("{} {} {} {} {} {} {} {} {}", name_of(profile, life.row), life.size_bytes,
                                       life.weight_bytes, life.born_ns, life.old_since_ns, static_cast<int>(life.space),
                                       static_cast<int>(life.birth_space), life.is_promoted,
@@ -246,7 +246,7 @@ TEST(Segments, TellAnOldLeakFromCachesThatExpire) {
         EXPECT_EQ(proved_leaks(*rotated.profile()), leak) << "seed " << seed;
         const size_t departed =
             std::ranges::count(rotated.events, events::Event(events::Departed{}).index(), &events::Event::index);
-        EXPECT_LE(departed, Ledger::kMaxDeparted);
+        EXPECT_LE(departed, CheckpointState::kMaxDeparted);
     }
 }
 
@@ -256,7 +256,7 @@ TEST(Segments, AJoinerFollowsTheObjectsOfAnotherAcrossAGap) {
     jvm.consumers = {&daemon};
     for (uint64_t i = 0; i < 300; ++i) jvm.allocate(1 + i % 5, i % 3 * 10 * kMillisecond + i % 2 * 1000 * kMillisecond);
     jvm.collect(false);
-    Predecessor predecessor;
+    JoinedRecording predecessor;
     for (const auto& event : daemon.events) predecessor.accept(event);
 
     jvm.now_ns += 10 * kMillisecond;

@@ -1,4 +1,4 @@
-#include "capture/walker_trial.h"
+#include "capture/stacks/walker_trial.h"
 
 #include <gtest/gtest.h>
 

@@ -1,11 +1,11 @@
-#include "fleet/config.h"
+#include "fleet/config/config.h"
 
 #include <gmock/gmock.h>
 
 #include <random>
 
-#include "fleet/labelling.h"
-#include "fleet/rules.h"
+#include "fleet/config/rules.h"
+#include "fleet/discovery/labelling.h"
 #include "scratch_directory.h"
 #include "util/error.h"
 

@@ -1,4 +1,4 @@
-#include "fleet/disk_share.h"
+#include "fleet/store/disk_share.h"
 
 #include <gtest/gtest.h>
 

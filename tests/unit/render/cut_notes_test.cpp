@@ -1,4 +1,4 @@
-#include "render/cut_notes.h"
+#include "render/notes/cut_notes.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "render/event_lines.h"
+#include "render/json/event_lines.h"
 
 #include <gmock/gmock.h>
 

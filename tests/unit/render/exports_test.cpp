@@ -8,8 +8,8 @@
 #include <set>
 
 #include "render/formats.h"
-#include "render/gzip.h"
-#include "render/pprof.h"
+#include "render/pprof/gzip.h"
+#include "render/pprof/pprof.h"
 #include "tests/unit/analysis/stream.h"
 
 namespace heapsnoop::render {

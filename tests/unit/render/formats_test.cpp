@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "render/summary.h"
+#include "render/text/summary.h"
 #include "tests/unit/analysis/stream.h"
 #include "util/text.h"
 

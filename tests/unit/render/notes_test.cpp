@@ -1,10 +1,10 @@
-#include "render/notes.h"
+#include "render/notes/notes.h"
 
 #include <gmock/gmock.h>
 
 #include <csignal>
 
-#include "render/ending.h"
+#include "render/notes/ending.h"
 #include "tests/unit/analysis/stream.h"
 
 namespace heapsnoop::render {

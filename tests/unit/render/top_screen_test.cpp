@@ -1,8 +1,8 @@
-#include "render/top_screen.h"
+#include "render/top/screen.h"
 
 #include <gmock/gmock.h>
 
-#include "util/columns.h"
+#include "util/terminal/columns.h"
 #include "util/text.h"
 
 namespace heapsnoop::render {
@@ -46,7 +46,7 @@ protected:
     std::string shown() { return join(screen.lines({120, 12}), "\n"); }
 
     uint64_t now_ns = 0;
-    analysis::Standings standings{{}};
+    analysis::TopModel standings{{}};
     TopScreen screen{standings, {}, false, [] { return "名前.hsnp"; }};
 };
 

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "render/formats.h"
-#include "render/verdicts.h"
+#include "render/text/verdicts.h"
 #include "render/words.h"
 #include "tests/unit/analysis/stream.h"
 #include "util/text.h"

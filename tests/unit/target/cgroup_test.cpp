@@ -1,4 +1,4 @@
-#include "target/cgroup.h"
+#include "target/process/cgroup.h"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>

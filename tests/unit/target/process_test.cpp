@@ -1,4 +1,4 @@
-#include "target/process.h"
+#include "target/process/process.h"
 
 #include <gmock/gmock.h>
 #include <link.h>
@@ -7,8 +7,8 @@
 #include <csignal>
 
 #include "target/discovery.h"
-#include "target/kernel_text.h"
-#include "target/loaded_library.h"
+#include "target/process/kernel_text.h"
+#include "target/process/loaded_library.h"
 
 namespace heapsnoop::target {
 namespace {

@@ -1,4 +1,4 @@
-#include "util/columns.h"
+#include "util/terminal/columns.h"
 
 #include <gtest/gtest.h>
 

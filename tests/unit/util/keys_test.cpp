@@ -1,4 +1,4 @@
-#include "util/keys.h"
+#include "util/terminal/keys.h"
 
 #include <gtest/gtest.h>
 

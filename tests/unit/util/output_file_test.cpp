@@ -1,4 +1,4 @@
-#include "util/output_file.h"
+#include "util/output/output_file.h"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>

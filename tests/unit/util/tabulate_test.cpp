@@ -1,4 +1,4 @@
-#include "util/tabulate.h"
+#include "util/terminal/tabulate.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-// What render/html.cpp and render/comparison_html.cpp write. Amounts are estimated bytes, and all text is printable.
+// What render/html/html.cpp and render/html/comparison.cpp write. Amounts are estimated bytes, and all text is printable.
 
 /** An estimate and its 95% interval. */
 export type Interval = [estimate: number, low: number, high: number];

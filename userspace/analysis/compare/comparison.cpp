@@ -1,0 +1,165 @@
+#include "analysis/compare/comparison.h"
+
+#include <array>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "analysis/views/collection_log.h"
+#include "analysis/views/lifetimes.h"
+
+namespace heapsnoop::analysis {
+namespace {
+
+uint64_t range_ns(const Profile& run) { return run.end_ns() - std::min(run.end_ns(), run.begin_ns()); }
+
+bool knows_live(const Profile& run) {
+    return run.history().start.liveness == events::Liveness::kTracked && run.history().young_basis;
+}
+
+Interval times(const Interval& interval, double factor) {
+    const auto scaled = [factor](uint64_t value) { return rounded(factor * static_cast<double>(value)); };
+    return {scaled(interval.estimate), scaled(interval.low), scaled(interval.high)};
+}
+
+/// How many sigmas each of so many tests must ask for, so that all together raise a false alarm once in 20.
+double sigmas_for(size_t tests) {
+    double sigmas = 1.96;
+    while (std::erfc(sigmas / std::sqrt(2.0)) * static_cast<double>(tests) > 0.05) sigmas += 0.01;
+    return sigmas;
+}
+
+std::vector<Tally> tallies_by_row(const Profile& run, View view) {
+    std::vector<Tally> tallies(run.rows().size());
+    if (view == View::kAlloc) {
+        std::ranges::transform(run.rows(), tallies.begin(), &Profile::Row::allocated);
+        return tallies;
+    }
+    run.for_each_live([&](const TrackedObject& life, Evidence evidence) {
+        if (evidence != Evidence::kUnexamined && life.is_selected(run.selection().from_ns)) {
+            tallies[life.row].add(life.weighted());
+        }
+    });
+    return tallies;
+}
+
+struct MatchedSite {
+    std::array<Tally, 2> tallies;
+    std::array<double, 2> largest_line_bytes{};
+    SiteChange change;
+};
+
+using MatchedSites = std::map<std::array<std::string_view, 3>, MatchedSite>;
+
+void match_sites(const Profile& run, size_t side, View view, MatchedSites& sites) {
+    const Names& names = run.names();
+    for (size_t row = 0; const Tally& tally : tallies_by_row(run, view)) {
+        const RowKey key = run.rows()[row++].key;
+        if (tally.samples() == 0) continue;
+        const events::Frame& frame = names.frames[key.place];
+        MatchedSite& site = sites[{names.texts[frame.type], names.texts[frame.method], names.texts[key.type]}];
+        site.tallies[side] += tally;
+        if (tally.bytes() <= site.largest_line_bytes[side]) continue;
+        site.largest_line_bytes[side] = tally.bytes();
+        site.change = {&names, key};
+    }
+}
+
+Changes changes_of(const Profile& before, const Profile& after, View view, Per per) {
+    MatchedSites sites;
+    match_sites(before, 0, view, sites);
+    match_sites(after, 1, view, sites);
+    const auto amount = [&](const Profile& run, const Tally& tally) {
+        const UnsampledBound blindness = view == View::kAlloc ? run.allocation_blindness() : run.live_blindness();
+        return times(tally.bounds(blindness).bytes, scale_of(run, per));
+    };
+    const auto gap = [](uint64_t from, uint64_t to) { return static_cast<double>(to) - static_cast<double>(from); };
+    const auto whole = [](double value) { return std::llround(std::clamp(value, -0x1p62, 0x1p62)); };
+    const double widening = sigmas_for(sites.size()) / sigmas_for(1);
+
+    Changes changes{view, per, sites.size()};
+    for (auto& [name, site] : sites) {
+        const Interval was = amount(before, site.tallies[0]);
+        const Interval is = amount(after, site.tallies[1]);
+        // Donner and Zou's interval of a difference, from the skewed intervals of its terms.
+        const double difference = gap(was.estimate, is.estimate);
+        const double below = std::hypot(gap(is.low, is.estimate), gap(was.estimate, was.high));
+        const double above = std::hypot(gap(is.estimate, is.high), gap(was.low, was.estimate));
+        if (std::abs(difference) <= widening * (difference > 0 ? below : above)) continue;
+        changes.sites.push_back({site.change.names, site.change.key, was, is, whole(difference),
+                                 whole(difference - below), whole(difference + above)});
+    }
+    std::ranges::stable_sort(changes.sites, {}, [](const SiteChange& site) { return -std::abs(site.estimate); });
+    return changes;
+}
+
+}  // namespace
+
+RunFigures::RunFigures(const Profile& profile)
+    : duration_ns(range_ns(profile)),
+      allocated_bytes(Report(profile, View::kAlloc, Measure::kBytes).total.bytes),
+      allocated_bytes_per_s(times(allocated_bytes, scale_of(profile, Per::kSecond))) {
+    if (knows_live(profile)) live_bytes = Report(profile, View::kLive, Measure::kBytes).total.bytes;
+    const LifetimeSummary lifetimes = LifetimeTable(profile).total();
+    in_tlab = lifetimes.in_tlab;
+    promoted = lifetimes.promoted;
+    if (shows_moves(profile.history().start)) {
+        promoted_bytes_per_s =
+            times(lifetimes.parts.promoted.bounds(profile.live_blindness()).bytes, scale_of(profile, Per::kSecond));
+    }
+
+    std::vector<uint64_t> pauses_ns;
+    for (const CollectionLog::Entry& entry : profile.collections().entries()) {
+        if (entry.collection.forced) continue;
+        collections += ages_objects(entry.collection) ? 1 : 0;
+        paused_ns += entry.collection.pause_ns;
+        if (entry.collection.kind != events::CollectionKind::kCycle) pauses_ns.push_back(entry.collection.pause_ns);
+    }
+    if (pauses_ns.empty()) return;
+    std::ranges::sort(pauses_ns);
+    median_pause_ns = pauses_ns[(pauses_ns.size() - 1) / 2];
+    longest_pause_ns = pauses_ns.back();
+}
+
+std::vector<DifferingFlag> differing_flags(std::span<const Profile* const> runs) {
+    std::map<std::string, std::vector<std::optional<std::string>>> by_name;
+    std::set<std::string> given;
+    for (size_t run = 0; run < runs.size(); ++run) {
+        const events::Start& start = runs[run]->history().start;
+        const std::set<std::string> ergonomic(start.ergonomic_flags.begin(), start.ergonomic_flags.end());
+        for (const std::string& flag : start.flags) {
+            const size_t equals = std::min(flag.find('='), flag.size());
+            const std::string name = flag.substr(0, equals);
+            if (!ergonomic.contains(name)) given.insert(name);
+            auto& values = by_name.try_emplace(name, runs.size()).first->second;
+            values[run] = flag.substr(std::min(equals + 1, flag.size()));
+        }
+    }
+    std::vector<DifferingFlag> flags;
+    for (const std::string& name : given) {
+        const auto& values = by_name[name];
+        if (std::ranges::adjacent_find(values, std::not_equal_to()) != values.end()) flags.push_back({name, values});
+    }
+    return flags;
+}
+
+Per natural_unit(const Profile& before, const Profile& after) {
+    const auto ran_to_its_end = [](const Profile& run) {
+        const auto& end = run.history().end;
+        return end && end->ending == events::Ending::kExited && end->code == 0 && !run.selection().has_range();
+    };
+    return ran_to_its_end(before) && ran_to_its_end(after) ? Per::kRun : Per::kSecond;
+}
+
+double scale_of(const Profile& run, Per per) {
+    return per == Per::kRun ? 1 : 1e9 / static_cast<double>(std::max<uint64_t>(range_ns(run), 1));
+}
+
+std::vector<Changes> find_changes(const Profile& before, const Profile& after, Per per) {
+    std::vector<Changes> all;
+    if (knows_live(before) && knows_live(after)) all.push_back(changes_of(before, after, View::kLive, Per::kRun));
+    all.push_back(changes_of(before, after, View::kAlloc, per));
+    return all;
+}
+
+}  // namespace heapsnoop::analysis

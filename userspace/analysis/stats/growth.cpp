@@ -1,0 +1,180 @@
+#include "analysis/stats/growth.h"
+
+#include <array>
+#include <ranges>
+#include <vector>
+
+namespace heapsnoop::analysis {
+namespace {
+
+constexpr size_t kLeastSuspectSamples = 5;
+// The growth must span 1/N of the range.
+constexpr uint64_t kLeakSpanDivisor = 8;
+constexpr uint64_t kSuspectSpanDivisor = 20;
+
+/// What the survivors, and the dead that were around for long enough to pass for such, weigh by time of birth.
+struct Quarters {
+    std::array<Tally, 4> alive;
+    std::array<double, 4> dead{};
+    double dead_before = 0;
+    Tally all_alive;
+
+    Quarters(const SiteHistory& site, std::span<const TrackedObject> survivors) {
+        const uint64_t since_ns = survivors.front().born_ns;
+        const uint64_t quarter_ns = (site.to_ns - since_ns) / 4 + 1;
+        for (const TrackedObject& life : survivors) alive[(life.born_ns - since_ns) / quarter_ns].add(life.weighted());
+        for (const Tally& tally : alive) all_alive += tally;
+        for (const Departed& object : site.departed) {
+            if (object.lifetime_ns < quarter_ns || object.born_ns > site.to_ns) continue;
+            (object.born_ns < since_ns ? dead_before : dead[(object.born_ns - since_ns) / quarter_ns]) +=
+                static_cast<double>(object.weight_bytes);
+        }
+    }
+
+    double survival(size_t quarter) const {
+        return alive[quarter].bytes() / std::max(1.0, alive[quarter].bytes() + dead[quarter]);
+    }
+};
+
+/// How surely `part` is under some fraction of `whole`.
+enum class Deficit : uint8_t { kNone, kPossible, kCertain };
+
+Deficit deficit(const Tally& part, const Tally& whole, double fraction) {
+    if (part.bytes() >= fraction * whole.bytes()) return Deficit::kNone;
+    const UnsampledBound blindness{rounded(whole.bytes() / static_cast<double>(whole.samples()))};
+    const Share share = share_of(part.bounds(blindness).bytes, whole.estimate().bytes);
+    return share.high < fraction / (1 + fraction) ? Deficit::kCertain : Deficit::kPossible;
+}
+
+/// A cache that is filling up keeps less and less of late.
+Deficit levelling(const Quarters& quarters) {
+    return deficit(quarters.alive[3], quarters.alive[1] + quarters.alive[2], 0.2);
+}
+
+/// Under turnover, the earlier an object was born the less likely it is to be alive. The last quarter is left out,
+/// because it also holds what is merely in flight.
+Deficit turnover(const Quarters& quarters) {
+    Deficit worst = Deficit::kNone;
+    for (const size_t early : {0, 1}) {
+        if (quarters.survival(early) >= 0.8 * quarters.survival(2)) continue;
+        worst = std::max(worst, deficit(quarters.alive[early], quarters.alive[2], 0.8));
+    }
+    // Where next to nothing outlives a quarter, the third says little.
+    const Tally first_half = quarters.alive[0] + quarters.alive[1];
+    if (quarters.dead[0] + quarters.dead[1] > first_half.bytes()) {
+        worst = std::max(worst, deficit(first_half, quarters.alive[2] + quarters.alive[3], 0.25));
+    }
+    return worst;
+}
+
+/// The largest wait between two births, and the index of the birth that ended it.
+std::pair<uint64_t, size_t> longest_gap(std::span<const TrackedObject> survivors) {
+    std::pair<uint64_t, size_t> longest;
+    for (size_t index = 1; index < survivors.size(); ++index) {
+        longest = std::max(longest, {survivors[index].born_ns - survivors[index - 1].born_ns, index});
+    }
+    return longest;
+}
+
+Interval per_second(const Interval& bytes, uint64_t span_ns) {
+    const auto scale = [&](uint64_t value) {
+        return rounded(static_cast<double>(value) * 1e9 / static_cast<double>(span_ns));
+    };
+    return {scale(bytes.estimate), scale(bytes.low), scale(bytes.high)};
+}
+
+/// A cache that filled early, or data in flight, can swell an outer quarter. That one is left out, unless the
+/// growth was already speeding up towards it.
+Interval steady_rate(const Quarters& quarters, uint64_t span_ns) {
+    Tally steady = quarters.alive[1] + quarters.alive[2];
+    const double swollen_bytes = 0.6 * steady.bytes();
+    uint64_t count = 2;
+    const bool speeds_up = static_cast<double>(quarters.alive[2].estimate().bytes.low) > quarters.alive[1].bytes();
+    for (const size_t outer : {0, 3}) {
+        if (!(speeds_up && outer == 3) && swollen_bytes > 0 &&
+            static_cast<double>(quarters.alive[outer].estimate().bytes.low) > swollen_bytes)
+            continue;
+        steady += quarters.alive[outer];
+        ++count;
+    }
+    return per_second(steady.estimate().bytes, std::max<uint64_t>(1, span_ns / 4 * count));
+}
+
+std::optional<Growth> accumulation(const SiteHistory& site, std::span<const TrackedObject> survivors) {
+    if (survivors.size() < kLeastSuspectSamples) return {};
+    const uint64_t range_ns = site.to_ns - site.from_ns;
+    const uint64_t span_ns = site.to_ns - survivors.front().born_ns;
+    if (span_ns <= range_ns / kSuspectSpanDivisor) return {};
+    const uint64_t quiet_ns = site.to_ns - survivors.back().born_ns;
+    if (quiet_ns > span_ns / 10 && quiet_ns / 2 > longest_gap(survivors).first) return {};
+
+    const Quarters quarters(site, survivors);
+    if (quarters.all_alive.bytes() < kLeastLeakBytes) return {};
+    // The oldest survivor of a queue or an expiring cache is just where the deaths have got to. A leak that is a small
+    // part of a site's allocation has as many deaths after that point, in proportion.
+    const double dead_share = quarters.dead[0] / std::max(1.0, quarters.dead[0] + quarters.alive[0].bytes());
+    const bool begins_late = span_ns < range_ns - range_ns / 4;
+    if (quarters.dead_before > quarters.all_alive.bytes() / 10 && (begins_late || dead_share < 0.5)) return {};
+
+    const Deficit worst = std::max(levelling(quarters), turnover(quarters));
+    if (worst == Deficit::kCertain) return {};
+    // What is kept at the start and again at the end, with nothing between, is not growing.
+    const Tally middle = quarters.alive[1] + quarters.alive[2];
+    if (middle.samples() < 2) return {};
+
+    const bool is_sparse = survivors.size() < kLeastLeakSamples || middle.samples() < kLeastLeakSamples / 3;
+    const Doubt doubt =
+        is_sparse                               ? Doubt::kFewSamples
+        : span_ns < range_ns / kLeakSpanDivisor ? Doubt::kRecent
+        : worst == Deficit::kPossible || quarters.alive[1].samples() == 0 || quarters.alive[2].samples() == 0
+            ? Doubt::kUneven
+            : Doubt::kNone;
+    return Growth{doubt, steady_rate(quarters, span_ns), survivors.front().born_ns};
+}
+
+/// An array that is replaced by ever larger ones, as in a StringBuilder, leaves one survivor however much it leaks.
+std::optional<Growth> resizing(const SiteHistory& site) {
+    const TrackedObject& array = *std::ranges::max_element(site.survivors, {}, &TrackedObject::size_bytes);
+    if (array.size_bytes < kLeastLeakBytes) return {};
+    std::vector<Departed> steps{{array.born_ns, 0, array.size_bytes}};  // latest first
+    for (const Departed& object : std::views::reverse(site.departed)) {
+        if (object.size_bytes > array.size_bytes / 5 * 4) return {};
+        const uint64_t next_bytes = steps.back().size_bytes;
+        const bool is_step = object.size_bytes <= next_bytes / 5 * 4 && object.size_bytes >= next_bytes / 3;
+        if (is_step && object.born_ns < steps.back().born_ns) steps.push_back(object);
+    }
+    if (steps.size() < 3) return {};
+
+    const uint64_t range_ns = site.to_ns - site.from_ns;
+    const uint64_t step_ns = array.born_ns - steps[1].born_ns;
+    const uint64_t quiet_ns = site.to_ns - array.born_ns;
+    const double factor = static_cast<double>(array.size_bytes) / static_cast<double>(steps[1].size_bytes);
+    const bool is_overdue = static_cast<double>(quiet_ns) > 1.2 * factor * static_cast<double>(step_ns);
+    const uint64_t span_ns = array.born_ns - steps.back().born_ns;
+    if (is_overdue || span_ns < range_ns / kLeakSpanDivisor) return {};
+    // Each array is made when the one before is full.
+    const uint64_t filled_bytes = steps[1].size_bytes - steps[2].size_bytes;
+    return Growth{
+        quiet_ns < range_ns / 4 ? Doubt::kNone : Doubt::kResized,
+        per_second({filled_bytes, filled_bytes, array.size_bytes - steps[1].size_bytes + filled_bytes}, step_ns),
+        steps.back().born_ns};
+}
+
+}  // namespace
+
+std::optional<Growth> find_growth(const SiteHistory& site) {
+    if (site.survivors.empty()) return {};
+    std::optional<Growth> best = accumulation(site, site.survivors);
+    const auto consider = [&best](const std::optional<Growth>& other) {
+        if (other && (!best || other->doubt < best->doubt)) best = other;
+    };
+    // A leak may begin long after the site has kept something else.
+    if (const auto [gap_ns, next] = longest_gap(site.survivors); gap_ns > (site.to_ns - site.from_ns) / 5) {
+        const std::optional<Growth> later = accumulation(site, site.survivors.subspan(next));
+        if (later && later->doubt == Doubt::kNone) consider(later);
+    }
+    consider(resizing(site));
+    return best;
+}
+
+}  // namespace heapsnoop::analysis

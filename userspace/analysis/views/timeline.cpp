@@ -1,0 +1,142 @@
+#include "analysis/views/timeline.h"
+
+#include <utility>
+
+namespace heapsnoop::analysis {
+
+void Timeline::add_to_open_row(uint32_t row, const Amounts& amounts) {
+    OpenRow& open = open_rows_[row];
+    open += amounts;
+    // Without a branch, which would often be mispredicted.
+    listed_rows_[listed_count_] = row;
+    listed_count_ += std::exchange(open.is_listed, true) ? 0 : 1;
+}
+
+[[gnu::noinline]] void Timeline::close_slot() {
+    std::vector<Entry>& entries = entries_[open_slot_];
+    if (entries.empty()) entries.reserve(listed_count_);
+    for (uint32_t index = 0; index < listed_count_; ++index) {
+        const uint32_t row = listed_rows_[index];
+        const OpenRow open = std::exchange(open_rows_[row], {});
+        entries.push_back({row, static_cast<float>(open.allocated_bytes), static_cast<float>(open.freed_bytes),
+                           static_cast<float>(open.net_bytes)});
+    }
+    listed_count_ = 0;
+}
+
+[[gnu::noinline]] void Timeline::double_slots() {
+    close_slot();
+    slot_ns_ *= 2;
+    for (size_t index = 0; index < kSlots; ++index) {
+        const Slot half = std::exchange(slots_[index], {});
+        Slot& whole = slots_[index / 2];
+        whole += half;
+        whole.promoted_bytes += half.promoted_bytes;
+        whole.pause_ns += half.pause_ns;
+        whole.heap_used_bytes = std::max(whole.heap_used_bytes, half.heap_used_bytes);
+        whole.heap_committed_bytes = std::max(whole.heap_committed_bytes, half.heap_committed_bytes);
+
+        open_slot_ = index / 2;
+        for (const Entry& entry : std::exchange(entries_[index], {})) add_to_open_row(entry.row, entry.amounts());
+        if (index % 2 == 1) close_slot();
+    }
+}
+
+size_t Timeline::slot_at(uint64_t time_ns) {
+    time_ns = std::max(time_ns, from_ns_);
+    latest_ns_ = std::max(latest_ns_, time_ns);
+    if (time_ns - from_ns_ - open_slot_ * slot_ns_ < slot_ns_) return open_slot_;
+    while ((time_ns - from_ns_) / slot_ns_ >= kSlots) double_slots();
+    return (time_ns - from_ns_) / slot_ns_;
+}
+
+void Timeline::open_slot_at(uint64_t time_ns) {
+    const size_t slot = slot_at(time_ns);
+    if (slot == open_slot_) return;
+    close_slot();
+    open_slot_ = slot;
+}
+
+void Timeline::add(const TrackedObject& life, const Amounts& amounts) {
+    slots_[open_slot_] += amounts;
+    add_to_open_row(life.row, amounts);
+}
+
+void Timeline::started(const events::Start& start) { latest_ns_ = from_ns_ = std::max(from_ns_, start.segment_ns); }
+
+void Timeline::carried(const TrackedObject& life) {
+    if (!life.is_selected(born_from_ns_)) return;
+    carried_[life.row] += static_cast<double>(life.weight_bytes);
+    carried_bytes_ += static_cast<double>(life.weight_bytes);
+}
+
+[[gnu::flatten]] void Timeline::born(std::span<const Birth> births) {
+    for (const Birth& birth : births) __builtin_prefetch(&open_rows_.get(birth.life.row));
+    for (const Birth& birth : births) {
+        if (!birth.life.is_selected(born_from_ns_)) continue;
+        open_slot_at(birth.life.born_ns);
+        add(birth.life, {.allocated_bytes = static_cast<double>(birth.weight_bytes),
+                         .net_bytes = static_cast<double>(birth.life.weight_bytes)});
+    }
+}
+
+void Timeline::reweighed(const TrackedObject& life, uint64_t weight_bytes) {
+    if (!life.is_selected(born_from_ns_)) return;
+    open_slot_at(latest_ns_);
+    add(life, {.net_bytes = static_cast<double>(weight_bytes) - static_cast<double>(life.weight_bytes)});
+}
+
+void Timeline::count_death(const TrackedObject& life) {
+    const auto bytes = static_cast<double>(life.weight_bytes);
+    if (life.is_selected(born_from_ns_)) add(life, {.freed_bytes = bytes, .net_bytes = -bytes});
+}
+
+void Timeline::freed_late(const TrackedObject& life) {
+    open_slot_at(latest_ns_);
+    count_death(life);
+}
+
+[[gnu::flatten]] void Timeline::collected(const Outcome& outcome) {
+    if (outcome.collection.start_ns < born_from_ns_) return;
+    open_slot_at(outcome.collection.start_ns);
+    Slot& slot = slots_[open_slot_];
+    slot.pause_ns += outcome.collection.pause_ns;
+    for (const TrackedObject& life : outcome.dead) count_death(life);
+    for (const Moved& move : outcome.moved) {
+        if (move.is_promotion() && move.life.is_selected(born_from_ns_)) {
+            slot.promoted_bytes += static_cast<double>(move.life.weight_bytes);
+        }
+    }
+}
+
+void Timeline::measured(const events::Gauges& gauges) {
+    if (gauges.time_ns < from_ns_ || gauges.heap_used_bytes == 0) return;
+    Slot& slot = slots_[slot_at(gauges.time_ns)];
+    slot.heap_used_bytes = std::max(slot.heap_used_bytes, gauges.heap_used_bytes);
+    slot.heap_committed_bytes = std::max(slot.heap_committed_bytes, gauges.heap_committed_bytes);
+}
+
+void Timeline::for_each_series(std::span<const uint32_t> rows,
+                               const std::function<void(uint32_t, Series)>& visit) const {
+    constexpr size_t kRowsPerPass = 8192;
+    const size_t length = slots().size();
+    for (size_t first = 0; first < rows.size(); first += kRowsPerPass) {
+        const auto wanted = rows.subspan(first, std::min(kRowsPerPass, rows.size() - first));
+        ByRow<uint32_t> ranks;  // from 1
+        for (uint32_t rank = 0; const uint32_t row : wanted) ranks[row] = ++rank;
+
+        std::vector<Amounts> amounts(wanted.size() * length);
+        const auto take = [&](uint32_t row, size_t slot, const Amounts& more) {
+            if (const uint32_t rank = ranks.get(row)) amounts[(rank - 1) * length + slot] += more;
+        };
+        for (size_t slot = 0; slot < length; ++slot) {
+            for (const Entry& entry : entries_[slot]) take(entry.row, slot, entry.amounts());
+        }
+        for (size_t index = 0; index < wanted.size(); ++index) {
+            take(wanted[index], open_slot_, open_rows_.get(wanted[index]));
+            visit(wanted[index], std::span(amounts).subspan(index * length, length));
+        }
+    }
+}
+
+}  // namespace heapsnoop::analysis

@@ -1,0 +1,175 @@
+#include "capture/bpf/programs.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <exits.skel.h>
+#include <probes.skel.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+
+#include "capture/bpf/uprobe.h"
+#include "util/error.h"
+
+namespace heapsnoop::capture {
+namespace {
+
+constexpr size_t kJvmsBytes = HS_MAX_JVMS * sizeof(hs_jvm);
+
+int print_libbpf_message(libbpf_print_level level, const char* format, va_list arguments) {
+    return level == LIBBPF_WARN && std::getenv("HEAPSNOOP_BPF_LOG") != nullptr ? vfprintf(stderr, format, arguments)
+                                                                               : 0;
+}
+
+/// Halves, quarters, eighths and so on, so that few JVMs have much room each.
+uint32_t spread_offset(uint32_t index) {
+    uint32_t offset = 0;
+    for (uint32_t step = HS_LIVE_ENTRIES / 2; index != 0; index /= 2, step /= 2) offset += index % 2 * step;
+    return offset;
+}
+
+/// On a thread that takes no signals, or later on this one if none can be started.
+auto in_background(auto work) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    auto result = std::async(std::launch::async | std::launch::deferred, std::move(work));
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    return result;
+}
+
+void require_loaded(bool condition) {
+    if (condition) return;
+    throw Error(
+        "the kernel refused heapsnoop's eBPF programs ({}); run `heapsnoop doctor`, or set HEAPSNOOP_BPF_LOG=1 for "
+        "the kernel's reasons",
+        errno_text());
+}
+
+}  // namespace
+
+BpfPrograms::BpfPrograms(uint64_t ring_bytes, uint64_t share_bytes)
+    : share_bytes_(share_bytes != 0 ? share_bytes : ring_bytes),
+      probes_(nullptr, probes_bpf__destroy),
+      ring_(nullptr, ring_buffer__free),
+      mapping_(nullptr, [](hs_jvm* jvms) { munmap(jvms, kJvmsBytes); }) {
+    libbpf_set_print(print_libbpf_message);
+    // This one needs the kernel's BTF, which takes as long to parse as all the rest of the start.
+    exits_ = in_background([] {
+        Owned<exits_bpf> exits(exits_bpf__open_and_load(), exits_bpf__destroy);
+        if (exits && exits_bpf__attach(exits.get()) != 0) exits.reset();
+        return exits;
+    });
+    probes_.reset(probes_bpf__open());
+    const int cpu_count = libbpf_num_possible_cpus();
+    require_loaded(probes_ && cpu_count > 0);
+    probes_->rodata->cpu_count = cpu_count;
+    probes_->rodata->ring_bytes = ring_bytes;
+    bpf_map__set_max_entries(probes_->maps.scratches, cpu_count + HS_SPARE_SCRATCH);
+    bpf_map__set_max_entries(probes_->maps.ring, ring_bytes);
+    prepare_for_probes(probes_->progs.on_probe);
+    require_loaded(probes_bpf__load(probes_.get()) == 0);
+
+    void* jvms = mmap(nullptr, kJvmsBytes, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(probes_->maps.jvms), 0);
+    require_loaded(jvms != MAP_FAILED);
+    mapping_.reset(jvms_ = static_cast<hs_jvm*>(jvms));
+
+    const int ring_fd = bpf_map__fd(probes_->maps.ring);
+    const auto on_record = [](void* self, void* data, size_t size) {
+        return static_cast<BpfPrograms*>(self)->dispatch({static_cast<const std::byte*>(data), size});
+    };
+    ring_.reset(ring_buffer__new(ring_fd, on_record, this, nullptr));
+    // Edge-triggered: the ring itself is readable whenever it holds anything.
+    wakeup_ = Fd(epoll_create1(EPOLL_CLOEXEC));
+    epoll_event wakeups{.events = EPOLLIN | EPOLLET};
+    require_loaded(ring_ && epoll_ctl(wakeup_.get(), EPOLL_CTL_ADD, ring_fd, &wakeups) == 0);
+}
+
+BpfPrograms::~BpfPrograms() = default;
+
+bool BpfPrograms::drain() {
+    epoll_event wakeup{};
+    epoll_wait(wakeup_.get(), &wakeup, 1, 0);
+    had_new_stacks_ = false;
+    for (const auto& [session, slot] : slots_) {
+        had_new_stacks_ |= slot->settings().has_new_stacks != 0;
+        slot->settings().has_new_stacks = 0;
+        slot->settings().unread_bytes = 0;
+    }
+    const Clock::time_point begun = reading_since_ = Clock::now();
+    drain_deadline_ = begun + std::chrono::milliseconds(200);
+    const bool emptied = ring_buffer__consume(ring_.get()) >= 0;
+    turn_to(nullptr);
+    if (reader_failure_) std::rethrow_exception(std::exchange(reader_failure_, nullptr));
+    if (emptied) drained_until_ = begun;
+    return emptied;
+}
+
+void BpfPrograms::turn_to(Slot* slot) {
+    const Clock::time_point now = Clock::now();
+    if (reading_ != nullptr) reading_->reading_time_ += now - reading_since_;
+    reading_ = slot;
+    reading_since_ = now;
+}
+
+int BpfPrograms::dispatch(std::span<const std::byte> record) noexcept {
+    constexpr uint32_t kSamplesPerClockReading = 64;
+    const auto* header = reinterpret_cast<const hs_record*>(record.data());
+    if (reading_ == nullptr || reading_->session_ != header->session) {
+        const auto slot = slots_.find(header->session);
+        turn_to(slot != slots_.end() ? slot->second : nullptr);
+    }
+    try {
+        if (reading_ != nullptr) reading_->reader_(static_cast<hs_record_kind>(header->kind), record);
+    } catch (...) {
+        reader_failure_ = std::current_exception();
+    }
+    if (header->kind != HS_RECORD_SAMPLE || ++records_ % kSamplesPerClockReading == 0) turn_to(reading_);
+    return reader_failure_ || reading_since_ > drain_deadline_ ? -EAGAIN : 0;
+}
+
+BpfPrograms::Slot::Slot(BpfPrograms& programs, const target::Helper& helper, Reader reader)
+    : programs_(programs), reader_(std::move(reader)), session_(++programs.last_session_) {
+    if (programs.slots_.size() == HS_MAX_JVMS)
+        throw Error("heapsnoop traces at most {} JVMs at a time; start a second one", HS_MAX_JVMS);
+    // In turn, since the probes of an earlier JVM may still be coming off.
+    const auto taken = [&](const auto& other) { return other.second->index_ == index_; };
+    for (index_ = (session_ - 1) % HS_MAX_JVMS; std::ranges::any_of(programs.slots_, taken);)
+        index_ = (index_ + 1) % HS_MAX_JVMS;
+    programs.jvms_[index_] = {.ring_share_bytes = programs.share_bytes_,
+                              .interval_bytes = UINT64_MAX,
+                              .session = session_,
+                              .live_offset = spread_offset(index_)};
+    probes_ = attach_probes(helper, bpf_program__fd(programs.probes_->progs.on_probe), index_);
+    programs.slots_[session_] = this;
+}
+
+BpfPrograms::Slot::~Slot() {
+    programs_.slots_.erase(session_);
+    // Detaching waits for RCU grace periods, and the other JVMs' records must be read meanwhile.
+    std::erase_if(programs_.detachments_, [](const auto& detachment) {
+        return detachment.wait_for(std::chrono::seconds(0)) != std::future_status::timeout;
+    });
+    programs_.detachments_.push_back(in_background([probes = std::move(probes_)]() mutable { probes.clear(); }));
+}
+
+void BpfPrograms::Slot::watch_exit(const target::Process& process) const {
+    const exits_bpf* exits = programs_.exits_.get().get();
+    if (exits == nullptr) return;
+    const hs_exit none{};
+    const int pidfd = process.pidfd();
+    bpf_map_update_elem(bpf_map__fd(exits->maps.exits), &index_, &none, BPF_ANY);
+    bpf_map_update_elem(bpf_map__fd(exits->maps.traced), &pidfd, &index_, BPF_ANY);
+}
+
+std::optional<hs_exit> BpfPrograms::Slot::exit() const {
+    hs_exit exit{};
+    const exits_bpf* exits = programs_.exits_.get().get();
+    if (exits != nullptr) bpf_map_lookup_elem(bpf_map__fd(exits->maps.exits), &index_, &exit);
+    return exit.seen != 0 ? std::optional(exit) : std::nullopt;
+}
+
+}  // namespace heapsnoop::capture

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "bpf/protocol.h"
+#include "capture/checkpoint_state.h"
+
+namespace heapsnoop::capture {
+
+/// Follows this consumer's watched objects through the helper's batches and collections.
+///
+/// After a gap in their sequence it is in doubt: some of the objects may be dead. Until a resync has told which, the
+/// collections that it passes on confirm nothing, so a lost free never shows as a leak.
+class LivenessSync {
+public:
+    explicit LivenessSync(events::Sink& sink) : sink_(sink) {}
+
+    /// Earlier batches and collections are of no objects here, and need not all arrive.
+    void start_at(uint32_t sequence) { next_sequence_ = sequence; }
+
+    /// False if there is no room, which takes a helper that reports no deaths.
+    bool born(const events::Sample& sample);
+    void apply(const hs_batch_header& header, std::span<const hs_change> changes);
+    void collected(uint32_t sequence, const std::optional<events::Collection>& collection);
+
+    /// Follows another consumer's objects from here on, in doubt.
+    void inherit(CheckpointState ledger, uint64_t lost_bytes);
+    /// Gives the sink, whose stream has just started, its checkpoint.
+    void carry_over(IdRemapper& renamer);
+
+    /// For a stream that will need no further checkpoint.
+    void forget_the_dead() { keeps_the_dead_ = false; }
+
+    /// Ends the stream.
+    void finish() { release_held(); }
+
+    bool in_doubt() const { return in_doubt_; }
+    uint64_t lost_bytes() const { return lost_bytes_; }
+
+private:
+    void emit(const auto& event) {
+        ledger_.add(event);
+        sink_.accept(event);
+    }
+    void emit(const events::Free& free);
+    void follow(uint32_t sequence);
+    void apply(hs_batch_kind kind, const hs_change& change);
+    void end_resync();
+    void release_held();
+
+    events::Sink& sink_;
+    CheckpointState ledger_;  // marks the objects that the resync under way has not listed
+    uint32_t next_sequence_ = 0;
+    bool keeps_the_dead_ = true;
+    bool in_doubt_ = false;
+    bool in_resync_ = false;
+    std::optional<events::Collection> held_;  // the latest while in doubt, with the horizons of all of them
+    uint64_t lost_bytes_ = 0;
+};
+
+/// Unknown for a value that is none.
+events::Space to_space(uint64_t hs_space);
+
+}  // namespace heapsnoop::capture

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+
+#include "bpf/protocol.h"
+#include "capture/stacks/dictionary.h"
+#include "native/unwinder.h"
+
+namespace heapsnoop::capture {
+
+/// Names the runs of native frames that come ahead of a sample, and puts them in their places in its stack.
+class NativeRuns {
+public:
+    NativeRuns(Dictionary& dictionary, const target::Process& process) : dictionary_(dictionary), unwinder_(process) {}
+
+    void add(const hs_native_record& record, std::span<const std::byte> stack);
+
+    /// `java_frames` are innermost first, with a 0 for each gap.
+    std::vector<events::FrameId> fill(events::ObjectId object, std::span<const events::FrameId> java_frames);
+
+    /// For when the dictionary has been renewed.
+    void forget_waiting() { waiting_.clear(); }
+
+private:
+    events::FrameId missing() { return dictionary_.marker("[native frames missing]"); }
+
+    Dictionary& dictionary_;
+    native::Unwinder unwinder_;
+    std::map<std::pair<events::ObjectId, uint64_t>, std::vector<events::FrameId>> waiting_;  // by object and index
+};
+
+}  // namespace heapsnoop::capture

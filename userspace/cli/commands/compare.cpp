@@ -1,0 +1,119 @@
+#include <future>
+#include <memory>
+
+#include "analysis/compare/stable_names.h"
+#include "cli/buffered_output.h"
+#include "cli/commands.h"
+#include "cli/options/row_limit.h"
+#include "cli/options/selection_options.h"
+#include "recording/reader.h"
+#include "render/comparison.h"
+#include "util/output/output_file.h"
+#include "util/units.h"
+
+namespace heapsnoop::cli {
+namespace {
+
+constexpr size_t kMostComparedRuns = 16;
+
+struct ComparisonFormat {
+    void (*write)(const render::Comparison&, size_t top, const render::Output&);
+    std::string_view extension;
+    size_t default_top;
+    bool has_timelines = false;
+};
+
+constexpr auto kComparisonFormats = std::to_array<render::Word<ComparisonFormat>>({
+    {"text", {render::write_comparison_text, ".txt", 10}},
+    {"json", {render::write_comparison_json, ".json", render::kAllRows}},
+    {"html", {render::write_comparison_html, ".html", render::kAllRows, true}},
+});
+
+struct CompareOptions {
+    std::vector<std::string> recordings;
+    SelectionOptions chosen;
+    std::optional<analysis::Per> per;
+    std::optional<size_t> top;
+    std::optional<ComparisonFormat> format;
+    std::string output = "-";
+    bool force = false;
+};
+
+ComparisonFormat comparison_format(const CompareOptions& options) {
+    if (options.format) return *options.format;
+    for (const auto& [word, format] : kComparisonFormats) {
+        if (options.output.ends_with(format.extension)) return format;
+    }
+    return kComparisonFormats.front().second;
+}
+
+/// Each on a thread of its own. Of several errors, the first file's is thrown.
+void replay_side_by_side(render::Comparison& comparison) {
+    std::vector<std::future<void>> replays;
+    for (size_t index = 0; index < comparison.files.size(); ++index) {
+        replays.push_back(std::async([&path = comparison.files[index], &run = comparison.runs[index]] {
+            analysis::StableNames renamed(run);
+            recording::replay(path, renamed);
+            require_range_in(run.sites);
+        }));
+    }
+    for (std::future<void>& replay : replays) replay.get();
+}
+
+int compare(const CompareOptions& options) {
+    if (options.recordings.size() < 2 || options.recordings.size() > kMostComparedRuns) {
+        throw UsageError("compare takes 2 to {} recordings, as in: heapsnoop compare before.hsnp after.hsnp",
+                         kMostComparedRuns);
+    }
+    OutputFile output(options.output, Overwrite{options.force});
+    const ComparisonFormat format = comparison_format(options);
+    analysis::Details details = analysis::kComparedDetails;
+    details.timeline = format.has_timelines;
+    render::Comparison comparison{options.recordings};
+    std::vector<const analysis::Profile*> runs;
+    for (const std::string& path : options.recordings) {
+        if (output.is_at(path)) {
+            throw UsageError("the comparison would overwrite the recording {}; give -o another name", path);
+        }
+        comparison.runs.emplace_back(options.chosen.app_packages, options.chosen.checked(), details,
+                                     analysis::Details{});
+        runs.push_back(&comparison.runs.back().sites);
+    }
+    replay_side_by_side(comparison);
+    comparison.flags = analysis::differing_flags(runs);
+    if (runs.size() == 2) {
+        const analysis::Per per = options.per.value_or(analysis::natural_unit(*runs[0], *runs[1]));
+        comparison.changes = analysis::find_changes(*runs[0], *runs[1], per);
+    }
+
+    write_buffered(output, [&](const render::Output& out) {
+        format.write(comparison, options.top.value_or(format.default_top), out);
+    });
+    return 0;
+}
+
+}  // namespace
+
+void add_compare(Command& root) {
+    auto options = std::make_shared<CompareOptions>();
+    CompareOptions& set = *options;
+    Command command = root.subcommand(
+        "compare", "Show what changed between two recordings, or set several side by side",
+        "heapsnoop compare before.hsnp after.hsnp                 the sites that changed by more than noise\n"
+        "heapsnoop compare before.hsnp after.hsnp -o diff.html    the same, with a differential flame graph\n"
+        "heapsnoop compare g1.hsnp parallel.hsnp zgc.hsnp         one program under different GC flags");
+    command.rest("FILE", set.recordings, "Two or more recordings; of two, the earlier first");
+    command.choice("--per", render::kPers, set.per,
+                   "Compare allocation as rates or totals (default: run if both JVMs exited with 0, else second)");
+    set.chosen.add_to(command);
+    command.option(
+        "--top", "N", [&set](const std::string& text) { set.top = parse_row_limit(text); },
+        "Keep the N largest changes, or all with 0 (default: 10 in text, otherwise all)");
+    command.choice("--format", kComparisonFormats, set.format, "Default: text, or what the extension of -o implies");
+    command.option(
+        "-o,--output", "FILE", [&set](const std::string& path) { set.output = path; }, "Write to this file");
+    command.flag("--force", set.force, "Overwrite that file if it exists");
+    command.action([options] { return compare(*options); });
+}
+
+}  // namespace heapsnoop::cli

@@ -1,0 +1,75 @@
+#include "cli/options/capture_options.h"
+
+#include <array>
+#include <bit>
+
+#include "util/error.h"
+#include "util/units.h"
+
+namespace heapsnoop::cli {
+namespace {
+
+constexpr std::array<std::pair<const char*, hs_stack_mode>, 3> kStackModes{
+    {{"auto", HS_STACKS_AUTO}, {"jvmti", HS_STACKS_JVMTI}, {"verify", HS_STACKS_VERIFY}}};
+
+uint32_t parse_count_within(const std::string& text, uint32_t least, uint32_t most) {
+    const uint64_t count = parse_count(text);
+    if (count < least || count > most) {
+        throw UsageError("{} is out of range; give a number from {} to {}", text, least, most);
+    }
+    return static_cast<uint32_t>(count);
+}
+
+}  // namespace
+
+uint64_t parse_bytes_within(const std::string& text, uint64_t least, uint64_t most) {
+    const uint64_t bytes = parse_bytes(text);
+    if (bytes < least || bytes > most) {
+        throw UsageError("{} is out of range; give a size from {} to {}", text, format_bytes(least),
+                         format_bytes(most));
+    }
+    return bytes;
+}
+
+void CaptureOptions::add_to(Command& command) {
+    command.option(
+        "-d,--duration", "TIME", [this](const std::string& text) { duration = parse_duration(text); },
+        "Stop after this long, such as 30s or 5m (default: at Ctrl-C or the JVM's end)");
+    command.option(
+        "-i,--interval", "SIZE",
+        [this](const std::string& text) {
+            session.interval_bytes = std::max<uint64_t>(parse_bytes_within(text, 0, 1 << 30), HS_EVERY_OBJECT);
+        },
+        "Take one sample per this many allocated bytes (default: 512k). 0 takes every object, and first forces a GC");
+    command.option(
+        "--rate", "N",
+        [this](const std::string& text) { session.samples_per_second = parse_count_within(text, 1, 100'000); },
+        "Steer the interval to hold about this many samples a second");
+    command.flag("--native", session.native_frames, "Show the frames of JNI libraries among the Java frames");
+    command.flag("--live", live,
+                 "Follow objects to their death even on generational ZGC, where that keeps garbage alive");
+    command.flag("--no-live", no_live, "Count allocations only");
+    command.choice("--stacks", kStackModes, session.stacks,
+                   "Who takes stacks: eBPF where it can, always JVMTI, or both to compare them");
+    command.option(
+        "--max-watched", "N",
+        [this](const std::string& text) { session.max_watched = parse_count_within(text, 128, HS_MAX_WATCHED); },
+        "Follow at most this many objects at a time; more are thinned (default: 65536)");
+    command.option(
+        "--ring", "SIZE",
+        [this](const std::string& text) { ring_bytes = std::bit_ceil(parse_bytes_within(text, 64 << 10, 1 << 30)); },
+        "The buffer between the kernel and heapsnoop (default: 2m)");
+}
+
+capture::Options CaptureOptions::checked() const {
+    if (live && no_live) throw UsageError("--live and --no-live contradict each other; give one of them");
+    if (session.samples_per_second != 0 && session.interval_bytes == HS_EVERY_OBJECT) {
+        throw UsageError("--rate skips objects and -i 0 takes them all; give one of them");
+    }
+    capture::Options options = session;
+    if (live) options.live = capture::LiveTracking::kOn;
+    if (no_live) options.live = capture::LiveTracking::kOff;
+    return options;
+}
+
+}  // namespace heapsnoop::cli

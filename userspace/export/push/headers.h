@@ -1,0 +1,10 @@
+#pragma once
+
+#include "export/config.h"
+
+namespace heapsnoop::fleet {
+
+/// The header lines that the settings ask for, with the secrets as they are now. Throws if one cannot be read.
+std::string receiver_headers(const ReceiverConfig& receiver);
+
+}  // namespace heapsnoop::fleet

@@ -1,0 +1,26 @@
+// What differs between the receivers.
+#pragma once
+
+#include "export/push/thinning.h"
+
+namespace heapsnoop::fleet {
+
+struct Protocol {
+    std::string_view name;
+    std::string_view path;
+    std::string_view headers;  // whole lines
+    ProfileLimits limits;
+    std::chrono::nanoseconds max_age;  // beyond which the receiver refuses a profile
+    uint32_t max_tries;
+
+    /// The body of a request. The rows are of the digest's excerpt.
+    std::string (*encode)(const Digest& digest, std::span<const render::PprofRow> rows);
+    bool (*may_retry)(unsigned status);
+    /// Whether the body of a successful answer says that a part was refused.
+    bool (*is_partly_refused)(const std::string& body);
+};
+
+extern const Protocol kPyroscope;
+extern const Protocol kOtlp;
+
+}  // namespace heapsnoop::fleet

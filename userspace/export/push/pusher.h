@@ -1,0 +1,79 @@
+#pragma once
+
+#include <deque>
+#include <set>
+
+#include "export/config.h"
+#include "export/push/protocol.h"
+#include "http/client.h"
+
+namespace heapsnoop::fleet {
+
+struct PushCounts {
+    std::string_view receiver;
+    // What became of each profile.
+    uint64_t sent = 0, rejected = 0, abandoned = 0, expired = 0, overflowed = 0;
+    uint64_t thinned = 0;
+    uint64_t failed_requests = 0;
+    uint64_t queued_bytes = 0;
+};
+
+/// Sends profiles to one receiver, in order for each JVM, and one at a time unless the receiver is taking them. It
+/// belongs to the loop's thread, and must live until the loop has stopped.
+class Pusher {
+public:
+    struct Destination {
+        /// On any thread. The settings must have no mistake.
+        Destination(http::Loop& loop, const Protocol& protocol, const ReceiverConfig& config);
+
+        ReceiverConfig config;
+        http::Url url;
+        std::vector<http::Client> idle_clients;
+    };
+
+    /// `on_idle` is called whenever the queue has become empty.
+    Pusher(http::Loop& loop, const Protocol& protocol, std::function<void()> on_idle);
+
+    /// Null turns it off, and empties the queue.
+    void aim(std::shared_ptr<Destination> destination);
+    void push(const Digest& digest);
+    /// Ends a pause between tries, unless the receiver asked for it.
+    void hurry();
+
+    bool is_on() const { return destination_ != nullptr; }
+    bool is_idle() const { return queue_.empty() && sending_.empty(); }
+    const PushCounts& counts() const { return counts_; }
+
+private:
+    enum class State : uint8_t { kReady, kBackingOff, kAskedToWait };
+
+    struct Parcel {
+        std::string body;
+        WallTime time;
+        uint64_t trace_id;
+        uint32_t tries = 0;
+    };
+
+    void trim();
+    void send();
+    void send_first();
+    void settle(Parcel parcel, const http::Answer& answer);
+    void pause(const std::string& retry_after);
+    void report(const std::string& trouble);
+
+    http::Loop& loop_;
+    const Protocol& protocol_;
+    std::function<void()> on_idle_;
+    std::shared_ptr<Destination> destination_;
+    std::deque<Parcel> queue_;    // without those that are being sent
+    std::set<uint64_t> sending_;  // their traces
+    bool last_was_taken_ = false;
+    State state_ = State::kReady;
+    uint64_t pauses_ = 0;
+    uint32_t failures_in_a_row_ = 0;
+    std::string trouble_;  // that was reported last
+    PushCounts counts_;
+    std::mt19937_64 random_{std::random_device()()};
+};
+
+}  // namespace heapsnoop::fleet

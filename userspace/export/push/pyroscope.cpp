@@ -1,0 +1,61 @@
+// Pyroscope's push.v1.PusherService, as a unary call of the Connect protocol.
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <protozero/pbf_writer.hpp>
+
+#include "export/cumulative.h"
+#include "export/push/protocol.h"
+
+namespace heapsnoop::fleet {
+namespace {
+
+std::string random_uuid() {
+    return fmt::format("{:08x}-{:04x}-4{:03x}-8{:03x}-{:04x}{:08x}", arc4random(), arc4random() >> 16,
+                       arc4random() >> 20, arc4random() >> 20, arc4random() >> 16, arc4random());
+}
+
+std::string push_request(const Digest& digest, std::span<const render::PprofRow> rows) {
+    enum : protozero::pbf_tag_type { kSeries = 1, kLabel = 1, kSample = 2, kName = 1, kValue = 2, kPprof = 1, kId = 2 };
+    using Types = render::PprofHeader::Types;
+    const Excerpt& excerpt = *digest.excerpt;
+    const render::PprofHeader header{.types = digest.tracks_live() ? Types::kAll : Types::kAllocated,
+                                     .program = digest.start.main,
+                                     .interval_bytes = digest.start.interval_bytes,
+                                     .start_unix_ns = unix_ns(excerpt.start),
+                                     .duration_ns = unix_ns(digest.end) - unix_ns(excerpt.start)};
+    auto labels = label_pairs(digest.labels);
+    // Without __delta__, the server would subtract each profile's allocations from the next one's.
+    labels.insert(labels.begin(), {{"__delta__", "false"}, {"__name__", "memory"}});
+
+    std::string body;
+    {
+        protozero::pbf_writer request(body);
+        protozero::pbf_writer series(request, kSeries);
+        for (const auto& [name, value] : labels) {
+            protozero::pbf_writer label(series, kLabel);
+            label.add_string(kName, name.data(), name.size());
+            label.add_string(kValue, value);
+        }
+        protozero::pbf_writer sample(series, kSample);
+        sample.add_bytes(kPprof, pprof_bytes(header, rows, excerpt.names));
+        sample.add_string(kId, random_uuid());
+    }
+    return body;
+}
+
+}  // namespace
+
+const Protocol kPyroscope{
+    .name = "pyroscope",
+    .path = "/push.v1.PusherService/Push",
+    .headers = "Content-Type: application/proto\r\nConnect-Protocol-Version: 1\r\n",
+    .limits = {.rows = 16'000, .bytes = 1'900'000},  // its default burst is 2 MB
+    .max_age = std::chrono::minutes(55),
+    .max_tries = 10,
+    .encode = push_request,
+    .may_retry = [](unsigned status) { return status == 408 || status == 429 || status >= 500; },
+    .is_partly_refused = [](const std::string&) { return false; },
+};
+
+}  // namespace heapsnoop::fleet

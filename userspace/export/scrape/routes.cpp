@@ -1,0 +1,187 @@
+#include "export/scrape/routes.h"
+
+#include <algorithm>
+
+#include "export/scrape/metrics.h"
+#include "export/texts.h"
+#include "render/json/json_parts.h"
+#include "render/labels.h"
+#include "util/error.h"
+#include "util/numbers.h"
+#include "util/text.h"
+#include "util/units.h"
+
+namespace heapsnoop::fleet {
+namespace {
+
+using render::json_list;
+using render::json_object;
+
+constexpr size_t kMaxWaiting = 128;
+constexpr uint32_t kMaxSeconds = 300;
+
+constexpr std::string_view kIndex = R"(/healthz                      whether the daemon's loop runs, and it can record
+/metrics                      for Prometheus
+/jvms                         every JVM, and why any is not traced
+/jvms/PID/debug/pprof/heap    a profile for pprof; also allocs, and ?seconds=N
+/targets                      the profiles, for HTTP service discovery
+)";
+
+http::Response plain(unsigned status, std::string_view text) {
+    return {status, "text/plain; charset=utf-8", std::string(text)};
+}
+
+std::string json_text(std::string_view text) { return quoted_text(bounded_text(text, 4096)); }
+
+std::string parameter(std::string_view query, std::string_view name) {
+    const std::string all = fmt::format("&{}&", query), key = fmt::format("&{}=", name);
+    const size_t at = all.find(key);
+    return at == std::string::npos ? "" : all.substr(at + key.size(), all.find('&', at + 1) - at - key.size());
+}
+
+/// With one more member, which is JSON already.
+std::string labels_json(const Labels& labels, const std::string& first_member = "") {
+    std::vector<std::string> members;
+    if (!first_member.empty()) members.push_back(first_member);
+    for (const auto& [name, value] : label_pairs(labels)) members.push_back(json_text(name) + ":" + json_text(value));
+    return "{" + join(members, ",") + "}";
+}
+
+}  // namespace
+
+Routes::Routes(http::Loop& loop, Notices& notices, std::vector<const Pusher*> pushers)
+    : loop_(loop), notices_(notices), pushers_(std::move(pushers)) {}
+
+/// An equal share, unless earlier traces have filled more than theirs.
+size_t Routes::allowance_bytes(const ScrapedJvm& jvm) const {
+    constexpr size_t kSharedBytes = 32 << 20, kLeastBytes = 256 << 10, kMostBytes = 8 << 20;
+    size_t left_bytes = kSharedBytes;
+    for (const auto& [id, other] : traces_) left_bytes -= &other == &jvm ? 0 : std::min(left_bytes, other.size_bytes());
+    return std::clamp(std::min(left_bytes, kSharedBytes / traces_.size()), kLeastBytes, kMostBytes);
+}
+
+void Routes::update(Digest digest) {
+    const uint64_t id = digest.trace_id;
+    const uint32_t pid = digest.labels.pid;
+    const bool is_last = digest.is_last;
+    std::unique_lock lock(notices_.mutex);
+    const bool is_wanted = notices_.stacks_wanted_until[id] > Notices::Clock::now();
+    if (is_last) notices_.stacks_wanted_until.erase(id);
+    lock.unlock();
+
+    const auto [trace, is_new] = traces_.try_emplace(id);
+    if (is_new) newest_traces_[pid] = id;
+    trace->second.update(std::move(digest), is_wanted, allowance_bytes(trace->second));
+    if (!is_last) return;
+    traces_.erase(trace);
+    std::erase_if(newest_traces_, [id](const auto& entry) { return entry.second == id; });
+}
+
+void Routes::handle(const http::Request& request, const http::Reply& reply) {
+    const std::string_view target = request.target;
+    const std::string_view path = target.substr(0, target.find('?'));
+    const std::string_view query = target.substr(std::min(path.size() + 1, target.size()));
+    if (path == "/") return reply(plain(200, kIndex));
+    if (path == "/healthz") return reply(health());
+    if (path == "/metrics") return reply(metrics());
+    if (path == "/jvms") return reply(jvms());
+    if (path == "/targets") return reply(targets(request.host));
+
+    constexpr std::string_view kJvms = "/jvms/", kPprof = "/debug/pprof/";
+    const size_t at = path.find(kPprof);
+    const bool has_pid = at != std::string_view::npos && at > kJvms.size() && path.starts_with(kJvms);
+    if (at != 0 && !has_pid) return reply(plain(404, kIndex));
+    const std::string pid =
+        has_pid ? std::string(path.substr(kJvms.size(), at - kJvms.size())) : parameter(query, "pid");
+    profile(path.substr(at + kPprof.size()), pid, parameter(query, "seconds"), reply);
+}
+
+void Routes::profile(std::string_view name, std::string_view pid, std::string_view seconds, const http::Reply& reply) {
+    if (name != "heap" && name != "allocs") return reply(plain(404, "The only profiles are heap and allocs.\n"));
+    const auto found = newest_traces_.find(whole_number<uint32_t>(pid).value_or(0));
+    if (found == newest_traces_.end()) return reply(plain(404, "No such JVM has ended a window; see /jvms.\n"));
+    const std::chrono::seconds span(whole_number<uint32_t>(seconds).value_or(0));
+    if (!seconds.empty() && (span.count() == 0 || span.count() > kMaxSeconds)) {
+        return reply(plain(400, fmt::format("Give seconds as a whole number from 1 to {}.\n", kMaxSeconds)));
+    }
+    size_t waiting_count = 0;
+    for (const auto& [id, trace] : traces_) waiting_count += trace.waiting_count();
+    // Requests for a span can hold their places for minutes, and leave as many again for the others.
+    if (waiting_count >= (span.count() != 0 ? kMaxWaiting : 2 * kMaxWaiting))
+        return reply(plain(503, "Too many requests are waiting; try later.\n"));
+
+    const uint64_t id = found->second;
+    {
+        const std::lock_guard lock(notices_.mutex);
+        notices_.stacks_wanted_until[id] = Notices::Clock::now() + Notices::kDemandLasts;
+    }
+    traces_.at(id).ask({name == "allocs" ? "alloc_space" : "", span, reply});
+    if (span.count() == 0) return;
+    loop_.post_after(span, [this, id] {
+        if (const auto trace = traces_.find(id); trace != traces_.end()) trace->second.answer_due();
+    });
+}
+
+http::Response Routes::metrics() {
+    DaemonFigures figures{.started = started_};
+    for (const auto& [pid, id] : newest_traces_) figures.jvms.push_back(&traces_.at(id).latest());
+    for (const Pusher* pusher : pushers_) {
+        if (pusher->is_on()) figures.pushes.push_back(pusher->counts());
+    }
+    {
+        const std::lock_guard lock(notices_.mutex);
+        notices_.metrics_wanted_until = Notices::Clock::now() + Notices::kDemandLasts;
+        figures.untraced = notices_.untraced;
+        figures.storage = notices_.storage;
+        figures.skipped_windows = notices_.skipped_windows;
+        figures.heartbeat_age = Notices::Clock::now() - notices_.heartbeat;
+    }
+    return {200, "text/plain; version=0.0.4; charset=utf-8", metrics_text(figures)};
+}
+
+http::Response Routes::health() const {
+    const std::lock_guard lock(notices_.mutex);
+    const auto age = Notices::Clock::now() - notices_.heartbeat;
+    if (age > kStalledAfter) {
+        return plain(503,
+                     fmt::format("The daemon's loop has been stalled for {}; restart it.\n", format_duration(age)));
+    }
+    // Not 503: a liveness probe would restart the daemon, which makes no room and interrupts the exports.
+    const Storage& storage = notices_.storage;
+    if (storage.unrecorded_jvms == 0 && !storage.is_disk_short) return plain(200, "ok\n");
+    return plain(200,
+                 fmt::format("degraded: the disk has {} free, and {} cannot be recorded; see the daemon's log.\n",
+                             format_bytes(storage.disk_free_bytes), render::plural(storage.unrecorded_jvms, "JVM")));
+}
+
+http::Response Routes::jvms() const {
+    const std::string traced = json_list(newest_traces_, [this](const auto& entry) {
+        const Digest& jvm = traces_.at(entry.second).latest();
+        return json_object({{"pid", std::to_string(entry.first)},
+                            {"main", json_text(jvm.start.main)},
+                            {"labels", labels_json(jvm.labels)},
+                            {"traced_since_unix_ms", std::to_string(unix_ns(jvm.traced_since) / 1'000'000)},
+                            {"profile", json_text(fmt::format("/jvms/{}/debug/pprof/heap", entry.first))}});
+    });
+    const std::lock_guard lock(notices_.mutex);
+    const std::string untraced = json_list(notices_.untraced, [](const Untraced& jvm) {
+        return json_object({{"pid", std::to_string(jvm.pid)},
+                            {"main", json_text(jvm.main)},
+                            {"kind", json_text(jvm.kind)},
+                            {"reason", json_text(jvm.reason)}});
+    });
+    return {200, "application/json", json_object({{"traced", traced}, {"untraced", untraced}}) + "\n"};
+}
+
+/// Parca chooses the path itself, whatever the target says, so the JVM goes into a parameter.
+http::Response Routes::targets(const std::string& host) const {
+    if (!http::Address::parse(host, 80)) return plain(400, "Send a Host header with this server's address.\n");
+    const std::string list = json_list(newest_traces_, [&](const auto& entry) {
+        const std::string pid = fmt::format(R"("__param_pid":"{}")", entry.first);
+        return json_object({{"targets", "[" + json_text(host) + "]"},
+                            {"labels", labels_json(traces_.at(entry.second).latest().labels, pid)}});
+    });
+    return {200, "application/json", list + "\n"};
+}
+
+}  // namespace heapsnoop::fleet

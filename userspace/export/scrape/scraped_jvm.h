@@ -1,0 +1,46 @@
+#pragma once
+
+#include <list>
+
+#include "export/cumulative.h"
+#include "http/server.h"
+
+namespace heapsnoop::fleet {
+
+/// One trace as the server knows it, with the requests for its profile that wait for a window.
+class ScrapedJvm {
+public:
+    struct Query {
+        std::string default_type;
+        std::chrono::seconds span{0};  // 0 asks for all allocations, and what is live
+        http::Reply reply;
+    };
+
+    /// Its stacks are kept only if `is_wanted`. A last window answers every query.
+    void update(Digest digest, bool is_wanted, size_t limit_bytes);
+    /// Call `answer_due` when the query's span has passed.
+    void ask(Query query);
+    void answer_due();
+
+    const Digest& latest() const { return latest_; }
+    size_t size_bytes() const { return cumulative_.size_bytes(); }
+    size_t waiting_count() const { return waiting_.size(); }
+
+private:
+    struct Waiting {
+        Query query;
+        // Set once there is a reading to subtract.
+        std::optional<Cumulative::Reading> earlier;
+        WallTime since;
+        std::chrono::steady_clock::time_point due;
+    };
+
+    bool try_to_answer(Waiting& waiting);
+
+    Digest latest_;
+    Cumulative cumulative_;
+    std::list<Waiting> waiting_;
+    std::map<std::string, std::string> encoded_;  // of the latest window, by default type
+};
+
+}  // namespace heapsnoop::fleet

@@ -1,0 +1,43 @@
+#include "util/signals/signal_watchdog.h"
+
+#include <sys/eventfd.h>
+
+#include "util/error.h"
+#include "util/text.h"
+#include "util/wait.h"
+
+namespace heapsnoop {
+namespace {
+
+/// `timeout` and `sudo` can deliver one signal twice: to the process, and to its group.
+constexpr std::chrono::milliseconds kEchoPeriod{50};
+constexpr std::chrono::milliseconds kGracePeriod{500};
+
+void watch_for_signal(const StopSignals& signals, bool after_signal, int over_fd,
+                      const std::function<void()>& on_abort) {
+    if (wait_readable({over_fd}, Clock::now() + kEchoPeriod)) return;
+    while (after_signal && signals.take()) {
+    }
+    while (!wait_readable({over_fd, signals.fd()}, Clock::time_point::max())) {
+    }
+    if (wait_readable({over_fd}, Clock::now() + kGracePeriod)) return;
+    try {
+        if (on_abort) on_abort();
+    } catch (const std::exception& error) {
+        fmt::print(stderr, "heapsnoop: {}\n", printable(error.what()));
+    }
+    std::fputs("heapsnoop: gave up waiting for the JVM\n", stderr);
+    _exit(128 + signals.take().value_or(StopSignals::Received{SIGINT}).number);
+}
+
+}  // namespace
+
+SignalWatchdog::SignalWatchdog(const StopSignals& signals, bool after_signal, std::function<void()> on_abort)
+    : over_(eventfd(0, EFD_CLOEXEC)) {
+    if (!over_) throw Error("cannot wait for signals ({}); raise the limit on open files", errno_text());
+    watcher_ = std::jthread(watch_for_signal, std::cref(signals), after_signal, over_.get(), std::move(on_abort));
+}
+
+SignalWatchdog::~SignalWatchdog() { eventfd_write(over_.get(), 1); }
+
+}  // namespace heapsnoop
