@@ -1,5 +1,6 @@
 # The layers, lowest first. Each can include only the layers that it links, and those below them.
 heapsnoop_layer(util utf8proc)
+set_source_files_properties(util/fmt_library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(util_layer PUBLIC HEAPSNOOP_VERSION="${PROJECT_VERSION}")
 
 add_library(events_layer INTERFACE)

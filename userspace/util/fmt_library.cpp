@@ -1,12 +1,11 @@
-// Debian ships no static libfmt, and its header-only mode would compile all of this again in every file.
-#include <fmt/format-inl.h>
+// Debian ships no static libfmt, and in header-only mode every file would compile all of fmt again. So only this file
+// uses that mode. The others include <fmt/core.h>, which declares the functions below, and link to the copies here.
+#define FMT_HEADER_ONLY
+#include <fmt/format.h>
 
-namespace fmt::detail {
+namespace heapsnoop {
 
-template dragonbox::decimal_fp<float> dragonbox::to_decimal(float) noexcept;
-template dragonbox::decimal_fp<double> dragonbox::to_decimal(double) noexcept;
-template thousands_sep_result<char> thousands_sep_impl(locale_ref);
-template char decimal_point_impl(locale_ref);
-template void vformat_to(buffer<char>&, string_view, basic_format_args<format_context>, locale_ref);
+[[gnu::used]] static std::string (*const kFormat)(fmt::string_view, fmt::format_args) = fmt::vformat;
+[[gnu::used]] static void (*const kPrint)(std::FILE*, fmt::string_view, fmt::format_args) = fmt::vprint;
 
-}  // namespace fmt::detail
+}  // namespace heapsnoop

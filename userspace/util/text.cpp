@@ -1,43 +1,26 @@
 #include "util/text.h"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
-#include <boost/locale/utf.hpp>
 
 namespace heapsnoop {
 namespace {
 
-namespace utf = boost::locale::utf;
-
-struct Character {
-    std::string_view bytes;  // one byte if it is not valid
-    utf::code_point code = 0;
-    bool valid = false;
-};
-
-Character take_character(std::string_view& text) {
-    const char* next = text.data();
-    const utf::code_point code = utf::utf_traits<char>::decode(next, text.data() + text.size());
-    const bool valid = code != utf::illegal && code != utf::incomplete;
-    const Character character{text.substr(0, valid ? next - text.data() : 1), code, valid};
-    text.remove_prefix(character.bytes.size());
-    return character;
-}
-
 bool is_plain(char byte) { return byte >= ' ' && byte <= '~'; }
 
-bool is_unsafe(utf::code_point code) {
+bool is_unsafe(int32_t code) {
     // Controls, direction marks and overrides, zero-width spaces, line separators, annotations and tags. The joiners
     // U+200C and U+200D stay, because some scripts are spelled with them.
-    constexpr std::pair<utf::code_point, utf::code_point> kRanges[] = {
+    constexpr std::pair<int32_t, int32_t> kRanges[] = {
         {0, 0x1f},        {0x7f, 0x9f},     {0x61c, 0x61c},   {0x200b, 0x200b}, {0x200e, 0x200f},
         {0x2028, 0x202e}, {0x2060, 0x206f}, {0xfeff, 0xfeff}, {0xfff9, 0xfffb}, {0xe0000, 0xe007f}};
     if (code >= ' ' && code <= '~') return false;
     return std::ranges::any_of(kRanges, [code](auto range) { return code >= range.first && code <= range.second; });
 }
 
-std::string escape(utf::code_point code) {
+std::string escape(int32_t code) {
     if (code == '\n') return "\\n";
     if (code == '\r') return "\\r";
     if (code == '\t') return "\\t";
@@ -46,6 +29,22 @@ std::string escape(utf::code_point code) {
 }
 
 }  // namespace
+
+Character take_character(std::string_view& text) {
+    int32_t code = 0;
+    const auto length = utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &code);
+    const Character character{text.substr(0, length > 0 ? length : 1), code, length > 0};
+    text.remove_prefix(character.bytes.size());
+    return character;
+}
+
+std::string_view first_bytes(std::string_view text, size_t max_bytes) {
+    if (text.size() <= max_bytes) return text;
+    for (std::string_view rest = text;;) {
+        const std::string_view before = text.substr(0, text.size() - rest.size());
+        if (before.size() + take_character(rest).bytes.size() > max_bytes) return before;
+    }
+}
 
 std::string printable(std::string_view text) {
     if (std::ranges::all_of(text, is_plain)) return std::string(text);
@@ -65,6 +64,7 @@ std::string printable(std::string_view text) {
 }
 
 std::string valid_utf8(std::string_view text) {
+    if (std::ranges::all_of(text, is_plain)) return std::string(text);
     std::string result;
     result.reserve(text.size());
     while (!text.empty()) {

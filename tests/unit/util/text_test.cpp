@@ -19,6 +19,14 @@ TEST(Printable, ShowsBytesThatAreNotUtf8) {
     EXPECT_EQ(printable("\x9b|\xc0\x80|\xed\xa0\x80|\xe2\x82"), R"(\x9b|\xc0\x80|\xed\xa0\x80|\xe2\x82)");
 }
 
+TEST(FirstBytes, SplitsNoCharacter) {
+    EXPECT_EQ(first_bytes("a线程", 7), "a线程");
+    EXPECT_EQ(first_bytes("a线程", 6), "a线");
+    EXPECT_EQ(first_bytes("a线程", 4), "a线");
+    EXPECT_EQ(first_bytes("线", 2), "");
+    EXPECT_EQ(first_bytes("\x80\x80\x80", 2), "\x80\x80");
+}
+
 TEST(ValidUtf8, ReplacesOnlyBadBytes) { EXPECT_EQ(valid_utf8("\n线\xe2(\xff"), "\n线\ufffd(\ufffd"); }
 
 }  // namespace

@@ -4,16 +4,15 @@
 
 #include <algorithm>
 
+#include "util/text.h"
+
 namespace heapsnoop {
 namespace {
 
 /// Removes the first character, and gives its width.
 size_t take_columns(std::string_view& text) {
-    utf8proc_int32_t code = 0;
-    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                                         static_cast<utf8proc_ssize_t>(text.size()), &code);
-    text.remove_prefix(length > 0 ? length : 1);
-    return length > 0 ? utf8proc_charwidth(code) : 1;
+    const Character character = take_character(text);
+    return character.valid ? utf8proc_charwidth(character.code) : 1;
 }
 
 }  // namespace
