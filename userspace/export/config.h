@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
 /// Names where a secret is, and never holds it. At most one of the two is set.
 struct SecretSource {
@@ -44,14 +44,4 @@ struct ExportConfig {
     bool operator==(const ExportConfig&) const = default;
 };
 
-/// What is wrong with a setting, so that the reader of a file can add the line.
-struct SettingMistake {
-    std::string key;      // as in the file, within its table, such as "token_file"
-    std::string problem;  // a sentence, which repeats no secret
-};
-
-/// These open no connection. The first reads the secrets and the CA file that the settings name.
-std::optional<SettingMistake> find_mistake(const ReceiverConfig& receiver);
-std::optional<SettingMistake> find_listen_mistake(const std::string& listen);
-
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

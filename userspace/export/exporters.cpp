@@ -5,17 +5,18 @@
 #include <utility>
 
 #include "export/scrape/routes.h"
+#include "export/validate_config.h"
 #include "util/error.h"
 #include "util/log.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 namespace {
 
-/// Excerpts that wait for the loop's thread. Beyond it, a window's allocations are left for the next window.
+/// Profiles that wait for the loop's thread. Beyond it, a window's allocations are left for the next window.
 constexpr size_t kMaxBacklog = 128;
 
-void throw_if(const std::optional<SettingMistake>& mistake, std::string_view table) {
-    if (mistake) throw Error("{}{}: {}", table, mistake->key, mistake->problem);
+void throw_if(const std::optional<SettingError>& error, std::string_view table) {
+    if (error) throw Error("{}{}: {}", table, error->key, error->problem);
 }
 
 }  // namespace
@@ -26,20 +27,20 @@ struct Exporters::Parts {
     std::shared_ptr<Pusher::Destination> destination(const Protocol& protocol,
                                                      const std::optional<ReceiverConfig>& receiver) {
         if (!receiver) return nullptr;
-        throw_if(find_mistake(*receiver), fmt::format("{}.", protocol.name));
+        throw_if(validate_receiver(*receiver), fmt::format("{}.", protocol.name));
         return std::make_shared<Pusher::Destination>(loop, protocol, *receiver);
     }
 
-    Digester::Needs needs_of(const Window& window) {
-        const std::lock_guard lock(notices.mutex);
-        const auto now = Notices::Clock::now();
-        const auto wanted = notices.stacks_wanted_until.find(window.trace_id);
-        const bool is_scraped = wanted != notices.stacks_wanted_until.end() && wanted->second > now;
-        Digester::Needs needs{is_scraped || config.pyroscope || config.otlp, config.top_sites,
-                              notices.metrics_wanted_until > now && !window.is_last};
-        if (needs.excerpt && backlog >= kMaxBacklog) {
-            needs.excerpt = false;
-            ++notices.skipped_windows;
+    Summarizer::Needs needs_of(const Window& window) {
+        const std::lock_guard lock(shared.mutex);
+        const auto now = SharedState::Clock::now();
+        const auto wanted = shared.stacks_wanted_until.find(window.trace_id);
+        const bool is_scraped = wanted != shared.stacks_wanted_until.end() && wanted->second > now;
+        Summarizer::Needs needs{is_scraped || config.pyroscope || config.otlp, config.top_sites,
+                                shared.metrics_wanted_until > now && !window.is_last};
+        if (needs.profile && backlog >= kMaxBacklog) {
+            needs.profile = false;
+            ++shared.skipped_windows;
         }
         return needs;
     }
@@ -49,18 +50,18 @@ struct Exporters::Parts {
     }
 
     http::Loop loop{[](const char* what) { log_line("cannot export: {}", what); }};
-    Notices notices;
+    SharedState shared;
     std::atomic<size_t> backlog = 0;
 
     // Of the daemon's thread.
     ExportConfig config{.listen = ""};
     std::string address;
-    std::map<uint64_t, Digester> digesters;
+    std::map<uint64_t, Summarizer> summarizers;
 
     // Of the loop's thread.
     Pusher pyroscope{loop, kPyroscope, [this] { note_idle(); }};
     Pusher otlp{loop, kOtlp, [this] { note_idle(); }};
-    Routes routes{loop, notices, {&pyroscope, &otlp}};
+    Routes routes{loop, shared, {&pyroscope, &otlp}};
     std::shared_ptr<http::Server> server;
     std::shared_ptr<std::promise<void>> flushed;
 };
@@ -71,7 +72,7 @@ Exporters::~Exporters() = default;
 
 void Exporters::reconfigure(const ExportConfig& config) {
     Parts& parts = *parts_;
-    throw_if(find_listen_mistake(config.listen), "");
+    throw_if(validate_listen(config.listen), "");
     auto pyroscope = parts.destination(kPyroscope, config.pyroscope);
     auto otlp = parts.destination(kOtlp, config.otlp);
     if (config.listen != parts.config.listen) {
@@ -86,33 +87,34 @@ void Exporters::reconfigure(const ExportConfig& config) {
     }
     parts.config = config;
     parts.loop.post([&parts, pyroscope = std::move(pyroscope), otlp = std::move(otlp)] {
-        parts.pyroscope.aim(pyroscope);
-        parts.otlp.aim(otlp);
+        parts.pyroscope.set_destination(pyroscope);
+        parts.otlp.set_destination(otlp);
     });
 }
 
 void Exporters::publish(const Window& window) {
     Parts& parts = *parts_;
-    auto digest = std::make_shared<Digest>(parts.digesters[window.trace_id].digest(window, parts.needs_of(window)));
-    if (window.is_last) parts.digesters.erase(window.trace_id);
-    if (digest->excerpt) ++parts.backlog;
-    parts.loop.post([&parts, digest = std::move(digest)] {
-        if (digest->excerpt) --parts.backlog;
-        parts.pyroscope.push(*digest);
-        parts.otlp.push(*digest);
-        parts.routes.update(std::move(*digest));
+    auto summary =
+        std::make_shared<WindowSummary>(parts.summarizers[window.trace_id].summarize(window, parts.needs_of(window)));
+    if (window.is_last) parts.summarizers.erase(window.trace_id);
+    if (summary->profile) ++parts.backlog;
+    parts.loop.post([&parts, summary = std::move(summary)] {
+        if (summary->profile) --parts.backlog;
+        parts.pyroscope.push(*summary);
+        parts.otlp.push(*summary);
+        parts.routes.update(std::move(*summary));
     });
 }
 
 void Exporters::set_untraced(std::vector<Untraced> untraced) {
-    const std::lock_guard lock(parts_->notices.mutex);
-    parts_->notices.untraced = std::move(untraced);
-    parts_->notices.heartbeat = Notices::Clock::now();
+    const std::lock_guard lock(parts_->shared.mutex);
+    parts_->shared.untraced = std::move(untraced);
+    parts_->shared.heartbeat = SharedState::Clock::now();
 }
 
 void Exporters::set_storage(const Storage& storage) {
-    const std::lock_guard lock(parts_->notices.mutex);
-    parts_->notices.storage = storage;
+    const std::lock_guard lock(parts_->shared.mutex);
+    parts_->shared.storage = storage;
 }
 
 void Exporters::flush(std::chrono::steady_clock::time_point deadline) {
@@ -120,12 +122,12 @@ void Exporters::flush(std::chrono::steady_clock::time_point deadline) {
     const std::future<void> done = flushed->get_future();
     parts_->loop.post([&parts = *parts_, flushed] {
         parts.flushed = flushed;
-        parts.pyroscope.hurry();
-        parts.otlp.hurry();
+        parts.pyroscope.skip_backoff();
+        parts.otlp.skip_backoff();
     });
     done.wait_until(deadline);
 }
 
 std::string Exporters::address() const { return parts_->address; }
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

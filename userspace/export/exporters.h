@@ -9,7 +9,7 @@
 #include "export/config.h"
 #include "export/status.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
 /// Pushes profiles, and serves them with metrics and a health check. Call it from one thread. The network is left to
 /// threads of its own, which take no signals, so only `flush` ever waits for a peer.
@@ -36,4 +36,4 @@ private:
     std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

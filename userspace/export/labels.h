@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
 /// What tells one JVM from the others in a fleet. Valid UTF-8 from untrusted sources; empty where unknown.
 struct Labels {
@@ -11,4 +11,4 @@ struct Labels {
     uint32_t pid = 0;
 };
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

@@ -3,9 +3,9 @@
 #include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "export/texts.h"
+#include "export/escaping.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
 struct NamePool::Index {
     boost::unordered_flat_map<std::string, uint32_t> texts{{"", 0}};
@@ -100,4 +100,4 @@ events::StackId NamePool::Importer::stack(events::StackId id) {
     return copy;
 }
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

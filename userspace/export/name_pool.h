@@ -6,7 +6,7 @@
 #include "analysis/names.h"
 #include "analysis/rows/grouping.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
 /// Names in which equal definitions share an id, whichever stream they came from. Its texts are printable, and they
 /// and its stacks are short enough for any one stack to fit into a request.
@@ -63,4 +63,4 @@ private:
     size_t size_bytes_ = 0;
 };
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

@@ -7,7 +7,7 @@
 #include "util/error.h"
 #include "util/fd.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
 bool is_set(const SecretSource& source) { return !source.file.empty() || !source.variable.empty(); }
 
@@ -37,4 +37,4 @@ std::string read_secret(const SecretSource& source) {
     return secret;
 }
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

@@ -4,7 +4,7 @@
 
 #include "export/config.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
 bool is_set(const SecretSource& source);
 
@@ -14,4 +14,4 @@ bool is_one_line(std::string_view text);
 /// As it is now. The errors name neither the file nor the variable, in case the secret was written in their place.
 std::string read_secret(const SecretSource& source);
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

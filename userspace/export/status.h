@@ -8,7 +8,7 @@
 #include "analysis/profile.h"
 #include "export/labels.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
 /// A traced JVM at the end of an export window. The references hold only during the call that gets it.
 struct Window {
@@ -40,4 +40,4 @@ struct Storage {
     uint64_t unrecorded_jvms = 0;                          // traced, but their files cannot be written
 };
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

@@ -81,7 +81,7 @@ void Daemon::keep_time() {
     }
     traced_.remove_if([](const TracedJvm& jvm) { return jvm.ended(); });
     store_.enforce_quota();
-    Storage storage = store_.storage();
+    exporting::Storage storage = store_.storage();
     storage.unrecorded_jvms = std::ranges::count(traced_, false, &TracedJvm::has_file);
     exporters_.set_storage(storage);
     exporters_.set_untraced(scout_.untraced());

@@ -31,7 +31,7 @@ private:
     Configure configure_;
     Config config_;
     Store store_;
-    Exporters exporters_;
+    exporting::Exporters exporters_;
     capture::BpfPrograms programs_;
     JvmDiscovery scout_;
     std::list<TracedJvm> traced_;

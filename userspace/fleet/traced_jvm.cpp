@@ -35,7 +35,7 @@ capture::Options session_options(const Config& config) {
 }  // namespace
 
 TracedJvm::TracedJvm(Admitted admitted, const Config& config, capture::BpfPrograms& programs, Store& store,
-                     Exporters& exporters)
+                     exporting::Exporters& exporters)
     : admitted_(std::move(admitted)),
       store_(store),
       exporters_(exporters),

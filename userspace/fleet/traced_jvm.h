@@ -13,7 +13,7 @@ class TracedJvm {
 public:
     /// Sampling is on when this returns. The references must outlive it.
     TracedJvm(Admitted admitted, const Config& config, capture::BpfPrograms& programs, Store& store,
-              Exporters& exporters);
+              exporting::Exporters& exporters);
 
     const target::JvmProcessInfo& sighting() const { return admitted_.sighting; }
     std::vector<int> fds() const { return session_.fds(); }
@@ -38,7 +38,7 @@ private:
 
     Admitted admitted_;
     Store& store_;
-    Exporters& exporters_;
+    exporting::Exporters& exporters_;
     uint64_t trace_id_;
     uint64_t segment_number_ = 0;
     std::unique_ptr<Segment> segment_;

@@ -4,33 +4,33 @@
 #include <cstring>
 
 #include "../analysis/stream.h"
+#include "export/escaping.h"
 #include "export/exporters.h"
 #include "export/scrape/routes.h"
-#include "export/texts.h"
 #include "util/error.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 namespace {
 
 using namespace std::chrono_literals;
 using analysis::kMiB;
 using analysis::Stream;
 
-/// Feeds a digester with windows that follow one another.
+/// Feeds a summarizer with windows that follow one another.
 struct ExportedTrace {
-    Digest window(const Stream& stream, Digester::Needs needs = {.excerpt = true}, uint64_t segment = 0) {
+    WindowSummary window(const Stream& stream, Summarizer::Needs needs = {.profile = true}, uint64_t segment = 0) {
         now += 10s;
-        return digester.digest({1, labels, stream.profile, segment, {}, now - 10s, now, {}, false}, needs);
+        return summarizer.summarize({1, labels, stream.profile, segment, {}, now - 10s, now, {}, false}, needs);
     }
 
     Labels labels{.service = "shop", .pid = 7};
-    Digester digester;
+    Summarizer summarizer;
     WallTime now;
 };
 
-uint64_t allocated_in(std::span<const render::PprofRow> rows) {
+uint64_t allocated_in(std::span<const analysis::UsageRow> rows) {
     uint64_t bytes = 0;
-    for (const render::PprofRow& row : rows) bytes += row.allocated.bytes;
+    for (const analysis::UsageRow& row : rows) bytes += row.allocated.bytes;
     return bytes;
 }
 
@@ -41,43 +41,43 @@ uint32_t unzipped_size(const std::string& gzipped) {
     return size;
 }
 
-TEST(Digester, CountsEachAllocationOnceWhateverWasSkipped) {
+TEST(Summarizer, CountsEachAllocationOnceWhateverWasSkipped) {
     ExportedTrace trace;
     Stream first({analysis::By::kStack}), second({analysis::By::kStack});
     const auto stack = first.stack({"app.Main.run", "app.Cache.put"});
     first.samples(3, stack);
-    EXPECT_EQ(allocated_in(trace.window(first).excerpt->rows), 3 * kMiB);
+    EXPECT_EQ(allocated_in(trace.window(first).profile->rows), 3 * kMiB);
     first.samples(4, stack);
-    const Digest unwanted = trace.window(first, {});
-    EXPECT_FALSE(unwanted.excerpt || unwanted.sites);
+    const WindowSummary unwanted = trace.window(first, {});
+    EXPECT_FALSE(unwanted.profile || unwanted.sites);
     first.young_gc();
-    const Digest wanted = trace.window(first, {true, 1, true});
-    EXPECT_EQ(allocated_in(wanted.excerpt->rows), 4 * kMiB);
-    EXPECT_EQ(wanted.end - wanted.excerpt->start, 20s);
+    const WindowSummary wanted = trace.window(first, {true, 1, true});
+    EXPECT_EQ(allocated_in(wanted.profile->rows), 4 * kMiB);
+    EXPECT_EQ(wanted.end - wanted.profile->start, 20s);
     EXPECT_EQ(wanted.sites->live_bytes, 7 * kMiB);
     EXPECT_EQ(wanted.sites->by_live_bytes.at(0).site, "app.Cache.put(File.java:42)");
     EXPECT_DOUBLE_EQ(wanted.sites->by_bytes_per_second.at(0).value, 7.0 * kMiB / 30);
 
     second.samples(1, second.stack({"app.Other.run"}));
-    const Digest rotated = trace.window(second, {true}, 1);
-    EXPECT_EQ(allocated_in(rotated.excerpt->rows), kMiB);
+    const WindowSummary rotated = trace.window(second, {true}, 1);
+    EXPECT_EQ(allocated_in(rotated.profile->rows), kMiB);
     EXPECT_EQ(rotated.totals.allocated.bytes, 8 * kMiB);
 }
 
-TEST(Digester, KeepsTheLeafEndOfADeepStack) {
+TEST(Summarizer, KeepsTheLeafEndOfADeepStack) {
     Stream stream({analysis::By::kStack});
     std::vector<std::string> methods(3000, "app.Tree.walk");
     methods.emplace_back("app.Tree.leaf");
     stream.samples(1, stream.stack(methods));
-    const Excerpt excerpt = *ExportedTrace().window(stream).excerpt;
-    const analysis::Names& names = excerpt.names;
-    const auto frames = names.frames_of(excerpt.rows.at(0).key.place);
+    const WindowProfile profile = *ExportedTrace().window(stream).profile;
+    const analysis::Names& names = profile.names;
+    const auto frames = names.frames_of(profile.rows.at(0).key.place);
     EXPECT_EQ(frames.size(), NamePool::kMaxFrames);
     EXPECT_EQ(names.texts[names.frames[frames.front()].method], "[truncated]");
     EXPECT_EQ(names.texts[names.frames[frames.back()].method], "leaf");
 }
 
-TEST(ExportTexts, StayWholeCharactersOnOneLine) {
+TEST(Escaping, StayWholeCharactersOnOneLine) {
     EXPECT_EQ(bounded_text("a\u20ac\u20ac", 6), "a\u20ac");
     EXPECT_EQ(quoted_text(bounded_text("\"\n\xff", 100)), R"("\"\\n\\xff")");
 }
@@ -94,13 +94,13 @@ TEST(Cumulative, StaysBoundedAndLosesNothing) {
             stream.samples(1,
                            stream.stack({"app.Main.run", "app.Made" + std::to_string(segment * 49 + site) + ".run"}));
         }
-        const Digest digest = trace.window(stream, {segment % 10 != 5}, segment);
-        if (!digest.excerpt) continue;
-        cumulative.add(digest, kLimitBytes);
+        const WindowSummary summary = trace.window(stream, {segment % 10 != 5}, segment);
+        if (!summary.profile) continue;
+        cumulative.add(summary, kLimitBytes);
 
         const Cumulative::Reading reading = cumulative.read();
         uint64_t total_bytes = 0;
-        for (const auto& amount : reading) total_bytes += amount.bytes;
+        for (const auto& usage : reading) total_bytes += usage.bytes;
         EXPECT_EQ(total_bytes, (segment + 1) * 50 * kMiB);
         for (size_t row = 0; row < earlier.size(); ++row) EXPECT_GE(reading.at(row).bytes, earlier[row].bytes);
         earlier = reading;
@@ -117,10 +117,10 @@ TEST(Thinning, IsUnbiasedWhenTheSizeLimitFavoursShortNames) {
         const std::string name = std::string(site % 2 * 300, 'x') + std::to_string(site) + ".run";
         stream.samples(1 + site % 7 * (site % 7), stream.stack({name}));
     }
-    const Excerpt excerpt = *ExportedTrace().window(stream).excerpt;
-    const auto long_named_bytes = [&](std::vector<render::PprofRow> rows) {
-        std::erase_if(rows, [&](const render::PprofRow& row) {
-            const analysis::Names& names = excerpt.names;
+    const WindowProfile profile = *ExportedTrace().window(stream).profile;
+    const auto long_named_bytes = [&](std::vector<analysis::UsageRow> rows) {
+        std::erase_if(rows, [&](const analysis::UsageRow& row) {
+            const analysis::Names& names = profile.names;
             return names.texts[names.frames[names.stacks[row.key.place].frame].type].size() < 300;
         });
         return static_cast<double>(allocated_in(rows));
@@ -129,15 +129,15 @@ TEST(Thinning, IsUnbiasedWhenTheSizeLimitFavoursShortNames) {
     std::mt19937_64 random(1);
     double sum = 0, squares = 0;
     for (int run = 0; run < kRuns; ++run) {
-        const auto rows = thin(excerpt, {1000, 16'000}, random);
+        const auto rows = thin(profile, {1000, 16'000}, random);
         ASSERT_LT(rows.size(), 50);
-        const double error = long_named_bytes(rows) / long_named_bytes(excerpt.rows) - 1;
+        const double error = long_named_bytes(rows) / long_named_bytes(profile.rows) - 1;
         sum += error;
         squares += error * error;
     }
     EXPECT_LT(std::abs(sum), kSigmas * std::sqrt(squares));
     EXPECT_LT(std::sqrt(squares / kRuns), 0.5);
-    EXPECT_EQ(allocated_in(thin(excerpt, kPyroscope.limits, random)), allocated_in(excerpt.rows));
+    EXPECT_EQ(allocated_in(thin(profile, kPyroscope.limits, random)), allocated_in(profile.rows));
 }
 
 TEST(Thinning, MeetsEachReceiversLimits) {
@@ -146,22 +146,22 @@ TEST(Thinning, MeetsEachReceiversLimits) {
         stream.samples(1, stream.stack({std::string(150, 'p') + std::to_string(site) + ".C.run"}));
     }
     stream.young_gc();
-    const Digest digest = ExportedTrace().window(stream);
+    const WindowSummary summary = ExportedTrace().window(stream);
     std::mt19937_64 random(1);
-    EXPECT_EQ(thin(*digest.excerpt, {16'000, SIZE_MAX}, random).size(), 16'000);
-    const auto pprof = pprof_bytes({}, thin(*digest.excerpt, kPyroscope.limits, random), digest.excerpt->names);
+    EXPECT_EQ(thin(*summary.profile, {16'000, SIZE_MAX}, random).size(), 16'000);
+    const auto pprof = pprof_bytes({}, thin(*summary.profile, kPyroscope.limits, random), summary.profile->names);
     EXPECT_LE(unzipped_size(pprof), kPyroscope.limits.bytes);
     EXPECT_GE(unzipped_size(pprof), kPyroscope.limits.bytes / 2);
-    EXPECT_LE(unzipped_size(kOtlp.encode(digest, thin(*digest.excerpt, kOtlp.limits, random))), kOtlp.limits.bytes);
+    EXPECT_LE(unzipped_size(kOtlp.encode(summary, thin(*summary.profile, kOtlp.limits, random))), kOtlp.limits.bytes);
 }
 
 TEST(Routes, FailTheHealthCheckWithoutAHeartbeat) {
     http::Loop loop([](const char* what) { ADD_FAILURE() << what; });
-    Notices notices;
-    Routes routes(loop, notices, {});
+    SharedState shared;
+    Routes routes(loop, shared, {});
     std::vector<unsigned> statuses;
     for (const auto age : {0s, Routes::kStalledAfter + 1s}) {
-        notices.heartbeat = Notices::Clock::now() - age;
+        shared.heartbeat = SharedState::Clock::now() - age;
         routes.handle({"/healthz"}, [&](const http::Response& response) { statuses.push_back(response.status); });
     }
     EXPECT_EQ(statuses, (std::vector<unsigned>{200, 503}));
@@ -197,4 +197,4 @@ TEST(HttpAddress, ParsesOnlyWhatItCanUse) {
 }
 
 }  // namespace
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

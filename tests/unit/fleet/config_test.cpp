@@ -67,12 +67,12 @@ TEST(Config, EachKeyReachesItsSetting) {
         queue_size = "2m"
         queue_age = "2m"
         headers = { X-Team = "x" })");
-    const ReceiverConfig otlp{.url = "http://127.0.0.1:1",
-                              .tenant = "t",
-                              .headers = {{"X-Team", "x"}},
-                              .timeout = 3s,
-                              .queue_bytes = 2 << 20,
-                              .queue_age = 2min};
+    const exporting::ReceiverConfig otlp{.url = "http://127.0.0.1:1",
+                                         .tenant = "t",
+                                         .headers = {{"X-Team", "x"}},
+                                         .timeout = 3s,
+                                         .queue_bytes = 2 << 20,
+                                         .queue_age = 2min};
     const Config expected{
         "/d", 3 << 29, 1h,   65536,       2500ms,     0s, 65536,
         7,    1000,    true, {"a\\.jar"}, {"b", "c"}, {}, {.listen = "", .top_sites = 3, .otlp = otlp}};

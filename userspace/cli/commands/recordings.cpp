@@ -71,7 +71,7 @@ std::string as_json(const std::vector<StoreEntry>& entries, const std::string& d
     return render::json_list(entries, entry_json) + '\n';
 }
 
-std::string place_of(const fleet::Labels& labels) {
+std::string place_of(const exporting::Labels& labels) {
     if (!labels.pod.empty()) return labels.pod_namespace + (labels.pod_namespace.empty() ? "" : "/") + labels.pod;
     return labels.container.empty() ? "-" : labels.container.substr(0, 12);
 }

@@ -5,7 +5,7 @@
 
 #include "export/secrets.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 namespace {
 
 std::string base64(const std::string& bytes) {
@@ -31,4 +31,4 @@ std::string receiver_headers(const ReceiverConfig& receiver) {
     return lines;
 }
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

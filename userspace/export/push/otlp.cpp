@@ -9,7 +9,7 @@
 #include "render/labels.h"
 #include "render/pprof/gzip.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 namespace {
 
 using protozero::pbf_writer;
@@ -92,7 +92,7 @@ private:
     std::vector<int32_t> frame_locations_, class_locations_;
 };
 
-std::string otlp_resource(const Digest& digest) {
+std::string otlp_resource(const WindowSummary& summary) {
     std::string resource;
     pbf_writer writer(resource);
     const auto add = [&](const char* key, const auto& write_value) {
@@ -101,13 +101,14 @@ std::string otlp_resource(const Digest& digest) {
         pbf_writer value(attribute, AttributeFields::kValue);
         write_value(value);
     };
-    const Labels& labels = digest.labels;
-    const std::pair<const char*, const std::string&> texts[] = {{"service.name", labels.service},
-                                                                {"host.name", labels.host},
-                                                                {"container.id", labels.container},
-                                                                {"k8s.pod.name", labels.pod},
-                                                                {"k8s.namespace.name", labels.pod_namespace},
-                                                                {"process.runtime.version", digest.start.java_version}};
+    const Labels& labels = summary.labels;
+    const std::pair<const char*, const std::string&> texts[] = {
+        {"service.name", labels.service},
+        {"host.name", labels.host},
+        {"container.id", labels.container},
+        {"k8s.pod.name", labels.pod},
+        {"k8s.namespace.name", labels.pod_namespace},
+        {"process.runtime.version", summary.start.java_version}};
     for (const auto& text : texts) {
         if (text.second.empty()) continue;
         add(text.first, [&](pbf_writer& value) { value.add_string(AttributeFields::kString, text.second); });
@@ -119,24 +120,24 @@ std::string otlp_resource(const Digest& digest) {
 struct OtlpType {
     const char* name;
     const char* unit;
-    render::PprofAmount render::PprofRow::*amount;
-    uint64_t render::PprofAmount::*measure;
+    analysis::Usage analysis::UsageRow::*usage;
+    uint64_t analysis::Usage::*measure;
 };
 
 constexpr OtlpType kOtlpTypes[] = {
-    {"alloc_objects", "count", &render::PprofRow::allocated, &render::PprofAmount::objects},
-    {"alloc_space", "bytes", &render::PprofRow::allocated, &render::PprofAmount::bytes},
-    {"inuse_objects", "count", &render::PprofRow::in_use, &render::PprofAmount::objects},
-    {"inuse_space", "bytes", &render::PprofRow::in_use, &render::PprofAmount::bytes},
+    {"alloc_objects", "count", &analysis::UsageRow::allocated, &analysis::Usage::objects},
+    {"alloc_space", "bytes", &analysis::UsageRow::allocated, &analysis::Usage::bytes},
+    {"inuse_objects", "count", &analysis::UsageRow::in_use, &analysis::Usage::objects},
+    {"inuse_space", "bytes", &analysis::UsageRow::in_use, &analysis::Usage::bytes},
 };
 
 /// Empty if it would have no samples.
-std::string otlp_profile(const OtlpType& type, const Digest& digest, std::span<const render::PprofRow> rows,
+std::string otlp_profile(const OtlpType& type, const WindowSummary& summary, std::span<const analysis::UsageRow> rows,
                          const std::vector<int32_t>& stacks, OtlpDictionary& dictionary) {
     std::string bytes;
     pbf_writer profile(bytes);
     for (size_t index = 0; index < rows.size(); ++index) {
-        const std::array values{std::min<uint64_t>(rows[index].*type.amount.*type.measure, INT64_MAX)};
+        const std::array values{std::min<uint64_t>(rows[index].*type.usage.*type.measure, INT64_MAX)};
         if (values[0] == 0) continue;
         pbf_writer sample(profile, ProfileFields::kSample);
         sample.add_int32(SampleFields::kStack, stacks[index]);
@@ -151,22 +152,22 @@ std::string otlp_profile(const OtlpType& type, const Digest& digest, std::span<c
     };
     add_type(ProfileFields::kType, type.name, type.unit);
     add_type(ProfileFields::kPeriodType, "space", "bytes");
-    profile.add_uint64(ProfileFields::kPeriod, std::max<uint64_t>(digest.start.interval_bytes, 1));
+    profile.add_uint64(ProfileFields::kPeriod, std::max<uint64_t>(summary.start.interval_bytes, 1));
     // A snapshot has no duration, or Parca would take it for a difference.
-    const WallTime start = type.amount == &render::PprofRow::in_use ? digest.end : digest.excerpt->start;
+    const WallTime start = type.usage == &analysis::UsageRow::in_use ? summary.end : summary.profile->start;
     profile.add_fixed64(ProfileFields::kTime, unix_ns(start));
-    profile.add_uint64(ProfileFields::kDuration, unix_ns(digest.end) - unix_ns(start));
+    profile.add_uint64(ProfileFields::kDuration, unix_ns(summary.end) - unix_ns(start));
     std::array<char, 16> id{};
     arc4random_buf(id.data(), id.size());
     profile.add_bytes(ProfileFields::kId, id.data(), id.size());
     return bytes;
 }
 
-std::string export_request(const Digest& digest, std::span<const render::PprofRow> rows) {
-    OtlpDictionary dictionary(digest.excerpt->names);
+std::string export_request(const WindowSummary& summary, std::span<const analysis::UsageRow> rows) {
+    OtlpDictionary dictionary(summary.profile->names);
     std::vector<int32_t> stacks;
     stacks.reserve(rows.size());
-    for (const render::PprofRow& row : rows) stacks.push_back(dictionary.stack(row.key));
+    for (const analysis::UsageRow& row : rows) stacks.push_back(dictionary.stack(row.key));
 
     std::string scope, request;
     pbf_writer(scope).add_string(ScopeFields::kName, "heapsnoop");
@@ -174,11 +175,11 @@ std::string export_request(const Digest& digest, std::span<const render::PprofRo
     pbf_writer writer(request);
     {
         pbf_writer resource(writer, RequestFields::kResourceProfiles);
-        resource.add_message(ResourceFields::kResource, otlp_resource(digest));
+        resource.add_message(ResourceFields::kResource, otlp_resource(summary));
         pbf_writer profiles(resource, ResourceFields::kScopeProfiles);
         profiles.add_message(ScopeFields::kScope, scope);
         for (const OtlpType& type : kOtlpTypes) {
-            const std::string profile = otlp_profile(type, digest, rows, stacks, dictionary);
+            const std::string profile = otlp_profile(type, summary, rows, stacks, dictionary);
             if (!profile.empty()) profiles.add_message(ScopeFields::kProfile, profile);
         }
     }
@@ -216,4 +217,4 @@ const Protocol kOtlp{
     .is_partly_refused = has_rejected_profiles,
 };
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

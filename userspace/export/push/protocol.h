@@ -3,7 +3,7 @@
 
 #include "export/push/thinning.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
 struct Protocol {
     std::string_view name;
@@ -13,8 +13,8 @@ struct Protocol {
     std::chrono::nanoseconds max_age;  // beyond which the receiver refuses a profile
     uint32_t max_tries;
 
-    /// The body of a request. The rows are of the digest's excerpt.
-    std::string (*encode)(const Digest& digest, std::span<const render::PprofRow> rows);
+    /// The body of a request. The rows are of the summary's profile.
+    std::string (*encode)(const WindowSummary& summary, std::span<const analysis::UsageRow> rows);
     bool (*may_retry)(unsigned status);
     /// Whether the body of a successful answer says that a part was refused.
     bool (*is_partly_refused)(const std::string& body);
@@ -23,4 +23,4 @@ struct Protocol {
 extern const Protocol kPyroscope;
 extern const Protocol kOtlp;
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

@@ -6,7 +6,7 @@
 #include "export/push/headers.h"
 #include "util/log.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 namespace {
 
 using namespace std::chrono_literals;
@@ -18,7 +18,7 @@ http::Url url_for(const Protocol& protocol, const std::string& base) {
 }
 
 /// Never the receiver's own words, which may repeat a secret.
-std::string trouble_of(const http::Answer& answer) {
+std::string failure_text(const http::Answer& answer) {
     if (answer.status == 0) return answer.failure;
     if (answer.status < 300) return "it refused a part of a profile; see its log";
     const bool is_login = answer.status == 401 || answer.status == 403;
@@ -36,25 +36,25 @@ Pusher::Destination::Destination(http::Loop& loop, const Protocol& protocol, con
 Pusher::Pusher(http::Loop& loop, const Protocol& protocol, std::function<void()> on_idle)
     : loop_(loop), protocol_(protocol), on_idle_(std::move(on_idle)), counts_{protocol.name} {}
 
-void Pusher::aim(std::shared_ptr<Destination> destination) {
+void Pusher::set_destination(std::shared_ptr<Destination> destination) {
     if (state_ == State::kAskedToWait && (!destination || !is_on() || destination->config != destination_->config)) {
         state_ = State::kReady;
     }
     destination_ = std::move(destination);
-    hurry();
+    skip_backoff();
 }
 
-void Pusher::push(const Digest& digest) {
-    if (!is_on() || !digest.excerpt || digest.excerpt->rows.empty()) return;
-    const auto rows = thin(*digest.excerpt, protocol_.limits, random_);
-    if (rows.size() < digest.excerpt->rows.size()) ++counts_.thinned;
-    queue_.push_back({protocol_.encode(digest, rows), digest.end, digest.trace_id});
+void Pusher::push(const WindowSummary& summary) {
+    if (!is_on() || !summary.profile || summary.profile->rows.empty()) return;
+    const auto rows = thin(*summary.profile, protocol_.limits, random_);
+    if (rows.size() < summary.profile->rows.size()) ++counts_.thinned;
+    queue_.push_back({protocol_.encode(summary, rows), summary.end, summary.trace_id});
     queue_.back().body.shrink_to_fit();
     counts_.queued_bytes += queue_.back().body.size();
     send();
 }
 
-void Pusher::hurry() {
+void Pusher::skip_backoff() {
     if (state_ == State::kBackingOff) state_ = State::kReady;
     send();
 }
@@ -79,17 +79,17 @@ void Pusher::send() {
     trim();
     if (is_idle()) return on_idle_();
     constexpr size_t kMaxSending = 8;
-    while (state_ == State::kReady && !queue_.empty() && sending_.size() < (last_was_taken_ ? kMaxSending : 1) &&
+    while (state_ == State::kReady && !queue_.empty() && sending_.size() < (last_was_accepted_ ? kMaxSending : 1) &&
            !sending_.contains(queue_.front().trace_id)) {
         send_first();
     }
 }
 
 void Pusher::send_first() {
-    const auto parcel = std::make_shared<Parcel>(std::move(queue_.front()));
+    const auto queued = std::make_shared<QueuedProfile>(std::move(queue_.front()));
     queue_.pop_front();
-    counts_.queued_bytes -= parcel->body.size();
-    sending_.insert(parcel->trace_id);
+    counts_.queued_bytes -= queued->body.size();
+    sending_.insert(queued->trace_id);
     try {
         const ReceiverConfig& config = destination_->config;
         const std::string headers = receiver_headers(config).append(protocol_.headers);
@@ -97,38 +97,38 @@ void Pusher::send_first() {
         if (idle.empty()) idle.emplace_back(loop_, destination_->url, config.ca_file);
         http::Client client = std::move(idle.back());
         idle.pop_back();
-        client.post(headers, parcel->body, config.timeout,
-                    [this, parcel, client, destination = destination_](const http::Answer& answer) {
+        client.post(headers, queued->body, config.timeout,
+                    [this, queued, client, destination = destination_](const http::Answer& answer) {
                         destination->idle_clients.push_back(client);
-                        settle(std::move(*parcel), answer);
+                        handle_answer(std::move(*queued), answer);
                     });
     } catch (const std::exception& error) {
-        settle(std::move(*parcel), {.failure = error.what()});
+        handle_answer(std::move(*queued), {.failure = error.what()});
     }
 }
 
-void Pusher::settle(Parcel parcel, const http::Answer& answer) {
-    sending_.erase(parcel.trace_id);
+void Pusher::handle_answer(QueuedProfile queued, const http::Answer& answer) {
+    sending_.erase(queued.trace_id);
     const bool is_accepted = answer.status / 100 == 2 && !protocol_.is_partly_refused(answer.body);
-    last_was_taken_ = is_accepted;
-    report(is_accepted ? "" : trouble_of(answer));
+    last_was_accepted_ = is_accepted;
+    log_change(is_accepted ? "" : failure_text(answer));
     if (!is_accepted) ++counts_.failed_requests;
     if (answer.status != 0 && !protocol_.may_retry(answer.status)) {
         ++(is_accepted ? counts_.sent : counts_.rejected);
         failures_in_a_row_ = 0;
         return send();
     }
-    if (++parcel.tries < protocol_.max_tries) {
-        counts_.queued_bytes += parcel.body.size();
-        queue_.push_front(std::move(parcel));
+    if (++queued.tries < protocol_.max_tries) {
+        counts_.queued_bytes += queued.body.size();
+        queue_.push_front(std::move(queued));
     } else {
         ++counts_.abandoned;
     }
-    pause(answer.retry_after);
+    back_off(answer.retry_after);
     send();
 }
 
-void Pusher::pause(const std::string& retry_after) {
+void Pusher::back_off(const std::string& retry_after) {
     const std::chrono::milliseconds longest = 5min;
     const auto backoff = std::min(500ms * (1 << std::min(failures_in_a_row_++, 10U)), longest);
     const std::chrono::milliseconds jittered(
@@ -136,17 +136,17 @@ void Pusher::pause(const std::string& retry_after) {
     const std::chrono::seconds asked(std::min<int64_t>(http::parse_retry_after(retry_after).value_or(0), 3600));
     if (state_ == State::kAskedToWait && asked == 0s) return;
     state_ = asked > 0s ? State::kAskedToWait : State::kBackingOff;
-    loop_.post_after(std::max<std::chrono::milliseconds>(asked, jittered), [this, number = ++pauses_] {
-        if (number != pauses_) return;
+    loop_.post_after(std::max<std::chrono::milliseconds>(asked, jittered), [this, number = ++backoffs_] {
+        if (number != backoffs_) return;
         state_ = State::kReady;
         send();
     });
 }
 
-void Pusher::report(const std::string& trouble) {
-    if (std::exchange(trouble_, trouble) == trouble) return;
-    if (trouble.empty()) return log_line("pushing to {} works again", protocol_.name);
-    log_line("cannot push to {}: {}", protocol_.name, trouble);
+void Pusher::log_change(const std::string& failure) {
+    if (std::exchange(logged_failure_, failure) == failure) return;
+    if (failure.empty()) return log_line("pushing to {} works again", protocol_.name);
+    log_line("cannot push to {}: {}", protocol_.name, failure);
 }
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

@@ -7,7 +7,7 @@
 #include "export/push/protocol.h"
 #include "http/client.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
 struct PushCounts {
     std::string_view receiver;
@@ -18,12 +18,12 @@ struct PushCounts {
     uint64_t queued_bytes = 0;
 };
 
-/// Sends profiles to one receiver, in order for each JVM, and one at a time unless the receiver is taking them. It
+/// Sends profiles to one receiver, in order for each JVM, and one at a time unless the last was accepted. It
 /// belongs to the loop's thread, and must live until the loop has stopped.
 class Pusher {
 public:
     struct Destination {
-        /// On any thread. The settings must have no mistake.
+        /// On any thread. The settings must be valid.
         Destination(http::Loop& loop, const Protocol& protocol, const ReceiverConfig& config);
 
         ReceiverConfig config;
@@ -35,10 +35,10 @@ public:
     Pusher(http::Loop& loop, const Protocol& protocol, std::function<void()> on_idle);
 
     /// Null turns it off, and empties the queue.
-    void aim(std::shared_ptr<Destination> destination);
-    void push(const Digest& digest);
+    void set_destination(std::shared_ptr<Destination> destination);
+    void push(const WindowSummary& summary);
     /// Ends a pause between tries, unless the receiver asked for it.
-    void hurry();
+    void skip_backoff();
 
     bool is_on() const { return destination_ != nullptr; }
     bool is_idle() const { return queue_.empty() && sending_.empty(); }
@@ -47,7 +47,7 @@ public:
 private:
     enum class State : uint8_t { kReady, kBackingOff, kAskedToWait };
 
-    struct Parcel {
+    struct QueuedProfile {
         std::string body;
         WallTime time;
         uint64_t trace_id;
@@ -57,23 +57,23 @@ private:
     void trim();
     void send();
     void send_first();
-    void settle(Parcel parcel, const http::Answer& answer);
-    void pause(const std::string& retry_after);
-    void report(const std::string& trouble);
+    void handle_answer(QueuedProfile queued, const http::Answer& answer);
+    void back_off(const std::string& retry_after);
+    void log_change(const std::string& failure);
 
     http::Loop& loop_;
     const Protocol& protocol_;
     std::function<void()> on_idle_;
     std::shared_ptr<Destination> destination_;
-    std::deque<Parcel> queue_;    // without those that are being sent
-    std::set<uint64_t> sending_;  // their traces
-    bool last_was_taken_ = false;
+    std::deque<QueuedProfile> queue_;  // without those that are being sent
+    std::set<uint64_t> sending_;       // their traces
+    bool last_was_accepted_ = false;
     State state_ = State::kReady;
-    uint64_t pauses_ = 0;
+    uint64_t backoffs_ = 0;
     uint32_t failures_in_a_row_ = 0;
-    std::string trouble_;  // that was reported last
+    std::string logged_failure_;
     PushCounts counts_;
     std::mt19937_64 random_{std::random_device()()};
 };
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

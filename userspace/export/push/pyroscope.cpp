@@ -7,7 +7,7 @@
 #include "export/cumulative.h"
 #include "export/push/protocol.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 namespace {
 
 std::string random_uuid() {
@@ -15,16 +15,16 @@ std::string random_uuid() {
                        arc4random() >> 20, arc4random() >> 20, arc4random() >> 16, arc4random());
 }
 
-std::string push_request(const Digest& digest, std::span<const render::PprofRow> rows) {
+std::string push_request(const WindowSummary& summary, std::span<const analysis::UsageRow> rows) {
     enum : protozero::pbf_tag_type { kSeries = 1, kLabel = 1, kSample = 2, kName = 1, kValue = 2, kPprof = 1, kId = 2 };
     using Types = render::PprofHeader::Types;
-    const Excerpt& excerpt = *digest.excerpt;
-    const render::PprofHeader header{.types = digest.tracks_live() ? Types::kAll : Types::kAllocated,
-                                     .program = digest.start.main,
-                                     .interval_bytes = digest.start.interval_bytes,
-                                     .start_unix_ns = unix_ns(excerpt.start),
-                                     .duration_ns = unix_ns(digest.end) - unix_ns(excerpt.start)};
-    auto labels = label_pairs(digest.labels);
+    const WindowProfile& profile = *summary.profile;
+    const render::PprofHeader header{.types = summary.tracks_live() ? Types::kAll : Types::kAllocated,
+                                     .program = summary.start.main,
+                                     .interval_bytes = summary.start.interval_bytes,
+                                     .start_unix_ns = unix_ns(profile.start),
+                                     .duration_ns = unix_ns(summary.end) - unix_ns(profile.start)};
+    auto labels = label_pairs(summary.labels);
     // Without __delta__, the server would subtract each profile's allocations from the next one's.
     labels.insert(labels.begin(), {{"__delta__", "false"}, {"__name__", "memory"}});
 
@@ -38,7 +38,7 @@ std::string push_request(const Digest& digest, std::span<const render::PprofRow>
             label.add_string(kValue, value);
         }
         protozero::pbf_writer sample(series, kSample);
-        sample.add_bytes(kPprof, pprof_bytes(header, rows, excerpt.names));
+        sample.add_bytes(kPprof, pprof_bytes(header, rows, profile.names));
         sample.add_string(kId, random_uuid());
     }
     return body;
@@ -58,4 +58,4 @@ const Protocol kPyroscope{
     .is_partly_refused = [](const std::string&) { return false; },
 };
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 namespace {
 
-std::array<uint64_t*, 4> values_of(render::PprofRow& row) {
+std::array<uint64_t*, 4> values_of(analysis::UsageRow& row) {
     return {&row.allocated.objects, &row.allocated.bytes, &row.in_use.objects, &row.in_use.bytes};
 }
 
@@ -45,19 +45,20 @@ private:
 
 // The threshold is the priority of the first row that does not fit. It does not depend on the priority of any row that
 // is kept, so such a row was kept with the probability min(1, weight / threshold).
-std::vector<render::PprofRow> thin(const Excerpt& excerpt, const ProfileLimits& limits, std::mt19937_64& random) {
+std::vector<analysis::UsageRow> thin(const WindowProfile& profile, const ProfileLimits& limits,
+                                     std::mt19937_64& random) {
     std::array<double, 4> totals{1, 1, 1, 1};
-    for (render::PprofRow row : excerpt.rows) {
+    for (analysis::UsageRow row : profile.rows) {
         for (size_t type = 0; const uint64_t* value : values_of(row)) totals[type++] += static_cast<double>(*value);
     }
     struct Candidate {
-        render::PprofRow row;
+        analysis::UsageRow row;
         double weight, priority;
     };
     std::uniform_real_distribution<double> uniform;
     std::vector<Candidate> candidates;
-    candidates.reserve(excerpt.rows.size());
-    for (render::PprofRow row : excerpt.rows) {
+    candidates.reserve(profile.rows.size());
+    for (analysis::UsageRow row : profile.rows) {
         double weight = 0;
         for (size_t type = 0; const uint64_t* value : values_of(row)) {
             weight += static_cast<double>(*value) / totals[type++];
@@ -66,14 +67,14 @@ std::vector<render::PprofRow> thin(const Excerpt& excerpt, const ProfileLimits& 
     }
     std::ranges::sort(candidates, std::greater(), &Candidate::priority);
 
-    SizeBound size(excerpt.names);
+    SizeBound size(profile.names);
     size_t count = 0;
     while (count < std::min(candidates.size(), limits.rows) && size.with(candidates[count].row.key) <= limits.bytes) {
         ++count;
     }
-    if (count == candidates.size()) return excerpt.rows;
+    if (count == candidates.size()) return profile.rows;
 
-    std::vector<render::PprofRow> kept;
+    std::vector<analysis::UsageRow> kept;
     kept.reserve(count);
     for (Candidate& candidate : std::span(candidates).first(count)) {
         const double scale = std::max(1.0, candidates[count].priority / candidate.weight);
@@ -86,4 +87,4 @@ std::vector<render::PprofRow> thin(const Excerpt& excerpt, const ProfileLimits& 
     return kept;
 }
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

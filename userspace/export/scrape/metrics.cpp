@@ -8,9 +8,9 @@
 #include <fstream>
 #include <map>
 
-#include "export/texts.h"
+#include "export/escaping.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 namespace {
 
 using Seconds = std::chrono::duration<double>;
@@ -43,7 +43,7 @@ private:
     std::map<std::string, std::string> families_;
 };
 
-void expose_jvm(Exposition& out, const Digest& jvm) {
+void expose_jvm(Exposition& out, const WindowSummary& jvm) {
     std::string labels;
     for (const auto& [name, value] : label_pairs(jvm.labels)) labels += metric_label(name, value);
     const auto add = [&](const std::string& name, std::string_view help, auto value) {
@@ -72,7 +72,7 @@ void expose_jvm(Exposition& out, const Digest& jvm) {
             "not known to be freed.",
             jvm.sites->live_bytes);
     }
-    const auto add_sites = [&](const std::string& name, std::string_view help, const std::vector<SiteFigure>& sites) {
+    const auto add_sites = [&](const std::string& name, std::string_view help, const std::vector<SiteValue>& sites) {
         for (const auto& [site, type, value] : sites) {
             out.add(name, help, labels + metric_label("site", site) + metric_label("class", type), value);
         }
@@ -123,9 +123,9 @@ void expose_process(Exposition& out, WallTime started) {
 
 }  // namespace
 
-std::string metrics_text(const DaemonFigures& figures) {
+std::string metrics_text(const DaemonMetrics& figures) {
     Exposition out;
-    for (const Digest* jvm : figures.jvms) expose_jvm(out, *jvm);
+    for (const WindowSummary* jvm : figures.jvms) expose_jvm(out, *jvm);
     for (const PushCounts& counts : figures.pushes) expose_pushes(out, counts);
     expose_storage(out, figures.storage);
     expose_process(out, figures.started);
@@ -142,9 +142,9 @@ std::string metrics_text(const DaemonFigures& figures) {
     out.add("heapsnoop_heartbeat_age_seconds", "Since the daemon's loop last came round.", "",
             figures.heartbeat_age.count());
 
-    const bool lacks_sites = std::ranges::any_of(figures.jvms, [](const Digest* jvm) { return !jvm->sites; });
+    const bool lacks_sites = std::ranges::any_of(figures.jvms, [](const WindowSummary* jvm) { return !jvm->sites; });
     return (lacks_sites ? "# Live bytes and sites are worked out on demand. Ask again after the next window.\n" : "") +
            out.text();
 }
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

@@ -2,10 +2,10 @@
 
 #include "export/push/pusher.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
-struct DaemonFigures {
-    std::vector<const Digest*> jvms;  // no two with one pid
+struct DaemonMetrics {
+    std::vector<const WindowSummary*> jvms;  // no two with one pid
     std::vector<Untraced> untraced;
     Storage storage;
     std::vector<PushCounts> pushes;
@@ -15,6 +15,6 @@ struct DaemonFigures {
 };
 
 /// In Prometheus's text format, with this process's CPU time and memory.
-std::string metrics_text(const DaemonFigures& figures);
+std::string metrics_text(const DaemonMetrics& figures);
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "export/escaping.h"
 #include "export/scrape/metrics.h"
-#include "export/texts.h"
 #include "render/json/json_parts.h"
 #include "render/labels.h"
 #include "util/error.h"
@@ -11,7 +11,7 @@
 #include "util/text.h"
 #include "util/units.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 namespace {
 
 using render::json_list;
@@ -49,29 +49,29 @@ std::string labels_json(const Labels& labels, const std::string& first_member = 
 
 }  // namespace
 
-Routes::Routes(http::Loop& loop, Notices& notices, std::vector<const Pusher*> pushers)
-    : loop_(loop), notices_(notices), pushers_(std::move(pushers)) {}
+Routes::Routes(http::Loop& loop, SharedState& shared, std::vector<const Pusher*> pushers)
+    : loop_(loop), shared_(shared), pushers_(std::move(pushers)) {}
 
 /// An equal share, unless earlier traces have filled more than theirs.
-size_t Routes::allowance_bytes(const ScrapedJvm& jvm) const {
+size_t Routes::size_limit_bytes(const ScrapedJvm& jvm) const {
     constexpr size_t kSharedBytes = 32 << 20, kLeastBytes = 256 << 10, kMostBytes = 8 << 20;
     size_t left_bytes = kSharedBytes;
     for (const auto& [id, other] : traces_) left_bytes -= &other == &jvm ? 0 : std::min(left_bytes, other.size_bytes());
     return std::clamp(std::min(left_bytes, kSharedBytes / traces_.size()), kLeastBytes, kMostBytes);
 }
 
-void Routes::update(Digest digest) {
-    const uint64_t id = digest.trace_id;
-    const uint32_t pid = digest.labels.pid;
-    const bool is_last = digest.is_last;
-    std::unique_lock lock(notices_.mutex);
-    const bool is_wanted = notices_.stacks_wanted_until[id] > Notices::Clock::now();
-    if (is_last) notices_.stacks_wanted_until.erase(id);
+void Routes::update(WindowSummary summary) {
+    const uint64_t id = summary.trace_id;
+    const uint32_t pid = summary.labels.pid;
+    const bool is_last = summary.is_last;
+    std::unique_lock lock(shared_.mutex);
+    const bool is_wanted = shared_.stacks_wanted_until[id] > SharedState::Clock::now();
+    if (is_last) shared_.stacks_wanted_until.erase(id);
     lock.unlock();
 
     const auto [trace, is_new] = traces_.try_emplace(id);
     if (is_new) newest_traces_[pid] = id;
-    trace->second.update(std::move(digest), is_wanted, allowance_bytes(trace->second));
+    trace->second.update(std::move(summary), is_wanted, size_limit_bytes(trace->second));
     if (!is_last) return;
     traces_.erase(trace);
     std::erase_if(newest_traces_, [id](const auto& entry) { return entry.second == id; });
@@ -112,8 +112,8 @@ void Routes::profile(std::string_view name, std::string_view pid, std::string_vi
 
     const uint64_t id = found->second;
     {
-        const std::lock_guard lock(notices_.mutex);
-        notices_.stacks_wanted_until[id] = Notices::Clock::now() + Notices::kDemandLasts;
+        const std::lock_guard lock(shared_.mutex);
+        shared_.stacks_wanted_until[id] = SharedState::Clock::now() + SharedState::kOnDemandPeriod;
     }
     traces_.at(id).ask({name == "allocs" ? "alloc_space" : "", span, reply});
     if (span.count() == 0) return;
@@ -123,31 +123,31 @@ void Routes::profile(std::string_view name, std::string_view pid, std::string_vi
 }
 
 http::Response Routes::metrics() {
-    DaemonFigures figures{.started = started_};
+    DaemonMetrics figures{.started = started_};
     for (const auto& [pid, id] : newest_traces_) figures.jvms.push_back(&traces_.at(id).latest());
     for (const Pusher* pusher : pushers_) {
         if (pusher->is_on()) figures.pushes.push_back(pusher->counts());
     }
     {
-        const std::lock_guard lock(notices_.mutex);
-        notices_.metrics_wanted_until = Notices::Clock::now() + Notices::kDemandLasts;
-        figures.untraced = notices_.untraced;
-        figures.storage = notices_.storage;
-        figures.skipped_windows = notices_.skipped_windows;
-        figures.heartbeat_age = Notices::Clock::now() - notices_.heartbeat;
+        const std::lock_guard lock(shared_.mutex);
+        shared_.metrics_wanted_until = SharedState::Clock::now() + SharedState::kOnDemandPeriod;
+        figures.untraced = shared_.untraced;
+        figures.storage = shared_.storage;
+        figures.skipped_windows = shared_.skipped_windows;
+        figures.heartbeat_age = SharedState::Clock::now() - shared_.heartbeat;
     }
     return {200, "text/plain; version=0.0.4; charset=utf-8", metrics_text(figures)};
 }
 
 http::Response Routes::health() const {
-    const std::lock_guard lock(notices_.mutex);
-    const auto age = Notices::Clock::now() - notices_.heartbeat;
+    const std::lock_guard lock(shared_.mutex);
+    const auto age = SharedState::Clock::now() - shared_.heartbeat;
     if (age > kStalledAfter) {
         return plain(503,
                      fmt::format("The daemon's loop has been stalled for {}; restart it.\n", format_duration(age)));
     }
     // Not 503: a liveness probe would restart the daemon, which makes no room and interrupts the exports.
-    const Storage& storage = notices_.storage;
+    const Storage& storage = shared_.storage;
     if (storage.unrecorded_jvms == 0 && !storage.is_disk_short) return plain(200, "ok\n");
     return plain(200,
                  fmt::format("degraded: the disk has {} free, and {} cannot be recorded; see the daemon's log.\n",
@@ -156,15 +156,15 @@ http::Response Routes::health() const {
 
 http::Response Routes::jvms() const {
     const std::string traced = json_list(newest_traces_, [this](const auto& entry) {
-        const Digest& jvm = traces_.at(entry.second).latest();
+        const WindowSummary& jvm = traces_.at(entry.second).latest();
         return json_object({{"pid", std::to_string(entry.first)},
                             {"main", json_text(jvm.start.main)},
                             {"labels", labels_json(jvm.labels)},
                             {"traced_since_unix_ms", std::to_string(unix_ns(jvm.traced_since) / 1'000'000)},
                             {"profile", json_text(fmt::format("/jvms/{}/debug/pprof/heap", entry.first))}});
     });
-    const std::lock_guard lock(notices_.mutex);
-    const std::string untraced = json_list(notices_.untraced, [](const Untraced& jvm) {
+    const std::lock_guard lock(shared_.mutex);
+    const std::string untraced = json_list(shared_.untraced, [](const Untraced& jvm) {
         return json_object({{"pid", std::to_string(jvm.pid)},
                             {"main", json_text(jvm.main)},
                             {"kind", json_text(jvm.kind)},
@@ -184,4 +184,4 @@ http::Response Routes::targets(const std::string& host) const {
     return {200, "application/json", list + "\n"};
 }
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

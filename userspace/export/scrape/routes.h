@@ -1,10 +1,10 @@
 #pragma once
 
-#include "export/notices.h"
 #include "export/push/pusher.h"
 #include "export/scrape/scraped_jvm.h"
+#include "export/shared_state.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
 /// Answers the server's requests from the latest window of each JVM. It belongs to the loop's thread, and must live
 /// until the loop has stopped.
@@ -12,13 +12,13 @@ class Routes {
 public:
     static constexpr std::chrono::seconds kStalledAfter{15};
 
-    Routes(http::Loop& loop, Notices& notices, std::vector<const Pusher*> pushers);
+    Routes(http::Loop& loop, SharedState& shared, std::vector<const Pusher*> pushers);
 
-    void update(Digest digest);
+    void update(WindowSummary summary);
     void handle(const http::Request& request, const http::Reply& reply);
 
 private:
-    size_t allowance_bytes(const ScrapedJvm& jvm) const;
+    size_t size_limit_bytes(const ScrapedJvm& jvm) const;
     void profile(std::string_view name, std::string_view pid, std::string_view seconds, const http::Reply& reply);
     http::Response metrics();
     http::Response health() const;
@@ -26,11 +26,11 @@ private:
     http::Response targets(const std::string& host) const;
 
     http::Loop& loop_;
-    Notices& notices_;
+    SharedState& shared_;
     std::vector<const Pusher*> pushers_;
     std::map<uint64_t, ScrapedJvm> traces_;
     std::map<uint32_t, uint64_t> newest_traces_;  // by pid
     WallTime started_ = std::chrono::system_clock::now();
 };
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

@@ -1,11 +1,11 @@
 #include "export/scrape/scraped_jvm.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
-void ScrapedJvm::update(Digest digest, bool is_wanted, size_t limit_bytes) {
-    if (!is_wanted) digest.excerpt.reset();
-    if (digest.excerpt) cumulative_.add(digest, limit_bytes);
-    latest_ = std::move(digest);
+void ScrapedJvm::update(WindowSummary summary, bool is_wanted, size_t limit_bytes) {
+    if (!is_wanted) summary.profile.reset();
+    if (summary.profile) cumulative_.add(summary, limit_bytes);
+    latest_ = std::move(summary);
     encoded_.clear();
     answer_due();
 }
@@ -21,7 +21,7 @@ void ScrapedJvm::answer_due() {
 
 bool ScrapedJvm::try_to_answer(Waiting& waiting) {
     const auto& [default_type, span, reply] = waiting.query;
-    if (!latest_.excerpt) {
+    if (!latest_.profile) {
         if (latest_.is_last) reply({404, "text/plain", "This JVM is no longer traced.\n"});
         return latest_.is_last;
     }
@@ -33,7 +33,7 @@ bool ScrapedJvm::try_to_answer(Waiting& waiting) {
                                .start_unix_ns = unix_ns(latest_.end)};
     if (span.count() == 0) {
         std::string& bytes = encoded_[default_type];
-        if (bytes.empty()) bytes = cumulative_.encode(header, *latest_.excerpt);
+        if (bytes.empty()) bytes = cumulative_.encode(header, *latest_.profile);
         reply({200, "application/octet-stream", bytes});
         return true;
     }
@@ -51,4 +51,4 @@ bool ScrapedJvm::try_to_answer(Waiting& waiting) {
     return true;
 }
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

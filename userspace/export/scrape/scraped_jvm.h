@@ -5,7 +5,7 @@
 #include "export/cumulative.h"
 #include "http/server.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
 /// One trace as the server knows it, with the requests for its profile that wait for a window.
 class ScrapedJvm {
@@ -17,12 +17,12 @@ public:
     };
 
     /// Its stacks are kept only if `is_wanted`. A last window answers every query.
-    void update(Digest digest, bool is_wanted, size_t limit_bytes);
+    void update(WindowSummary summary, bool is_wanted, size_t limit_bytes);
     /// Call `answer_due` when the query's span has passed.
     void ask(Query query);
     void answer_due();
 
-    const Digest& latest() const { return latest_; }
+    const WindowSummary& latest() const { return latest_; }
     size_t size_bytes() const { return cumulative_.size_bytes(); }
     size_t waiting_count() const { return waiting_.size(); }
 
@@ -37,10 +37,10 @@ private:
 
     bool try_to_answer(Waiting& waiting);
 
-    Digest latest_;
+    WindowSummary latest_;
     Cumulative cumulative_;
     std::list<Waiting> waiting_;
     std::map<std::string, std::string> encoded_;  // of the latest window, by default type
 };
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

@@ -1,6 +1,7 @@
 #include "fleet/config/config.h"
 
 #include "bpf/protocol.h"
+#include "export/validate_config.h"
 #include "fleet/config/config_file.h"
 #include "fleet/config/rules.h"
 #include "fleet/discovery/labelling.h"
@@ -30,8 +31,8 @@ ServiceRule read_service(ConfigTable& table) {
     return rule;
 }
 
-ReceiverConfig read_receiver(ConfigTable& table) {
-    ReceiverConfig receiver;
+exporting::ReceiverConfig read_receiver(ConfigTable& table) {
+    exporting::ReceiverConfig receiver;
     table.text("url", receiver.url);
     table.text("ca_file", receiver.ca_file);
     table.text("token_file", receiver.token.file);
@@ -47,7 +48,7 @@ ReceiverConfig read_receiver(ConfigTable& table) {
         for (const auto& name : headers.keys()) headers.text(name, receiver.headers[name]);
     });
     table.refuse_unknown_keys();
-    if (const auto mistake = find_mistake(receiver)) table.fail(mistake->key, mistake->problem);
+    if (const auto mistake = exporting::validate_receiver(receiver)) table.fail(mistake->key, mistake->problem);
     return receiver;
 }
 
@@ -65,12 +66,12 @@ void read_config(ConfigTable& table, Config& config) {
     table.texts("include", config.include, check_pattern);
     table.texts("exclude", config.exclude, check_pattern);
     table.text("listen", config.exports.listen);
-    table.count("top_sites", config.exports.top_sites, 0, ExportConfig::kMaxTopSites);
+    table.count("top_sites", config.exports.top_sites, 0, exporting::ExportConfig::kMaxTopSites);
     table.tables("service", [&](ConfigTable& rule) { config.services.push_back(read_service(rule)); });
     table.table("pyroscope", [&](ConfigTable& receiver) { config.exports.pyroscope = read_receiver(receiver); });
     table.table("otlp", [&](ConfigTable& receiver) { config.exports.otlp = read_receiver(receiver); });
     if (config.dir.empty()) table.fail("dir", kEmptyDirectory);
-    if (const auto mistake = find_listen_mistake(config.exports.listen)) table.fail("listen", mistake->problem);
+    if (const auto mistake = exporting::validate_listen(config.exports.listen)) table.fail("listen", mistake->problem);
 }
 
 }  // namespace
@@ -83,7 +84,7 @@ Config load_config(const std::optional<std::string>& path) {
 
 void validate(const Config& config) {
     if (config.dir.empty()) throw UsageError("--dir: {}", kEmptyDirectory);
-    if (const auto mistake = find_listen_mistake(config.exports.listen)) {
+    if (const auto mistake = exporting::validate_listen(config.exports.listen)) {
         throw UsageError("--listen: {}", mistake->problem);
     }
     try {

@@ -30,7 +30,7 @@ struct Config {
     bool beside_other_profilers = false;
     std::vector<std::string> include, exclude;  // patterns for the command line; no `include` means every JVM
     std::vector<ServiceRule> services;          // the first that matches counts
-    ExportConfig exports;
+    exporting::ExportConfig exports;
 };
 
 /// Without a path, the defaults. A mistake throws Error with the file, the line and the key, and with no secret.

@@ -30,7 +30,7 @@ Admission examine(const Config& config, const target::JvmProcessInfo& sighting) 
                 others.front()));
     }
     target::Helper::require_loadable(*jvm);
-    Labels labels = label(*jvm, jvm->describe(), config);
+    exporting::Labels labels = label(*jvm, jvm->describe(), config);
     return Admitted{sighting, std::move(jvm), std::move(labels)};
 } catch (const std::exception& error) {
     return refusal(sighting, "refused", error.what());

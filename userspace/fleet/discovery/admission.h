@@ -15,12 +15,12 @@ namespace heapsnoop::fleet {
 struct Admitted {
     target::JvmProcessInfo sighting;
     std::unique_ptr<target::Jvm> jvm;
-    Labels labels;
+    exporting::Labels labels;
     std::optional<target::Helper> helper;  // after `prepare`
 };
 
 struct Refusal {
-    Untraced untraced;
+    exporting::Untraced untraced;
     std::chrono::nanoseconds retry_after;
 };
 

@@ -85,7 +85,7 @@ void JvmDiscovery::finish_scan(const Scan& scan, const Config& config) {
 
 void JvmDiscovery::refuse(Refusal refusal) {
     Candidate& candidate = candidates_[static_cast<pid_t>(refusal.untraced.pid)];
-    const Untraced& now = refusal.untraced;
+    const exporting::Untraced& now = refusal.untraced;
     if (now.kind != "young" && (!candidate.untraced || candidate.untraced->reason != now.reason)) {
         log_line("not tracing process {} ({}): {}", now.pid, now.main, now.reason);
     }
@@ -98,8 +98,8 @@ void JvmDiscovery::reconsider() {
     for (auto& [pid, candidate] : candidates_) candidate.next_look = {};
 }
 
-std::vector<Untraced> JvmDiscovery::untraced() const {
-    std::vector<Untraced> all;
+std::vector<exporting::Untraced> JvmDiscovery::untraced() const {
+    std::vector<exporting::Untraced> all;
     for (const auto& [pid, candidate] : candidates_) {
         if (candidate.untraced) all.push_back(*candidate.untraced);
     }

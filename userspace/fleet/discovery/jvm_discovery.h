@@ -22,12 +22,12 @@ public:
     /// After a change of the rules.
     void reconsider();
 
-    std::vector<Untraced> untraced() const;
+    std::vector<exporting::Untraced> untraced() const;
 
 private:
     struct Candidate {
         Clock::time_point first_seen, next_look;
-        std::optional<Untraced> untraced;
+        std::optional<exporting::Untraced> untraced;
         std::future<Admission> admission;
         bool is_traced = false;
     };

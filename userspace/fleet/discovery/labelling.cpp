@@ -48,7 +48,7 @@ std::string kubernetes_name_in(const target::Process& process, const std::string
 }
 
 /// The kubelet keeps each pod's logs in NAMESPACE_POD_UID, and neither name can hold an underscore.
-bool name_pod_by_logs(const std::string& pod_uid, Labels& labels) {
+bool name_pod_by_logs(const std::string& pod_uid, exporting::Labels& labels) {
     glob_t found{};
     const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&found, globfree);
     if (glob(("/var/log/pods/*_*_" + pod_uid).c_str(), 0, nullptr, &found) != 0) return false;
@@ -59,7 +59,7 @@ bool name_pod_by_logs(const std::string& pod_uid, Labels& labels) {
     return true;
 }
 
-void name_pod_from_inside(const target::Process& process, Labels& labels) {
+void name_pod_from_inside(const target::Process& process, exporting::Labels& labels) {
     labels.pod_namespace = kubernetes_name_in(process, "/var/run/secrets/kubernetes.io/serviceaccount/namespace");
     labels.pod = kubernetes_name_in(process, "/etc/hostname");
     if (labels.pod == labels.host) labels.pod.clear();  // a pod on the host's network has the node's name
@@ -67,10 +67,10 @@ void name_pod_from_inside(const target::Process& process, Labels& labels) {
 
 }  // namespace
 
-Labels label(const target::Jvm& jvm, const events::Start& start, const Config& config) {
+exporting::Labels label(const target::Jvm& jvm, const events::Start& start, const Config& config) {
     const target::Process& process = jvm.process();
     const Placement placement = Placement::parse(process.file("cgroup"));
-    Labels labels;
+    exporting::Labels labels;
     labels.pid = process.pid();
     labels.service = configured_service(config, process.file("cmdline")).value_or(service_of_main(start.main));
     labels.host = host_name();

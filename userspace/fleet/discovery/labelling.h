@@ -12,7 +12,7 @@ namespace heapsnoop::fleet {
 inline constexpr size_t kMaxLabelBytes = 253;
 
 /// Reads only local files, and nothing of the JVM's environment or arguments goes into a label.
-Labels label(const target::Jvm& jvm, const events::Start& start, const Config& config);
+exporting::Labels label(const target::Jvm& jvm, const events::Start& start, const Config& config);
 
 /// The class as it is, or the file without its directory, extension and version, which change between releases.
 std::string service_of_main(std::string_view main);

@@ -11,7 +11,7 @@ size_t definitions_in(const analysis::Names& names) {
 
 }  // namespace
 
-Segment::Segment(Store& store, const Labels& labels) : store_(store), pid_(labels.pid) {
+Segment::Segment(Store& store, const exporting::Labels& labels) : store_(store), pid_(labels.pid) {
     try {
         writer_.emplace(file_.emplace(store.create(labels)));
     } catch (const Error& error) {

@@ -14,7 +14,7 @@ namespace heapsnoop::fleet {
 class Segment : public events::Sink {
 public:
     /// `store` must outlive the segment.
-    Segment(Store& store, const Labels& labels);
+    Segment(Store& store, const exporting::Labels& labels);
     Segment(const Segment&) = delete;
     Segment& operator=(const Segment&) = delete;
     ~Segment() override;

@@ -87,7 +87,7 @@ Store::Store(const std::string& dir, uint64_t quota_bytes)
     }
 }
 
-OutputFile Store::create(const Labels& labels) {
+OutputFile Store::create(const exporting::Labels& labels) {
     forget_removed();
     Open open{{.labels = labels, .start = system_clock::now()}};
     StoreEntry& entry = open.entry;

@@ -18,7 +18,7 @@ public:
     Store(const std::string& dir, uint64_t quota_bytes);
 
     /// A new recording, which is never removed before `finished`. Throws if the disk is full; try again later.
-    OutputFile create(const Labels& labels);
+    OutputFile create(const exporting::Labels& labels);
 
     /// Call it after the last write, with the End event if that reached the file. An ending that says that the JVM
     /// died makes this its final file. Never throws.
@@ -39,7 +39,7 @@ public:
     uint64_t used_bytes() const { return finished_bytes_ + open_bytes_; }
 
     /// As of the last `enforce_quota`, and without `unrecorded_jvms`.
-    const Storage& storage() const { return storage_; }
+    const exporting::Storage& storage() const { return storage_; }
 
 private:
     enum class Worth : uint8_t { kRoutine, kCleanExit, kDeath, kDeathForMemory };
@@ -76,7 +76,7 @@ private:
     std::set<Finished> finished_;
     uint64_t finished_bytes_ = 0, open_bytes_ = 0;
     DiskShare disk_share_;
-    Storage storage_;
+    exporting::Storage storage_;
     int64_t known_change_ns_ = 0;  // the directory's time after our own last change to it
 };
 

@@ -98,7 +98,7 @@ std::vector<StoreEntry> list_store(const std::string& dir) {
     return entries;
 }
 
-std::string entry_name(const Labels& labels, Time start) {
+std::string entry_name(const exporting::Labels& labels, Time start) {
     constexpr size_t kMaxServiceBytes = 64;
     std::string service = valid_utf8(labels.service);
     RE2::GlobalReplace(&service, R"([^\w.-]+)", "_");
@@ -113,7 +113,7 @@ std::string entry_name(const Labels& labels, Time start) {
 }
 
 std::string start_line(const StoreEntry& entry) {
-    const Labels& labels = entry.labels;
+    const exporting::Labels& labels = entry.labels;
     return line_of({{"service", labels.service},
                     {"host", labels.host},
                     {"container", labels.container},

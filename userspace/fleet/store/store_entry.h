@@ -17,7 +17,7 @@ inline constexpr const char* kInfoSuffix = ".info";
 
 struct StoreEntry {
     std::string name;  // without a suffix
-    Labels labels;
+    exporting::Labels labels;
     std::chrono::system_clock::time_point start, end;
     std::optional<events::End> ending;  // none while it is open, or if it was cut short
     bool is_open = false;
@@ -28,7 +28,7 @@ struct StoreEntry {
 std::vector<StoreEntry> list_store(const std::string& dir);
 
 /// "SERVICE-20270131T235959.123Z-PID", safe in a shell and on any file system.
-std::string entry_name(const Labels& labels, std::chrono::system_clock::time_point start);
+std::string entry_name(const exporting::Labels& labels, std::chrono::system_clock::time_point start);
 
 std::string start_line(const StoreEntry& entry);
 std::string end_line(const StoreEntry& entry);

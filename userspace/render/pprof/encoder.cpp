@@ -90,7 +90,7 @@ public:
         add_mapping(header.program);
     }
 
-    void add(const PprofRow& row) {
+    void add(const analysis::UsageRow& row) {
         const std::array all{non_negative(row.allocated.objects), non_negative(row.allocated.bytes),
                              non_negative(row.in_use.objects), non_negative(row.in_use.bytes)};
         std::span<const int64_t> values = all;
@@ -214,10 +214,10 @@ private:
 
 }  // namespace
 
-void encode_pprof(const PprofHeader& header, std::span<const PprofRow> rows, analysis::By by,
+void encode_pprof(const PprofHeader& header, std::span<const analysis::UsageRow> rows, analysis::By by,
                   const analysis::Names& names, const Output& out) {
     PprofEncoder encoder(header, by, names, out);
-    for (const PprofRow& row : rows) encoder.add(row);
+    for (const analysis::UsageRow& row : rows) encoder.add(row);
     encoder.finish();
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 using analysis::View;
 
-PprofAmount pprof_amount(const analysis::Estimate& estimate) {
+analysis::Usage pprof_amount(const analysis::Estimate& estimate) {
     return {estimate.objects.estimate, estimate.bytes.estimate};
 }
 
@@ -25,8 +25,8 @@ bool fits_pprof(View view) {
     return view == View::kLive || view == View::kAlloc || view == View::kPeak || view == View::kLeaks;
 }
 
-std::vector<PprofRow> pprof_rows(const analysis::Report& report) {
-    std::vector<PprofRow> rows;
+std::vector<analysis::UsageRow> pprof_rows(const analysis::Report& report) {
+    std::vector<analysis::UsageRow> rows;
     rows.reserve(report.profile.rows().size());
     for (const auto& row : report.profile.rows())
         rows.push_back(
@@ -39,9 +39,9 @@ std::vector<PprofRow> pprof_rows(const analysis::Report& report) {
 }
 
 void write_pprof(const analysis::Report& report, size_t top, const Output& out) {
-    std::vector<PprofRow> rows = pprof_rows(report);
+    std::vector<analysis::UsageRow> rows = pprof_rows(report);
     if (top != kAllRows) {
-        std::vector<PprofRow> kept;
+        std::vector<analysis::UsageRow> kept;
         for (const auto& row : first_rows(report, top)) kept.push_back(rows[row.index]);
         rows = std::move(kept);
     }

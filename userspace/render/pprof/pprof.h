@@ -4,20 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "analysis/rows/usage.h"
 #include "render/output.h"
 
 namespace heapsnoop::render {
-
-struct PprofAmount {
-    uint64_t objects = 0;
-    uint64_t bytes = 0;
-};
-
-struct PprofRow {
-    analysis::RowKey key;
-    PprofAmount allocated;
-    PprofAmount in_use;
-};
 
 struct PprofHeader {
     /// Parca takes every type of a profile with a duration as a difference, so it needs the halves apart.
@@ -37,11 +27,11 @@ bool fits_pprof(analysis::View view);
 
 /// Every row of the report's profile, at its index there, so that the rows of two moments can be subtracted.
 /// The view must fit. What is in use is the report's, or for `alloc` the live view's.
-std::vector<PprofRow> pprof_rows(const analysis::Report& report);
+std::vector<analysis::UsageRow> pprof_rows(const analysis::Report& report);
 
 /// Writes a gzipped profile, without the rows that are zero in all its types. A location's address depends only on
 /// its name, file and line, so it is the same in every profile.
-void encode_pprof(const PprofHeader& header, std::span<const PprofRow> rows, analysis::By by,
+void encode_pprof(const PprofHeader& header, std::span<const analysis::UsageRow> rows, analysis::By by,
                   const analysis::Names& names, const Output& out);
 
 }  // namespace heapsnoop::render

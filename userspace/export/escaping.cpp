@@ -1,8 +1,8 @@
-#include "export/texts.h"
+#include "export/escaping.h"
 
 #include "util/text.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
 std::string bounded_text(std::string_view text, size_t max_bytes) {
     return std::string(first_bytes(printable(text.substr(0, max_bytes + 4)), max_bytes));
@@ -17,4 +17,4 @@ std::string quoted_text(std::string_view text) {
     return quoted + '"';
 }
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

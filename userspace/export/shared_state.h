@@ -5,14 +5,14 @@
 
 #include "export/status.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
-/// What the daemon's thread and the server's tell each other.
-struct Notices {
+/// What the daemon's thread and the server's both use, under its mutex.
+struct SharedState {
     using Clock = std::chrono::steady_clock;
 
-    /// How long a scrape makes the daemon keep working for the next one.
-    static constexpr std::chrono::minutes kDemandLasts{15};
+    /// Stacks and sites are worked out only for this long after a request for them.
+    static constexpr std::chrono::minutes kOnDemandPeriod{15};
 
     std::mutex mutex;
     // From the daemon.
@@ -25,4 +25,4 @@ struct Notices {
     std::map<uint64_t, Clock::time_point> stacks_wanted_until;  // by trace
 };
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
 /// Printable, and cut at a whole character.
 std::string bounded_text(std::string_view text, size_t max_bytes);
@@ -11,4 +11,4 @@ std::string bounded_text(std::string_view text, size_t max_bytes);
 /// A printable text as a string of JSON, or as the value of a label for Prometheus.
 std::string quoted_text(std::string_view text);
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

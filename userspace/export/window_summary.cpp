@@ -1,16 +1,16 @@
-#include "export/digest.h"
+#include "export/window_summary.h"
 
 #include <map>
 
-#include "export/amounts.h"
+#include "export/escaping.h"
 #include "export/name_pool.h"
-#include "export/texts.h"
 #include "render/labels.h"
+#include "render/pprof/pprof.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 namespace {
 
-using render::PprofRow;
+using analysis::UsageRow;
 
 constexpr size_t kMaxLabelBytes = 256;
 
@@ -18,7 +18,7 @@ std::string label_text(std::string_view text) { return bounded_text(text, kMaxLa
 
 TraceTotals with_segment(TraceTotals totals, const analysis::History& history) {
     const analysis::Estimate allocated = history.allocated.estimate();
-    add_to(totals.allocated, {allocated.objects.estimate, allocated.bytes.estimate});
+    totals.allocated += {allocated.objects.estimate, allocated.bytes.estimate};
     totals.samples += allocated.samples;
     totals.collections += history.collections;
     totals.lost_samples += history.quality.lost_samples;
@@ -27,12 +27,12 @@ TraceTotals with_segment(TraceTotals totals, const analysis::History& history) {
     return totals;
 }
 
-Excerpt excerpt_of(std::vector<PprofRow> rows, WallTime start, const analysis::Profile& profile) {
+WindowProfile window_profile_of(std::vector<UsageRow> rows, WallTime start, const analysis::Profile& profile) {
     NamePool pool;
     NamePool::Importer importer(pool, profile.names());
     std::vector<events::FrameId> sites;
     sites.reserve(rows.size());
-    for (PprofRow& row : rows) {
+    for (UsageRow& row : rows) {
         sites.push_back(importer.frame(profile.grouper().site_of(row.key.place)));
         row.key = importer.key(row.key);
     }
@@ -40,18 +40,18 @@ Excerpt excerpt_of(std::vector<PprofRow> rows, WallTime start, const analysis::P
 }
 
 /// Sites that read the same are one, since Prometheus refuses a repeated series.
-std::vector<SiteFigure> largest(const std::map<analysis::RowKey, double>& values, size_t count,
-                                const analysis::Names& names) {
+std::vector<SiteValue> largest(const std::map<analysis::RowKey, double>& values, size_t count,
+                               const analysis::Names& names) {
     std::vector<std::pair<double, analysis::RowKey>> ranked;
     ranked.reserve(values.size());
     for (const auto& [key, value] : values) ranked.emplace_back(-value, key);
     std::ranges::sort(ranked);
-    std::vector<SiteFigure> figures;
+    std::vector<SiteValue> figures;
     for (const auto& [negated, key] : std::span(ranked).first(std::min(count, ranked.size()))) {
-        const SiteFigure figure{label_text(render::frame_label(key.place, names)),
-                                label_text(render::class_label(key.type, names)), -negated};
+        const SiteValue figure{label_text(render::frame_label(key.place, names)),
+                               label_text(render::class_label(key.type, names)), -negated};
         const auto same = std::ranges::find_if(
-            figures, [&](const SiteFigure& other) { return other.site == figure.site && other.type == figure.type; });
+            figures, [&](const SiteValue& other) { return other.site == figure.site && other.type == figure.type; });
         if (same == figures.end()) {
             figures.push_back(figure);
         } else {
@@ -61,11 +61,11 @@ std::vector<SiteFigure> largest(const std::map<analysis::RowKey, double>& values
     return figures;
 }
 
-TopSites top_sites_of(const std::vector<PprofRow>& rows, std::chrono::duration<double> span, size_t count,
+TopSites top_sites_of(const std::vector<UsageRow>& rows, std::chrono::duration<double> span, size_t count,
                       const analysis::Profile& profile) {
     uint64_t live_bytes = 0;
     std::map<analysis::RowKey, double> live, rates;
-    for (const PprofRow& row : rows) {
+    for (const UsageRow& row : rows) {
         const analysis::RowKey site{profile.grouper().site_of(row.key.place), row.key.type};
         live_bytes += row.in_use.bytes;
         if (row.in_use.bytes != 0) live[site] += static_cast<double>(row.in_use.bytes);
@@ -86,52 +86,53 @@ std::vector<std::pair<std::string_view, std::string>> label_pairs(const Labels& 
     return pairs;
 }
 
-std::vector<PprofRow> Digester::Baseline::advance(std::span<const PprofRow> rows, WallTime now) {
+std::vector<UsageRow> Summarizer::Baseline::advance(std::span<const UsageRow> rows, WallTime now) {
     time = now;
     allocated.resize(rows.size());
-    std::vector<PprofRow> news;
-    for (size_t index = 0; PprofRow row : rows) {
-        row.allocated = excess(row.allocated, allocated[index]);
-        add_to(allocated[index++], row.allocated);
-        if (row.allocated.bytes != 0 || row.in_use.bytes != 0) news.push_back(row);
+    std::vector<UsageRow> changed;
+    for (size_t index = 0; UsageRow row : rows) {
+        row.allocated = row.allocated.minus(allocated[index]);
+        allocated[index++] += row.allocated;
+        if (row.allocated.bytes != 0 || row.in_use.bytes != 0) changed.push_back(row);
     }
-    return news;
+    return changed;
 }
 
-Digest Digester::digest(const Window& window, const Needs& needs) {
+WindowSummary Summarizer::summarize(const Window& window, const Needs& needs) {
     const analysis::Profile& profile = window.profile;
     if (segment_ != window.segment) {
         segment_ = window.segment;
         earlier_segments_ = totals_;
-        excerpts_ = sites_ = {window.start};
+        profile_baseline_ = sites_baseline_ = {window.start};
     }
     totals_ = with_segment(earlier_segments_, profile.history());
 
     const Labels& labels = window.labels;
-    Digest digest{window.trace_id,
-                  {labels.service.empty() ? "unknown_service" : label_text(labels.service), label_text(labels.host),
-                   label_text(labels.container), label_text(labels.pod), label_text(labels.pod_namespace), labels.pid},
-                  window.traced_since,
-                  window.end,
-                  window.reading_time,
-                  window.is_last,
-                  profile.history().start,
-                  profile.history().last_gauges,
-                  totals_};
-    digest.start.main = label_text(digest.start.main);
-    digest.start.java_version = label_text(digest.start.java_version);
-    if (!needs.excerpt && !needs.sites) return digest;
+    WindowSummary summary{
+        window.trace_id,
+        {labels.service.empty() ? "unknown_service" : label_text(labels.service), label_text(labels.host),
+         label_text(labels.container), label_text(labels.pod), label_text(labels.pod_namespace), labels.pid},
+        window.traced_since,
+        window.end,
+        window.reading_time,
+        window.is_last,
+        profile.history().start,
+        profile.history().last_gauges,
+        totals_};
+    summary.start.main = label_text(summary.start.main);
+    summary.start.java_version = label_text(summary.start.java_version);
+    if (!needs.profile && !needs.sites) return summary;
 
     const auto rows = render::pprof_rows({profile, analysis::View::kLive, analysis::Measure::kBytes});
-    if (needs.excerpt) {
-        const WallTime start = std::min(excerpts_.time, window.end);  // the clock may have been set back
-        digest.excerpt = excerpt_of(excerpts_.advance(rows, window.end), start, profile);
+    if (needs.profile) {
+        const WallTime start = std::min(profile_baseline_.time, window.end);  // the clock may have been set back
+        summary.profile = window_profile_of(profile_baseline_.advance(rows, window.end), start, profile);
     }
     if (needs.sites) {
-        const auto span = window.end - sites_.time;
-        digest.sites = top_sites_of(sites_.advance(rows, window.end), span, needs.top_sites, profile);
+        const auto span = window.end - sites_baseline_.time;
+        summary.sites = top_sites_of(sites_baseline_.advance(rows, window.end), span, needs.top_sites, profile);
     }
-    return digest;
+    return summary;
 }
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting

@@ -3,10 +3,10 @@
 
 #include <optional>
 
+#include "analysis/rows/usage.h"
 #include "export/status.h"
-#include "render/pprof/pprof.h"
 
-namespace heapsnoop::fleet {
+namespace heapsnoop::exporting {
 
 using WallTime = std::chrono::system_clock::time_point;
 
@@ -14,7 +14,7 @@ inline uint64_t unix_ns(WallTime time) { return std::chrono::nanoseconds(time.ti
 
 /// Since tracing began.
 struct TraceTotals {
-    render::PprofAmount allocated;
+    analysis::Usage allocated;
     uint64_t samples = 0;
     uint64_t collections = 0;
     uint64_t lost_samples = 0;
@@ -23,24 +23,24 @@ struct TraceTotals {
 };
 
 /// By stack, what was allocated from `start` to the window's end, and what is live then.
-struct Excerpt {
+struct WindowProfile {
     WallTime start;
     analysis::Names names;
-    std::vector<render::PprofRow> rows;
+    std::vector<analysis::UsageRow> rows;
     std::vector<events::FrameId> sites;  // of each row
 };
 
-struct SiteFigure {
+struct SiteValue {
     std::string site, type;
     double value = 0;
 };
 
 struct TopSites {
     uint64_t live_bytes = 0;  // of all sites
-    std::vector<SiteFigure> by_live_bytes, by_bytes_per_second;
+    std::vector<SiteValue> by_live_bytes, by_bytes_per_second;
 };
 
-struct Digest {
+struct WindowSummary {
     uint64_t trace_id = 0;
     Labels labels;  // printable and short
     WallTime traced_since, end;
@@ -49,7 +49,7 @@ struct Digest {
     events::Start start;
     events::Gauges gauges;
     TraceTotals totals;
-    std::optional<Excerpt> excerpt;
+    std::optional<WindowProfile> profile;
     std::optional<TopSites> sites;
 
     bool tracks_live() const { return start.liveness == events::Liveness::kTracked; }
@@ -58,30 +58,30 @@ struct Digest {
 /// The labels that are known, under the names that Pyroscope, Parca and the metrics share.
 std::vector<std::pair<std::string_view, std::string>> label_pairs(const Labels& labels);
 
-/// Digests the windows of one trace. It must see each, and takes constant time unless asked for stacks or sites.
-class Digester {
+/// Summarizes the windows of one trace. It must see each, and takes constant time unless asked for stacks or sites.
+class Summarizer {
 public:
     struct Needs {
-        bool excerpt = false;
+        bool profile = false;
         uint32_t top_sites = 0;
         bool sites = false;
     };
 
-    Digest digest(const Window& window, const Needs& needs);
+    WindowSummary summarize(const Window& window, const Needs& needs);
 
 private:
-    /// What a consumer has been told of the present segment.
+    /// The allocations of the current segment that earlier summaries have covered.
     struct Baseline {
         WallTime time;
-        std::vector<render::PprofAmount> allocated;  // by row
+        std::vector<analysis::Usage> allocated;  // by row
 
-        /// Leaves the rows that are not empty, with only their newer allocations.
-        std::vector<render::PprofRow> advance(std::span<const render::PprofRow> rows, WallTime now);
+        /// Gives the rows that are not empty, with only the allocations since the last call.
+        std::vector<analysis::UsageRow> advance(std::span<const analysis::UsageRow> rows, WallTime now);
     };
 
     std::optional<uint64_t> segment_;
     TraceTotals earlier_segments_, totals_;
-    Baseline excerpts_, sites_;
+    Baseline profile_baseline_, sites_baseline_;
 };
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop::exporting
