@@ -30,7 +30,9 @@ heapsnoop_layer(http util_layer ssl crypto)
 
 heapsnoop_layer(export render_layer http_layer)
 
-heapsnoop_layer(fleet capture_layer recording_layer export_layer re2)
+heapsnoop_layer(tracing capture_layer recording_layer retention_layer render_layer)
+
+heapsnoop_layer(fleet tracing_layer export_layer re2)
 
 heapsnoop_layer(cli fleet_layer)
 

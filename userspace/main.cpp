@@ -15,25 +15,6 @@ constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
 constexpr int kClosedPipe = 128 + SIGPIPE;
 
-void add_commands(Command& root) {
-    // In the order of the help.
-    add_record(root);
-    add_report(root);
-    add_compare(root);
-    add_check(root);
-    add_top(root);
-    add_stream(root);
-    add_why(root);
-    add_daemon(root);
-    add_recordings(root);
-    add_ps(root);
-    add_doctor(root);
-    add_perf_map(root);
-    add_helper(root);
-    add_manual(root);
-    add_completion(root);
-}
-
 int fail(const char* message, int exit_status) {
     const char* name = wants_colour(STDERR_FILENO) ? "\x1b[1;31mheapsnoop:\x1b[m" : "heapsnoop:";
     std::fprintf(stderr, "%s %s\n", name, printable(message).c_str());

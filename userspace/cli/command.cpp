@@ -99,11 +99,7 @@ void Command::optional(const std::string& name, Parser parse, const std::string&
 void Command::rest(const std::string& name, std::vector<std::string>& values, const std::string& help) {
     // With extra arguments allowed, CLI11 would take an argument such as "[a,b]" for a list and split it.
     constexpr int kUnlimited = CLI::detail::expected_max_vector_size;
-    add_parsed(
-        app_, name, [&values](const std::string& value) { values.push_back(value); }, help)
-        ->expected(kUnlimited, kUnlimited)
-        ->allow_extra_args(false)
-        ->take_all();
+    add_parsed(app_, name, onto(values), help)->expected(kUnlimited, kUnlimited)->allow_extra_args(false)->take_all();
 }
 
 Description Command::describe() const { return description_of(app_); }

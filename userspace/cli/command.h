@@ -75,6 +75,19 @@ private:
     bool has_dashes_;
 };
 
+/// Parsers that store an argument in `value`: as it is, as `parse` gives it, or at the end of a list.
+inline Command::Parser into(auto& value) {
+    return [&value](const std::string& text) { value = text; };
+}
+inline Command::Parser into(auto& value, auto parse) {
+    return [&value, parse](const std::string& text) { value = parse(text); };
+}
+inline Command::Parser onto(std::vector<std::string>& values) {
+    return [&values](const std::string& text) { values.push_back(text); };
+}
+
+inline constexpr const char* kJvmHelp = "A JVM's pid, main class or jar";
+
 /// Lets `add_commands` fill the root command, then parses the arguments and runs the chosen action, or prints the help
 /// or the version. Returns the exit status.
 int run(int argc, char** argv, const std::function<void(Command& root)>& add_commands);

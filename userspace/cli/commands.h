@@ -2,22 +2,30 @@
 
 #include "cli/command.h"
 
+/// The commands, in the order of the help. cli/commands/NAME.cpp defines `add_NAME`.
+#define HEAPSNOOP_COMMANDS(EACH) \
+    EACH(record)                 \
+    EACH(report)                 \
+    EACH(compare)                \
+    EACH(check)                  \
+    EACH(top)                    \
+    EACH(stream)                 \
+    EACH(why)                    \
+    EACH(daemon)                 \
+    EACH(recordings)             \
+    EACH(ps)                     \
+    EACH(doctor)                 \
+    EACH(perf_map)               \
+    EACH(helper)                 \
+    EACH(manual)                 \
+    EACH(completion)
+
 namespace heapsnoop::cli {
 
-void add_record(Command& root);
-void add_perf_map(Command& root);
-void add_daemon(Command& root);
-void add_report(Command& root);
-void add_compare(Command& root);
-void add_why(Command& root);
-void add_check(Command& root);
-void add_top(Command& root);
-void add_stream(Command& root);
-void add_recordings(Command& root);
-void add_ps(Command& root);
-void add_doctor(Command& root);
-void add_helper(Command& root);
-void add_manual(Command& root);
-void add_completion(Command& root);
+#define HEAPSNOOP_DECLARE(name) void add_##name(Command& root);
+HEAPSNOOP_COMMANDS(HEAPSNOOP_DECLARE)
+
+#define HEAPSNOOP_ADD(name) add_##name(root);
+inline void add_commands(Command& root) { HEAPSNOOP_COMMANDS(HEAPSNOOP_ADD) }
 
 }  // namespace heapsnoop::cli

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fleet/config/rules.h"
+#include "tracing/loop.h"
 #include "util/log.h"
 
 namespace heapsnoop::fleet {
@@ -11,7 +12,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr uint64_t kRingBytes = 4 << 20, kRingShareBytes = 512 << 10;
-// Idle wake-ups would be a third of the budget. Few samples wait, and a pause still wakes the daemon for their names.
+// At the programs' own poll period, idle wake-ups would take a third of the CPU that the daemon may use. A GC pause
+// still wakes it to name new stacks, before their code can be unloaded.
 constexpr auto kServicePeriod = 250ms;
 constexpr auto kFlushLimit = 5s;
 
@@ -42,55 +44,53 @@ void Daemon::run() {
 }
 
 void Daemon::step() {
-    std::vector<int> fds{signals_.fd(), programs_.wakeup_fd()};
-    for (const TracedJvm& jvm : traced_) std::ranges::copy(jvm.fds(), std::back_inserter(fds));
-    wait_readable(fds, Clock::now() + kServicePeriod);
-    programs_.drain();
-    for (TracedJvm& jvm : traced_) {
-        jvm.service();
+    tracing::step(programs_, traced_, {.fds = {signals_.fd()}, .period = kServicePeriod});
+    for (const TracedJvm& jvm : traced_) {
         if (!jvm.ended()) continue;
-        log_line("process {} has ended", jvm.sighting().pid);
-        scout_.release(jvm.sighting().pid);
+        log_line("process {} has ended", jvm.process().pid);
+        discovery_.release(jvm.process().pid);
     }
-    traced_.remove_if([](const TracedJvm& jvm) { return jvm.ended(); });
-    for (Admitted& admitted : scout_.advance(config_)) admit(std::move(admitted));
-    if (Clock::now() >= second_due_) keep_time();
+    remove_ended();
+    for (Admitted& admitted : discovery_.advance(config_)) admit(std::move(admitted));
+    if (Clock::now() >= timers_due_) run_timers();
 }
 
 void Daemon::admit(Admitted admitted) {
-    const target::JvmProcessInfo sighting = admitted.sighting;
+    const target::JvmProcessInfo process = admitted.process;
     // The rules may have changed while it was being attached to.
-    if (auto reason = Clock::now() - 2min < reloaded_at_ ? exclusion(config_, sighting) : std::nullopt)
-        return scout_.refuse(refusal(sighting, "excluded", std::move(*reason)));
+    if (auto reason = Clock::now() - 2min < reloaded_at_ ? exclusion(config_, process) : std::nullopt)
+        return discovery_.refuse(refusal(process, "excluded", std::move(*reason)));
     try {
-        traced_.emplace_back(std::move(admitted), config_, programs_, store_, exporters_);
+        traced_.emplace_back(++last_trace_id_, std::move(admitted), config_, programs_, store_, exporters_);
     } catch (const std::exception& error) {
-        scout_.refuse(refusal(sighting, "refused", error.what()));
+        discovery_.refuse(refusal(process, "refused", error.what()));
     }
 }
 
-void Daemon::keep_time() {
-    second_due_ = Clock::now() + 1s - kServicePeriod / 2;
+void Daemon::run_timers() {
+    timers_due_ = Clock::now() + 1s - kServicePeriod / 2;
     for (TracedJvm& jvm : traced_) {
-        jvm.keep_time(config_);
+        jvm.run_timers(config_);
         if (jvm.is_too_costly()) {
             drop(jvm,
-                 refusal(jvm.sighting(), "too_costly",
+                 refusal(jvm.process(), "too_costly",
                          "it took over half of the daemon's time; lower samples_per_second, or exclude it", 10min));
         }
     }
-    traced_.remove_if([](const TracedJvm& jvm) { return jvm.ended(); });
+    remove_ended();
     store_.enforce_quota();
     exporting::Storage storage = store_.storage();
     storage.unrecorded_jvms = std::ranges::count(traced_, false, &TracedJvm::has_file);
     exporters_.set_storage(storage);
-    exporters_.set_untraced(scout_.untraced());
+    exporters_.set_untraced(discovery_.untraced());
 }
 
 void Daemon::drop(TracedJvm& jvm, Refusal refusal) {
     jvm.stop();
-    scout_.refuse(std::move(refusal));
+    discovery_.refuse(std::move(refusal));
 }
+
+void Daemon::remove_ended() { traced_.remove_if(std::mem_fn(&TracedJvm::ended)); }
 
 void Daemon::reload() try {
     Config next = configure_();
@@ -101,12 +101,12 @@ void Daemon::reload() try {
     reloaded_at_ = Clock::now();
     std::vector<std::pair<TracedJvm*, std::string>> excluded;
     for (TracedJvm& jvm : traced_) {
-        if (auto reason = exclusion(config_, jvm.sighting())) excluded.emplace_back(&jvm, std::move(*reason));
+        if (auto reason = exclusion(config_, jvm.process())) excluded.emplace_back(&jvm, std::move(*reason));
     }
     for (const auto& [jvm, reason] : excluded) jvm->prepare_stop();
-    for (const auto& [jvm, reason] : excluded) drop(*jvm, refusal(jvm->sighting(), "excluded", reason));
-    traced_.remove_if([](const TracedJvm& jvm) { return jvm.ended(); });
-    scout_.reconsider();
+    for (const auto& [jvm, reason] : excluded) drop(*jvm, refusal(jvm->process(), "excluded", reason));
+    remove_ended();
+    discovery_.reconsider();
     log_line("reloaded");
 } catch (const std::exception& error) {
     log_line("not reloaded: {}", error.what());

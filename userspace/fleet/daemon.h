@@ -23,8 +23,9 @@ public:
 private:
     void step();
     void admit(Admitted admitted);
-    void keep_time();
+    void run_timers();
     void drop(TracedJvm& jvm, Refusal refusal);
+    void remove_ended();
     void reload();
 
     StopSignals signals_;  // before any thread is started
@@ -33,9 +34,10 @@ private:
     Store store_;
     exporting::Exporters exporters_;
     capture::BpfPrograms programs_;
-    JvmDiscovery scout_;
+    JvmDiscovery discovery_;
     std::list<TracedJvm> traced_;
-    Clock::time_point second_due_, reloaded_at_ = Clock::time_point::min();
+    uint64_t last_trace_id_ = 0;
+    Clock::time_point timers_due_, reloaded_at_ = Clock::time_point::min();
 };
 
 }  // namespace heapsnoop::fleet

@@ -7,9 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-uint64_t last_trace_id;
-
-/// Adds the length of its life to a sum.
+/// Adds the time spent in its scope to a sum.
 class Stopwatch {
 public:
     explicit Stopwatch(Clock::duration& sum) : sum_(sum) {}
@@ -34,12 +32,12 @@ capture::Options session_options(const Config& config) {
 
 }  // namespace
 
-TracedJvm::TracedJvm(Admitted admitted, const Config& config, capture::BpfPrograms& programs, Store& store,
-                     exporting::Exporters& exporters)
+TracedJvm::TracedJvm(uint64_t trace_id, Admitted admitted, const Config& config, capture::BpfPrograms& programs,
+                     Store& store, exporting::Exporters& exporters)
     : admitted_(std::move(admitted)),
       store_(store),
       exporters_(exporters),
-      trace_id_(++last_trace_id),
+      trace_id_(trace_id),
       segment_(std::make_unique<Segment>(store, admitted_.labels)),
       session_(programs, *admitted_.jvm, session_options(config), *segment_, std::move(admitted_.helper)) {
     log_line("tracing process {} as {}", admitted_.labels.pid, admitted_.labels.service);
@@ -47,13 +45,12 @@ TracedJvm::TracedJvm(Admitted admitted, const Config& config, capture::BpfProgra
 }
 
 void TracedJvm::service() {
-    if (ended()) return;
     const Stopwatch stopwatch(served_time_);
     session_.service();
     if (ended()) publish(*segment_);
 }
 
-void TracedJvm::keep_time(const Config& config) {
+void TracedJvm::run_timers(const Config& config) {
     constexpr auto kRetryFileAfter = 10s;
     if (ended()) return;
     const Stopwatch stopwatch(served_time_);

@@ -11,18 +11,18 @@ namespace heapsnoop::fleet {
 /// One JVM for as long as the daemon traces it: its session, cut into segments and export windows.
 class TracedJvm {
 public:
-    /// Sampling is on when this returns. The references must outlive it.
-    TracedJvm(Admitted admitted, const Config& config, capture::BpfPrograms& programs, Store& store,
+    /// Sampling is on when this returns. The references must outlive it. No two have the same `trace_id`.
+    TracedJvm(uint64_t trace_id, Admitted admitted, const Config& config, capture::BpfPrograms& programs, Store& store,
               exporting::Exporters& exporters);
 
-    const target::JvmProcessInfo& sighting() const { return admitted_.sighting; }
+    const target::JvmProcessInfo& process() const { return admitted_.process; }
     std::vector<int> fds() const { return session_.fds(); }
 
     /// Handles the JVM's notices. Once it has ended, publishes the last window.
     void service();
 
     /// Ends the window or the segment if it is due. For about once a second.
-    void keep_time(const Config& config);
+    void run_timers(const Config& config);
 
     void prepare_stop() { session_.prepare_stop(); }
     void stop();

@@ -15,11 +15,14 @@ void replay(const std::string& path, events::Sink& sink) {
     replay(file.get(), path, sink);
 }
 
-void replay(int fd, const std::string& name, events::Sink& sink) {
+void replay(int fd, const std::string& name, events::Sink& sink, const std::function<bool()>& has_enough) {
     BlockReader blocks(fd, name);
     Decoder decoder(sink);
     try {
-        while (const auto records = blocks.next()) decoder.decode(*records);
+        while (const auto records = blocks.next()) {
+            decoder.decode(*records);
+            if (has_enough && has_enough()) break;
+        }
     } catch (const Damage& damage) {
         if (blocks.is_at_first_block()) {
             throw Error("{} is damaged from its start: {}; copy it again, or record anew", name, damage.what());

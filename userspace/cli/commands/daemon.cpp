@@ -27,13 +27,13 @@ struct DaemonOptions {
 
 int list_admissions(const fleet::Config& config) {
     std::string text;
-    for (const target::JvmProcessInfo& sighting : target::sight_jvms()) {
-        const fleet::Admission admission = fleet::examine(config, sighting);
+    for (const target::JvmProcessInfo& process : target::sight_jvms()) {
+        const fleet::Admission admission = fleet::examine(config, process);
         const auto* admitted = std::get_if<fleet::Admitted>(&admission);
         const std::string verdict = admitted != nullptr
                                         ? "would be traced as " + admitted->labels.service
                                         : "would not be traced: " + std::get<fleet::Refusal>(admission).untraced.reason;
-        text += printable(fmt::format("{} ({}) {}", sighting.pid, sighting.main, verdict)) + '\n';
+        text += printable(fmt::format("{} ({}) {}", process.pid, process.main, verdict)) + '\n';
     }
     OutputFile::standard_output().write(text);
     if (text.empty()) fmt::print(stderr, "no JVM is running\n");
@@ -69,18 +69,13 @@ void add_daemon(Command& root) {
                         "sudo heapsnoop daemon --dry-run\n"
                         "sudo heapsnoop daemon --config /etc/heapsnoop.toml\n"
                         "sudo heapsnoop daemon --match 'shop.*\\.jar' --dir /srv/heapsnoop");
-    command.option(
-        "--config", "FILE", [options](const std::string& text) { options->config = text; },
-        "A TOML file, read again at SIGHUP. The other options override it");
-    command.option(
-        "--dir", "DIR", [options](const std::string& text) { options->dir = text; },
-        "Where to keep recordings (default: /var/lib/heapsnoop)");
-    command.option(
-        "--match", "REGEX", [options](const std::string& text) { options->matches.push_back(text); },
-        "Trace only JVMs whose command line has a match. May be repeated");
-    command.option(
-        "--listen", "ADDRESS", [options](const std::string& text) { options->listen = text; },
-        "Where to serve metrics and profiles (default: 127.0.0.1:9747)");
+    command.option("--config", "FILE", into(options->config),
+                   "A TOML file, read again at SIGHUP. The other options override it");
+    command.option("--dir", "DIR", into(options->dir), "Where to keep recordings (default: /var/lib/heapsnoop)");
+    command.option("--match", "REGEX", onto(options->matches),
+                   "Trace only JVMs whose command line has a match. May be repeated");
+    command.option("--listen", "ADDRESS", into(options->listen),
+                   "Where to serve metrics and profiles (default: 127.0.0.1:9747)");
     command.flag("--dry-run", options->dry_run, "List which JVMs would be traced, and touch none");
     command.action([options] { return run_daemon(*options); });
 }

@@ -16,7 +16,7 @@
 namespace heapsnoop::cli {
 namespace {
 
-/// Prints one line for each finding, and remembers whether any stops a recording.
+/// Prints one line for each check, and remembers whether any stops a recording.
 class Diagnosis {
 public:
     void ok(std::string_view topic, std::string_view text) { print("ok", topic, text); }
@@ -37,89 +37,88 @@ private:
     bool failed_ = false;
 };
 
-void check_helper(const target::Jvm& jvm, Diagnosis& findings) {
+void check_helper(const target::Jvm& jvm, Diagnosis& diagnosis) {
     const auto helper = target::Helper::find(jvm);
-    if (helper) findings.ok("helper", "loaded, as " + helper->public_path());
+    if (helper) diagnosis.ok("helper", "loaded, as " + helper->public_path());
     try {
         if (!helper) target::wait_until_started(jvm);
         target::Helper::require_loadable(jvm);
+    } catch (const target::NeedsAgentPath& error) {
+        diagnosis.problem("attach", error.what());
+        diagnosis.more("For example, run `heapsnoop helper --extract /opt/heapsnoop` where the JVM will see it,");
+        diagnosis.more("and add this to the java command or to JAVA_TOOL_OPTIONS:");
+        return diagnosis.more("-agentpath:/opt/heapsnoop/libheapsnoop.so");
     } catch (const Error& error) {
-        findings.problem("attach", error.what());
-        if (std::string_view(error.what()).ends_with(target::kAgentPathRemedy)) {
-            findings.more("For example, run `heapsnoop helper --extract /opt/heapsnoop` where the JVM will see it,");
-            findings.more("and add this to the java command or to JAVA_TOOL_OPTIONS:");
-            findings.more("-agentpath:/opt/heapsnoop/libheapsnoop.so");
-        }
-        return;
+        return diagnosis.problem("attach", error.what());
     }
     if (helper) return;
-    findings.ok("attach", "the helper can be loaded");
+    diagnosis.ok("attach", "the helper can be loaded");
     if (jvm.major_version() >= 21) {
-        findings.note("attach",
-                      "the JVM warns on its stderr of an agent loaded this way, unless it was started with "
-                      "-XX:+EnableDynamicAgentLoading");
+        diagnosis.note("attach",
+                       "the JVM warns on its stderr of an agent loaded this way, unless it was started with "
+                       "-XX:+EnableDynamicAgentLoading");
     }
 }
 
-void check_layout(const target::Jvm& jvm, Diagnosis& findings) {
+void check_layout(const target::Jvm& jvm, Diagnosis& diagnosis) {
     const auto helper = target::Helper::find(jvm);
     const uint64_t unconfirmed = helper ? helper->state().unconfirmed : 0;
     if ((unconfirmed & (HS_NEED_HANDLES | HS_NEED_FLAGS)) != 0) {
-        return findings.problem("layout",
-                                "the helper cannot confirm how this JVM refers to its objects; try a newer "
-                                "heapsnoop, or a standard HotSpot build");
+        return diagnosis.problem("layout",
+                                 "the helper cannot confirm how this JVM refers to its objects; try a newer "
+                                 "heapsnoop, or a standard HotSpot build");
     }
     const auto off = target::features_off(jvm, unconfirmed);
     for (const auto& [feature, cause] : off)
-        findings.note("layout", fmt::format("{}, so {}", cause, render::word_for(feature, render::kWithoutFeature)));
-    if (off.empty()) findings.ok("layout", "the JVM describes all that heapsnoop reads");
+        diagnosis.note("layout", fmt::format("{}, so {}", cause, render::word_for(feature, render::kWithoutFeature)));
+    if (off.empty()) diagnosis.ok("layout", "the JVM describes all that heapsnoop reads");
 }
 
-void note_side_effects(const target::Jvm& jvm, Diagnosis& findings) {
+void note_side_effects(const target::Jvm& jvm, Diagnosis& diagnosis) {
     if (jvm.major_version() >= 21) {
-        findings.note("cost",
-                      "once any JVMTI agent is loaded, each switch of a virtual thread is slower until the JVM "
-                      "ends, also after the recording");
+        diagnosis.note("cost",
+                       "once any JVMTI agent is loaded, each switch of a virtual thread is slower until the JVM "
+                       "ends, also after the recording");
     }
     if (jvm.flags().collector() == events::Collector::kGenerationalZ) {
-        findings.note("collector", "with generational ZGC only allocations are recorded, unless you add --live --gc");
+        diagnosis.note("collector", "with generational ZGC only allocations are recorded, unless you add --live --gc");
     }
-    if (const auto refusal = target::perf_map_refusal(jvm)) findings.note("JDK bug", refusal->what());
+    if (const auto refusal = target::perf_map_refusal(jvm)) diagnosis.note("JDK bug", refusal->what());
     if (target::virtual_thread_search_refusal(jvm))
-        findings.note("JDK bug", "once this JVM has used virtual threads, `why` can only count its objects");
+        diagnosis.note("JDK bug", "once this JVM has used virtual threads, `why` can only count its objects");
     for (const std::string_view name : target::other_profilers(jvm.process())) {
-        findings.note("sampler", fmt::format("{} is loaded, and only one tool at a time can sample allocations; if it "
-                                             "does, stop that before you record",
-                                             name));
+        diagnosis.note("sampler", fmt::format("{} is loaded, and only one tool at a time can sample allocations; if it "
+                                              "does, stop that before you record",
+                                              name));
     }
 }
 
-void check_jvm(const std::string& pid_or_name, Diagnosis& findings) {
+void check_jvm(const std::string& pid_or_name, Diagnosis& diagnosis) {
     std::optional<target::Jvm> jvm;
     try {
         jvm.emplace(target::find_jvm(pid_or_name));
     } catch (const Error& error) {
-        findings.problem("JVM", error.what());
+        diagnosis.problem("JVM", error.what());
         return;
     }
     const events::Start start = jvm->describe();
-    findings.ok("JVM", fmt::format("{} runs {} on HotSpot {}", start.pid, start.main, start.java_version));
-    check_helper(*jvm, findings);
-    check_layout(*jvm, findings);
-    note_side_effects(*jvm, findings);
+    diagnosis.ok("JVM", fmt::format("{} runs {} on HotSpot {}", start.pid, start.main, start.java_version));
+    check_helper(*jvm, diagnosis);
+    check_layout(*jvm, diagnosis);
+    note_side_effects(*jvm, diagnosis);
 }
 
 int run_doctor(const std::optional<std::string>& pid_or_name) {
-    Diagnosis findings;
+    Diagnosis diagnosis;
     for (const auto& requirement : target::check_tracing_requirements()) {
         if (requirement.problem) {
-            findings.problem(requirement.name, *requirement.problem);
+            diagnosis.problem(requirement.name, *requirement.problem);
         } else {
-            findings.ok(requirement.name, requirement.found);
+            diagnosis.ok(requirement.name, requirement.found);
         }
     }
-    if (pid_or_name) check_jvm(*pid_or_name, findings);
-    return findings.failed() ? 1 : 0;
+    if (pid_or_name) check_jvm(*pid_or_name, diagnosis);
+    return diagnosis.failed() ? 1 : 0;
 }
 
 }  // namespace
@@ -129,8 +128,7 @@ void add_doctor(Command& root) {
     auto command = root.subcommand("doctor", "Say what tracing still needs, on this host and of one JVM",
                                    "sudo heapsnoop doctor\n"
                                    "sudo heapsnoop doctor 4242");
-    command.optional(
-        "PID", [jvm](const std::string& text) { *jvm = text; }, "A JVM's pid, main class or jar");
+    command.optional("PID", into(*jvm), kJvmHelp);
     command.action([jvm] { return run_doctor(*jvm); });
 }
 

@@ -37,12 +37,10 @@ void add_helper(Command& root) {
     auto command = root.subcommand("helper", "Provide the helper library, for -agentpath or for bpftrace",
                                    "java $(heapsnoop helper --extract ~/.heapsnoop) -jar app.jar\n"
                                    "sudo heapsnoop helper --load 4242");
-    command.option(
-        "--extract", "DIR", [options](const std::string& text) { options->directory = text; },
-        "Write libheapsnoop.so into DIR, and print the JVM option that loads it");
-    command.option(
-        "--load", "PID", [options](const std::string& text) { options->jvm = text; },
-        "Load it into a running JVM, and print the path of its USDT probes");
+    command.option("--extract", "DIR", into(options->directory),
+                   "Write libheapsnoop.so into DIR, and print the JVM option that loads it");
+    command.option("--load", "PID", into(options->jvm),
+                   "Load it into a running JVM, and print the path of its USDT probes");
     command.action([options] { return run_helper(*options); });
 }
 

@@ -50,11 +50,9 @@ void add_perf_map(Command& root) {
     auto command = root.subcommand("perf-map", "Write /tmp/perf-PID.map, so that perf can name compiled Java methods",
                                    "sudo heapsnoop perf-map 4242\n"
                                    "sudo heapsnoop perf-map 4242 -d 30s & sudo perf record -p 4242 -- sleep 30");
-    command.required(
-        "PID", [options](const std::string& text) { options->jvm = text; }, "A JVM's pid, main class or jar");
-    command.option(
-        "-d,--duration", "TIME", [options](const std::string& text) { options->duration = parse_duration(text); },
-        "Keep adding newly compiled methods for this long (default: write it once)");
+    command.required("PID", into(options->jvm), kJvmHelp);
+    command.option("-d,--duration", "TIME", into(options->duration, parse_duration),
+                   "Keep adding newly compiled methods for this long (default: write it once)");
     command.flag("--jitdump", options->jitdump,
                  "Write /tmp/jit-PID.dump instead, for `perf record -k 1` and `perf inject --jit`");
     command.action([options] { return run_perf_map(*options); });

@@ -13,15 +13,15 @@ namespace {
 enum Column { kPid, kInnerPid, kUser, kJdk, kCollector, kMaxHeap, kMain, kTraceable, kColumns };
 using Row = std::vector<std::string>;
 
-Row examine(const target::JvmProcessInfo& sighting) {
+Row examine(const target::JvmProcessInfo& process) {
     Row row(kColumns, "-");
-    row[kPid] = std::to_string(sighting.pid);
-    if (sighting.ns_pid != sighting.pid) row[kInnerPid] = std::to_string(sighting.ns_pid);
-    const auto account = target::find_account(sighting.uid);
-    row[kUser] = account ? account->name : std::to_string(sighting.uid);
-    row[kMain] = sighting.main;
+    row[kPid] = std::to_string(process.pid);
+    if (process.ns_pid != process.pid) row[kInnerPid] = std::to_string(process.ns_pid);
+    const auto account = target::find_account(process.uid);
+    row[kUser] = account ? account->name : std::to_string(process.uid);
+    row[kMain] = process.main;
     try {
-        const target::Jvm jvm(sighting.pid);
+        const target::Jvm jvm(process.pid);
         const events::Start start = jvm.describe();
         row[kJdk] = start.java_version.substr(0, start.java_version.find_first_of("+-"));
         row[kCollector] = render::word_for(start.collector, render::kCollectors);
@@ -39,7 +39,7 @@ Row examine(const target::JvmProcessInfo& sighting) {
 
 int run_ps() {
     std::vector<Row> rows{{"PID", "INNER", "USER", "JDK", "GC", "MAX HEAP", "MAIN", "TRACEABLE"}};
-    for (const auto& sighting : target::sight_jvms()) rows.push_back(examine(sighting));
+    for (const auto& process : target::sight_jvms()) rows.push_back(examine(process));
     OutputFile::standard_output().write(tabulate(rows));
     if (rows.size() == 1) fmt::print(stderr, "no JVM is running; in a container, share the host's pids to see more\n");
     return 0;

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
-#include "cli/tracing.h"
+#include "cli/options/capture_options.h"
 #include "render/json/event_lines.h"
+#include "tracing/tracer.h"
 #include "util/output/queued_output.h"
 
 namespace heapsnoop::cli {
@@ -15,14 +16,14 @@ struct StreamOptions {
 };
 
 int run_stream(const StreamOptions& options) {
-    options.capture.checked();
-    const target::Jvm jvm = traceable_jvm(options.jvm);
+    const tracing::Settings settings = options.capture.checked();
+    const target::Jvm jvm = tracing::traceable_jvm(options.jvm);
     QueuedOutput output(options.queue_bytes);
     render::EventLines lines(output, options.queue_bytes / 2, options.selection);
-    Tracing tracing(jvm, options.capture, lines);
-    tracing.run([&] { output.flush(); });
-    tracing.stop();
-    output.finish(tracing.signals(), tracing.interrupted());
+    tracing::Tracer tracer(jvm, settings, lines);
+    tracer.run([&] { output.flush(); });
+    tracer.stop();
+    output.finish(tracer.signals(), tracer.interrupted());
     return 0;
 }
 
@@ -34,8 +35,7 @@ void add_stream(Command& root) {
                                    "sudo heapsnoop stream 4242 -d 10s > events.jsonl\n"
                                    "sudo heapsnoop stream 4242 --class com.example.Order --thread 'http-*'\n"
                                    "sudo heapsnoop stream 4242 | jq 'select(.to == \"old\")'");
-    command.required(
-        "PID", [options](const std::string& text) { options->jvm = text; }, "A JVM's pid, main class or jar");
+    command.required("PID", into(options->jvm), kJvmHelp);
     const auto including = [options](const char* kind) {
         return [options, kind](const std::string& text) {
             options->selection.include.push_back(analysis::Pattern::parse(kind + text));

@@ -1,12 +1,13 @@
 #include "capture/session.h"
 #include "cli/commands.h"
 #include "cli/options/row_limit.h"
-#include "cli/running_recording.h"
-#include "cli/tracing.h"
-#include "cli/why_search.h"
 #include "render/retention.h"
 #include "render/words.h"
 #include "retention/search_budget.h"
+#include "tracing/loop.h"
+#include "tracing/running_recording.h"
+#include "tracing/tracer.h"
+#include "tracing/why_search.h"
 #include "util/output/output_file.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -31,7 +32,7 @@ struct WhyOptions {
     std::optional<std::string> recording, class_name;
     bool histogram = false, collect = false;
     std::vector<std::string> app_packages;
-    SearchLimits limits{10s, 64 << 20};
+    tracing::SearchLimits limits{10s, 64 << 20};
     std::optional<size_t> top;
     FindingsFormat format = render::findings_text;
 
@@ -78,35 +79,34 @@ analysis::RetentionReport sample_and_search(const target::Jvm& jvm, const WhyOpt
     const auto duration = options.duration.value_or(kDefaultSampling);
     fmt::print(stderr, "sampling for {}\n", format_duration(duration));
     for (const auto deadline = Clock::now() + duration; Clock::now() < deadline;) {
-        wait_and_drain(programs, session.fds(), deadline);
-        session.service();
+        tracing::step(programs, std::span(&session, 1), {.deadline = deadline});
         if (session.ended()) throw Error("process {} ended before the search; give a shorter -d", pid);
     }
-    return search_sites(jvm, options.limits, suspects, options.rows());
+    return tracing::search_sites(jvm, options.limits, suspects, options.rows());
 }
 
 analysis::RetentionReport find_holders(const target::Jvm& jvm, const WhyOptions& options) {
-    if (options.histogram) return count_classes(jvm, options.limits, Collect{options.collect});
-    if (options.class_name) return search_class(jvm, options.limits, *options.class_name, options.rows());
+    if (options.histogram) return tracing::count_classes(jvm, options.limits, tracing::Collect{options.collect});
+    if (options.class_name) return tracing::search_class(jvm, options.limits, *options.class_name, options.rows());
 
     std::optional<analysis::SearchTargets> suspects;
     const auto new_suspects = [&]() -> analysis::SearchTargets& {
         return suspects.emplace(analysis::Grouping{analysis::By::kSite, options.app_packages});
     };
-    std::optional<RunningRecording> recording;
-    if (options.recording) recording.emplace(jvm, *options.recording);
-    if (!options.recording && !options.asks_to_sample()) recording = RunningRecording::find(jvm);
+    std::optional<tracing::RunningRecording> recording;
+    if (options.recording) recording.emplace(jvm.process(), *options.recording);
+    if (!options.recording && !options.asks_to_sample()) recording = tracing::RunningRecording::find(jvm.process());
     if (!recording) return sample_and_search(jvm, options, new_suspects());
     fmt::print(stderr, "joining the recording {}\n", printable(recording->name()));
     recording->replay_up_to_now(new_suspects);
-    return search_sites(jvm, options.limits, *suspects, options.rows());
+    return tracing::search_sites(jvm, options.limits, *suspects, options.rows());
 }
 
 int run_why(const WhyOptions& options) {
     options.check();
-    const target::Jvm jvm = traceable_jvm(options.target);
+    const target::Jvm jvm = tracing::traceable_jvm(options.target);
     capture::SearchBudget::require_headroom(jvm, options.limits.memory_bytes);
-    if (!options.histogram) require_searchable(jvm);
+    if (!options.histogram) tracing::require_searchable(jvm);
     fmt::print(stderr, "this will pause process {} for up to {} in all{}, and add up to {} to its memory\n",
                jvm.process().pid(), format_duration(options.limits.pause),
                options.collect ? " after a full collection" : "", format_bytes(options.limits.memory_bytes));

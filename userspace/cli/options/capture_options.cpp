@@ -32,44 +32,51 @@ uint64_t parse_bytes_within(const std::string& text, uint64_t least, uint64_t mo
 }
 
 void CaptureOptions::add_to(Command& command) {
-    command.option(
-        "-d,--duration", "TIME", [this](const std::string& text) { duration = parse_duration(text); },
-        "Stop after this long, such as 30s or 5m (default: at Ctrl-C or the JVM's end)");
+    command.option("-d,--duration", "TIME", into(given.duration, parse_duration),
+                   "Stop after this long, such as 30s or 5m (default: at Ctrl-C or the JVM's end)");
     command.option(
         "-i,--interval", "SIZE",
         [this](const std::string& text) {
-            session.interval_bytes = std::max<uint64_t>(parse_bytes_within(text, 0, 1 << 30), HS_EVERY_OBJECT);
+            given.session.interval_bytes = std::max<uint64_t>(parse_bytes_within(text, 0, 1 << 30), HS_EVERY_OBJECT);
         },
         "Take one sample per this many allocated bytes (default: 512k). 0 takes every object, and first forces a GC");
     command.option(
         "--rate", "N",
-        [this](const std::string& text) { session.samples_per_second = parse_count_within(text, 1, 100'000); },
+        [this](const std::string& text) { given.session.samples_per_second = parse_count_within(text, 1, 100'000); },
         "Steer the interval to hold about this many samples a second");
-    command.flag("--native", session.native_frames, "Show the frames of JNI libraries among the Java frames");
+    command.flag("--native", given.session.native_frames, "Show the frames of JNI libraries among the Java frames");
     command.flag("--live", live,
                  "Follow objects to their death even on generational ZGC, where that keeps garbage alive");
     command.flag("--no-live", no_live, "Count allocations only");
-    command.choice("--stacks", kStackModes, session.stacks,
+    command.choice("--stacks", kStackModes, given.session.stacks,
                    "Who takes stacks: eBPF where it can, always JVMTI, or both to compare them");
     command.option(
         "--max-watched", "N",
-        [this](const std::string& text) { session.max_watched = parse_count_within(text, 128, HS_MAX_WATCHED); },
+        [this](const std::string& text) { given.session.max_watched = parse_count_within(text, 128, HS_MAX_WATCHED); },
         "Follow at most this many objects at a time; more are thinned (default: 65536)");
     command.option(
         "--ring", "SIZE",
-        [this](const std::string& text) { ring_bytes = std::bit_ceil(parse_bytes_within(text, 64 << 10, 1 << 30)); },
+        [this](const std::string& text) {
+            given.ring_bytes = std::bit_ceil(parse_bytes_within(text, 64 << 10, 1 << 30));
+        },
         "The buffer between the kernel and heapsnoop (default: 2m)");
 }
 
-capture::Options CaptureOptions::checked() const {
+void CaptureOptions::add_joining_to(Command& command) {
+    given.joins_daemon = true;
+    command.flag("--no-join", no_join, "Do not start from the live objects that a daemon has seen in this JVM");
+}
+
+tracing::Settings CaptureOptions::checked() const {
     if (live && no_live) throw UsageError("--live and --no-live contradict each other; give one of them");
-    if (session.samples_per_second != 0 && session.interval_bytes == HS_EVERY_OBJECT) {
+    if (given.session.samples_per_second != 0 && given.session.interval_bytes == HS_EVERY_OBJECT) {
         throw UsageError("--rate skips objects and -i 0 takes them all; give one of them");
     }
-    capture::Options options = session;
-    if (live) options.live = capture::LiveTracking::kOn;
-    if (no_live) options.live = capture::LiveTracking::kOff;
-    return options;
+    tracing::Settings settings = given;
+    if (live) settings.session.live = capture::LiveTracking::kOn;
+    if (no_live) settings.session.live = capture::LiveTracking::kOff;
+    if (no_join) settings.joins_daemon = false;
+    return settings;
 }
 
 }  // namespace heapsnoop::cli

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "capture/session.h"
 #include "cli/command.h"
+#include "tracing/settings.h"
 
 namespace heapsnoop::cli {
 
@@ -10,19 +10,16 @@ uint64_t parse_bytes_within(const std::string& text, uint64_t least, uint64_t mo
 
 /// The options of every command that traces a JVM for a while.
 struct CaptureOptions {
-    capture::Options session;
-    uint64_t ring_bytes = capture::kDefaultRingBytes;
-    std::optional<std::chrono::nanoseconds> duration;
-
     /// This object must outlive the parsing.
     void add_to(Command& command);
+    /// Makes the command join a daemon's recording, and adds the flag that says otherwise.
+    void add_joining_to(Command& command);
 
     /// Throws UsageError for options that contradict each other.
-    capture::Options checked() const;
+    tracing::Settings checked() const;
 
-    Clock::time_point deadline() const { return duration ? Clock::now() + *duration : Clock::time_point::max(); }
-
-    bool live = false, no_live = false;
+    tracing::Settings given;
+    bool live = false, no_live = false, no_join = false;
 };
 
 }  // namespace heapsnoop::cli

@@ -36,9 +36,9 @@ bool is_found(const std::string& pattern, const std::string& line) {
 
 }  // namespace
 
-std::optional<std::string> exclusion(const Config& config, const target::JvmProcessInfo& sighting) {
+std::optional<std::string> exclusion(const Config& config, const target::JvmProcessInfo& process) {
     if (config.include.empty() && config.exclude.empty()) return std::nullopt;
-    const std::string path = fmt::format("/proc/{}/cmdline", sighting.pid);
+    const std::string path = fmt::format("/proc/{}/cmdline", process.pid);
     return exclusion_by_arguments(config, target::read_kernel_file(AT_FDCWD, path.c_str()).value_or(""));
 }
 

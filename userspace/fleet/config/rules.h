@@ -11,7 +11,7 @@
 namespace heapsnoop::fleet {
 
 /// Why `include` and `exclude` rule the JVM out, or nothing if it is to be traced. It quotes none of the arguments.
-std::optional<std::string> exclusion(const Config& config, const target::JvmProcessInfo& sighting);
+std::optional<std::string> exclusion(const Config& config, const target::JvmProcessInfo& process);
 
 // `arguments` is the text of /proc/PID/cmdline.
 std::optional<std::string> exclusion_by_arguments(const Config& config, std::string arguments);

@@ -13,7 +13,7 @@
 namespace heapsnoop::fleet {
 
 struct Admitted {
-    target::JvmProcessInfo sighting;
+    target::JvmProcessInfo process;
     std::unique_ptr<target::Jvm> jvm;
     exporting::Labels labels;
     std::optional<target::Helper> helper;  // after `prepare`
@@ -26,13 +26,13 @@ struct Refusal {
 
 using Admission = std::variant<Admitted, Refusal>;
 
-Refusal refusal(const target::JvmProcessInfo& sighting, std::string kind, std::string reason,
+Refusal refusal(const target::JvmProcessInfo& process, std::string kind, std::string reason,
                 std::chrono::nanoseconds retry_after = std::chrono::minutes(1));
 
 /// Only reads, and of an excluded JVM only its command line.
-Admission examine(const Config& config, const target::JvmProcessInfo& sighting);
+Admission examine(const Config& config, const target::JvmProcessInfo& process);
 
 /// The same, and then loads the helper and checks that it answers.
-Admission prepare(const Config& config, const target::JvmProcessInfo& sighting);
+Admission prepare(const Config& config, const target::JvmProcessInfo& process);
 
 }  // namespace heapsnoop::fleet

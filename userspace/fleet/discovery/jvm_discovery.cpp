@@ -10,8 +10,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kScanPeriod = 2s;
-constexpr auto kLongestRest = 30s;
-// Or on this one, if none can be started.
+constexpr auto kMaxRescanDelay = 30s;
+// A task is deferred to the calling thread only if no other can be started.
 constexpr auto kOnAnotherThread = std::launch::async | std::launch::deferred;
 constexpr ptrdiff_t kMaxAdmissions = 32;
 
@@ -45,16 +45,16 @@ std::vector<Admitted> JvmDiscovery::advance(const Config& config) {
 
 void JvmDiscovery::start_scan() {
     scan_started_ = Clock::now();
-    std::set<pid_t> resting;
+    std::set<pid_t> skipped;
     for (const auto& [pid, candidate] : candidates_) {
-        if (candidate.is_traced || candidate.admission.valid() || candidate.next_look > scan_started_)
-            resting.insert(pid);
+        if (candidate.is_traced || candidate.admission.valid() || candidate.next_check > scan_started_)
+            skipped.insert(pid);
     }
-    scan_ = std::async(kOnAnotherThread, [resting = std::move(resting)] {
+    scan_ = std::async(kOnAnotherThread, [skipped = std::move(skipped)] {
         Scan scan;
         scan.jvms = target::sight_jvms([&](pid_t pid) {
             scan.present.insert(pid);
-            return !resting.contains(pid);
+            return !skipped.contains(pid);
         });
         return scan;
     });
@@ -67,19 +67,19 @@ void JvmDiscovery::finish_scan(const Scan& scan, const Config& config) {
     for (const pid_t pid : scan.present) {
         Candidate& candidate = candidates_.try_emplace(pid, Candidate{scan_started_, scan_started_}).first->second;
         // The longer a process has been no JVM, the less likely it is to become one.
-        if (candidate.next_look <= scan_started_) {
-            candidate.next_look =
-                scan_started_ + std::min<Clock::duration>((scan_started_ - candidate.first_seen) / 4, kLongestRest);
+        if (candidate.next_check <= scan_started_) {
+            candidate.next_check =
+                scan_started_ + std::min<Clock::duration>((scan_started_ - candidate.first_seen) / 4, kMaxRescanDelay);
         }
     }
-    for (const target::JvmProcessInfo& sighting : scan.jvms) {
-        Candidate& candidate = candidates_[sighting.pid];
+    for (const target::JvmProcessInfo& process : scan.jvms) {
+        Candidate& candidate = candidates_[process.pid];
         if (!candidate.untraced)
-            candidate.untraced = refusal(sighting, "attaching", "heapsnoop is attaching to it").untraced;
-        candidate.next_look = scan_started_;
+            candidate.untraced = refusal(process, "attaching", "heapsnoop is attaching to it").untraced;
+        candidate.next_check = scan_started_;
         if (std::ssize(admitting_) == kMaxAdmissions) continue;
-        admitting_.insert(sighting.pid);
-        candidate.admission = std::async(kOnAnotherThread, prepare, config, sighting);
+        admitting_.insert(process.pid);
+        candidate.admission = std::async(kOnAnotherThread, prepare, config, process);
     }
 }
 
@@ -90,12 +90,12 @@ void JvmDiscovery::refuse(Refusal refusal) {
         log_line("not tracing process {} ({}): {}", now.pid, now.main, now.reason);
     }
     candidate.is_traced = false;
-    candidate.next_look = Clock::now() + refusal.retry_after;
+    candidate.next_check = Clock::now() + refusal.retry_after;
     candidate.untraced = std::move(refusal.untraced);
 }
 
 void JvmDiscovery::reconsider() {
-    for (auto& [pid, candidate] : candidates_) candidate.next_look = {};
+    for (auto& [pid, candidate] : candidates_) candidate.next_check = {};
 }
 
 std::vector<exporting::Untraced> JvmDiscovery::untraced() const {

@@ -26,7 +26,7 @@ public:
 
 private:
     struct Candidate {
-        Clock::time_point first_seen, next_look;
+        Clock::time_point first_seen, next_check;
         std::optional<exporting::Untraced> untraced;
         std::future<Admission> admission;
         bool is_traced = false;

@@ -2,10 +2,9 @@
 
 #include <optional>
 
-#include "analysis/profile.h"
 #include "export/labels.h"
 #include "fleet/store/store.h"
-#include "recording/writer.h"
+#include "tracing/recorder.h"
 
 namespace heapsnoop::fleet {
 
@@ -21,21 +20,20 @@ public:
 
     void accept(const events::Event& event) override;
 
-    const analysis::Profile& profile() const { return profile_; }
-    bool has_file() const { return writer_.has_value(); }
+    const analysis::Profile& profile() const { return recorder_.profile(); }
+    bool has_file() const { return recorder_.is_writing(); }
 
     /// Whether its file or its tables are as large as they may be.
     bool is_full(uint64_t rotate_bytes) const;
 
 private:
-    void write(const events::Event& event);
+    std::optional<OutputFile> create_file(const exporting::Labels& labels);
+    void log_failure(const Error& error) const;
 
     Store& store_;
     uint32_t pid_;
     std::optional<OutputFile> file_;
-    std::optional<recording::Writer> writer_;
-    std::optional<events::End> written_end_;
-    analysis::Profile profile_{{analysis::By::kStack, {}}};
+    tracing::Recorder recorder_;
     std::optional<size_t> checkpoint_definitions_;
 };
 

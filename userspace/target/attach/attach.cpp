@@ -95,8 +95,9 @@ bool Attachment::try_lock() {
     Fd created(owner_.run(
         [&] { return openat(tmp_.get(), trigger_name_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600); }));
     if (!created && errno != EEXIST) {
-        throw Error("JVM {} cannot create files in its /tmp ({}), so it cannot open its attach socket; fix that, or {}",
-                    jvm_.process().pid(), errno_text(), kAgentPathRemedy);
+        throw NeedsAgentPath(
+            "JVM {} cannot create files in its /tmp ({}), so it cannot open its attach socket; fix that",
+            jvm_.process().pid(), errno_text());
     }
     if (!created) {
         remove_if_abandoned();
@@ -204,12 +205,12 @@ void Attachment::load_agent(const std::string& path) {
     wait_until(std::chrono::seconds(1), [&] { return jvm_.process().ended(); });
     require_running(jvm_);
     if (lines.size() == 2 && lines[1] == "return code: -4") {  // JNI_ENOMEM
-        throw Error("JVM {} has no room in its heap, or no free descriptor, for the helper's thread; try again, or {}",
-                    pid, kAgentPathRemedy);
+        throw NeedsAgentPath(
+            "JVM {} has no room in its heap, or no free descriptor, for the helper's thread; try again", pid);
     }
     const std::string words =
         lines.size() > 1 ? join(std::vector<std::string>(lines.begin() + 1, lines.end()), " ") : "no reason given";
-    throw Error("JVM {} did not load the helper ({}); fix that, or {}", pid, words, kAgentPathRemedy);
+    throw NeedsAgentPath("JVM {} did not load the helper ({}); fix that", pid, words);
 }
 
 int Attachment::rename(const std::string& from, const std::string& to) const {

@@ -66,22 +66,21 @@ void require_attachable(const Jvm& jvm) {
     require_running(jvm);
     require_no_snapshot_at_stake(jvm);
     if (jvm.flags().boolean("DisableAttachMechanism") == true) {
-        throw Error("JVM {} runs with -XX:+DisableAttachMechanism; drop that flag, or {}", pid, kAgentPathRemedy);
+        throw NeedsAgentPath("JVM {} runs with -XX:+DisableAttachMechanism; drop that flag", pid);
     }
     if (jvm.flags().boolean("EnableDynamicAgentLoading") == false) {
-        throw Error("JVM {} runs with -XX:-EnableDynamicAgentLoading; turn that on, or {}", pid, kAgentPathRemedy);
+        throw NeedsAgentPath("JVM {} runs with -XX:-EnableDynamicAgentLoading; turn that on", pid);
     }
     require_not_stopped(process);
 
     const Fd tmp = process.open_directory("/tmp");
     struct statvfs about {};
     if (!tmp || fstatvfs(tmp.get(), &about) != 0) {
-        throw Error("JVM {} has no /tmp for its attach socket ({}); give it one, or {}", pid, errno_text(),
-                    kAgentPathRemedy);
+        throw NeedsAgentPath("JVM {} has no /tmp for its attach socket ({}); give it one", pid, errno_text());
     }
     if (about.f_flag & ST_RDONLY) {
-        throw Error("JVM {} has a read-only /tmp, where it cannot open its attach socket; make it writable, or {}", pid,
-                    kAgentPathRemedy);
+        throw NeedsAgentPath("JVM {} has a read-only /tmp, where it cannot open its attach socket; make it writable",
+                             pid);
     }
     struct stat socket {};
     if (fstatat(tmp.get(), attach_socket_name(process).c_str(), &socket, AT_SYMLINK_NOFOLLOW) != 0) {
@@ -97,10 +96,10 @@ void require_safe_to_signal(const Jvm& jvm) {
     }
     const ProcessStatus status = process.status();
     if (!(status.caught_signals >> (SIGQUIT - 1) & 1) || !dispatches_signals(jvm)) {
-        throw Error(
+        throw NeedsAgentPath(
             "JVM {} does not handle SIGQUIT, which attaching needs; unless it is exiting, try again once it has "
-            "started, or {}",
-            pid, kAgentPathRemedy);
+            "started",
+            pid);
     }
     if (!can_replace_socket(jvm) && has_attach_listener(process)) {
         throw Error("JVM {} has lost its attach socket, and its JDK is too old to open another; restart it", pid);

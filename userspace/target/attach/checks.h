@@ -5,9 +5,14 @@
 
 namespace heapsnoop::target {
 
-/// Ends each message about a JVM that can get the helper only at its start.
-inline constexpr std::string_view kAgentPathRemedy =
-    "start it with the -agentpath option that `heapsnoop helper --extract DIR` prints";
+/// A JVM that, as it is, can get the helper only at its start. That remedy is added to the message's own.
+class NeedsAgentPath : public Error {
+public:
+    template <typename... Args>
+    explicit NeedsAgentPath(fmt::format_string<Args...> format, Args&&... args)
+        : Error("{}, or start it with the -agentpath option that `heapsnoop helper --extract DIR` prints",
+                fmt::format(format, std::forward<Args>(args)...)) {}
+};
 
 /// A JVM takes no agent before its start is over. Returns then, or once the JVM is 10 seconds old.
 void wait_until_started(const Jvm& jvm);

@@ -45,10 +45,10 @@ void choose_directory(const Process& process, const std::function<bool(const cha
         if (!problem && use(path, std::move(directory))) return;
         failures.push_back(fmt::format("{}: {}", path, problem ? problem : errno_text()));
     }
-    throw Error(
+    throw NeedsAgentPath(
         "JVM {} has no directory to load the helper from ({}); give it a /tmp that is writable and executable "
-        "and has {} KiB free, or {}",
-        process.pid(), join(failures, ", "), image().size() / 1024 + 1, kAgentPathRemedy);
+        "and has {} KiB free",
+        process.pid(), join(failures, ", "), image().size() / 1024 + 1);
 }
 
 /// Gives 0, or -1 with errno and no file.

@@ -2,18 +2,18 @@
 
 #include <list>
 
-#include "cli/options/capture_options.h"
-#include "cli/recorder.h"
 #include "target/launch/late_loader.h"
+#include "tracing/console_recorder.h"
+#include "tracing/settings.h"
 #include "util/signals/stop_signals.h"
 
-namespace heapsnoop::cli {
+namespace heapsnoop::tracing {
 
 /// The recordings of all the JVMs that a command starts. The first that is recorded gets `name`, and the others get
 /// names beside it. A recording that fails is dropped with a message, and nothing here abandons the command.
 class CommandRecorders {
 public:
-    CommandRecorders(const CaptureOptions& options, const std::string& name, Overwrite overwrite);
+    CommandRecorders(const Settings& settings, const std::string& name, Overwrite overwrite);
 
     /// A JVM that cannot be recorded runs all the same, and the others go on being recorded.
     void add(pid_t pid);
@@ -38,13 +38,17 @@ private:
                   capture::Options options);
 
         void accept(const events::Event& event) override;
+        std::vector<int> fds() const { return session.fds(); }
+        bool ended() const { return failure || session.ended(); }
+        /// Concludes the recording if its JVM has ended.
+        void service();
         /// Does nothing after a failure.
         void attempt(const std::function<void()>& action);
 
         std::optional<std::string> failure;
         target::Jvm jvm;
         std::shared_ptr<OutputFile> file;
-        Recorder recorder;
+        ConsoleRecorder recorder;
         capture::Session session;
     };
 
@@ -60,4 +64,4 @@ private:
     bool has_failed_ = false;
 };
 
-}  // namespace heapsnoop::cli
+}  // namespace heapsnoop::tracing

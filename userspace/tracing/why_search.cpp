@@ -1,4 +1,4 @@
-#include "cli/why_search.h"
+#include "tracing/why_search.h"
 
 #include <algorithm>
 #include <thread>
@@ -9,7 +9,7 @@
 #include "target/jdk_bugs.h"
 #include "util/units.h"
 
-namespace heapsnoop::cli {
+namespace heapsnoop::tracing {
 namespace {
 
 using namespace std::chrono_literals;
@@ -163,4 +163,4 @@ RetentionReport count_classes(const target::Jvm& jvm, const SearchLimits& limits
     return findings;
 }
 
-}  // namespace heapsnoop::cli
+}  // namespace heapsnoop::tracing

@@ -1,43 +1,24 @@
-#include "cli/command_recorders.h"
-
-#include <sys/stat.h>
+#include "tracing/command_recorders.h"
 
 #include <algorithm>
-#include <cstdio>
 
-#include "cli/tracing.h"
 #include "target/launch/snapshots.h"
+#include "tracing/file_names.h"
+#include "tracing/loop.h"
+#include "util/log.h"
 #include "util/signals/signal_watchdog.h"
-#include "util/text.h"
 
-namespace heapsnoop::cli {
+namespace heapsnoop::tracing {
 namespace {
 
-/// "run.hsnp" becomes "run.4242.hsnp". Devices and pipes have no place for a second recording beside them.
-std::string sibling_name(std::string_view first, pid_t pid) {
-    if (first.starts_with("/dev/")) return default_recording_name(pid);
-    if (first.ends_with(".hsnp")) first = first.substr(0, first.rfind('.'));
-    return fmt::format("{}.{}.hsnp", first, pid);
-}
-
 std::shared_ptr<OutputFile> open_apart_from_stdout(const std::string& name, Overwrite overwrite) {
-    struct stat out {};
-    struct stat named {};
-    const bool leads_there = fstat(STDOUT_FILENO, &out) == 0 && stat(name.c_str(), &named) == 0 &&
-                             out.st_dev == named.st_dev && out.st_ino == named.st_ino;
-    if (name == "-" || name == "/dev/stdout" || (leads_there && name != "/dev/null")) {
+    if (names_stdout(name)) {
         throw UsageError("on stdout the recording would mix with the command's output; give -o a file, or /dev/fd/3");
     }
     return std::make_shared<OutputFile>(name, overwrite);
 }
 
-/// Unlike fmt::print, this does not throw if stderr is closed too.
-void complain(std::string_view message) { std::fprintf(stderr, "heapsnoop: %s\n", printable(message).c_str()); }
-
-capture::Options logging_to(Recorder& recorder, capture::Options options) {
-    options.on_difference = recorder.difference_log();
-    return options;
-}
+void complain(std::string_view message) { log_line("heapsnoop: {}", message); }
 
 }  // namespace
 
@@ -46,11 +27,18 @@ CommandRecorders::Recording::Recording(capture::BpfPrograms& programs, pid_t pid
     : jvm(pid),
       file(std::move(output)),
       recorder(*file),
-      session(programs, jvm, logging_to(recorder, std::move(options)), *this) {}
+      session(programs, jvm, recorder.showing_differences(std::move(options)), *this) {}
 
 // All recordings are drained in one call, which one's error must not end.
 void CommandRecorders::Recording::accept(const events::Event& event) {
     attempt([&] { recorder.accept(event); });
+}
+
+void CommandRecorders::Recording::service() {
+    attempt([&] {
+        session.service();
+        if (session.ended()) recorder.conclude(true);
+    });
 }
 
 void CommandRecorders::Recording::attempt(const std::function<void()>& action) try {
@@ -59,12 +47,12 @@ void CommandRecorders::Recording::attempt(const std::function<void()>& action) t
     if (!failure) failure = error.what();
 }
 
-CommandRecorders::CommandRecorders(const CaptureOptions& options, const std::string& name, Overwrite overwrite)
-    : options_(options.checked()),
+CommandRecorders::CommandRecorders(const Settings& settings, const std::string& name, Overwrite overwrite)
+    : options_(settings.session),
       first_name_(name),
       overwrite_(overwrite),
       first_file_(open_apart_from_stdout(name, overwrite)),
-      programs_(options.ring_bytes) {
+      programs_(settings.ring_bytes) {
     programs_.finish_loading();
 }
 
@@ -105,22 +93,17 @@ void CommandRecorders::remove_finished() {
         complain(fmt::format("gave up on process {}: {}", recording.jvm.process().pid(), *recording.failure));
         has_failed_ = true;
     }
-    recordings_.remove_if([](const Recording& recording) { return recording.failure || recording.session.ended(); });
+    recordings_.remove_if([](const Recording& recording) { return recording.ended(); });
 }
 
 void CommandRecorders::step(std::vector<int> fds, Clock::time_point deadline) {
-    for (const Recording& recording : recordings_) std::ranges::copy(recording.session.fds(), std::back_inserter(fds));
-    wait_and_drain(programs_, std::move(fds), deadline);
-    for (Recording& recording : recordings_) {
-        recording.attempt([&] { recording.session.service(); });
-        if (recording.session.ended()) recording.attempt([&] { recording.recorder.conclude(true); });
-    }
+    tracing::step(programs_, recordings_, {std::move(fds), deadline});
     remove_finished();
 }
 
 void CommandRecorders::stop(events::Ending ending, const StopSignals& signals) {
     {
-        const SignalWatchdog impatience(signals, ending == events::Ending::kInterrupted, [this] {
+        const SignalWatchdog watchdog(signals, ending == events::Ending::kInterrupted, [this] {
             for (Recording& recording : recordings_) recording.recorder.abandon();
         });
         for (Recording& recording : recordings_) {
@@ -132,4 +115,4 @@ void CommandRecorders::stop(events::Ending ending, const StopSignals& signals) {
     remove_finished();
 }
 
-}  // namespace heapsnoop::cli
+}  // namespace heapsnoop::tracing

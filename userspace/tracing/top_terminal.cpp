@@ -1,26 +1,26 @@
-#include "cli/top_terminal.h"
+#include "tracing/top_terminal.h"
 
-#include "cli/recorder.h"
+#include "tracing/file_names.h"
 #include "util/text.h"
 
-namespace heapsnoop::cli {
+namespace heapsnoop::tracing {
 
-TopTerminal::TopTerminal(const target::Jvm& jvm, const CaptureOptions& options, analysis::TopModel& standings,
+TopTerminal::TopTerminal(const target::Jvm& jvm, const Settings& settings, analysis::TopModel& model,
                          const render::TopChoice& choice, Overwrite overwrite)
-    : standings_(standings),
-      tracing_(jvm, options, *this, FullScreen::release),
-      screen_(standings, choice, wants_colour(STDOUT_FILENO),
+    : model_(model),
+      tracer_(jvm, settings, *this, FullScreen::release),
+      screen_(model, choice, wants_colour(STDOUT_FILENO),
               [pid = jvm.process().pid()] { return default_recording_name(pid); }),
       overwrite_(overwrite) {}
 
 void TopTerminal::accept(const events::Event& event) {
-    standings_.accept(event);
+    model_.accept(event);
     spool_.accept(event);
 }
 
 void TopTerminal::run(Clock::duration period) {
     interact(period);
-    tracing_.stop();
+    tracer_.stop();
     if (saving_.valid()) finish_saving();
     for (const std::string& name : saved_names_) fmt::print(stderr, "Recording: {}\n", printable(name));
 }
@@ -30,7 +30,7 @@ void TopTerminal::interact(Clock::duration period) {
     FullScreen terminal;
     Clock::time_point refresh_due;
     bool has_told_failure = false;
-    while (tracing_.step({terminal.keys_fd()}) && !terminal.is_gone()) {
+    while (tracer_.step({terminal.keys_fd()}) && !terminal.is_gone()) {
         const std::vector<Key> keys = terminal.take_keys();
         for (const Key key : keys) {
             const auto request = screen_.press(key);
@@ -44,7 +44,7 @@ void TopTerminal::interact(Clock::duration period) {
         const bool is_due = Clock::now() >= refresh_due;
         if (is_due) {
             refresh_due = Clock::now() + period;
-            standings_.take_reading();
+            model_.take_reading();
             screen_.refresh();
         }
         if (is_due || has_saved || !keys.empty() || terminal.is_stale())
@@ -53,13 +53,13 @@ void TopTerminal::interact(Clock::duration period) {
 }
 
 void TopTerminal::collect(FullScreen& terminal) {
-    if (tracing_.ended()) return screen_.say("The JVM has ended.");
+    if (tracer_.ended()) return screen_.say("The JVM has ended.");
     screen_.say("Collecting; Ctrl-C quits.");
     terminal.draw(screen_.lines(terminal_size(STDOUT_FILENO)));
-    screen_.say(tracing_.collect()
+    screen_.say(tracer_.collect()
                     ? "Collected."
                     : "The JVM did not collect; Epsilon never does, nor Shenandoah with -XX:+DisableExplicitGC.");
-    standings_.take_reading();
+    model_.take_reading();
     screen_.refresh();
 }
 
@@ -90,4 +90,4 @@ void TopTerminal::finish_saving() {
     screen_.say(fmt::format("Saved {}{}", saving_name_, spool_.failure().empty() ? "" : ", but " + spool_.failure()));
 }
 
-}  // namespace heapsnoop::cli
+}  // namespace heapsnoop::tracing

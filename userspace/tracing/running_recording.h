@@ -5,10 +5,10 @@
 #include <string>
 
 #include "events/events.h"
-#include "target/jvm.h"
+#include "target/process/process.h"
 #include "util/fd.h"
 
-namespace heapsnoop::cli {
+namespace heapsnoop::tracing {
 
 /// A file into which a heapsnoop is recording the live objects of a JVM.
 class RunningRecording {
@@ -17,10 +17,10 @@ public:
 
     /// Looks among the open files of the heapsnoops that run as this user. The oldest tracing wins. A daemon's file
     /// counts only if nobody but its user can change it.
-    static std::optional<RunningRecording> find(const target::Jvm& jvm, Writers writers = Writers::kAny);
+    static std::optional<RunningRecording> find(const target::Process& jvm, Writers writers = Writers::kAny);
 
     /// Throws if the file is not such a recording of this JVM.
-    RunningRecording(const target::Jvm& jvm, const std::string& path);
+    RunningRecording(const target::Process& jvm, const std::string& path);
 
     const std::string& name() const { return name_; }
 
@@ -28,15 +28,17 @@ public:
     /// That is called again if it has to start over.
     void replay_up_to_now(const std::function<events::Sink&()>& new_sink) const;
     /// Gives `sink` the events that the file has, which may end with a rotation since this object was made. Throws if
-    /// the recording has ended otherwise.
-    /// Returns the time of the last sample or gauge.
+    /// the recording has ended otherwise. Returns the time of the last sample or gauge.
     uint64_t replay(events::Sink& sink) const;
 
 private:
+    /// The file, at its first byte.
+    int rewound() const;
+
     std::string name_;
     Fd file_;
     events::Start start_;
     uint64_t opened_unix_ns_ = 0;
 };
 
-}  // namespace heapsnoop::cli
+}  // namespace heapsnoop::tracing

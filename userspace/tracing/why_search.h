@@ -6,7 +6,7 @@
 #include "retention/search_targets.h"
 #include "target/jvm.h"
 
-namespace heapsnoop::cli {
+namespace heapsnoop::tracing {
 
 using SearchLimits = capture::HeapSearch::Limits;
 
@@ -24,4 +24,4 @@ analysis::RetentionReport search_class(const target::Jvm& jvm, const SearchLimit
 enum class Collect : bool { kNo, kFirst };
 analysis::RetentionReport count_classes(const target::Jvm& jvm, const SearchLimits& limits, Collect collect);
 
-}  // namespace heapsnoop::cli
+}  // namespace heapsnoop::tracing

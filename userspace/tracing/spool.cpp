@@ -1,4 +1,4 @@
-#include "cli/spool.h"
+#include "tracing/spool.h"
 
 #include <fcntl.h>
 #include <sys/statvfs.h>
@@ -6,7 +6,7 @@
 #include "recording/reader.h"
 #include "util/units.h"
 
-namespace heapsnoop::cli {
+namespace heapsnoop::tracing {
 namespace {
 
 /// The JVM may need the same disk.
@@ -97,4 +97,4 @@ std::future<void> Spool::save(OutputFile file) {
                       });
 }
 
-}  // namespace heapsnoop::cli
+}  // namespace heapsnoop::tracing

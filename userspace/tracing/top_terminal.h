@@ -1,17 +1,17 @@
 #pragma once
 
-#include "cli/spool.h"
-#include "cli/tracing.h"
 #include "render/top/screen.h"
+#include "tracing/spool.h"
+#include "tracing/tracer.h"
 #include "util/terminal/full_screen.h"
 
-namespace heapsnoop::cli {
+namespace heapsnoop::tracing {
 
 /// `top` on a terminal. It goes on after the JVM's end, so that the evidence can still be read and saved.
 class TopTerminal : private events::Sink {
 public:
-    /// `jvm` and `standings` must outlive this object.
-    TopTerminal(const target::Jvm& jvm, const CaptureOptions& options, analysis::TopModel& standings,
+    /// `jvm` and `model` must outlive this object.
+    TopTerminal(const target::Jvm& jvm, const Settings& settings, analysis::TopModel& model,
                 const render::TopChoice& choice, Overwrite overwrite);
 
     /// Returns at q, a stop signal or the deadline, once any recording is saved.
@@ -26,9 +26,9 @@ private:
     bool report_saving();
     void finish_saving();
 
-    analysis::TopModel& standings_;
+    analysis::TopModel& model_;
     Spool spool_;
-    Tracing tracing_;
+    Tracer tracer_;
     render::TopScreen screen_;
     Overwrite overwrite_;
     std::future<void> saving_;
@@ -36,4 +36,4 @@ private:
     std::vector<std::string> saved_names_;
 };
 
-}  // namespace heapsnoop::cli
+}  // namespace heapsnoop::tracing

@@ -5,7 +5,7 @@
 
 #include "recording/writer.h"
 
-namespace heapsnoop::cli {
+namespace heapsnoop::tracing {
 
 /// Keeps an event stream in a nameless file under $TMPDIR or /var/tmp, so that all of it can be saved at any time.
 /// If that file fails, or its disk is nearly full, the spool keeps what it has and never throws for it.
@@ -36,4 +36,4 @@ private:
     std::string failure_;
 };
 
-}  // namespace heapsnoop::cli
+}  // namespace heapsnoop::tracing

@@ -1,4 +1,4 @@
-#include "cli/running_recording.h"
+#include "tracing/running_recording.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -11,7 +11,7 @@
 #include "target/process/kernel_text.h"
 #include "util/patience.h"
 
-namespace heapsnoop::cli {
+namespace heapsnoop::tracing {
 namespace {
 
 using namespace std::chrono_literals;
@@ -20,23 +20,6 @@ using namespace std::chrono_literals;
 constexpr auto kFlushLimit = 3s;
 /// A file that was rotated this recently is as good as the next.
 constexpr auto kRotationSlack = 1200ms;
-
-/// The first event of a type in the file.
-template <typename Wanted>
-std::optional<Wanted> read_first(const Fd& file, const std::string& name) {
-    struct Finder : events::Sink {
-        void accept(const events::Event& event) override {
-            if (const auto* found = std::get_if<Wanted>(&event)) throw *found;
-        }
-    } finder;
-    try {
-        lseek(file.get(), 0, SEEK_SET);
-        recording::replay(file.get(), name, finder);
-    } catch (const Wanted& found) {
-        return found;
-    }
-    return std::nullopt;
-}
 
 std::string target_of(const std::string& link) {
     char text[PATH_MAX];
@@ -72,7 +55,7 @@ uint64_t unix_now_ns() { return std::chrono::nanoseconds(std::chrono::system_clo
 
 }  // namespace
 
-std::optional<RunningRecording> RunningRecording::find(const target::Jvm& jvm, Writers writers) {
+std::optional<RunningRecording> RunningRecording::find(const target::Process& jvm, Writers writers) {
     const auto own_name = name_of(getpid());
     std::optional<RunningRecording> oldest;
     const auto look_at = [&](pid_t pid, bool of_daemon) {
@@ -103,27 +86,32 @@ std::optional<RunningRecording> RunningRecording::find(const target::Jvm& jvm, W
     return oldest;
 }
 
-RunningRecording::RunningRecording(const target::Jvm& jvm, const std::string& path)
+RunningRecording::RunningRecording(const target::Process& jvm, const std::string& path)
     : name_(path),
       file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)),
       opened_unix_ns_(unix_now_ns()) {
     if (!file_ || lseek(file_.get(), 0, SEEK_SET) != 0) {
         throw Error("cannot read {}: {}; give the file of a running `heapsnoop record`", path, errno_text());
     }
-    const events::Start& start = start_ = read_first<events::Start>(file_, name_).value_or(events::Start{});
+    start_ = recording::read_first<events::Start>(file_.get(), name_).value_or(events::Start{});
     const std::chrono::duration<double> age =
-        std::chrono::system_clock::now().time_since_epoch() - std::chrono::nanoseconds(start.unix_time_ns);
-    const pid_t pid = jvm.process().pid();
-    if (start.pid != static_cast<uint32_t>(pid) || age.count() > jvm.process().age_seconds() + 1) {
+        std::chrono::system_clock::now().time_since_epoch() - std::chrono::nanoseconds(start_.unix_time_ns);
+    const pid_t pid = jvm.pid();
+    if (start_.pid != static_cast<uint32_t>(pid) || age.count() > jvm.age_seconds() + 1) {
         throw Error("{} is a recording of another process than {}; leave out --recording to sample anew", path, pid);
     }
-    if (start.liveness != events::Liveness::kTracked) {
+    if (start_.liveness != events::Liveness::kTracked) {
         throw Error("{} does not follow live objects; leave out --recording to sample anew", path);
     }
 }
 
+int RunningRecording::rewound() const {
+    lseek(file_.get(), 0, SEEK_SET);
+    return file_.get();
+}
+
 void RunningRecording::replay_up_to_now(const std::function<events::Sink&()>& new_sink) const {
-    constexpr auto kOnTheirWay = 100ms;
+    constexpr auto kDeliveryTime = 100ms;  // from the JVM to the recorder
     const auto asked = std::chrono::nanoseconds(unix_now_ns());
     bool has_replayed = false;
     target::wait_until(kFlushLimit, [&] {
@@ -131,7 +119,7 @@ void RunningRecording::replay_up_to_now(const std::function<events::Sink&()>& ne
         fstat(file_.get(), &about);
         const auto written =
             std::chrono::seconds(about.st_mtim.tv_sec) + std::chrono::nanoseconds(about.st_mtim.tv_nsec);
-        if (written <= asked + kOnTheirWay) return written < asked - kFlushLimit;
+        if (written <= asked + kDeliveryTime) return written < asked - kFlushLimit;
         // A write sets the file's time before its bytes can be read.
         has_replayed = true;
         return std::chrono::nanoseconds(start_.unix_time_ns + replay(new_sink())) >= asked;
@@ -160,10 +148,10 @@ uint64_t RunningRecording::replay(events::Sink& sink) const {
         uint64_t last_ns = 0;
     } until_end(sink, *this);
     // The first gauges follow the checkpoint, which a new file may not have all of yet.
-    target::wait_until(kFlushLimit, [&] { return read_first<events::Gauges>(file_, name_).has_value(); });
-    lseek(file_.get(), 0, SEEK_SET);
-    recording::replay(file_.get(), name_, until_end);
+    target::wait_until(kFlushLimit,
+                       [&] { return recording::read_first<events::Gauges>(rewound(), name_).has_value(); });
+    recording::replay(rewound(), name_, until_end);
     return until_end.last_ns;
 }
 
-}  // namespace heapsnoop::cli
+}  // namespace heapsnoop::tracing

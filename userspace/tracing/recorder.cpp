@@ -1,0 +1,44 @@
+#include "tracing/recorder.h"
+
+namespace heapsnoop::tracing {
+
+Recorder::Recorder(OutputFile* file, analysis::Grouping grouping, OnFailure on_failure)
+    : profile_(std::move(grouping)), on_failure_(std::move(on_failure)) {
+    if (file != nullptr) writer_.emplace(*file);
+}
+
+void Recorder::with_writer(const auto& action) try {
+    if (writer_) action(*writer_);
+} catch (const Error& error) {
+    writer_.reset();
+    if (!on_failure_) throw;
+    on_failure_(error);
+}
+
+void Recorder::accept(const events::Event& event) {
+    profile_.accept(event);
+    write(event);
+}
+
+void Recorder::write(const events::Event& event) {
+    with_writer([&](recording::Writer& writer) {
+        writer.accept(event);
+        if (!has_begun_ || !recording::is_worth_a_flush(event)) return;
+        writer.flush();
+        if (const auto* end = std::get_if<events::End>(&event)) written_end_ = *end;
+    });
+}
+
+void Recorder::begin() {
+    has_begun_ = true;
+    with_writer([](recording::Writer& writer) { writer.flush(); });
+}
+
+bool Recorder::cut_short() {
+    if (!writer_ || written_end_) return false;
+    write(events::End{profile_.history().duration_ns, events::Ending::kInterrupted});
+    writer_.reset();
+    return true;
+}
+
+}  // namespace heapsnoop::tracing
