@@ -35,15 +35,14 @@ private:
     bool has_ended_ = false;
 };
 
-std::string spool_directory() {
-    // Not /tmp, which is often memory.
+}  // namespace
+
+std::string Spool::default_directory() {
     const char* directory = std::getenv("TMPDIR");
     return directory != nullptr && *directory != '\0' ? directory : "/var/tmp";
 }
 
-}  // namespace
-
-Spool::Spool() : directory_(spool_directory()) {
+Spool::Spool(std::string directory) : directory_(std::move(directory)) {
     std::string path = directory_ + "/heapsnoop-XXXXXX";
     fd_ = Fd(mkostemp(path.data(), O_CLOEXEC));
     if (!fd_) {

@@ -7,11 +7,14 @@
 
 namespace heapsnoop::tracing {
 
-/// Keeps an event stream in a nameless file under $TMPDIR or /var/tmp, so that all of it can be saved at any time.
+/// Keeps an event stream in a nameless file, so that all of it can be saved at any time.
 /// If that file fails, or its disk is nearly full, the spool keeps what it has and never throws for it.
 class Spool : public events::Sink {
 public:
-    Spool();
+    explicit Spool(std::string directory = default_directory());
+
+    /// $TMPDIR, or else /var/tmp, since /tmp is often memory.
+    static std::string default_directory();
 
     void accept(const events::Event& event) override;
 

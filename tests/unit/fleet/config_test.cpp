@@ -6,7 +6,7 @@
 
 #include "fleet/config/rules.h"
 #include "fleet/discovery/labelling.h"
-#include "scratch_directory.h"
+#include "tests/unit/scratch_directory.h"
 #include "util/error.h"
 
 namespace heapsnoop::fleet {

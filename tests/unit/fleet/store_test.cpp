@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "scratch_directory.h"
+#include "tests/unit/scratch_directory.h"
 
 namespace heapsnoop::fleet {
 namespace {
@@ -125,6 +125,38 @@ TEST_F(StoreTest, ATornInfoFileStillLists) {
     restart();
     EXPECT_THAT(kept_within(1), ElementsAre("torn"));
     EXPECT_THAT(kept_within(0), ElementsAre());
+}
+
+constexpr const char* kStartLine =
+    R"({"container":"c","host":"h","namespace":"n","pid":7,"pod":"p","service":"shop","start_unix_ns":1000})"
+    "\n";
+constexpr const char* kEndLine = R"({"code":9,"end_unix_ns":2000,"ending":3})"
+                                 "\n";
+constexpr const char* kInfoName = "named-20200101T000000.000Z-1.info";
+
+TEST_F(StoreTest, InfoFilesKeepTheirFormat) {
+    scratch.write(kInfoName, std::string(kStartLine) + kEndLine);
+    const StoreEntry entry = list_store(scratch.path).at(0);
+    EXPECT_EQ(entry.labels.pod_namespace, "n");
+    EXPECT_EQ(entry.ending->ending, kSignalled);
+    EXPECT_EQ(start_line(entry), kStartLine);
+    EXPECT_EQ(end_line(entry), kEndLine);
+}
+
+TEST_F(StoreTest, ADamagedLineCostsOnlyWhatItAndLaterLinesSay) {
+    const auto with_host = [](const char* host) { return std::string(kStartLine).replace(24, 3, host); };
+    for (const std::string& line :
+         {std::string(16000, '[') + '\n', std::string("[1]\n"), std::string("{}\n"), with_host("1"),
+          with_host("\"\xff\""), with_host(R"("\udc00")"), with_host("\"h\"}")}) {
+        scratch.write(kInfoName, line + kEndLine);
+        EXPECT_EQ(list_store(scratch.path).at(0).labels.service, "named") << line;
+        scratch.write(kInfoName, kStartLine + line);
+        const StoreEntry entry = list_store(scratch.path).at(0);
+        EXPECT_EQ(entry.labels.service, "shop") << line;
+        EXPECT_FALSE(entry.ending) << line;
+    }
+    scratch.write(kInfoName, with_host(R"("日本")"));
+    EXPECT_EQ(list_store(scratch.path).at(0).labels.host, "日本");
 }
 
 TEST_F(StoreTest, AFileThatWasNeverWrittenLeavesNothing) {

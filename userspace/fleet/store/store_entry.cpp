@@ -2,51 +2,77 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <rapidjson/document.h>
 #include <re2/re2.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <memory>
-#include <nlohmann/json.hpp>
 
 #include "target/process/kernel_text.h"
 #include "util/error.h"
 #include "util/fd.h"
+#include "util/json.h"
 #include "util/numbers.h"
 #include "util/text.h"
 
 namespace heapsnoop::fleet {
 namespace {
 
-using nlohmann::json;
 using std::chrono::nanoseconds;
 using Time = std::chrono::system_clock::time_point;
 
 int64_t epoch_ns(Time time) { return nanoseconds(time.time_since_epoch()).count(); }
 Time time_of(const timespec& time) { return Time(std::chrono::seconds(time.tv_sec) + nanoseconds(time.tv_nsec)); }
 
-std::string line_of(const json& object) { return object.dump(-1, ' ', false, json::error_handler_t::replace) + '\n'; }
-
 bool is_locked(int fd) {
     struct flock lock = {.l_type = F_RDLCK};
     return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-void parse_info(std::string_view text, StoreEntry& entry) {
-    const auto lines = target::split(text, "\n");
-    try {
-        if (lines.empty()) return;
-        const json start = json::parse(lines[0]);
-        entry.labels = {start.at("service"), start.at("host"),      start.at("container"),
-                        start.at("pod"),     start.at("namespace"), start.at("pid")};
-        entry.start = Time(nanoseconds(start.at("start_unix_ns")));
-        if (lines.size() < 2) return;
-        const json end = json::parse(lines[1]);
-        entry.end = Time(nanoseconds(end.at("end_unix_ns")));
-        if (end.contains("ending")) entry.ending = events::End{.ending = end.at("ending"), .code = end.at("code")};
-    } catch (const json::exception&) {
-        // A power cut or a full disk tore the line. The file's name and times stand in for it.
+/// A line of an info file. Its readers throw Error unless it is an object with such a member.
+class InfoLine {
+public:
+    explicit InfoLine(std::string_view line) {
+        json_.Parse<rapidjson::kParseIterativeFlag>(line.data(), line.size());  // so that nesting takes no stack
     }
+
+    bool has(const char* name) const { return json_.IsObject() && json_.HasMember(name); }
+
+    std::string text(const char* name) const {
+        if (!has(name) || !json_[name].IsString()) throw Error("{} is no text", name);
+        const std::string_view value(json_[name].GetString(), json_[name].GetStringLength());
+        std::string valid = valid_utf8(value);
+        if (valid != value) throw Error("{} is not UTF-8", name);
+        return valid;
+    }
+
+    template <typename Integer>
+    Integer number(const char* name) const {
+        if (!has(name) || !json_[name].IsInt64()) throw Error("{} is no whole number", name);
+        return static_cast<Integer>(json_[name].GetInt64());
+    }
+
+    Time time(const char* name) const { return Time(nanoseconds(number<int64_t>(name))); }
+
+private:
+    rapidjson::Document json_;
+};
+
+void parse_info(std::string_view text, StoreEntry& entry) try {
+    const auto lines = target::split(text, "\n");
+    if (lines.empty()) return;
+    const InfoLine start(lines[0]);
+    entry.labels = {start.text("service"), start.text("host"),      start.text("container"),
+                    start.text("pod"),     start.text("namespace"), start.number<uint32_t>("pid")};
+    entry.start = start.time("start_unix_ns");
+    if (lines.size() < 2) return;
+    const InfoLine end(lines[1]);
+    entry.end = end.time("end_unix_ns");
+    if (!end.has("ending")) return;
+    entry.ending = events::End{.ending = end.number<events::Ending>("ending"), .code = end.number<uint32_t>("code")};
+} catch (const Error&) {
+    // A power cut or a full disk tore the line. The file's name and times stand in for it.
 }
 
 /// What the name of an info file tells. Capturing the parts would take RE2 a fifth of a listing's time.
@@ -114,22 +140,21 @@ std::string entry_name(const exporting::Labels& labels, Time start) {
 
 std::string start_line(const StoreEntry& entry) {
     const exporting::Labels& labels = entry.labels;
-    return line_of({{"service", labels.service},
-                    {"host", labels.host},
-                    {"container", labels.container},
-                    {"pod", labels.pod},
-                    {"namespace", labels.pod_namespace},
-                    {"pid", labels.pid},
-                    {"start_unix_ns", epoch_ns(entry.start)}});
+    const auto members = [&](JsonWriter& json) {
+        json.member("container", labels.container).member("host", labels.host);
+        json.member("namespace", labels.pod_namespace).member("pid", labels.pid).member("pod", labels.pod);
+        json.member("service", labels.service).member("start_unix_ns", epoch_ns(entry.start));
+    };
+    return encode_json(members).text + '\n';
 }
 
 std::string end_line(const StoreEntry& entry) {
-    json end{{"end_unix_ns", epoch_ns(entry.end)}};
-    if (entry.ending) {
-        end["ending"] = entry.ending->ending;
-        end["code"] = entry.ending->code;
-    }
-    return line_of(end);
+    const auto members = [&](JsonWriter& json) {
+        if (entry.ending) json.member("code", entry.ending->code);
+        json.member("end_unix_ns", epoch_ns(entry.end));
+        if (entry.ending) json.member("ending", static_cast<int>(entry.ending->ending));
+    };
+    return encode_json(members).text + '\n';
 }
 
 bool try_lock(int fd) {

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <string>
 
-namespace heapsnoop::fleet {
+namespace heapsnoop {
 
 struct ScratchDirectory {
     ScratchDirectory() {
@@ -25,4 +25,4 @@ struct ScratchDirectory {
     std::string path = testing::TempDir() + "heapsnoop-XXXXXX";
 };
 
-}  // namespace heapsnoop::fleet
+}  // namespace heapsnoop
