@@ -3,9 +3,7 @@ heapsnoop_layer(util utf8proc)
 set_source_files_properties(util/fmt_library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(util_layer PUBLIC HEAPSNOOP_VERSION="${PROJECT_VERSION}")
 
-add_library(events_layer INTERFACE)
-target_link_libraries(events_layer INTERFACE util_layer)
-heapsnoop_offer_headers(events_layer INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/events)
+heapsnoop_layer(events util_layer)
 
 heapsnoop_layer(hotspot events_layer vmstructs_headers protocol_headers)
 target_sources(hotspot_layer PRIVATE ${VMSTRUCTS_SOURCES})

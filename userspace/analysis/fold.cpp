@@ -7,12 +7,6 @@
 namespace heapsnoop::analysis {
 namespace {
 
-using events::kNotYetKnown;
-using events::Space;
-
-/// A newer recording may hold others.
-Space known_space(Space space) { return static_cast<size_t>(space) < kSpaces ? space : Space::kUnknown; }
-
 [[noreturn, gnu::noinline]] void refuse_more_objects() {
     throw Error("the recording has over {} live samples at once, which heapsnoop never writes; record anew",
                 Profile::kMaxLiveObjects);
@@ -67,16 +61,22 @@ const std::vector<Profile::Row>& Fold::rows_of(const GroupingState& level) {
     return sites;
 }
 
-inline void Fold::describe(const events::Sample& sample, TrackedObject& life) {
+const std::vector<const TrackedObject*>& Fold::live_objects() {
+    if (!live_objects_.empty()) return live_objects_;
+    live_objects_.reserve(tracker_.size());
+    for (const auto& [id, life] : tracker_.sorted_by_id()) live_objects_.push_back(life);
+    return live_objects_;
+}
+
+inline void Fold::forget_results() {
+    are_sites_summed_ = false;
+    live_objects_.clear();
+}
+
+inline uint32_t Fold::row_of(const events::Sample& sample) {
     const bool is_admitted =
         !filter_.is_active() || filter_.admits(sample, main.table.grouper.site_of(sample.stack), names);
-    life.size_bytes = std::max<uint64_t>(sample.size_bytes, 1);
-    life.weight_bytes = sample.live_weight_bytes;
-    life.born_ns = life.old_since_ns = sample.time_ns;
-    life.row = is_admitted ? main.table.index_of(sample) : TrackedObject::kNoRow;
-    life.space = life.birth_space = known_space(sample.space);
-    life.bias_percent = sample.bias_percent;
-    life.is_promoted = false;
+    return is_admitted ? main.table.index_of(sample) : TrackedObject::kNoRow;
 }
 
 inline void Fold::count_if_early(events::ThreadId thread, const TrackedObject& life) {
@@ -89,25 +89,26 @@ inline void Fold::count_if_early(events::ThreadId thread, const TrackedObject& l
 }
 
 inline void Fold::watch(events::ObjectId id, const TrackedObject& life) {
-    if (live.size() == Profile::kMaxLiveObjects) refuse_more_objects();
+    if (tracker_.size() == Profile::kMaxLiveObjects) refuse_more_objects();
     history.live_coarseness.add(life.weighted());
-    live.add(id) = life;
+    tracker_.watch(id, life);
 }
 
 void Fold::accept(const events::Event& event) {
-    are_sites_summed_ = false;
+    forget_results();
     std::visit([this](const auto& alternative) { add(alternative); }, event);
 }
 
 /// Waiting for rows to reach the cache would take most of the time, so one pass asks for them and the next adds.
 void Fold::accept_samples(std::span<const events::Sample> samples) {
-    are_sites_summed_ = false;
+    forget_results();
     if (samples.size() > 1) main.table.expect(samples, names);
     if (births_.size() < samples.size()) births_.resize(samples.size());
     const auto births = std::span(births_).first(samples.size());
     for (size_t index = 0; index < samples.size(); ++index) {
         Birth& birth = births[index];
-        describe(samples[index], birth.life);
+        birth.life.set_from(samples[index]);
+        birth.life.row = row_of(samples[index]);
         birth.weight_bytes = std::max(samples[index].weight_bytes, birth.life.size_bytes);
         birth.in_tlab = samples[index].in_tlab;
         if (birth.life.row != TrackedObject::kNoRow) main.table.rows[birth.life.row].allocated.prefetch();
@@ -128,24 +129,28 @@ void Fold::accept_samples(std::span<const events::Sample> samples) {
 }
 
 void Fold::accept_frees(std::span<const events::Free> frees) {
-    are_sites_summed_ = false;
+    forget_results();
     const size_t earlier = dead_.size();
     for (const events::Free& free : frees) {
-        const TrackedObject* life = live.find(free.id);
-        if (life == nullptr) continue;
-        if (free.late) {
-            if (life->is_selected(selection.from_ns)) main.table.rows[life->row].freed.add(life->weighted());
-            tell_about(*life, [](ViewAccumulator& follower, const TrackedObject& dead) { follower.freed_late(dead); });
-        } else {
-            if (life->row != TrackedObject::kNoRow) main.table.rows[life->row].freed.prefetch();
-            dead_.push_back(*life);
-        }
-        live.erase(free.id);
+        tracker_.add(free, [&](const TrackedObject& life) {
+            if (free.late) return free_without_collection(life);
+            if (life.row != TrackedObject::kNoRow) main.table.rows[life.row].freed.prefetch();
+            dead_.push_back(life);
+        });
     }
     for (const TrackedObject& life : std::span(dead_).subspan(earlier)) {
         if (life.is_selected(selection.from_ns)) main.table.rows[life.row].freed.add(life.weighted());
     }
     if (!has_followers()) dead_.clear();
+}
+
+void Fold::free_without_collection(const TrackedObject& life) {
+    if (life.is_selected(selection.from_ns)) main.table.rows[life.row].freed.add(life.weighted());
+    tell_about(life, [](ViewAccumulator& follower, const TrackedObject& dead) { follower.freed_late(dead); });
+}
+
+void Fold::add(const events::OffHeapFree& free) {
+    tracker_.add(free, [this](const TrackedObject& life) { free_without_collection(life); });
 }
 
 void Fold::add(const events::Start& start) {
@@ -154,7 +159,7 @@ void Fold::add(const events::Start& start) {
 }
 
 void Fold::add(const events::Text& text) {
-    names.texts.push_back(text.value);
+    names.define(text);
     history.cuts.define(text);
     main.table.grouper.define(text);
     if (sites_) sites_->table.grouper.define(text);
@@ -162,7 +167,7 @@ void Fold::add(const events::Text& text) {
 }
 
 void Fold::add(const events::Frame& frame) {
-    names.frames.push_back(frame);
+    names.define(frame);
     history.cuts.define(frame);
     main.table.grouper.define(frame);
     if (sites_) sites_->table.grouper.define(frame);
@@ -170,7 +175,7 @@ void Fold::add(const events::Frame& frame) {
 }
 
 void Fold::add(const events::Stack& stack) {
-    names.stacks.push_back(stack);
+    names.define(stack);
     history.cuts.define(stack);
     main.table.grouper.define(stack);
     if (sites_) sites_->table.grouper.define(stack);
@@ -178,67 +183,50 @@ void Fold::add(const events::Stack& stack) {
 }
 
 void Fold::add(const events::Thread& thread) {
-    names.threads.push_back(thread);
+    names.define(thread);
     history.cuts.define(thread);
 }
 
 void Fold::add(const events::Move& move) {
-    TrackedObject* life = live.find(move.id);
-    if (life == nullptr) return;
-    const Space from = std::exchange(life->space, known_space(move.to));
-    if (is_young(from) && !is_young(life->space)) {
-        life->old_since_ns = kNotYetKnown;
-        promoted_.push_back(move.id);
-    }
-    if (has_followers()) moved_.push_back({*life, from});
+    tracker_.add(move, [this](const TrackedObject& life, events::Space from) {
+        if (has_followers()) moved_.push_back({life, from});
+    });
 }
 
 void Fold::add(const events::Reweigh& reweigh) {
-    TrackedObject* life = live.find(reweigh.id);
-    if (life == nullptr) return;
-    tell_about(*life, [&](ViewAccumulator& follower, const TrackedObject& was) {
-        follower.reweighed(was, reweigh.live_weight_bytes);
+    tracker_.add(reweigh, [&](TrackedObject life) {
+        tell_about(life, [&](ViewAccumulator& follower, const TrackedObject& was) {
+            follower.reweighed(was, reweigh.live_weight_bytes);
+        });
+        life.weight_bytes = reweigh.live_weight_bytes;
+        history.live_coarseness.add(life.weighted());
+        if (reweigh.live_weight_bytes == 0) ++history.evicted_samples;
     });
-    life->weight_bytes = reweigh.live_weight_bytes;
-    history.live_coarseness.add(life->weighted());
-    if (reweigh.live_weight_bytes != 0) return;
-    live.erase(reweigh.id);
-    ++history.evicted_samples;
 }
 
 void Fold::add(const events::Collection& collection) {
-    for (const events::ObjectId id : promoted_) {
-        TrackedObject* life = live.find(id);
-        if (life == nullptr) continue;
-        life->old_since_ns = collection.start_ns;
-        life->is_promoted = !collection.forced && life->space == Space::kOld;
-    }
-    const Outcome outcome{history.numbered(collection), dead_, moved_};
+    const Outcome outcome{tracker_.add(collection), dead_, moved_};
     const auto move_to_sites = [this] {
         for (TrackedObject& life : dead_) move_to_site(life);
         for (Moved& move : moved_) move_to_site(move.life);
     };
     tell([&](ViewAccumulator& follower) { follower.collected(outcome); }, move_to_sites);
-    promoted_.clear();
     dead_.clear();
     moved_.clear();
-    history.add(collection);
+    history.add_collection(outcome.collection);
 }
 
 void Fold::add(const events::PastCollection& past) {
     tell([&](ViewAccumulator& follower) { follower.recalled(past.collection); }, [] {});
-    history.add(past);
+    history.add_past_collection(tracker_.add(past));
 }
 
 void Fold::add(const events::Survivor& survivor) {
     if (survivor.sample.live_weight_bytes == 0) return;
     TrackedObject life{};
-    describe(survivor.sample, life);
+    life.set_from(survivor);
+    life.row = row_of(survivor.sample);
     history.cuts.add(survivor.sample);
-    life.space = known_space(survivor.space);
-    life.old_since_ns = survivor.old_since_ns;
-    life.is_promoted = survivor.is_promoted;
-    if (life.old_since_ns == kNotYetKnown) promoted_.push_back(survivor.sample.id);
     tell_about(life, [](ViewAccumulator& follower, const TrackedObject& carried) { follower.carried(carried); });
     watch(survivor.sample.id, life);
 }
@@ -246,7 +234,8 @@ void Fold::add(const events::Survivor& survivor) {
 void Fold::add(const events::Departed& departed) {
     if (!main.leaks && !(sites_ && sites_->leaks)) return;  // the others need no row for it
     TrackedObject life{};
-    describe(departed.sample, life);
+    life.set_from(departed.sample);
+    life.row = row_of(departed.sample);
     tell_about(life, [&](ViewAccumulator& follower, const TrackedObject& dead) {
         follower.departed(dead, departed.lifetime_ns);
     });

@@ -3,7 +3,6 @@
 
 #include <optional>
 
-#include "analysis/live_set.h"
 #include "analysis/rows/by_row.h"
 #include "analysis/rows/row_table.h"
 #include "analysis/views/collection_log.h"
@@ -11,6 +10,7 @@
 #include "analysis/views/lifetimes.h"
 #include "analysis/views/peak.h"
 #include "analysis/views/timeline.h"
+#include "events/tracker.h"
 
 namespace heapsnoop::analysis {
 
@@ -42,6 +42,8 @@ public:
     void accept_frees(std::span<const events::Free> frees) override;
 
     const std::vector<Profile::Row>& rows_of(const GroupingState& level);
+    /// In the order of their ids, since sums of doubles depend on their order.
+    const std::vector<const TrackedObject*>& live_objects();
     /// With its row on that level.
     TrackedObject on_level(const GroupingState& level, TrackedObject life) const {
         if (&level != &main) move_to_site(life);
@@ -51,7 +53,6 @@ public:
     Selection selection;
     Names names;
     History history;
-    LiveSet live;
     GroupingState main;
 
 private:
@@ -62,6 +63,7 @@ private:
     void add(const events::Thread& thread);
     void add(const events::Sample& sample) { accept_samples({&sample, 1}); }
     void add(const events::Free& free) { accept_frees({&free, 1}); }
+    void add(const events::OffHeapFree& free);
     void add(const events::Move& move);
     void add(const events::Reweigh& reweigh);
     void add(const events::Collection& collection);
@@ -71,9 +73,11 @@ private:
     void add(const events::Gauges& gauges);
     void add(const auto& event) { history.add(event); }
 
-    void describe(const events::Sample& sample, TrackedObject& life);
+    void forget_results();
+    uint32_t row_of(const events::Sample& sample);
     void count_if_early(events::ThreadId thread, const TrackedObject& life);
     void watch(events::ObjectId id, const TrackedObject& life);
+    void free_without_collection(const TrackedObject& life);
     void find_sites_of_new_rows();
     void move_to_site(TrackedObject& life) const {
         if (life.row != TrackedObject::kNoRow) life.row = site_rows_[life.row];
@@ -82,14 +86,15 @@ private:
     void tell(const auto& news, const auto& move_to_sites);
     void tell_about(TrackedObject life, const auto& news);
 
+    events::Tracker<TrackedObject> tracker_{1 << 13};
+    std::vector<const TrackedObject*> live_objects_;  // empty after an event
     Filter filter_;
     std::optional<GroupingState> sites_;
     std::vector<uint32_t> site_rows_;  // by row of `main`
     bool are_sites_summed_ = false;
     ByRow<uint8_t> early_samples_;  // by thread
     std::vector<Birth> births_;     // only to reuse its memory
-    // Since the last Collection; the last two only for followers.
-    std::vector<events::ObjectId> promoted_;
+    // Since the last Collection, and only for followers.
     std::vector<TrackedObject> dead_;
     std::vector<Moved> moved_;
 };

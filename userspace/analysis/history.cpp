@@ -13,22 +13,18 @@ void History::add(const events::Start& event) {
     coarseness = live_coarseness = Coarseness(start.interval_bytes);
 }
 
-void History::add(const events::Collection& collection) {
+void History::add_collection(const NumberedCollection& collection) {
     reach(collection.start_ns + collection.pause_ns);
-    take_evidence(numbered(collection));
-    if (ages_objects(collection)) ++collections;
+    advance(collection);
+    if (!ages_objects(collection)) return;
+    first_collection_ns = std::min(first_collection_ns, collection.start_ns);
+    ++collections;
 }
 
-void History::add(const events::PastCollection& past) {
+void History::add_past_collection(const NumberedCollection& past) {
     earlier_collections = past.number;
     first_collection_ns = 0;
-    take_evidence({past.collection, past.number});
-}
-
-void History::take_evidence(const NumberedCollection& collection) {
-    if (ages_objects(collection)) first_collection_ns = std::min(first_collection_ns, collection.start_ns);
-    if (collection.young_horizon_ns > (young_basis ? young_basis->young_horizon_ns : 0)) young_basis = collection;
-    if (collection.old_horizon_ns > (old_basis ? old_basis->old_horizon_ns : 0)) old_basis = collection;
+    advance(past);
 }
 
 void History::add(const Gauges& gauges) {

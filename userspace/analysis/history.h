@@ -4,18 +4,15 @@
 
 #include "analysis/cuts.h"
 #include "analysis/stats/tally.h"
-#include "events/events.h"
+#include "events/watched_object.h"
 
 namespace heapsnoop::analysis {
 
 using events::ages_objects;
-
-struct NumberedCollection : events::Collection {
-    uint64_t number = 0;  // from 1; a pause of a concurrent cycle repeats the number before it
-};
+using events::NumberedCollection;
 
 /// What a stream has said about the JVM and the recording as a whole.
-struct History {
+struct History : events::Horizons {
     events::Start start;
     uint64_t duration_ns = 0;  // the latest time of any event
     std::optional<events::End> end;
@@ -41,17 +38,14 @@ struct History {
     uint64_t collections = 0;          // without the pauses of concurrent cycles
     uint64_t earlier_collections = 0;  // the same before the segment
     uint64_t first_collection_ns = UINT64_MAX;
-    /// The collections with the latest young and old horizons.
-    std::optional<NumberedCollection> young_basis;
-    std::optional<NumberedCollection> old_basis;
 
     uint64_t out_of_memory_errors = 0;
     events::OutOfMemory first_out_of_memory;
 
     void add(const events::Start& event);
     void add(const events::Quality& event) { quality = event; }
-    void add(const events::Collection& collection);
-    void add(const events::PastCollection& past);
+    void add_collection(const NumberedCollection& collection);
+    void add_past_collection(const NumberedCollection& past);
     void add(const events::Gauges& gauges);
     void add(const events::OutOfMemory& error);
     void add(const events::End& event);
@@ -61,11 +55,6 @@ struct History {
         allocated.add(sample);
         coarseness.add(sample);
         if (time_ns <= counted_ns) counted.add(sample);
-    }
-
-    /// For the next Collection of the stream.
-    NumberedCollection numbered(const events::Collection& next) const {
-        return {next, earlier_collections + collections + (ages_objects(next) ? 1 : 0)};
     }
 
     /// What the JVM counted and no sample stands for, of which any part may lie after `from_ns`. After an attach, a
@@ -83,7 +72,6 @@ struct History {
     uint64_t growth(uint64_t events::Gauges::*gauge) const;
 
 private:
-    void take_evidence(const NumberedCollection& collection);
     void reach(uint64_t time_ns) { duration_ns = time_ns > duration_ns ? time_ns : duration_ns; }
 };
 

@@ -35,7 +35,7 @@ const Grouper& Profile::grouper() const { return level_.table.grouper; }
 const std::vector<Profile::Row>& Profile::rows() const { return fold_->rows_of(level_); }
 
 void Profile::for_each_live(const std::function<void(const TrackedObject&, Evidence)>& visit) const {
-    for (const TrackedObject* life : fold_->live.in_order())
+    for (const TrackedObject* life : fold_->live_objects())
         visit(fold_->on_level(level_, *life), life->evidence(history()));
 }
 

@@ -7,14 +7,8 @@
 
 namespace heapsnoop::analysis {
 
-/// What the collections so far have proved about a watched object that has not been freed.
-enum class Evidence : uint8_t {
-    kUnexamined,  // no collection has looked at it
-    kUnchecked,   // it is outside the young spaces, and no collection has covered its space since it got there
-    kConfirmed,
-};
-
-inline constexpr size_t kSpaces = static_cast<size_t>(events::Space::kHumongous) + 1;
+using events::Evidence;
+using events::kSpaces;
 
 /// Whether the stream tells the moves of objects, promotions among them.
 inline bool shows_moves(const events::Start& start) {
@@ -23,30 +17,16 @@ inline bool shows_moves(const events::Start& start) {
            (start.collector == kSerial || start.collector == kParallel || start.collector == kG1);
 }
 
-/// A sampled object.
-struct TrackedObject {
+/// A sampled object, with its row.
+struct TrackedObject : events::WatchedObject {
     static constexpr uint32_t kNoRow = UINT32_MAX;
 
-    uint64_t size_bytes;
-    uint64_t weight_bytes;  // 0 if it is not watched
-    uint64_t born_ns;
-    uint64_t old_since_ns;
-    uint32_t row;         // kNoRow if the selection's patterns leave it out
-    events::Space space;  // below kSpaces, as is the next
-    events::Space birth_space;
-    uint8_t bias_percent;
-    bool is_promoted;  // by a collection that heapsnoop did not force
+    uint32_t row = kNoRow;  // kNoRow if the selection's patterns leave it out
 
     Weighted weighted() const { return {size_bytes, std::max(weight_bytes, size_bytes), bias_percent}; }
     bool is_selected(uint64_t from_ns) const { return row != kNoRow && born_ns >= from_ns; }
-
-    Evidence evidence(const History& history) const {
-        const bool is_examined = history.young_basis && born_ns <= history.young_basis->young_horizon_ns;
-        if (is_young(space)) return is_examined ? Evidence::kConfirmed : Evidence::kUnexamined;
-        if (history.old_basis && old_since_ns <= history.old_basis->old_horizon_ns) return Evidence::kConfirmed;
-        return is_examined ? Evidence::kUnchecked : Evidence::kUnexamined;
-    }
 };
+static_assert(sizeof(TrackedObject) == 40);
 
 struct Birth {
     TrackedObject life;
@@ -85,7 +65,7 @@ public:
     /// `life` still has its old weight. With 0 it is no longer watched.
     virtual void reweighed(const TrackedObject& /*life*/, uint64_t /*weight_bytes*/) {}
     virtual void collected(const Outcome& /*outcome*/) {}
-    /// Which collection took it is unknown.
+    /// No collection is credited with it: its death was found late, or it was outside the Java heap.
     virtual void freed_late(const TrackedObject& /*life*/) {}
     virtual void measured(const events::Gauges& /*gauges*/) {}
 };

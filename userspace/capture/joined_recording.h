@@ -9,7 +9,7 @@ struct JoinedRecording : events::Sink {
     void accept(const events::Event& event) override;
 
     events::Start start;
-    OldNames names;
+    events::Names names;
     CheckpointState ledger;
     uint64_t lost_live_bytes = 0;
 };

@@ -9,32 +9,32 @@ events::Space to_space(uint64_t hs_space) {
 }
 
 bool LivenessSync::born(const events::Sample& sample) {
-    // While in doubt the dead pile up beside the helper's full set.
-    constexpr size_t kMaxLives = size_t{16} * HS_MAX_WATCHED;
-    if (ledger_.lives().size() < kMaxLives && !ledger_.lives().contains(sample.id)) {
-        ledger_.add(sample);
+    // While frees are being lost, dead objects pile up here beside the helper's full set.
+    constexpr size_t kMaxObjects = size_t{16} * HS_MAX_WATCHED;
+    if (state_.size() < kMaxObjects && state_.objects().find(sample.id) == nullptr) {
+        state_.add(sample);
         return true;
     }
     lost_bytes_ += sample.live_weight_bytes;
     return false;
 }
 
-void LivenessSync::inherit(CheckpointState ledger, uint64_t lost_bytes) {
-    ledger_ = std::move(ledger);
+void LivenessSync::inherit(CheckpointState state, uint64_t lost_bytes) {
+    state_ = std::move(state);
     lost_bytes_ = lost_bytes;
-    in_doubt_ = true;
+    needs_resync_ = true;
 }
 
-void LivenessSync::carry_over(IdRemapper& renamer) {
-    if (held_) held_->cause = renamer.text(held_->cause);
-    ledger_.carry_over(renamer, sink_);
+void LivenessSync::carry_over(IdRemapper& remapper) {
+    if (held_) held_->cause = remapper.text(held_->cause);
+    state_.carry_over(remapper, sink_);
 }
 
 void LivenessSync::emit(const events::Free& free) {
     if (keeps_the_dead_) {
-        ledger_.add(free);
+        state_.add(free);
     } else {
-        ledger_.lives().erase(free.id);
+        state_.objects().add(free);
     }
     sink_.accept(free);
 }
@@ -42,7 +42,7 @@ void LivenessSync::emit(const events::Free& free) {
 void LivenessSync::follow(uint32_t sequence) {
     if (static_cast<int32_t>(sequence - next_sequence_) < 0) return;
     if (sequence != next_sequence_) {
-        in_doubt_ = true;
+        needs_resync_ = true;
         in_resync_ = false;
     }
     next_sequence_ = sequence + 1;
@@ -54,26 +54,26 @@ void LivenessSync::apply(const hs_batch_header& header, std::span<const hs_chang
     follow(header.sequence);
     if (header.first != 0 && !is_earlier) {
         in_resync_ = true;
-        for (auto& [id, life] : ledger_.lives()) life.is_marked = true;
+        state_.objects().for_each([](events::ObjectId /*id*/, auto& object) { object.is_marked = true; });
     }
     for (const hs_change& change : changes) apply(static_cast<hs_batch_kind>(header.kind), change);
     if (header.last != 0 && in_resync_) end_resync();
 }
 
 void LivenessSync::apply(hs_batch_kind kind, const hs_change& change) {
-    const auto found = ledger_.lives().find(change.id);
-    if (found == ledger_.lives().end()) return;
-    CheckpointState::Entry& life = found->second;
-    life.is_marked = false;
+    CheckpointState::Object* object = state_.objects().find(change.id);
+    if (object == nullptr) return;
+    object->is_marked = false;
     if (kind == HS_BATCH_FREE) {
-        emit(events::Free{change.id, in_doubt_});
+        emit(events::Free{change.id, needs_resync_});
     } else if (kind == HS_BATCH_LOST || change.watch_weight_bytes == 0) {
-        if (kind == HS_BATCH_LOST) lost_bytes_ += life.weight_bytes;
+        if (kind == HS_BATCH_LOST) lost_bytes_ += object->weight_bytes;
         emit(events::Reweigh{change.id, 0});
     } else {
-        if (change.watch_weight_bytes > life.weight_bytes) emit(events::Reweigh{change.id, change.watch_weight_bytes});
+        if (change.watch_weight_bytes > object->weight_bytes)
+            emit(events::Reweigh{change.id, change.watch_weight_bytes});
         const events::Space space = to_space(change.space);
-        if (kind == HS_BATCH_MOVE || (kind == HS_BATCH_RESYNC && in_doubt_ && space != life.space))
+        if (kind == HS_BATCH_MOVE || (kind == HS_BATCH_RESYNC && needs_resync_ && space != object->space))
             emit(events::Move{change.id, space});
     }
 }
@@ -81,13 +81,13 @@ void LivenessSync::apply(hs_batch_kind kind, const hs_change& change) {
 void LivenessSync::end_resync() {
     in_resync_ = false;
     // Otherwise those that are not listed died in a collection whose report is on its way.
-    if (!in_doubt_) return;
+    if (!needs_resync_) return;
     std::vector<events::ObjectId> unlisted;
-    for (const auto& [id, life] : ledger_.lives()) {
-        if (life.is_marked) unlisted.push_back(id);
+    for (const auto& [id, object] : state_.objects().sorted_by_id()) {
+        if (object->is_marked) unlisted.push_back(id);
     }
     for (const events::ObjectId id : unlisted) emit(events::Free{id, true});
-    in_doubt_ = false;
+    needs_resync_ = false;
     release_held();
 }
 
@@ -101,12 +101,12 @@ void LivenessSync::collected(uint32_t sequence, const std::optional<events::Coll
     }
     release_held();
     held_ = latest;
-    if (!in_doubt_) release_held();
+    if (!needs_resync_) release_held();
 }
 
 void LivenessSync::release_held() {
     if (!held_) return;
-    if (in_doubt_) held_->young_horizon_ns = held_->old_horizon_ns = 0;
+    if (needs_resync_) held_->young_horizon_ns = held_->old_horizon_ns = 0;
     emit(*held_);
     held_.reset();
 }

@@ -10,7 +10,7 @@ namespace heapsnoop::capture {
 
 /// Follows this consumer's watched objects through the helper's batches and collections.
 ///
-/// After a gap in their sequence it is in doubt: some of the objects may be dead. Until a resync has told which, the
+/// After a gap in their sequence it needs a resync: some of the objects may be dead. Until that has told which, the
 /// collections that it passes on confirm nothing, so a lost free never shows as a leak.
 class LivenessSync {
 public:
@@ -24,23 +24,23 @@ public:
     void apply(const hs_batch_header& header, std::span<const hs_change> changes);
     void collected(uint32_t sequence, const std::optional<events::Collection>& collection);
 
-    /// Follows another consumer's objects from here on, in doubt.
-    void inherit(CheckpointState ledger, uint64_t lost_bytes);
+    /// Follows another consumer's objects from here on. It then needs a resync.
+    void inherit(CheckpointState state, uint64_t lost_bytes);
     /// Gives the sink, whose stream has just started, its checkpoint.
-    void carry_over(IdRemapper& renamer);
+    void carry_over(IdRemapper& remapper);
 
-    /// For a stream that will need no further checkpoint.
+    /// For a stream that will need no further checkpoint: the long-lived dead are no longer kept.
     void forget_the_dead() { keeps_the_dead_ = false; }
 
     /// Ends the stream.
     void finish() { release_held(); }
 
-    bool in_doubt() const { return in_doubt_; }
+    bool needs_resync() const { return needs_resync_; }
     uint64_t lost_bytes() const { return lost_bytes_; }
 
 private:
     void emit(const auto& event) {
-        ledger_.add(event);
+        state_.add(event);
         sink_.accept(event);
     }
     void emit(const events::Free& free);
@@ -50,12 +50,12 @@ private:
     void release_held();
 
     events::Sink& sink_;
-    CheckpointState ledger_;  // marks the objects that the resync under way has not listed
+    CheckpointState state_;  // marks the objects that the resync under way has not listed
     uint32_t next_sequence_ = 0;
     bool keeps_the_dead_ = true;
-    bool in_doubt_ = false;
+    bool needs_resync_ = false;
     bool in_resync_ = false;
-    std::optional<events::Collection> held_;  // the latest while in doubt, with the horizons of all of them
+    std::optional<events::Collection> held_;  // the latest since the gap, with the horizons of all of them
     uint64_t lost_bytes_ = 0;
 };
 

@@ -54,7 +54,7 @@ Session::Session(BpfPrograms& programs, const target::Jvm& jvm, const Options& o
                 if (!ended_) translator_->read(kind, record);
             }),
       lease_(helper_),
-      meter_(jvm, helper_.state_address(), options.on_budget) {
+      gauge_sampler_(jvm, helper_.state_address(), options.on_budget) {
     const hs_state state = helper_.state();
     vmstructs::Confirmed<hotspot::CodeLayout> layout;
     if ((state.unconfirmed & HS_NEED_THREAD_ANCHOR) == 0)
@@ -64,7 +64,7 @@ Session::Session(BpfPrograms& programs, const target::Jvm& jvm, const Options& o
         decoder.emplace(jvm.process(), *layout,
                         hotspot::ClassEpoch{state.class_epoch_address, state.class_epoch_slack});
     translator_ = std::make_unique<Translator>(sink_, std::move(decoder), options.on_difference);
-    if (!options.has_segments) translator_->lives().forget_the_dead();
+    if (!options.has_segments) translator_->liveness().forget_the_dead();
     if (options.native_frames) translator_->unwind_native_frames(jvm.process());
     start_ = jvm.describe();
     for (const auto& off : target::features_off(jvm, state.unconfirmed)) start_.turn_off(off.feature);
@@ -105,9 +105,9 @@ void Session::start(const Options& options, const std::optional<hs_layout>& layo
     const hs_notice answer = lease_.hold(held_, options.patience);
     if (helper_.state().misses_out_of_memory != 0) start.turn_off(events::Feature::kOutOfMemory);
     start.jvm_clock_ns = has_joined_ ? predecessor->start.jvm_clock_ns : answer.time_ns;
-    translator_->timeline().start_at(start.jvm_clock_ns, answer.time_ns);
-    start.segment_ns = translator_->timeline().at(answer.time_ns);
-    translator_->lives().start_at(answer.sequence);
+    translator_->clock().start_at(start.jvm_clock_ns, answer.time_ns);
+    start.segment_ns = translator_->clock().at(answer.time_ns);
+    translator_->liveness().start_at(answer.sequence);
     settings.interval_bytes = options.interval_bytes;
 
     const std::chrono::nanoseconds earlier(start.segment_ns);
@@ -125,16 +125,16 @@ void Session::start(const Options& options, const std::optional<hs_layout>& layo
 
 void Session::begin_segment(events::Sink& next) {
     if (ended_) return;
-    meter_.count_next_time();
+    gauge_sampler_.count_next_time();
     if (!let_go_at_) take_gauges();
-    sink_.accept(events::End{meter_.last_time_ns(), events::Ending::kRotated});
+    sink_.accept(events::End{gauge_sampler_.last_time_ns(), events::Ending::kRotated});
 
     sink_.sink = &next;
-    start_.segment_ns = meter_.last_time_ns();
+    start_.segment_ns = gauge_sampler_.last_time_ns();
     sink_.accept(start_);
     slot_.settings().salt = fresh_salt();
     translator_->begin_segment();
-    meter_.begin_segment(sink_);
+    gauge_sampler_.begin_segment(sink_);
 }
 
 uint64_t Session::elapsed_ns() const {
@@ -147,7 +147,7 @@ void Session::take_gauges() {
     quality.thinned_samples = slot_.settings().thinned_samples;
     quality.lost_samples = slot_.settings().lost_samples;
     quality.lost_bytes = slot_.settings().lost_bytes;
-    meter_.take(elapsed_ns(), quality, sink_);
+    gauge_sampler_.take(elapsed_ns(), quality, sink_);
 }
 
 std::optional<hs_status> Session::read_notices(std::optional<hs_action> awaited) {
@@ -162,7 +162,7 @@ std::optional<hs_status> Session::read_notices(std::optional<hs_action> awaited)
         if (notice->kind == HS_NOTICE_OUT_OF_MEMORY && Clock::now() >= out_of_memory_due_) {
             out_of_memory_due_ = Clock::now() + kGaugePeriod;
             const events::TextId reason = translator_->dictionary().text(hotspot::from_modified_utf8(text_of(*notice)));
-            sink_.accept(events::OutOfMemory{translator_->timeline().at(notice->time_ns), reason});
+            sink_.accept(events::OutOfMemory{translator_->clock().at(notice->time_ns), reason});
         }
     }
     return std::nullopt;
@@ -188,7 +188,7 @@ void Session::repair() {
     slot_.settings().wakes_for_stacks = translator_->unloading_seen() || is_on_trial() ? 1 : 0;
     if (Clock::now() < repair_due_) return;
     const bool resend = translator_->take_wants_resend();
-    const bool resync = translator_->take_wants_frames() || translator_->lives().in_doubt();
+    const bool resync = translator_->take_wants_frames() || translator_->liveness().needs_resync();
     if (resend) slot_.settings().salt = fresh_salt();
     if (resync) lease_.send({.action = HS_ACTION_RESYNC});
     if (resend || resync) repair_due_ = Clock::now() + kRepairPeriod;
@@ -222,11 +222,11 @@ void Session::let_go() {
     };
     slot_.settings().interval_bytes = UINT64_MAX;
     drain_all();
-    for (int i = 0; i < kResyncTries && is_answering_ && translator_->lives().in_doubt(); i++) {
+    for (int i = 0; i < kResyncTries && is_answering_ && translator_->liveness().needs_resync(); i++) {
         ask(HS_ACTION_RESYNC, drain_limit_);
         drain_all();
     }
-    meter_.count_next_time();
+    gauge_sampler_.count_next_time();
     take_gauges();
     lease_.close();
     let_go_at_ = Clock::now();
@@ -287,8 +287,8 @@ void Session::end_with_jvm() {
 
 void Session::end(events::Ending ending, uint32_t code) {
     ended_ = true;
-    translator_->lives().finish();
-    sink_.accept(events::End{meter_.last_time_ns(), ending, code});
+    translator_->liveness().finish();
+    sink_.accept(events::End{gauge_sampler_.last_time_ns(), ending, code});
 }
 
 }  // namespace heapsnoop::capture

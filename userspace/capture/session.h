@@ -111,7 +111,7 @@ private:
     std::unique_ptr<Translator> translator_;
     BpfPrograms::Slot slot_;
     Lease lease_;
-    GaugeSampler meter_;
+    GaugeSampler gauge_sampler_;
     hs_request held_{};
     std::optional<RateControl> rate_;
     Clock::time_point started_, gauges_due_, repair_due_;

@@ -28,7 +28,7 @@ Translator::Translator(events::Sink& sink, std::optional<hotspot::FrameDecoder> 
       on_difference_(std::move(on_difference)),
       dictionary_(sink),
       stacks_(dictionary_, std::move(decoder)),
-      lives_(sink) {}
+      liveness_(sink) {}
 
 void Translator::unwind_native_frames(const target::Process& process) {
     native_runs_.emplace(dictionary_, process);
@@ -36,19 +36,19 @@ void Translator::unwind_native_frames(const target::Process& process) {
 }
 
 void Translator::begin_segment() {
-    OldNames names = dictionary_.renew();
-    IdRemapper renamer(names, dictionary_);
-    lives_.carry_over(renamer);
+    events::Names names = dictionary_.renew();
+    IdRemapper remapper(names, dictionary_);
+    liveness_.carry_over(remapper);
     stacks_.retire(std::move(names));
     if (native_runs_) native_runs_->forget_waiting();
     texts_.age(kTextsAcrossSegments);
     texts_.for_each([](RawText& text) { text.as_type = text.as_name = 0; });
 }
 
-void Translator::join(const JoinedRecording& predecessor) {
-    lives_.inherit(predecessor.ledger, predecessor.lost_live_bytes);
-    IdRemapper renamer(predecessor.names, dictionary_);
-    lives_.carry_over(renamer);
+void Translator::join(const JoinedRecording& joined) {
+    liveness_.inherit(joined.ledger, joined.lost_live_bytes);
+    IdRemapper remapper(joined.names, dictionary_);
+    liveness_.carry_over(remapper);
 }
 
 void Translator::read(hs_record_kind kind, std::span<const std::byte> record) {
@@ -72,7 +72,7 @@ void Translator::read(hs_record_kind kind, std::span<const std::byte> record) {
             break;
         case HS_RECORD_BATCH: {
             const hs_batch& batch = as<hs_batch_record>(record).batch;
-            lives_.apply(batch.header, {batch.changes, batch.header.count});
+            liveness_.apply(batch.header, {batch.changes, batch.header.count});
             break;
         }
         case HS_RECORD_GC:
@@ -121,7 +121,7 @@ void Translator::read_sample(const hs_sample_record& record) {
     (!stack.whole ? quality_.failed_stacks : stack.from_jvmti ? quality_.jvmti_stacks : quality_.walked_stacks)++;
     events::Sample sample{
         .id = object.id,
-        .time_ns = timeline_.at(object.time_ns),
+        .time_ns = clock_.at(object.time_ns),
         .size_bytes = size_bytes,
         .weight_bytes = weight(object.weight_bytes),
         .live_weight_bytes = object.watch_weight_bytes != 0 ? weight(object.watch_weight_bytes) : 0,
@@ -137,29 +137,29 @@ void Translator::read_sample(const hs_sample_record& record) {
     if (const auto frames = stacks_.with_gaps(stack_key); native_runs_ && !frames.empty()) {
         sample.stack = dictionary_.stack(native_runs_->fill(object.id, frames));
     }
-    if (sample.live_weight_bytes != 0 && !lives_.born(sample)) sample.live_weight_bytes = 0;
+    if (sample.live_weight_bytes != 0 && !liveness_.born(sample)) sample.live_weight_bytes = 0;
     sink_.accept(sample);
 }
 
 void Translator::read_collection(const hs_gc& gc) {
-    if (!timeline_.has_begun_by(gc.start_ns) || gc.kind > HS_GC_CYCLE)
-        return lives_.collected(gc.sequence, std::nullopt);
-    lives_.collected(
+    if (!clock_.has_begun_by(gc.start_ns) || gc.kind > HS_GC_CYCLE)
+        return liveness_.collected(gc.sequence, std::nullopt);
+    liveness_.collected(
         gc.sequence,
         events::Collection{
             .kind = static_cast<events::CollectionKind>(gc.kind),
             .cause = dictionary_.text(hotspot::from_modified_utf8({gc.cause, strnlen(gc.cause, sizeof gc.cause)})),
-            .start_ns = timeline_.at(gc.start_ns),
+            .start_ns = clock_.at(gc.start_ns),
             .pause_ns = RecordingClock::rounded(gc.pause_ns),
-            .young_horizon_ns = timeline_.at(gc.young_horizon_ns),
-            .old_horizon_ns = timeline_.at(gc.old_horizon_ns),
+            .young_horizon_ns = clock_.at(gc.young_horizon_ns),
+            .old_horizon_ns = clock_.at(gc.old_horizon_ns),
             .forced = gc.forced != 0,
         });
 }
 
 events::Quality Translator::quality() const {
     events::Quality quality = quality_;
-    quality.lost_live_bytes = lives_.lost_bytes();
+    quality.lost_live_bytes = liveness_.lost_bytes();
     quality.walker_rejected = trial_ != nullptr && trial_->verdict() == WalkerTrial::Verdict::kDistrusted ? 1 : 0;
     return quality;
 }

@@ -33,11 +33,11 @@ public:
     void forget_segments(Clock::time_point before) { stacks_.forget_retired(before); }
 
     /// Gives the sink, whose stream has just started, a checkpoint of another's objects, and follows them.
-    void join(const JoinedRecording& predecessor);
+    void join(const JoinedRecording& joined);
 
     uint64_t samples() const { return quality_.walked_stacks + quality_.jvmti_stacks + quality_.failed_stacks; }
-    RecordingClock& timeline() { return timeline_; }
-    LivenessSync& lives() { return lives_; }
+    RecordingClock& clock() { return clock_; }
+    LivenessSync& liveness() { return liveness_; }
     Dictionary& dictionary() { return dictionary_; }
 
     /// Without the figures that the programs keep.
@@ -64,11 +64,11 @@ private:
     events::Sink& sink_;
     OnDifference on_difference_;
     WalkerTrial* trial_ = nullptr;
-    RecordingClock timeline_;
+    RecordingClock clock_;
     Dictionary dictionary_;
     Stacks stacks_;
     std::optional<NativeRuns> native_runs_;
-    LivenessSync lives_;
+    LivenessSync liveness_;
     Recent<RawText> texts_;
     bool wants_texts_ = false;
     events::Quality quality_;

@@ -8,6 +8,7 @@
 // followed by a checkpoint: PastCollection, Departed and Survivor events, in that order, and their definitions.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -102,6 +103,9 @@ enum class Space : uint8_t { kUnknown, kEden, kSurvivor, kSurvivor0, kSurvivor1,
 
 inline bool is_young(Space space) { return space >= Space::kEden && space <= Space::kSurvivor1; }
 
+/// What a sample was allocated in. Spaces, moves and collections concern only the Java heap.
+enum class Memory : uint8_t { kJavaHeap, kMalloc, kMmap };
+
 struct Sample {
     ObjectId id = 0;  // rises, with gaps and small local disorder
     uint64_t time_ns = 0;
@@ -114,13 +118,20 @@ struct Sample {
     Space space = Space::kUnknown;
     bool in_tlab = false;      // unknown without Feature::kThreadCounters
     uint8_t bias_percent = 0;  // how far the JVM's sampler may be off for objects like this one, beyond chance
+    Memory memory = Memory::kJavaHeap;
     bool operator==(const Sample&) const = default;
 };
 
-/// A watched object died in the next Collection of the stream.
+/// A watched object of the Java heap died in the next Collection of the stream.
 struct Free {
     ObjectId id = 0;
     bool late = false;  // found by a resync instead: some earlier collection took it
+};
+
+/// A watched object outside the Java heap was freed. No collection has a part in that.
+struct OffHeapFree {
+    ObjectId id = 0;
+    uint64_t time_ns = 0;
 };
 
 /// The next Collection of the stream moved a watched object.
@@ -182,10 +193,7 @@ struct Survivor {
     bool is_promoted = false;   // by a collection that heapsnoop did not force
 };
 
-/// A life is long if it lasts for 1 / kLongLifeDivisor of the time that is looked at.
-inline constexpr uint64_t kLongLifeDivisor = 32;
-
-/// In a checkpoint: stands for objects that died before the segment after a long life. They tell turnover from a leak.
+/// In a checkpoint: stands for objects that died before the segment after a long lifetime; see long_lived.h.
 struct Departed {
     Sample sample;  // as in a Survivor
     uint64_t lifetime_ns = 0;
@@ -245,7 +253,10 @@ struct End {
 };
 
 using Event = std::variant<Start, Text, Frame, Stack, Thread, Sample, Free, Move, Reweigh, Collection, Gauges, Quality,
-                           OutOfMemory, End, PastCollection, Survivor, Departed>;
+                           OutOfMemory, End, PastCollection, Survivor, Departed, OffHeapFree>;
+
+template <typename Type, typename... Choices>
+concept AnyOf = (std::same_as<Type, Choices> || ...);
 
 class Sink {
 public:

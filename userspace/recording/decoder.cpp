@@ -78,6 +78,7 @@ public:
         }
     }
 
+    void last_number(auto& value) { number(value); }
     void delta(uint64_t& value, uint64_t base) { value = base + unzigzag(cursor_.varint()); }
 
     void id(uint32_t& value, Table table) {

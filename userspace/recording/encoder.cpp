@@ -33,6 +33,10 @@ public:
         used_ = used + 1;
     }
 
+    void last_number(auto field) {
+        if (field != decltype(field){}) number(field);
+    }
+
     void delta(uint64_t value, uint64_t base) { number(zigzag(value - base)); }
     void id(uint32_t value, Table /*table*/) { number(value); }
 

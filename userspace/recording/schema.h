@@ -2,7 +2,8 @@
 // functions, with `before` as the previous record of the same type. docs/recording-format.md mirrors them.
 //
 // To add a field, append a line to its function; older files give it 0. To add a record, append its type to `Records`.
-// Neither needs a new format version. Anything else does.
+// Neither needs a new format version. Anything else does. A `last_number` is left out where it is 0, so it becomes a
+// `number` when a field is added after it.
 #pragma once
 
 #include <tuple>
@@ -15,7 +16,7 @@ namespace heapsnoop::recording {
 using Records =
     std::tuple<events::Start, events::Text, events::Frame, events::Stack, events::Thread, events::Sample, events::Free,
                events::Move, events::Reweigh, events::Collection, events::Gauges, events::Quality, events::OutOfMemory,
-               events::End, events::PastCollection, events::Survivor, events::Departed>;
+               events::End, events::PastCollection, events::Survivor, events::Departed, events::OffHeapFree>;
 static_assert(std::tuple_size_v<Records> == std::variant_size_v<events::Event>, "every event needs a record");
 
 template <typename Record, size_t Index = 0>
@@ -85,11 +86,17 @@ void fields(auto& codec, events::Sample& sample, const events::Sample& before) {
     codec.number(sample.space);
     codec.number(sample.in_tlab);
     codec.number(sample.bias_percent);
+    codec.last_number(sample.memory);
 }
 
 void fields(auto& codec, events::Free& free, const events::Free& before) {
     codec.delta(free.id, before.id);
     codec.number(free.late);
+}
+
+void fields(auto& codec, events::OffHeapFree& free, const events::OffHeapFree& before) {
+    codec.delta(free.id, before.id);
+    codec.time(free.time_ns, before.time_ns);
 }
 
 void fields(auto& codec, events::Move& move, const events::Move& before) {

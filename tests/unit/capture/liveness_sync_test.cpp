@@ -35,7 +35,7 @@ public:
     void allocate() {
         truth.insert(++now_);
         believer.alive.insert(now_);
-        lives.born({.id = now_, .live_weight_bytes = 1024});
+        liveness.born({.id = now_, .live_weight_bytes = 1024});
     }
 
     void collect() {
@@ -46,7 +46,7 @@ public:
         });
         for (const events::ObjectId id : std::exchange(dead_, {})) send({.kind = HS_BATCH_FREE}, {{id, 1024}});
         if (const uint32_t sequence = sequence_++; arrives())
-            lives.collected(sequence, events::Collection{.old_horizon_ns = now_});
+            liveness.collected(sequence, events::Collection{.old_horizon_ns = now_});
     }
 
     void resync() {
@@ -60,13 +60,13 @@ public:
     unsigned loss_percent = 0;
     std::set<events::ObjectId> truth;
     Believer believer;
-    LivenessSync lives{believer};
+    LivenessSync liveness{believer};
 
 private:
     bool arrives() { return random_() % 100 >= loss_percent; }
     void send(hs_batch_header header, const std::vector<hs_change>& changes) {
         header.sequence = sequence_++;
-        if (arrives()) lives.apply(header, changes);
+        if (arrives()) liveness.apply(header, changes);
     }
 
     std::mt19937 random_;
@@ -83,12 +83,12 @@ TEST(LivenessSync, LostMessagesNeverConfirmADeadObjectAndAResyncRepairsThem) {
         for (int round = 0; round < 30; round++) {
             for (int i = 0; i < 5; i++) helper.allocate();
             helper.collect();
-            if (round % 3 == 0 && helper.lives.in_doubt()) helper.resync();
+            if (round % 3 == 0 && helper.liveness.needs_resync()) helper.resync();
         }
         helper.loss_percent = 0;
         helper.collect();
         helper.resync();
-        EXPECT_FALSE(helper.lives.in_doubt());
+        EXPECT_FALSE(helper.liveness.needs_resync());
         EXPECT_EQ(helper.believer.alive, helper.truth);
         EXPECT_EQ(helper.believer.confirmed_up_to, helper.now());
     }

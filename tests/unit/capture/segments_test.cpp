@@ -26,7 +26,7 @@ constexpr uint64_t kMillisecond = 1'000'000;
 /// A translator, and the events of its present segment.
 struct Consumer : events::Sink {
     Consumer() {
-        translator.timeline().start_at(0, 0);
+        translator.clock().start_at(0, 0);
         accept(events::Start{.interval_bytes = kMiB});
     }
     void accept(const events::Event& event) override { events.push_back(event); }
@@ -227,7 +227,7 @@ TEST(Segments, KeepOnlyTheNamesThatTheyNeed) {
     EXPECT_EQ(name_of(*profile, 0), "app.Main.main:1;app.Site7.run:7;app.Type7");
 }
 
-/// The last segment is too short to show the caches' turnover, and the busy one's dead overflow the ledger.
+/// The last segment is too short to show the caches' turnover, and the busy one's dead overflow the checkpoint.
 TEST(Segments, TellAnOldLeakFromCachesThatExpire) {
     for (uint64_t seed = 1; seed <= 10; ++seed) {
         std::mt19937_64 random(seed);
@@ -246,7 +246,7 @@ TEST(Segments, TellAnOldLeakFromCachesThatExpire) {
         EXPECT_EQ(proved_leaks(*rotated.profile()), leak) << "seed " << seed;
         const size_t departed =
             std::ranges::count(rotated.events, events::Event(events::Departed{}).index(), &events::Event::index);
-        EXPECT_LE(departed, CheckpointState::kMaxDeparted);
+        EXPECT_LE(departed, events::LongLivedDead::kMaxObjects);
     }
 }
 
@@ -256,13 +256,13 @@ TEST(Segments, AJoinerFollowsTheObjectsOfAnotherAcrossAGap) {
     jvm.consumers = {&daemon};
     for (uint64_t i = 0; i < 300; ++i) jvm.allocate(1 + i % 5, i % 3 * 10 * kMillisecond + i % 2 * 1000 * kMillisecond);
     jvm.collect(false);
-    JoinedRecording predecessor;
-    for (const auto& event : daemon.events) predecessor.accept(event);
+    JoinedRecording joined;
+    for (const auto& event : daemon.events) joined.accept(event);
 
     jvm.now_ns += 10 * kMillisecond;
     jvm.collect(true);
-    joiner.translator.lives().start_at(jvm.sequence());
-    joiner.translator.join(predecessor);
+    joiner.translator.liveness().start_at(jvm.sequence());
+    joiner.translator.join(joined);
     jvm.consumers.push_back(&joiner);
     jvm.now_ns += 10 * kMillisecond;
     jvm.collect(true);

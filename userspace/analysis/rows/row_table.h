@@ -3,7 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "analysis/profile.h"
-#include "analysis/rows/salted_hash.h"
+#include "util/salted_hash.h"
 
 namespace heapsnoop::analysis {
 

@@ -38,10 +38,9 @@ struct SiteHistory {
     uint64_t from_ns;
     uint64_t to_ns;
     std::span<const TrackedObject> survivors;  // born in that range, in order of birth
-    std::span<const Departed> departed;  // all that may have lived for 1 / kLongLifeDivisor of it, in order of birth
+    std::span<const Departed> departed;        // all that may have had a long lifetime, in order of birth
 };
 
-using events::kLongLifeDivisor;
 /// Less than this is never a leak.
 inline constexpr uint64_t kLeastLeakSamples = 12;
 inline constexpr uint64_t kLeastLeakBytes = 64 << 10;

@@ -27,7 +27,7 @@ std::vector<Rates::Row> Rates::update(const Profile& profile) {
     });
 
     Reading allocated_now{history.duration_ns, {}};
-    Reading live_now{history.young_basis ? history.young_basis->young_horizon_ns : 0, {}};
+    Reading live_now{history.young_horizon_ns(), {}};
     for (const Profile::Row& row : profile.rows()) allocated_now.bytes.push_back(row.allocated.bytes());
     for (const Tally& tally : live) live_now.bytes.push_back(tally.bytes());
     if (allocated_.empty()) allocated_.push_back({history.start.segment_ns, {}});

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "events/long_lived.h"
+
 namespace heapsnoop::analysis {
 namespace {
 
@@ -74,7 +76,7 @@ double Leaks::allocated_before(uint64_t time_ns) const {
 }
 
 void Leaks::remember(const TrackedObject& life, uint64_t lifetime_ns) {
-    const uint64_t long_ns = (now_ns_ - from_ns_) / kLongLifeDivisor;
+    const uint64_t long_ns = events::long_lifetime_ns(now_ns_ - from_ns_);
     if (lifetime_ns < long_ns || !life.is_selected(from_ns_)) return;
     departed_.push_back({life.born_ns, lifetime_ns, life.size_bytes, life.weight_bytes, life.row});
     if (departed_.size() < prune_at_) return;
@@ -124,7 +126,7 @@ std::vector<Leak> Leaks::find(const Profile& profile) const {
             sites[site_key(profile, life.row)].survivors.push_back(life);
     });
     for (const Departed& object : departed_) {
-        if (object.lifetime_ns < (to_ns - from_ns_) / kLongLifeDivisor) continue;
+        if (object.lifetime_ns < events::long_lifetime_ns(to_ns - from_ns_)) continue;
         const auto site = sites.find(site_key(profile, object.row));
         if (site != sites.end()) site->second.departed.push_back(object);
     }

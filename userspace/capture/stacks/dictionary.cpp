@@ -142,16 +142,15 @@ events::ThreadId Dictionary::thread(uint64_t java_id, events::TextId name) {
     return intern(threads_, std::pair(java_id, name), [&] { sink_.accept(events::Thread{java_id, name}); });
 }
 
-OldNames Dictionary::renew() {
-    OldNames old;
+events::Names Dictionary::renew() {
+    events::Names old;
     const auto invert = [](auto& ids, auto& table, auto value_of) {
         table.resize(ids.size() + 1);
         for (const auto& [key, id] : std::exchange(ids, {})) table[id] = value_of(key);
     };
     invert(texts_, old.texts, std::identity());
     invert(frames_, old.frames, std::identity());
-    old.stacks.assign(stacks_.begin(), stacks_.end());
-    stacks_.resize(1);
+    old.stacks.swap(stacks_);
     branches_ = decltype(branches_)();
     invert(threads_, old.threads, [](const auto& key) { return events::Thread{key.first, key.second}; });
     text_bytes_ = reserve_used_ = 0;

@@ -5,17 +5,9 @@
 #include <span>
 #include <string_view>
 
-#include "events/events.h"
+#include "events/names.h"
 
 namespace heapsnoop::capture {
-
-/// The definitions of an earlier stream, indexed by id.
-struct OldNames {
-    std::vector<std::string> texts{""};
-    std::vector<events::Frame> frames{events::Frame{}};
-    std::vector<events::Stack> stacks{events::Stack{}};
-    std::vector<events::Thread> threads{events::Thread{}};
-};
 
 /// Gives texts, frames, stacks and threads their ids, and defines each in the stream the first time.
 /// Its tables are bounded: once one is full, new entries lose detail, visibly, and never their weight.
@@ -32,7 +24,7 @@ public:
     events::ThreadId thread(uint64_t java_id, events::TextId name);
 
     /// Starts afresh for a new stream, and gives up what it had.
-    OldNames renew();
+    events::Names renew();
 
 private:
     struct Hash {

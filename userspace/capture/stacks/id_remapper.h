@@ -8,7 +8,7 @@ namespace heapsnoop::capture {
 /// renewal of the dictionary.
 class IdRemapper {
 public:
-    IdRemapper(const OldNames& old, Dictionary& dictionary) : old_(old), dictionary_(dictionary) {}
+    IdRemapper(const events::Names& old, Dictionary& dictionary) : old_(old), dictionary_(dictionary) {}
 
     events::TextId text(events::TextId id) { return dictionary_.text(old_.texts[id]); }
     events::StackId stack(events::StackId id);
@@ -17,7 +17,7 @@ public:
 private:
     events::FrameId frame(events::FrameId id);
 
-    const OldNames& old_;
+    const events::Names& old_;
     Dictionary& dictionary_;
     boost::unordered_flat_map<uint32_t, uint32_t> frames_, stacks_;
 };

@@ -131,7 +131,7 @@ std::span<const events::FrameId> Stacks::with_gaps(uint64_t id) {
     return frames != nullptr ? *frames : std::span<const events::FrameId>();
 }
 
-void Stacks::retire(OldNames names) {
+void Stacks::retire(events::Names names) {
     retired_.push_back({Clock::now(), std::move(names), std::exchange(stacks_, {})});
     if (gapped_) gapped_.emplace();
     compiled_ = {};

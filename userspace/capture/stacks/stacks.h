@@ -38,7 +38,7 @@ public:
 
     /// For when the dictionary has been renewed, and the programs have a new salt. The records on their way still find
     /// their stacks, without native frames, until `forget_retired` is given a time after this call.
-    void retire(OldNames names);
+    void retire(events::Names names);
     void forget_retired(Clock::time_point before);
 
     /// Whether JVMTI's stacks are needed, whose frames the helper names while they are on the stack. The unloading of
@@ -68,7 +68,7 @@ private:
     };
     struct Retired {
         Clock::time_point since;
-        OldNames names;
+        events::Names names;
         Recent<Named> stacks;
     };
 

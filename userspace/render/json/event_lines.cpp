@@ -116,6 +116,7 @@ public:
     // `stream` joins no other tracing, so it has no checkpoint.
     void operator()(const events::PastCollection& /*past*/) {}
     void operator()(const events::Survivor& /*survivor*/) {}
+    void operator()(const events::OffHeapFree& /*free*/) {}
     void operator()(const events::Departed& /*departed*/) {}
 
     void operator()(const events::End& end) {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-namespace heapsnoop::analysis {
+namespace heapsnoop {
 
 /// Keeps a crafted recording from choosing keys that collide. Boost's maps mix the bits afterwards.
 struct SaltedHash {
@@ -11,4 +11,4 @@ struct SaltedHash {
     uint64_t odd_salt = uint64_t{arc4random()} << 32 | arc4random() | 1;
 };
 
-}  // namespace heapsnoop::analysis
+}  // namespace heapsnoop
