@@ -21,12 +21,13 @@ heapsnoop_layer(analysis events_layer protocol_headers)
 heapsnoop_layer(retention capture_layer analysis_layer)
 
 add_subdirectory(page)
-heapsnoop_layer(render analysis_layer retention_layer page_image z)
+add_subdirectory(protobuf)
+heapsnoop_layer(render analysis_layer retention_layer page_image pprof_fields z)
 
 # The linker warns of dlopen and name look-ups in a static executable. This layer keeps both from loading anything.
-heapsnoop_layer(http util_layer ssl crypto)
+heapsnoop_layer(http util_layer boost_url ssl crypto)
 
-heapsnoop_layer(export render_layer http_layer)
+heapsnoop_layer(export render_layer http_layer otlp_fields)
 
 heapsnoop_layer(tracing capture_layer recording_layer retention_layer render_layer)
 

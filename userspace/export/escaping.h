@@ -8,7 +8,7 @@ namespace heapsnoop::exporting {
 /// Printable, and cut at a whole character.
 std::string bounded_text(std::string_view text, size_t max_bytes);
 
-/// A printable text as a string of JSON, or as the value of a label for Prometheus.
+/// A printable text as the value of a label for Prometheus.
 std::string quoted_text(std::string_view text);
 
 }  // namespace heapsnoop::exporting

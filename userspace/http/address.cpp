@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
+#include <boost/url/parse.hpp>
 #include <ctime>
 
 #include "util/numbers.h"
@@ -10,31 +11,39 @@
 namespace heapsnoop::http {
 namespace {
 
-bool is_address_of(int family, const std::string& host) {
-    in6_addr ignored{};
-    return host.find('\0') == std::string::npos && inet_pton(family, host.c_str(), &ignored) == 1;
-}
+namespace urls = boost::urls;
 
 bool is_host_name(std::string_view host) {
     const auto is_allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_'; };
     return !host.empty() && host.size() <= 253 && std::ranges::all_of(host, is_allowed);
 }
 
+/// Boost.URL 1.81 refuses a name that starts like an IPv4 address, such as 10.0.0.1.example.com. It takes the same
+/// name with its first digit percent-encoded.
+std::string with_host_encoded(std::string_view text, size_t host_at) {
+    const bool is_digit = host_at < text.size() && std::isdigit(static_cast<unsigned char>(text[host_at])) != 0;
+    return std::string(text).insert(host_at, is_digit ? "%3" : "");
+}
+
+std::optional<Address> address_of(const urls::authority_view& authority, std::optional<uint16_t> default_port) {
+    const auto port = authority.has_port() ? whole_number<uint16_t>(authority.port()) : default_port;
+    const bool is_usable = authority.host_type() == urls::host_type::ipv6 || is_host_name(authority.host());
+    if (!port || !is_usable || authority.has_userinfo()) return std::nullopt;
+    return Address{authority.host_address(), *port};
+}
+
 }  // namespace
 
 std::optional<Address> Address::parse(std::string_view text, std::optional<uint16_t> default_port) {
-    std::optional<uint16_t> port = default_port;
-    if (const size_t colon = text.rfind(':'); colon != std::string_view::npos && !text.ends_with(']')) {
-        port = whole_number<uint16_t>(text.substr(colon + 1));
-        text = text.substr(0, colon);
-    }
-    const bool has_brackets = text.starts_with('[') && text.ends_with(']');
-    const std::string host(has_brackets ? text.substr(1, text.size() - 2) : text);
-    if (!port || !(has_brackets ? is_address_of(AF_INET6, host) : is_host_name(host))) return std::nullopt;
-    return Address{host, *port};
+    const std::string encoded = with_host_encoded(text, 0);
+    const auto authority = urls::parse_authority(encoded);
+    return authority ? address_of(*authority, default_port) : std::nullopt;
 }
 
-bool Address::is_numeric() const { return is_address_of(AF_INET, host) || is_address_of(AF_INET6, host); }
+bool Address::is_numeric() const {
+    in6_addr ignored{};
+    return inet_pton(AF_INET, host.c_str(), &ignored) == 1 || inet_pton(AF_INET6, host.c_str(), &ignored) == 1;
+}
 
 std::string Address::text() const {
     return (host.find(':') == std::string::npos ? host : "[" + host + "]") + ":" + std::to_string(port);
@@ -43,15 +52,27 @@ std::string Address::text() const {
 std::optional<Url> Url::parse(std::string_view text) {
     const bool is_tls = text.starts_with("https://");
     if (!is_tls && !text.starts_with("http://")) return std::nullopt;
-    text.remove_prefix(text.find('/') + 2);
-    const std::string_view authority = text.substr(0, text.find('/'));
-    std::string_view path = text.substr(authority.size());
-    while (path.ends_with('/')) path.remove_suffix(1);
+    const std::string encoded = with_host_encoded(text, text.find("//") + 2);
+    const auto url = urls::parse_absolute_uri(encoded);
+    if (!url || url->has_query()) return std::nullopt;
+    const auto address = address_of(url->authority(), is_tls ? 443 : 80);
+    std::string path(url->encoded_path());
+    // Boost.URL 1.81 reads "http://host:80x" as having the path "x".
+    if (!address || address->port == 0 || !(path.empty() || path.starts_with('/'))) return std::nullopt;
+    path.erase(path.find_last_not_of('/') + 1);
+    return Url{is_tls, *address, url->has_port() ? address->text() : url->host(), path};
+}
 
-    const auto address = Address::parse(authority, is_tls ? 443 : 80);
-    const auto is_allowed = [](unsigned char c) { return std::isgraph(c) != 0 && c != '?' && c != '#'; };
-    if (!address || address->port == 0 || !std::ranges::all_of(path, is_allowed)) return std::nullopt;
-    return Url{is_tls, *address, std::string(authority), std::string(path)};
+std::optional<Target> Target::parse(std::string_view text) {
+    const auto url = urls::parse_origin_form(text);
+    if (!url) return std::nullopt;
+    Target target{url->path()};
+    for (const auto& parameter : url->params()) target.parameters.emplace(parameter.key, parameter.value);
+    return target;
+}
+
+std::string Target::parameter(const std::string& name) const {
+    return parameters.contains(name) ? parameters.at(name) : "";
 }
 
 std::optional<int64_t> parse_retry_after(const std::string& text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,11 +22,22 @@ struct Address {
 struct Url {
     bool is_tls = false;
     Address address;
-    std::string authority;  // as it was written
+    std::string authority;  // for the Host header
     std::string path;       // without a slash at its end
 
     /// Only http and https, with no user, query or fragment.
     static std::optional<Url> parse(std::string_view text);
+};
+
+/// The path and query of a request, percent-decoded.
+struct Target {
+    std::string path;
+    std::map<std::string, std::string> parameters;  // the first of each name
+
+    static std::optional<Target> parse(std::string_view text);
+
+    /// Empty if there is none.
+    std::string parameter(const std::string& name) const;
 };
 
 /// A Retry-After header, which is in seconds or a date, as seconds from now.

@@ -7,6 +7,8 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
+#include <sstream>
 #include <thread>
 
 #include "http/loop.h"
@@ -20,6 +22,12 @@ using boost::system::error_code;
 
 /// One type for all completions, so that each of the libraries' operations is instantiated once.
 using Step = std::function<void(const error_code&, size_t)>;
+
+/// A whole message, so that sending it needs none of Beast's asynchronous serializers.
+template <bool kIsRequest>
+std::string serialize(const wire::header<kIsRequest>& header, std::string_view body) {
+    return (std::ostringstream() << header).str().append(body);
+}
 
 struct Loop::State {
     asio::io_context io;

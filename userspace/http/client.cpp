@@ -78,7 +78,7 @@ struct Client::Exchange : std::enable_shared_from_this<Exchange> {
 
     void connect() {
         connection = std::make_unique<Connection>(peer->io);
-        const auto found = [this, step = then(&Exchange::shake_hands)](const error_code& error, const auto& endpoints) {
+        const auto found = [this, step = then(&Exchange::handshake)](const error_code& error, const auto& endpoints) {
             if (error || !done) return step(error, 0);
             asio::async_connect(connection->socket, endpoints,
                                 [step](const error_code& error, const tcp::endpoint&) { step(error, 0); });
@@ -87,7 +87,7 @@ struct Client::Exchange : std::enable_shared_from_this<Exchange> {
         resolver.async_resolve(address.host, std::to_string(address.port), tcp::resolver::numeric_service, found);
     }
 
-    void shake_hands() {
+    void handshake() {
         error_code ignored;
         connection->socket.set_option(tcp::no_delay(true), ignored);
         if (!peer->tls) return send();
@@ -108,12 +108,12 @@ struct Client::Exchange : std::enable_shared_from_this<Exchange> {
 
     void receive() {
         parser.emplace().body_limit(kMaxAnswerBytes);
-        const Step step = then(&Exchange::conclude);
+        const Step step = then(&Exchange::take_answer);
         connection->tls ? wire::async_read(*connection->tls, buffer, *parser, step)
                         : wire::async_read(connection->socket, buffer, *parser, step);
     }
 
-    void conclude() {
+    void take_answer() {
         auto& answer = parser->get();
         if (answer.result_int() < 200) return receive();
         if (parser->is_done() && parser->keep_alive() && buffer.size() == 0) peer->idle = std::move(connection);
@@ -121,12 +121,14 @@ struct Client::Exchange : std::enable_shared_from_this<Exchange> {
     }
 
     void fail(const error_code& error) {
-        if (parser && parser->is_header_done() && parser->get().result_int() >= 200) return conclude();
+        if (parser && parser->is_header_done() && parser->get().result_int() >= 200) return take_answer();
         // The receiver may have closed the connection while it was idle.
         if (std::exchange(is_reused, false) && !parser->got_some()) return connect();
-        const long verdict = connection->tls ? SSL_get_verify_result(connection->tls->native_handle()) : X509_V_OK;
-        if (verdict == X509_V_OK) return finish({.failure = error.message()});
-        finish({.failure = fmt::format("its certificate is not trusted: {}", X509_verify_cert_error_string(verdict))});
+        const long verify_result =
+            connection->tls ? SSL_get_verify_result(connection->tls->native_handle()) : X509_V_OK;
+        if (verify_result == X509_V_OK) return finish({.failure = error.message()});
+        finish({.failure =
+                    fmt::format("its certificate is not trusted: {}", X509_verify_cert_error_string(verify_result))});
     }
 
     void finish(Answer answer) {
@@ -154,11 +156,15 @@ Client::Client(Loop& loop, Url url, const std::string& ca_file)
     if (peer_->url.is_tls) peer_->tls.emplace(verifying_context(ca_file));
 }
 
-void Client::post(std::string_view headers, std::string_view body, std::chrono::nanoseconds timeout,
+void Client::post(const Headers& headers, std::string_view body, std::chrono::nanoseconds timeout,
                   std::function<void(Answer)> done) {
-    std::string request = fmt::format("POST {} HTTP/1.1\r\nHost: {}\r\nContent-Length: {}\r\n{}\r\n", peer_->url.path,
-                                      peer_->url.authority, body.size(), headers);
-    std::make_shared<Exchange>(peer_, std::move(request.append(body)), std::move(done))->start(timeout);
+    wire::request_header<> request;
+    request.method(wire::verb::post);
+    request.target(peer_->url.path);
+    request.set(wire::field::host, peer_->url.authority);
+    request.set(wire::field::content_length, std::to_string(body.size()));
+    for (const auto& [name, value] : headers) request.insert(name, value);
+    std::make_shared<Exchange>(peer_, serialize(request, body), std::move(done))->start(timeout);
 }
 
 void check_authorities(const std::string& ca_file) { verifying_context(ca_file); }

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "http/address.h"
 #include "http/loop.h"
 
 namespace heapsnoop::http {
+
+using Headers = std::vector<std::pair<std::string, std::string>>;
 
 struct Answer {
     unsigned status = 0;  // 0 if there was no answer
@@ -21,8 +24,8 @@ public:
     /// those cannot be read.
     Client(Loop& loop, Url url, const std::string& ca_file);
 
-    /// One at a time. `headers` is whole lines. `done` is called once, even if the client is gone by then.
-    void post(std::string_view headers, std::string_view body, std::chrono::nanoseconds timeout,
+    /// One at a time. `done` is called once, even if the client is gone by then.
+    void post(const Headers& headers, std::string_view body, std::chrono::nanoseconds timeout,
               std::function<void(Answer)> done);
 
 private:

@@ -10,53 +10,61 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kRequestPatience = 5s;
-constexpr auto kResponsePatience = 30s;
+constexpr auto kRequestTimeout = 5s;
+constexpr auto kResponseTimeout = 30s;
 constexpr size_t kMaxConnections = 256;
 constexpr size_t kMaxUnsentBytes = 32 << 20;
 
 }  // namespace
 
-struct Visit : std::enable_shared_from_this<Visit> {
-    explicit Visit(tcp::socket accepted) : socket(std::move(accepted)), timer(socket.get_executor()) {
+struct ClientConnection : std::enable_shared_from_this<ClientConnection> {
+    explicit ClientConnection(tcp::socket accepted) : socket(std::move(accepted)), timer(socket.get_executor()) {
         parser.body_limit(0);
     }
 
-    void hang_up() {
+    void close() {
         error_code ignored;
         socket.close(ignored);
     }
 
-    void allow(std::chrono::seconds patience) {
-        timer.expires_after(patience);
+    void close_after(std::chrono::seconds timeout) {
+        timer.expires_after(timeout);
         timer.async_wait([weak = weak_from_this()](const error_code& cancelled) {
-            if (const auto self = weak.lock(); self && !cancelled) self->hang_up();
+            if (const auto self = weak.lock(); self && !cancelled) self->close();
         });
     }
 
     void serve(const Server::Handler& handler) {
-        allow(kRequestPatience);
-        wire::async_read(socket, buffer, parser, Step([this, self = shared_from_this(), handler](auto error, size_t) {
-                             if (error)
-                                 return answer({400, "text/plain", "This is not an HTTP request without a body.\n"});
-                             const auto& request = parser.get();
-                             if (request.method() != wire::verb::get && request.method() != wire::verb::head) {
-                                 return answer({405, "text/plain", "Use GET.\n"});
-                             }
-                             timer.cancel();
-                             handler({std::string(request.target()), std::string(request[wire::field::host])},
-                                     [self](const Response& response) { self->answer(response); });
-                         }));
+        close_after(kRequestTimeout);
+        const Step step = [self = shared_from_this(), handler](const error_code& error, size_t) {
+            if (error) return self->answer({400, "text/plain", "This is not an HTTP request without a body.\n"});
+            self->dispatch(handler);
+        };
+        wire::async_read(socket, buffer, parser, step);
+    }
+
+    void dispatch(const Server::Handler& handler) {
+        const auto& request = parser.get();
+        if (request.method() != wire::verb::get && request.method() != wire::verb::head) {
+            return answer({405, "text/plain", "Use GET.\n"});
+        }
+        const auto target = Target::parse(request.target());
+        if (!target) return answer({400, "text/plain", "The path is not valid; percent-encode it.\n"});
+        timer.cancel();
+        handler({*target, std::string(request[wire::field::host])},
+                [self = shared_from_this()](const Response& response) { self->answer(response); });
     }
 
     void answer(const Response& response) {
-        unsent = fmt::format(
-            "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nAllow: GET, HEAD\r\n"
-            "X-Content-Type-Options: nosniff\r\nConnection: close\r\n\r\n",
-            response.status, std::string(wire::obsolete_reason(wire::int_to_status(response.status))),
-            response.content_type, response.body.size());
-        if (parser.get().method() != wire::verb::head) unsent += response.body;
-        allow(kResponsePatience);
+        wire::response_header<> header;
+        header.result(response.status);
+        header.set(wire::field::content_type, response.content_type);
+        header.set(wire::field::content_length, std::to_string(response.body.size()));
+        header.set(wire::field::allow, "GET, HEAD");
+        header.set("X-Content-Type-Options", "nosniff");
+        header.set(wire::field::connection, "close");
+        unsent = serialize(header, parser.get().method() == wire::verb::head ? std::string_view() : response.body);
+        close_after(kResponseTimeout);
         asio::async_write(socket, asio::buffer(unsent), Step([self = shared_from_this()](auto, size_t) {}));
     }
 
@@ -75,32 +83,32 @@ struct Server::Listener : std::enable_shared_from_this<Listener> {
         acceptor.async_accept([this, self = shared_from_this()](const error_code& error, tcp::socket socket) {
             if (error) return loop.post_after(100ms, [self] { self->accept(); });  // such as out of descriptors
             accept();
-            const auto visit = std::make_shared<Visit>(std::move(socket));
-            visits.push_back(visit);
-            visit->serve([self](const Request& request, const Reply& reply) {
+            const auto connection = std::make_shared<ClientConnection>(std::move(socket));
+            connections.push_back(connection);
+            connection->serve([self](const Request& request, const Reply& reply) {
                 self->handler(request, [self, reply](const Response& response) {
                     reply(response);
-                    self->make_room();
+                    self->close_oldest_over_limits();
                 });
             });
-            make_room();
+            close_oldest_over_limits();
         });
     }
 
-    void make_room() {
-        std::erase_if(visits, [](const auto& visit) { return visit.expired(); });
+    void close_oldest_over_limits() {
+        std::erase_if(connections, [](const auto& connection) { return connection.expired(); });
         size_t unsent_bytes = 0;
-        for (const auto& visit : visits) unsent_bytes += visit.lock()->unsent.size();
-        for (; visits.size() > kMaxConnections || unsent_bytes > kMaxUnsentBytes; visits.pop_front()) {
-            unsent_bytes -= visits.front().lock()->unsent.size();
-            visits.front().lock()->hang_up();
+        for (const auto& connection : connections) unsent_bytes += connection.lock()->unsent.size();
+        for (; connections.size() > kMaxConnections || unsent_bytes > kMaxUnsentBytes; connections.pop_front()) {
+            unsent_bytes -= connections.front().lock()->unsent.size();
+            connections.front().lock()->close();
         }
     }
 
     Loop& loop;
     tcp::acceptor acceptor;
     Handler handler;
-    std::deque<std::weak_ptr<Visit>> visits;
+    std::deque<std::weak_ptr<ClientConnection>> connections;
 };
 
 Server::Server(Loop& loop, const Address& address, Handler handler)

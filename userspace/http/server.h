@@ -8,7 +8,7 @@
 namespace heapsnoop::http {
 
 struct Request {
-    std::string target;
+    Target target;
     std::string host;  // as the client wrote it
 };
 

@@ -162,7 +162,7 @@ TEST(Routes, FailTheHealthCheckWithoutAHeartbeat) {
     std::vector<unsigned> statuses;
     for (const auto age : {0s, Routes::kStalledAfter + 1s}) {
         shared.heartbeat = SharedState::Clock::now() - age;
-        routes.handle({"/healthz"}, [&](const http::Response& response) { statuses.push_back(response.status); });
+        routes.handle({{"/healthz"}}, [&](const http::Response& response) { statuses.push_back(response.status); });
     }
     EXPECT_EQ(statuses, (std::vector<unsigned>{200, 503}));
 }
@@ -180,6 +180,28 @@ TEST(Exporters, MoveTheirServerOnlyIfEverySettingIsRight) {
     EXPECT_EQ(exporters.address(), "");
     other.reconfigure({.listen = first});
     EXPECT_EQ(other.address(), first);
+}
+
+TEST(HttpAddress, TakesEveryKindOfHost) {
+    for (const std::string authority : {"10.0.0.1:81", "10.0.0.1.example.com:81", "3a_b:81", "[::ffff:1.2.3.4]:81"}) {
+        EXPECT_EQ(http::Address::parse(authority).value().text(), authority);
+        const http::Url url = http::Url::parse("http://" + authority + "/a%20b").value();
+        EXPECT_EQ(url.address.text(), authority);
+        EXPECT_EQ(url.authority + url.path, authority + "/a%20b");
+    }
+    for (const char* text : {"", ":80", "host", "1@host:80", "[v1.a]:80", "a%0d%0a:80", "[::1:80", "host:80/"}) {
+        EXPECT_FALSE(http::Address::parse(text)) << text;
+    }
+    for (const char* text : {"http://host/#a", "http://host:80x"}) EXPECT_FALSE(http::Url::parse(text)) << text;
+}
+
+TEST(HttpTarget, IsPercentDecoded) {
+    const http::Target target = http::Target::parse("/%6avms?gc&pid=%37&pid=8&a%5B%5D=%26").value();
+    EXPECT_EQ(target.path, "/jvms");
+    EXPECT_EQ(target.parameter("pid"), "7");
+    EXPECT_EQ(target.parameter("a[]"), "&");
+    EXPECT_EQ(target.parameter("gc") + target.parameter("seconds"), "");
+    EXPECT_FALSE(http::Target::parse("/?pid=%7"));
 }
 
 TEST(HttpAddress, ParsesOnlyWhatItCanUse) {

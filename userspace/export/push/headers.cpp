@@ -1,6 +1,5 @@
 #include "export/push/headers.h"
 
-#include <fmt/core.h>
 #include <openssl/evp.h>
 
 #include "export/secrets.h"
@@ -17,18 +16,15 @@ std::string base64(const std::string& bytes) {
 
 }  // namespace
 
-std::string receiver_headers(const ReceiverConfig& receiver) {
-    std::string lines = "User-Agent: heapsnoop/" HEAPSNOOP_VERSION "\r\n";
-    const auto add = [&](std::string_view name, const std::string& value) {
-        lines += fmt::format("{}: {}\r\n", name, value);
-    };
-    if (is_set(receiver.token)) add("Authorization", "Bearer " + read_secret(receiver.token));
+http::Headers receiver_headers(const ReceiverConfig& receiver) {
+    http::Headers headers{{"User-Agent", "heapsnoop/" HEAPSNOOP_VERSION}};
+    if (is_set(receiver.token)) headers.emplace_back("Authorization", "Bearer " + read_secret(receiver.token));
     if (is_set(receiver.password)) {
-        add("Authorization", "Basic " + base64(receiver.user + ":" + read_secret(receiver.password)));
+        headers.emplace_back("Authorization", "Basic " + base64(receiver.user + ":" + read_secret(receiver.password)));
     }
-    if (!receiver.tenant.empty()) add("X-Scope-OrgID", receiver.tenant);
-    for (const auto& [name, value] : receiver.headers) add(name, value);
-    return lines;
+    if (!receiver.tenant.empty()) headers.emplace_back("X-Scope-OrgID", receiver.tenant);
+    headers.insert(headers.end(), receiver.headers.begin(), receiver.headers.end());
+    return headers;
 }
 
 }  // namespace heapsnoop::exporting

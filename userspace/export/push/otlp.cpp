@@ -1,47 +1,38 @@
-// OTLP/HTTP profiles, as of opentelemetry-proto 1.10.
+// OTLP/HTTP profiles. protobuf/CMakeLists.txt sets the schema's version.
 #include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdlib>
-#include <protozero/pbf_reader.hpp>
-#include <protozero/pbf_writer.hpp>
+#include <map>
+#include <protozero/pbf_builder.hpp>
+#include <protozero/pbf_message.hpp>
 
 #include "export/push/protocol.h"
+#include "protobuf/otlp.h"
 #include "render/labels.h"
 #include "render/pprof/gzip.h"
 
 namespace heapsnoop::exporting {
 namespace {
 
-using protozero::pbf_writer;
-using Field = protozero::pbf_tag_type;
-
-// The field numbers of each message.
-// clang-format off
-struct RequestFields { enum : Field { kResourceProfiles = 1, kDictionary = 2 }; };
-struct ResponseFields { enum : Field { kPartialSuccess = 1, kRejectedProfiles = 1 }; };
-struct ResourceFields { enum : Field { kResource = 1, kScopeProfiles = 2, kAttribute = 1 }; };
-struct ScopeFields { enum : Field { kScope = 1, kProfile = 2, kName = 1, kVersion = 2 }; };
-struct AttributeFields { enum : Field { kKey = 1, kValue = 2, kString = 1, kInteger = 3 }; };
-struct ProfileFields { enum : Field { kType = 1, kSample, kTime, kDuration, kPeriodType, kPeriod, kId }; };
-struct TypeFields { enum : Field { kType = 1, kUnit = 2 }; };
-struct SampleFields { enum : Field { kStack = 1, kValues = 4 }; };
-struct TableFields { enum : Field { kMapping = 1, kLocation, kFunction, kLink, kString, kAttribute, kStack }; };
-struct StackFields { enum : Field { kLocations = 1 }; };
-struct LocationFields { enum : Field { kLine = 3, kAttributes = 4 }; };
-struct LineFields { enum : Field { kFunction = 1, kLine = 2 }; };
-struct FunctionFields { enum : Field { kName = 1, kFile = 3 }; };
-// clang-format on
+namespace otlp = protobuf::otlp;
+using protozero::pbf_builder;
+using Request = otlp::ExportProfilesServiceRequest;
+using Table = otlp::ProfilesDictionary;
 
 /// Each entry is written when it is first used. Entry 0 of every table is the empty one.
 class OtlpDictionary {
 public:
     explicit OtlpDictionary(const analysis::Names& names)
         : names_(names), frame_locations_(names.frames.size()), class_locations_(names.texts.size()) {
-        for (Field table = TableFields::kMapping; table <= TableFields::kStack; ++table) index(table, "");
+        using enum otlp::ProfilesDictionary;
+        for (const Table table :
+             {kMappingTable, kLocationTable, kFunctionTable, kLinkTable, kStringTable, kAttributeTable, kStackTable}) {
+            index(table, "");
+        }
     }
 
     const std::string& bytes() const { return bytes_; }
-    int32_t string(const std::string& text) { return index(TableFields::kString, text); }
+    int32_t string(const std::string& text) { return index(Table::kStringTable, text); }
 
     /// Leaf first, and the leaf is the class.
     int32_t stack(analysis::RowKey key) {
@@ -55,50 +46,57 @@ public:
             path.push_back(frame);
         }
         std::string entry;
-        pbf_writer(entry).add_packed_int32(StackFields::kLocations, path.begin(), path.end());
-        return index(TableFields::kStack, entry);
+        pbf_builder<otlp::Stack>(entry).add_packed_int32(otlp::Stack::kLocationIndices, path.begin(), path.end());
+        return index(Table::kStackTable, entry);
     }
 
 private:
-    int32_t index(Field table, const std::string& entry) {
-        const auto [found, is_new] = indexes_[table].try_emplace(entry, indexes_[table].size());
-        if (is_new) pbf_writer(bytes_).add_bytes(table, entry);
+    int32_t index(Table table, const std::string& entry) {
+        auto& indexes = indexes_[table];
+        const auto [found, is_new] = indexes.try_emplace(entry, indexes.size());
+        if (is_new) pbf_builder<Table>(bytes_).add_bytes(table, entry);
         return found->second;
     }
 
     int32_t frame_type(events::FrameKind kind) {
-        std::string value, entry;
-        pbf_writer(value).add_string(AttributeFields::kString, kind == events::FrameKind::kNative ? "native" : "jvm");
-        pbf_writer(entry).add_int32(AttributeFields::kKey, string("profile.frame.type"));
-        pbf_writer(entry).add_message(AttributeFields::kValue, value);
-        return index(TableFields::kAttribute, entry);
+        std::string entry;
+        {
+            pbf_builder<otlp::KeyValueAndUnit> attribute(entry);
+            attribute.add_int32(otlp::KeyValueAndUnit::kKeyStrindex, string("profile.frame.type"));
+            pbf_builder<otlp::AnyValue> value(attribute, otlp::KeyValueAndUnit::kValue);
+            value.add_string(otlp::AnyValue::kStringValue, kind == events::FrameKind::kNative ? "native" : "jvm");
+        }
+        return index(Table::kAttributeTable, entry);
     }
 
     int32_t location(const std::string& name, const events::Frame& frame) {
-        std::string function, line, entry;
-        pbf_writer(function).add_int32(FunctionFields::kName, string(name));
-        pbf_writer(function).add_int32(FunctionFields::kFile, string(names_.texts[frame.file]));
-        pbf_writer(line).add_int32(LineFields::kFunction, index(TableFields::kFunction, function));
-        pbf_writer(line).add_int64(LineFields::kLine, frame.line);
-        pbf_writer(entry).add_message(LocationFields::kLine, line);
+        std::string function_entry, entry;
+        pbf_builder<otlp::Function> function(function_entry);
+        function.add_int32(otlp::Function::kNameStrindex, string(name));
+        function.add_int32(otlp::Function::kFilenameStrindex, string(names_.texts[frame.file]));
+        pbf_builder<otlp::Location> location(entry);
+        pbf_builder<otlp::Line> line(location, otlp::Location::kLines);
+        line.add_int32(otlp::Line::kFunctionIndex, index(Table::kFunctionTable, function_entry));
+        line.add_int64(otlp::Line::kLine, frame.line);
+        line.commit();
         const std::array attributes{frame_type(frame.kind)};
-        pbf_writer(entry).add_packed_int32(LocationFields::kAttributes, attributes.begin(), attributes.end());
-        return index(TableFields::kLocation, entry);
+        location.add_packed_int32(otlp::Location::kAttributeIndices, attributes.begin(), attributes.end());
+        return index(Table::kLocationTable, entry);
     }
 
     const analysis::Names& names_;
     std::string bytes_;
-    std::array<boost::unordered_flat_map<std::string, int32_t>, TableFields::kStack + 1> indexes_;
+    std::map<Table, boost::unordered_flat_map<std::string, int32_t>> indexes_;
     std::vector<int32_t> frame_locations_, class_locations_;
 };
 
 std::string otlp_resource(const WindowSummary& summary) {
     std::string resource;
-    pbf_writer writer(resource);
+    pbf_builder<otlp::Resource> writer(resource);
     const auto add = [&](const char* key, const auto& write_value) {
-        pbf_writer attribute(writer, ResourceFields::kAttribute);
-        attribute.add_string(AttributeFields::kKey, key);
-        pbf_writer value(attribute, AttributeFields::kValue);
+        pbf_builder<otlp::KeyValue> attribute(writer, otlp::Resource::kAttributes);
+        attribute.add_string(otlp::KeyValue::kKey, key);
+        pbf_builder<otlp::AnyValue> value(attribute, otlp::KeyValue::kValue);
         write_value(value);
     };
     const Labels& labels = summary.labels;
@@ -111,9 +109,9 @@ std::string otlp_resource(const WindowSummary& summary) {
         {"process.runtime.version", summary.start.java_version}};
     for (const auto& text : texts) {
         if (text.second.empty()) continue;
-        add(text.first, [&](pbf_writer& value) { value.add_string(AttributeFields::kString, text.second); });
+        add(text.first, [&](auto& value) { value.add_string(otlp::AnyValue::kStringValue, text.second); });
     }
-    add("process.pid", [&](pbf_writer& value) { value.add_int64(AttributeFields::kInteger, labels.pid); });
+    add("process.pid", [&](auto& value) { value.add_int64(otlp::AnyValue::kIntValue, labels.pid); });
     return resource;
 }
 
@@ -135,31 +133,31 @@ constexpr OtlpType kOtlpTypes[] = {
 std::string otlp_profile(const OtlpType& type, const WindowSummary& summary, std::span<const analysis::UsageRow> rows,
                          const std::vector<int32_t>& stacks, OtlpDictionary& dictionary) {
     std::string bytes;
-    pbf_writer profile(bytes);
+    pbf_builder<otlp::Profile> profile(bytes);
     for (size_t index = 0; index < rows.size(); ++index) {
         const std::array values{std::min<uint64_t>(rows[index].*type.usage.*type.measure, INT64_MAX)};
         if (values[0] == 0) continue;
-        pbf_writer sample(profile, ProfileFields::kSample);
-        sample.add_int32(SampleFields::kStack, stacks[index]);
-        sample.add_packed_uint64(SampleFields::kValues, values.begin(), values.end());
+        pbf_builder<otlp::Sample> sample(profile, otlp::Profile::kSamples);
+        sample.add_int32(otlp::Sample::kStackIndex, stacks[index]);
+        sample.add_packed_uint64(otlp::Sample::kValues, values.begin(), values.end());
     }
     if (bytes.empty()) return bytes;
 
-    const auto add_type = [&](Field field, const char* name, const char* unit) {
-        pbf_writer value_type(profile, field);
-        value_type.add_int32(TypeFields::kType, dictionary.string(name));
-        value_type.add_int32(TypeFields::kUnit, dictionary.string(unit));
+    const auto add_type = [&](otlp::Profile field, const char* name, const char* unit) {
+        pbf_builder<otlp::ValueType> value_type(profile, field);
+        value_type.add_int32(otlp::ValueType::kTypeStrindex, dictionary.string(name));
+        value_type.add_int32(otlp::ValueType::kUnitStrindex, dictionary.string(unit));
     };
-    add_type(ProfileFields::kType, type.name, type.unit);
-    add_type(ProfileFields::kPeriodType, "space", "bytes");
-    profile.add_uint64(ProfileFields::kPeriod, std::max<uint64_t>(summary.start.interval_bytes, 1));
+    add_type(otlp::Profile::kSampleType, type.name, type.unit);
+    add_type(otlp::Profile::kPeriodType, "space", "bytes");
+    profile.add_uint64(otlp::Profile::kPeriod, std::max<uint64_t>(summary.start.interval_bytes, 1));
     // A snapshot has no duration, or Parca would take it for a difference.
     const WallTime start = type.usage == &analysis::UsageRow::in_use ? summary.end : summary.profile->start;
-    profile.add_fixed64(ProfileFields::kTime, unix_ns(start));
-    profile.add_uint64(ProfileFields::kDuration, unix_ns(summary.end) - unix_ns(start));
+    profile.add_fixed64(otlp::Profile::kTimeUnixNano, unix_ns(start));
+    profile.add_uint64(otlp::Profile::kDurationNano, unix_ns(summary.end) - unix_ns(start));
     std::array<char, 16> id{};
     arc4random_buf(id.data(), id.size());
-    profile.add_bytes(ProfileFields::kId, id.data(), id.size());
+    profile.add_bytes(otlp::Profile::kProfileId, id.data(), id.size());
     return bytes;
 }
 
@@ -169,21 +167,22 @@ std::string export_request(const WindowSummary& summary, std::span<const analysi
     stacks.reserve(rows.size());
     for (const analysis::UsageRow& row : rows) stacks.push_back(dictionary.stack(row.key));
 
-    std::string scope, request;
-    pbf_writer(scope).add_string(ScopeFields::kName, "heapsnoop");
-    pbf_writer(scope).add_string(ScopeFields::kVersion, HEAPSNOOP_VERSION);
-    pbf_writer writer(request);
+    std::string request;
+    pbf_builder<Request> writer(request);
     {
-        pbf_writer resource(writer, RequestFields::kResourceProfiles);
-        resource.add_message(ResourceFields::kResource, otlp_resource(summary));
-        pbf_writer profiles(resource, ResourceFields::kScopeProfiles);
-        profiles.add_message(ScopeFields::kScope, scope);
+        pbf_builder<otlp::ResourceProfiles> resource(writer, Request::kResourceProfiles);
+        resource.add_message(otlp::ResourceProfiles::kResource, otlp_resource(summary));
+        pbf_builder<otlp::ScopeProfiles> profiles(resource, otlp::ResourceProfiles::kScopeProfiles);
+        pbf_builder<otlp::InstrumentationScope> scope(profiles, otlp::ScopeProfiles::kScope);
+        scope.add_string(otlp::InstrumentationScope::kName, "heapsnoop");
+        scope.add_string(otlp::InstrumentationScope::kVersion, HEAPSNOOP_VERSION);
+        scope.commit();
         for (const OtlpType& type : kOtlpTypes) {
             const std::string profile = otlp_profile(type, summary, rows, stacks, dictionary);
-            if (!profile.empty()) profiles.add_message(ScopeFields::kProfile, profile);
+            if (!profile.empty()) profiles.add_message(otlp::ScopeProfiles::kProfiles, profile);
         }
     }
-    writer.add_message(RequestFields::kDictionary, dictionary.bytes());
+    writer.add_message(Request::kDictionary, dictionary.bytes());
 
     std::string body;
     const render::Output out = [&](std::string_view piece) { body += piece; };
@@ -194,10 +193,12 @@ std::string export_request(const WindowSummary& summary, std::span<const analysi
 }
 
 bool has_rejected_profiles(const std::string& body) try {
-    protozero::pbf_reader response(body);
-    if (!response.next(ResponseFields::kPartialSuccess, protozero::pbf_wire_type::length_delimited)) return false;
-    protozero::pbf_reader partial = response.get_message();
-    return partial.next(ResponseFields::kRejectedProfiles, protozero::pbf_wire_type::varint) && partial.get_int64() > 0;
+    using Response = otlp::ExportProfilesServiceResponse;
+    using Partial = otlp::ExportProfilesPartialSuccess;
+    protozero::pbf_message<Response> response(body);
+    if (!response.next(Response::kPartialSuccess, protozero::pbf_wire_type::length_delimited)) return false;
+    protozero::pbf_message<Partial> partial(response.get_view());
+    return partial.next(Partial::kRejectedProfiles, protozero::pbf_wire_type::varint) && partial.get_int64() > 0;
 } catch (const protozero::exception&) {
     return false;
 }
@@ -207,7 +208,7 @@ bool has_rejected_profiles(const std::string& body) try {
 const Protocol kOtlp{
     .name = "otlp",
     .path = "/v1development/profiles",
-    .headers = "Content-Type: application/x-protobuf\r\nContent-Encoding: gzip\r\n",
+    .headers = {{"Content-Type", "application/x-protobuf"}, {"Content-Encoding", "gzip"}},
     // A collector may pass it on over gRPC, whose default limit is 4 MiB, or to Pyroscope.
     .limits = {.rows = 16'000, .bytes = 4'000'000},
     .max_age = std::chrono::nanoseconds::max(),

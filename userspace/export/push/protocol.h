@@ -2,13 +2,14 @@
 #pragma once
 
 #include "export/push/thinning.h"
+#include "http/client.h"
 
 namespace heapsnoop::exporting {
 
 struct Protocol {
     std::string_view name;
     std::string_view path;
-    std::string_view headers;  // whole lines
+    http::Headers headers;
     ProfileLimits limits;
     std::chrono::nanoseconds max_age;  // beyond which the receiver refuses a profile
     uint32_t max_tries;

@@ -92,7 +92,8 @@ void Pusher::send_first() {
     sending_.insert(queued->trace_id);
     try {
         const ReceiverConfig& config = destination_->config;
-        const std::string headers = receiver_headers(config).append(protocol_.headers);
+        http::Headers headers = receiver_headers(config);
+        headers.insert(headers.end(), protocol_.headers.begin(), protocol_.headers.end());
         std::vector<http::Client>& idle = destination_->idle_clients;
         if (idle.empty()) idle.emplace_back(loop_, destination_->url, config.ca_file);
         http::Client client = std::move(idle.back());

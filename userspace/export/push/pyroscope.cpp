@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
-#include <protozero/pbf_writer.hpp>
+#include <protozero/pbf_builder.hpp>
 
 #include "export/cumulative.h"
 #include "export/push/protocol.h"
@@ -10,13 +10,18 @@
 namespace heapsnoop::exporting {
 namespace {
 
+// The field numbers of Pyroscope's push.proto and types.proto, which only its Go module ships.
+enum class PushRequest : uint32_t { kSeries = 1 };
+enum class RawProfileSeries : uint32_t { kLabels = 1, kSamples = 2 };
+enum class RawSample : uint32_t { kRawProfile = 1, kId = 2 };
+enum class LabelPair : uint32_t { kName = 1, kValue = 2 };
+
 std::string random_uuid() {
     return fmt::format("{:08x}-{:04x}-4{:03x}-8{:03x}-{:04x}{:08x}", arc4random(), arc4random() >> 16,
                        arc4random() >> 20, arc4random() >> 20, arc4random() >> 16, arc4random());
 }
 
 std::string push_request(const WindowSummary& summary, std::span<const analysis::UsageRow> rows) {
-    enum : protozero::pbf_tag_type { kSeries = 1, kLabel = 1, kSample = 2, kName = 1, kValue = 2, kPprof = 1, kId = 2 };
     using Types = render::PprofHeader::Types;
     const WindowProfile& profile = *summary.profile;
     const render::PprofHeader header{.types = summary.tracks_live() ? Types::kAll : Types::kAllocated,
@@ -30,16 +35,16 @@ std::string push_request(const WindowSummary& summary, std::span<const analysis:
 
     std::string body;
     {
-        protozero::pbf_writer request(body);
-        protozero::pbf_writer series(request, kSeries);
+        protozero::pbf_builder<PushRequest> request(body);
+        protozero::pbf_builder<RawProfileSeries> series(request, PushRequest::kSeries);
         for (const auto& [name, value] : labels) {
-            protozero::pbf_writer label(series, kLabel);
-            label.add_string(kName, name.data(), name.size());
-            label.add_string(kValue, value);
+            protozero::pbf_builder<LabelPair> label(series, RawProfileSeries::kLabels);
+            label.add_string(LabelPair::kName, name.data(), name.size());
+            label.add_string(LabelPair::kValue, value);
         }
-        protozero::pbf_writer sample(series, kSample);
-        sample.add_bytes(kPprof, pprof_bytes(header, rows, profile.names));
-        sample.add_string(kId, random_uuid());
+        protozero::pbf_builder<RawSample> sample(series, RawProfileSeries::kSamples);
+        sample.add_bytes(RawSample::kRawProfile, pprof_bytes(header, rows, profile.names));
+        sample.add_string(RawSample::kId, random_uuid());
     }
     return body;
 }
@@ -49,7 +54,7 @@ std::string push_request(const WindowSummary& summary, std::span<const analysis:
 const Protocol kPyroscope{
     .name = "pyroscope",
     .path = "/push.v1.PusherService/Push",
-    .headers = "Content-Type: application/proto\r\nConnect-Protocol-Version: 1\r\n",
+    .headers = {{"Content-Type", "application/proto"}, {"Connect-Protocol-Version", "1"}},
     .limits = {.rows = 16'000, .bytes = 1'900'000},  // its default burst is 2 MB
     .max_age = std::chrono::minutes(55),
     .max_tries = 10,

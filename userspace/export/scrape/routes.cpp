@@ -4,21 +4,18 @@
 
 #include "export/escaping.h"
 #include "export/scrape/metrics.h"
-#include "render/json/json_parts.h"
 #include "render/labels.h"
 #include "util/error.h"
+#include "util/json.h"
 #include "util/numbers.h"
-#include "util/text.h"
 #include "util/units.h"
 
 namespace heapsnoop::exporting {
 namespace {
 
-using render::json_list;
-using render::json_object;
-
 constexpr size_t kMaxWaiting = 128;
 constexpr uint32_t kMaxSeconds = 300;
+constexpr size_t kMaxJsonTextBytes = 4096;
 
 constexpr std::string_view kIndex = R"(/healthz                      whether the daemon's loop runs, and it can record
 /metrics                      for Prometheus
@@ -31,20 +28,16 @@ http::Response plain(unsigned status, std::string_view text) {
     return {status, "text/plain; charset=utf-8", std::string(text)};
 }
 
-std::string json_text(std::string_view text) { return quoted_text(bounded_text(text, 4096)); }
-
-std::string parameter(std::string_view query, std::string_view name) {
-    const std::string all = fmt::format("&{}&", query), key = fmt::format("&{}=", name);
-    const size_t at = all.find(key);
-    return at == std::string::npos ? "" : all.substr(at + key.size(), all.find('&', at + 1) - at - key.size());
+http::Response json_response(const std::function<void(JsonWriter&)>& write) {
+    http::Response response{200, "application/json"};
+    JsonWriter json([&](std::string_view piece) { response.body += piece; });
+    write(json);
+    response.body += '\n';
+    return response;
 }
 
-/// With one more member, which is JSON already.
-std::string labels_json(const Labels& labels, const std::string& first_member = "") {
-    std::vector<std::string> members;
-    if (!first_member.empty()) members.push_back(first_member);
-    for (const auto& [name, value] : label_pairs(labels)) members.push_back(json_text(name) + ":" + json_text(value));
-    return "{" + join(members, ",") + "}";
+void write_labels(JsonWriter& json, const Labels& labels) {
+    for (const auto& [name, value] : label_pairs(labels)) json.member(name, value);
 }
 
 }  // namespace
@@ -78,9 +71,8 @@ void Routes::update(WindowSummary summary) {
 }
 
 void Routes::handle(const http::Request& request, const http::Reply& reply) {
-    const std::string_view target = request.target;
-    const std::string_view path = target.substr(0, target.find('?'));
-    const std::string_view query = target.substr(std::min(path.size() + 1, target.size()));
+    const http::Target& target = request.target;
+    const std::string_view path = target.path;
     if (path == "/") return reply(plain(200, kIndex));
     if (path == "/healthz") return reply(health());
     if (path == "/metrics") return reply(metrics());
@@ -92,8 +84,8 @@ void Routes::handle(const http::Request& request, const http::Reply& reply) {
     const bool has_pid = at != std::string_view::npos && at > kJvms.size() && path.starts_with(kJvms);
     if (at != 0 && !has_pid) return reply(plain(404, kIndex));
     const std::string pid =
-        has_pid ? std::string(path.substr(kJvms.size(), at - kJvms.size())) : parameter(query, "pid");
-    profile(path.substr(at + kPprof.size()), pid, parameter(query, "seconds"), reply);
+        has_pid ? std::string(path.substr(kJvms.size(), at - kJvms.size())) : target.parameter("pid");
+    profile(path.substr(at + kPprof.size()), pid, target.parameter("seconds"), reply);
 }
 
 void Routes::profile(std::string_view name, std::string_view pid, std::string_view seconds, const http::Reply& reply) {
@@ -155,33 +147,40 @@ http::Response Routes::health() const {
 }
 
 http::Response Routes::jvms() const {
-    const std::string traced = json_list(newest_traces_, [this](const auto& entry) {
-        const WindowSummary& jvm = traces_.at(entry.second).latest();
-        return json_object({{"pid", std::to_string(entry.first)},
-                            {"main", json_text(jvm.start.main)},
-                            {"labels", labels_json(jvm.labels)},
-                            {"traced_since_unix_ms", std::to_string(unix_ns(jvm.traced_since) / 1'000'000)},
-                            {"profile", json_text(fmt::format("/jvms/{}/debug/pprof/heap", entry.first))}});
-    });
     const std::lock_guard lock(shared_.mutex);
-    const std::string untraced = json_list(shared_.untraced, [](const Untraced& jvm) {
-        return json_object({{"pid", std::to_string(jvm.pid)},
-                            {"main", json_text(jvm.main)},
-                            {"kind", json_text(jvm.kind)},
-                            {"reason", json_text(jvm.reason)}});
+    return json_response([&](JsonWriter& json) {
+        json.object([&] {
+            json.objects("traced", newest_traces_ | std::views::values, [&](uint64_t id) {
+                const WindowSummary& jvm = traces_.at(id).latest();
+                json.member("pid", jvm.labels.pid).member("main", jvm.start.main);
+                json.object("labels", [&] { write_labels(json, jvm.labels); });
+                json.member("traced_since_unix_ms", unix_ns(jvm.traced_since) / 1'000'000);
+                json.member("profile", fmt::format("/jvms/{}/debug/pprof/heap", jvm.labels.pid));
+            });
+            json.objects("untraced", shared_.untraced, [&](const Untraced& jvm) {
+                json.member("pid", jvm.pid).member("main", bounded_text(jvm.main, kMaxJsonTextBytes));
+                json.member("kind", jvm.kind).member("reason", bounded_text(jvm.reason, kMaxJsonTextBytes));
+            });
+        });
     });
-    return {200, "application/json", json_object({{"traced", traced}, {"untraced", untraced}}) + "\n"};
 }
 
 /// Parca chooses the path itself, whatever the target says, so the JVM goes into a parameter.
 http::Response Routes::targets(const std::string& host) const {
     if (!http::Address::parse(host, 80)) return plain(400, "Send a Host header with this server's address.\n");
-    const std::string list = json_list(newest_traces_, [&](const auto& entry) {
-        const std::string pid = fmt::format(R"("__param_pid":"{}")", entry.first);
-        return json_object({{"targets", "[" + json_text(host) + "]"},
-                            {"labels", labels_json(traces_.at(entry.second).latest().labels, pid)}});
+    return json_response([&](JsonWriter& json) {
+        json.array([&] {
+            for (const auto& trace : newest_traces_) {
+                json.object([&] {
+                    json.array("targets", [&] { json.value(host); });
+                    json.object("labels", [&] {
+                        json.member("__param_pid", std::to_string(trace.first));
+                        write_labels(json, traces_.at(trace.second).latest().labels);
+                    });
+                });
+            }
+        });
     });
-    return {200, "application/json", list + "\n"};
 }
 
 }  // namespace heapsnoop::exporting

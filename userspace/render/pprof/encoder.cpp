@@ -2,6 +2,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <protozero/pbf_builder.hpp>
 
+#include "protobuf/pprof.h"
 #include "render/labels.h"
 #include "render/pprof/gzip.h"
 #include "render/pprof/pprof.h"
@@ -10,36 +11,7 @@
 namespace heapsnoop::render {
 namespace {
 
-// The field numbers of pprof's profile.proto.
-enum class ProfileField : protozero::pbf_tag_type {
-    kSampleType = 1,
-    kSample = 2,
-    kMapping = 3,
-    kLocation = 4,
-    kFunction = 5,
-    kString = 6,
-    kTimeNanos = 9,
-    kDurationNanos = 10,
-    kPeriodType = 11,
-    kPeriod = 12,
-    kComment = 13,
-    kDefaultSampleType = 14,
-};
-enum class ValueTypeField : protozero::pbf_tag_type { kType = 1, kUnit = 2 };
-enum class SampleField : protozero::pbf_tag_type { kLocationIds = 1, kValues = 2 };
-enum class MappingField : protozero::pbf_tag_type {
-    kId = 1,
-    kMemoryLimit = 3,
-    kFilename = 5,
-    kHasFunctions = 7,
-    kHasFilenames = 8,
-    kHasLineNumbers = 9,
-    kHasInlineFrames = 10,
-};
-enum class LocationField : protozero::pbf_tag_type { kId = 1, kMappingId = 2, kAddress = 3, kLine = 4 };
-enum class LineField : protozero::pbf_tag_type { kFunctionId = 1, kLine = 2 };
-enum class FunctionField : protozero::pbf_tag_type { kId = 1, kName = 2, kFilename = 4 };
-
+namespace pprof = protobuf::pprof;
 using protozero::pbf_builder;
 
 constexpr uint64_t kMappingId = 1;
@@ -71,22 +43,22 @@ public:
           class_locations_(names.texts.size()) {
         string_id("");
         if (types_ != PprofHeader::Types::kInUse) {
-            add_value_type(ProfileField::kSampleType, "alloc_objects", "count");
-            add_value_type(ProfileField::kSampleType, "alloc_space", "bytes");
+            add_value_type(pprof::Profile::kSampleType, "alloc_objects", "count");
+            add_value_type(pprof::Profile::kSampleType, "alloc_space", "bytes");
         }
         if (types_ != PprofHeader::Types::kAllocated) {
-            add_value_type(ProfileField::kSampleType, "inuse_objects", "count");
-            add_value_type(ProfileField::kSampleType, "inuse_space", "bytes");
+            add_value_type(pprof::Profile::kSampleType, "inuse_objects", "count");
+            add_value_type(pprof::Profile::kSampleType, "inuse_space", "bytes");
         }
-        add_value_type(ProfileField::kPeriodType, "space", "bytes");
-        profile_.add_int64(ProfileField::kPeriod, non_negative(header.interval_bytes));
-        profile_.add_int64(ProfileField::kTimeNanos, non_negative(header.start_unix_ns));
-        profile_.add_int64(ProfileField::kDurationNanos, non_negative(header.duration_ns));
+        add_value_type(pprof::Profile::kPeriodType, "space", "bytes");
+        profile_.add_int64(pprof::Profile::kPeriod, non_negative(header.interval_bytes));
+        profile_.add_int64(pprof::Profile::kTimeNanos, non_negative(header.start_unix_ns));
+        profile_.add_int64(pprof::Profile::kDurationNanos, non_negative(header.duration_ns));
         if (!header.default_type.empty()) {
-            profile_.add_uint64(ProfileField::kDefaultSampleType, string_id(header.default_type));
+            profile_.add_uint64(pprof::Profile::kDefaultSampleType, string_id(header.default_type));
         }
         for (const std::string& comment : header.comments)
-            profile_.add_uint64(ProfileField::kComment, string_id(comment));
+            profile_.add_uint64(pprof::Profile::kComment, string_id(comment));
         add_mapping(header.program);
     }
 
@@ -100,9 +72,9 @@ public:
 
         find_path(row.key);
         {
-            pbf_builder<SampleField> sample(profile_, ProfileField::kSample);
-            sample.add_packed_uint64(SampleField::kLocationIds, path_.begin(), path_.end());
-            sample.add_packed_int64(SampleField::kValues, values.begin(), values.end());
+            pbf_builder<pprof::Sample> sample(profile_, pprof::Profile::kSample);
+            sample.add_packed_uint64(pprof::Sample::kLocationId, path_.begin(), path_.end());
+            sample.add_packed_int64(pprof::Sample::kValue, values.begin(), values.end());
         }
         flush();
     }
@@ -121,26 +93,26 @@ private:
     /// Not while a nested message is open. pprof prints strings to a terminal as they are.
     uint64_t string_id(std::string_view text) {
         const auto [entry, is_new] = strings_.try_emplace(printable(text), strings_.size());
-        if (is_new) profile_.add_string(ProfileField::kString, entry->first);
+        if (is_new) profile_.add_string(pprof::Profile::kStringTable, entry->first);
         return entry->second;
     }
 
-    void add_value_type(ProfileField field, std::string_view type, std::string_view unit) {
+    void add_value_type(pprof::Profile field, std::string_view type, std::string_view unit) {
         const uint64_t type_id = string_id(type);
         const uint64_t unit_id = string_id(unit);
-        pbf_builder<ValueTypeField> value_type(profile_, field);
-        value_type.add_uint64(ValueTypeField::kType, type_id);
-        value_type.add_uint64(ValueTypeField::kUnit, unit_id);
+        pbf_builder<pprof::ValueType> value_type(profile_, field);
+        value_type.add_uint64(pprof::ValueType::kType, type_id);
+        value_type.add_uint64(pprof::ValueType::kUnit, unit_id);
     }
 
     /// It claims all symbols, so that no consumer looks for a binary.
     void add_mapping(std::string_view program) {
         const uint64_t name_id = string_id(program.substr(program.rfind('/') + 1));
-        pbf_builder<MappingField> mapping(profile_, ProfileField::kMapping);
-        mapping.add_uint64(MappingField::kId, kMappingId);
-        mapping.add_uint64(MappingField::kMemoryLimit, kAddressLimit);
-        mapping.add_uint64(MappingField::kFilename, name_id);
-        using enum MappingField;
+        pbf_builder<pprof::Mapping> mapping(profile_, pprof::Profile::kMapping);
+        mapping.add_uint64(pprof::Mapping::kId, kMappingId);
+        mapping.add_uint64(pprof::Mapping::kMemoryLimit, kAddressLimit);
+        mapping.add_uint64(pprof::Mapping::kFilename, name_id);
+        using enum pprof::Mapping;
         for (const auto field : {kHasFunctions, kHasFilenames, kHasLineNumbers, kHasInlineFrames}) {
             mapping.add_bool(field, true);
         }
@@ -151,10 +123,10 @@ private:
         const std::pair ids{string_id(name), string_id(file)};
         const auto [entry, is_new] = functions_.try_emplace(ids, functions_.size() + 1);
         if (!is_new) return entry->second;
-        pbf_builder<FunctionField> function(profile_, ProfileField::kFunction);
-        function.add_uint64(FunctionField::kId, entry->second);
-        function.add_uint64(FunctionField::kName, ids.first);
-        function.add_uint64(FunctionField::kFilename, ids.second);
+        pbf_builder<pprof::Function> function(profile_, pprof::Profile::kFunction);
+        function.add_uint64(pprof::Function::kId, entry->second);
+        function.add_uint64(pprof::Function::kName, ids.first);
+        function.add_uint64(pprof::Function::kFilename, ids.second);
         return entry->second;
     }
 
@@ -164,13 +136,13 @@ private:
         if (!is_new) return entry->second;
         // Alloy tells samples apart by addresses alone. libstdc++'s hash has a fixed seed.
         const size_t hash = std::hash<std::string>()(name + '\n' + file + '\n' + std::to_string(line_number));
-        pbf_builder<LocationField> location(profile_, ProfileField::kLocation);
-        location.add_uint64(LocationField::kId, entry->second);
-        location.add_uint64(LocationField::kMappingId, kMappingId);
-        location.add_uint64(LocationField::kAddress, 1 + hash % (kAddressLimit - 1));
-        pbf_builder<LineField> line(location, LocationField::kLine);
-        line.add_uint64(LineField::kFunctionId, function);
-        line.add_int64(LineField::kLine, line_number);
+        pbf_builder<pprof::Location> location(profile_, pprof::Profile::kLocation);
+        location.add_uint64(pprof::Location::kId, entry->second);
+        location.add_uint64(pprof::Location::kMappingId, kMappingId);
+        location.add_uint64(pprof::Location::kAddress, 1 + hash % (kAddressLimit - 1));
+        pbf_builder<pprof::Line> line(location, pprof::Location::kLine);
+        line.add_uint64(pprof::Line::kFunctionId, function);
+        line.add_int64(pprof::Line::kLine, line_number);
         return entry->second;
     }
 
@@ -202,7 +174,7 @@ private:
     const analysis::Names& names_;
     Gzip gzip_;
     std::string buffer_;
-    pbf_builder<ProfileField> profile_{buffer_};
+    pbf_builder<pprof::Profile> profile_{buffer_};
     boost::unordered_flat_map<std::string, uint32_t> strings_;
     boost::unordered_flat_map<std::pair<uint32_t, uint32_t>, uint32_t> functions_;
     boost::unordered_flat_map<std::pair<uint32_t, uint32_t>, uint32_t> locations_;
