@@ -4,7 +4,6 @@
 #include <sys/syscall.h>
 
 #include "util/error.h"
-#include "util/patience.h"
 #include "util/wait.h"
 
 namespace heapsnoop::capture {
@@ -34,7 +33,7 @@ bool is_socket_pair(const Fd& door) {
 /// Empty, with errno set, if it cannot be had. A helper replaces a door that the application has closed.
 Fd copy_door(const target::Helper& helper) {
     Fd door;
-    target::wait_until(std::chrono::seconds(2), [&] {
+    wait_until(std::chrono::seconds(2), [&] {
         const hs_state state = helper.state();
         door = Fd(static_cast<int>(syscall(SYS_pidfd_getfd, helper.process().pidfd(), state.door_fd, 0)));
         if (!door) return errno != EBADF || helper.process().ended();

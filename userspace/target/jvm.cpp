@@ -7,8 +7,8 @@
 #include "target/process/kernel_text.h"
 #include "target/process/loaded_library.h"
 #include "util/error.h"
-#include "util/patience.h"
 #include "util/text.h"
+#include "util/wait.h"
 #include "vmstructs/perf_counters.h"
 #include "vmstructs/threads.h"
 

@@ -9,7 +9,7 @@
 
 #include "recording/reader.h"
 #include "target/process/kernel_text.h"
-#include "util/patience.h"
+#include "util/wait.h"
 
 namespace heapsnoop::tracing {
 namespace {
@@ -114,7 +114,7 @@ void RunningRecording::replay_up_to_now(const std::function<events::Sink&()>& ne
     constexpr auto kDeliveryTime = 100ms;  // from the JVM to the recorder
     const auto asked = std::chrono::nanoseconds(unix_now_ns());
     bool has_replayed = false;
-    target::wait_until(kFlushLimit, [&] {
+    wait_until(kFlushLimit, [&] {
         struct stat about {};
         fstat(file_.get(), &about);
         const auto written =
@@ -148,8 +148,7 @@ uint64_t RunningRecording::replay(events::Sink& sink) const {
         uint64_t last_ns = 0;
     } until_end(sink, *this);
     // The first gauges follow the checkpoint, which a new file may not have all of yet.
-    target::wait_until(kFlushLimit,
-                       [&] { return recording::read_first<events::Gauges>(rewound(), name_).has_value(); });
+    wait_until(kFlushLimit, [&] { return recording::read_first<events::Gauges>(rewound(), name_).has_value(); });
     recording::replay(rewound(), name_, until_end);
     return until_end.last_ns;
 }

@@ -4,7 +4,7 @@
 
 #include "recording/writer.h"
 #include "streams.h"
-#include "util/patience.h"
+#include "util/wait.h"
 
 namespace heapsnoop::tracing {
 namespace {
@@ -42,8 +42,8 @@ protected:
         scratch.write(command, ": > $0.ready; read line");
         const std::string line = fmt::format("cd {} && exec ./{} {} {}", scratch.path, name, command, redirections);
         shells.emplace_back(popen(line.c_str(), "we"), pclose);
-        ASSERT_TRUE(target::wait_until(
-            std::chrono::minutes(1), [&] { return std::filesystem::exists(scratch.path + '/' + command + ".ready"); }));
+        ASSERT_TRUE(wait_until(std::chrono::minutes(1),
+                               [&] { return std::filesystem::exists(scratch.path + '/' + command + ".ready"); }));
     }
 
     std::string found(RunningRecording::Writers writers) const {

@@ -13,8 +13,8 @@
 #include "target/attach/checks.h"
 #include "target/process/kernel_text.h"
 #include "util/error.h"
-#include "util/patience.h"
 #include "util/text.h"
+#include "util/wait.h"
 
 namespace heapsnoop::target {
 namespace {

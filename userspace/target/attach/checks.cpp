@@ -10,7 +10,7 @@
 #include "target/launch/snapshots.h"
 #include "target/process/kernel_text.h"
 #include "util/error.h"
-#include "util/patience.h"
+#include "util/wait.h"
 
 namespace heapsnoop::target {
 namespace {

@@ -11,7 +11,7 @@
 #include "target/attach/helper_file.h"
 #include "target/process/kernel_text.h"
 #include "util/error.h"
-#include "util/patience.h"
+#include "util/wait.h"
 
 namespace heapsnoop::target {
 namespace {

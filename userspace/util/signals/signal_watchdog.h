@@ -12,15 +12,15 @@ namespace heapsnoop {
 /// more; then another thread calls `on_abort` and ends the process, without destructors, with 128 plus the signal.
 class SignalWatchdog {
 public:
-    /// If a signal has just started the wait, its echoes do not count.
+    /// If a signal has just started the wait, its duplicates do not count.
     SignalWatchdog(const StopSignals& signals, bool after_signal, std::function<void()> on_abort);
     SignalWatchdog(const SignalWatchdog&) = delete;
     SignalWatchdog& operator=(const SignalWatchdog&) = delete;
     ~SignalWatchdog();
 
 private:
-    Fd over_;
-    std::jthread watcher_;
+    Fd finished_;
+    std::jthread thread_;
 };
 
 }  // namespace heapsnoop
