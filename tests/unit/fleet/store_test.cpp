@@ -147,7 +147,7 @@ TEST_F(StoreTest, ADamagedLineCostsOnlyWhatItAndLaterLinesSay) {
     const auto with_host = [](const char* host) { return std::string(kStartLine).replace(24, 3, host); };
     for (const std::string& line :
          {std::string(16000, '[') + '\n', std::string("[1]\n"), std::string("{}\n"), with_host("1"),
-          with_host("\"\xff\""), with_host(R"("\udc00")"), with_host("\"h\"}")}) {
+          with_host("\"h\",\"\xff\":1"), with_host("\"\xff\""), with_host(R"("\udc00")"), with_host("\"h\"}")}) {
         scratch.write(kInfoName, line + kEndLine);
         EXPECT_EQ(list_store(scratch.path).at(0).labels.service, "named") << line;
         scratch.write(kInfoName, kStartLine + line);

@@ -34,7 +34,8 @@ bool is_locked(int fd) {
 class InfoLine {
 public:
     explicit InfoLine(std::string_view line) {
-        json_.Parse<rapidjson::kParseIterativeFlag>(line.data(), line.size());  // so that nesting takes no stack
+        // Iteratively, so that deep nesting cannot overflow the stack.
+        json_.Parse<rapidjson::kParseIterativeFlag | rapidjson::kParseValidateEncodingFlag>(line.data(), line.size());
     }
 
     bool has(const char* name) const { return json_.IsObject() && json_.HasMember(name); }
@@ -43,7 +44,7 @@ public:
         if (!has(name) || !json_[name].IsString()) throw Error("{} is no text", name);
         const std::string_view value(json_[name].GetString(), json_[name].GetStringLength());
         std::string valid = valid_utf8(value);
-        if (valid != value) throw Error("{} is not UTF-8", name);
+        if (valid != value) throw Error("{} has half of a surrogate pair", name);
         return valid;
     }
 
