@@ -2,12 +2,12 @@
 #include <memory>
 
 #include "analysis/compare/stable_names.h"
-#include "cli/buffered_output.h"
 #include "cli/commands.h"
 #include "cli/options/row_limit.h"
 #include "cli/options/selection_options.h"
 #include "recording/reader.h"
 #include "render/comparison.h"
+#include "util/output/buffered_output.h"
 #include "util/output/output_file.h"
 #include "util/units.h"
 

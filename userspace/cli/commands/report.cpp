@@ -6,7 +6,6 @@
 #include <memory>
 #include <optional>
 
-#include "cli/buffered_output.h"
 #include "cli/commands.h"
 #include "cli/options/row_limit.h"
 #include "cli/options/selection_options.h"
@@ -17,6 +16,7 @@
 #include "render/notes/notes.h"
 #include "render/pprof/pprof.h"
 #include "render/words.h"
+#include "util/output/buffered_output.h"
 #include "util/output/output_file.h"
 #include "util/text.h"
 #include "util/units.h"

@@ -2,24 +2,23 @@
 
 #include <string>
 
-#include "render/output.h"
 #include "util/output/output_file.h"
 
-namespace heapsnoop::cli {
+namespace heapsnoop {
 
-/// Calls `write` with an output that gathers small pieces into few writes to `file`.
+/// Calls `write` with a function that gathers small pieces into few writes to `file`.
 void write_buffered(OutputFile& file, const auto& write) {
     constexpr size_t kWriteBytes = 64 * 1024;
     std::string buffer;
-    write(render::Output([&](std::string_view piece) {
+    write([&](std::string_view piece) {
         if (buffer.size() + piece.size() > kWriteBytes) {
             file.write(buffer);
             buffer.clear();
         }
         if (piece.size() > kWriteBytes) return file.write(piece);
         buffer += piece;
-    }));
+    });
     file.write(buffer);
 }
 
-}  // namespace heapsnoop::cli
+}  // namespace heapsnoop
