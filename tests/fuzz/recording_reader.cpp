@@ -8,7 +8,7 @@
 #include "recording/reader.h"
 #include "render/formats.h"
 #include "render/text/summary.h"
-#include "render/words.h"
+#include "render/views/view_output.h"
 #include "util/output/output_file.h"
 #include "util/text.h"
 
@@ -21,7 +21,7 @@ void require_terminal_safety(std::string text) {
 }
 
 void report(const std::string& path, analysis::By by, analysis::View view) {
-    analysis::Profile profile({by, {"shop"}}, {}, details_for(view));
+    analysis::Profile profile({by, {"shop"}}, {}, render::details_for(view));
     recording::replay(path, profile);
     std::string text = render::summary(profile);
     const analysis::Report report(profile, view, analysis::Measure::kBytes);
@@ -42,8 +42,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     try {
         recording::BlockPacker packer;
         OutputFile(path, Overwrite::kNo).write(input.starts_with(recording::kMagic) ? input : packer.pack(input));
-        report(path, render::kGroupings[size % render::kGroupings.size()].second,
-               render::kViews[size / render::kGroupings.size() % render::kViews.size()].second);
+        report(path, analysis::kGroupings[size % analysis::kGroupings.size()],
+               render::kViews[size / analysis::kGroupings.size() % render::kViews.size()]->view);
     } catch (const Error&) {
         // Refusing is a right answer.
     }

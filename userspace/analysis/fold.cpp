@@ -14,43 +14,47 @@ namespace {
 
 }  // namespace
 
-GroupingState::GroupingState(Grouping grouping, uint64_t from_ns, Details details) : table(std::move(grouping)) {
-    if (details.lifetimes) followers.push_back(&lifetimes.emplace(from_ns));
-    if (details.collections) followers.push_back(&collections.emplace(from_ns, details.collection_depth));
-    if (details.peak) followers.push_back(&peak.emplace(from_ns));
-    if (details.leaks) followers.push_back(&leaks.emplace(from_ns));
-    if (details.timeline) followers.push_back(&timeline.emplace(from_ns));
+GroupingState::GroupingState(Grouping grouping, uint64_t from_ns, const Details& details) : table(std::move(grouping)) {
+    for (const Detail& detail : details) {
+        if (index_of(*detail.type) == accumulators.size()) accumulators.push_back(detail.make(from_ns));
+    }
 }
 
-Fold::Fold(Grouping grouping, Selection chosen, Details details)
+size_t GroupingState::index_of(const std::type_info& type) const {
+    const auto has_type = [&type](const ViewAccumulator& accumulator) { return typeid(accumulator) == type; };
+    return std::ranges::find_if(accumulators, [&](const auto& each) { return has_type(*each); }) - accumulators.begin();
+}
+
+Fold::Fold(Grouping grouping, Selection chosen, const Details& details)
     : selection(std::move(chosen)), main(std::move(grouping), selection.from_ns, details), filter_(selection) {}
 
-GroupingState& Fold::add_sites(Details details) {
+GroupingState& Fold::add_sites(const Details& details) {
     return sites_.emplace(Grouping{By::kSite, main.table.grouper.grouping().app_packages}, selection.from_ns, details);
 }
 
-/// Gives the news to the main level's followers, and to those of the sites once its lives have their rows there.
-void Fold::tell(const auto& news, const auto& move_to_sites) {
-    for (ViewAccumulator* follower : main.followers) news(*follower);
+/// Makes the call on the accumulators of `main`, and then on those of the sites. In between, `move_to_sites` must
+/// change the rows of the objects that the call passes.
+void Fold::notify(const auto& call, const auto& move_to_sites) {
+    for (const auto& accumulator : main.accumulators) call(*accumulator);
     if (!sites_) return;
     find_sites_of_new_rows();
     move_to_sites();
-    for (ViewAccumulator* follower : sites_->followers) news(*follower);
+    for (const auto& accumulator : sites_->accumulators) call(*accumulator);
 }
 
-void Fold::tell_about(TrackedObject life, const auto& news) {
-    tell([&](ViewAccumulator& follower) { news(follower, life); }, [&] { move_to_site(life); });
+void Fold::notify_about(TrackedObject object, const auto& call) {
+    notify([&](ViewAccumulator& accumulator) { call(accumulator, object); }, [&] { move_to_site(object); });
 }
 
 void Fold::find_sites_of_new_rows() {
     while (site_rows_.size() < main.table.rows.size()) {
         const RowKey key = main.table.rows[site_rows_.size()].key;
-        site_rows_.push_back(sites_->table.index_of(RowKey{main.table.grouper.site_of(key.place), key.type}));
+        site_rows_.push_back(sites_->table.index_of(main.table.grouper.without_callers(key)));
     }
 }
 
-const std::vector<Profile::Row>& Fold::rows_of(const GroupingState& level) {
-    if (&level == &main || std::exchange(are_sites_summed_, true)) return level.table.rows;
+const std::vector<Profile::Row>& Fold::rows_of(const GroupingState& state) {
+    if (&state == &main || std::exchange(are_sites_summed_, true)) return state.table.rows;
     std::vector<Profile::Row>& sites = sites_->table.rows;
     for (Profile::Row& site : sites) site = {site.key};
     for (size_t index = 0; index < site_rows_.size(); ++index) {
@@ -64,7 +68,7 @@ const std::vector<Profile::Row>& Fold::rows_of(const GroupingState& level) {
 const std::vector<const TrackedObject*>& Fold::live_objects() {
     if (!live_objects_.empty()) return live_objects_;
     live_objects_.reserve(tracker_.size());
-    for (const auto& [id, life] : tracker_.sorted_by_id()) live_objects_.push_back(life);
+    for (const auto& [id, object] : tracker_.sorted_by_id()) live_objects_.push_back(object);
     return live_objects_;
 }
 
@@ -76,22 +80,22 @@ inline void Fold::forget_results() {
 inline uint32_t Fold::row_of(const events::Sample& sample) {
     const bool is_admitted =
         !filter_.is_active() || filter_.admits(sample, main.table.grouper.site_of(sample.stack), names);
-    return is_admitted ? main.table.index_of(sample) : TrackedObject::kNoRow;
+    return is_admitted ? main.table.index_of(sample, names) : TrackedObject::kNoRow;
 }
 
-inline void Fold::count_if_early(events::ThreadId thread, const TrackedObject& life) {
+inline void Fold::count_if_early(events::ThreadId thread, const TrackedObject& object) {
     constexpr uint8_t kEarlySamples = 32;
     uint8_t& samples = early_samples_[thread];
     if (samples == kEarlySamples) return;
     const double earliness = 1.0 / ++samples;
     history.earliness += earliness;
-    if (life.row != TrackedObject::kNoRow) main.table.rows[life.row].earliness += earliness;
+    if (object.row != TrackedObject::kNoRow) main.table.rows[object.row].earliness += earliness;
 }
 
-inline void Fold::watch(events::ObjectId id, const TrackedObject& life) {
+inline void Fold::watch(events::ObjectId id, const TrackedObject& object) {
     if (tracker_.size() == Profile::kMaxLiveObjects) refuse_more_objects();
-    history.live_coarseness.add(life.weighted());
-    tracker_.watch(id, life);
+    history.live_coarseness.add(object.weighted());
+    tracker_.watch(id, object);
 }
 
 void Fold::accept(const events::Event& event) {
@@ -107,54 +111,54 @@ void Fold::accept_samples(std::span<const events::Sample> samples) {
     const auto births = std::span(births_).first(samples.size());
     for (size_t index = 0; index < samples.size(); ++index) {
         Birth& birth = births[index];
-        birth.life.set_from(samples[index]);
-        birth.life.row = row_of(samples[index]);
-        birth.weight_bytes = std::max(samples[index].weight_bytes, birth.life.size_bytes);
+        birth.object.set_from(samples[index]);
+        birth.object.row = row_of(samples[index]);
+        birth.weight_bytes = std::max(samples[index].weight_bytes, birth.object.size_bytes);
         birth.in_tlab = samples[index].in_tlab;
-        if (birth.life.row != TrackedObject::kNoRow) main.table.rows[birth.life.row].allocated.prefetch();
+        if (birth.object.row != TrackedObject::kNoRow) main.table.rows[birth.object.row].allocated.prefetch();
     }
     for (size_t index = 0; index < samples.size(); ++index) {
-        const TrackedObject& life = births[index].life;
+        const TrackedObject& object = births[index].object;
         const Weighted sample = births[index].weighted();
-        history.add_sample(life.born_ns, sample, births[index].in_tlab);
+        history.add_sample(object.born_ns, sample, births[index].in_tlab);
         history.cuts.add(samples[index]);
-        if (life.is_selected(selection.from_ns)) main.table.rows[life.row].allocated.add(sample);
-        count_if_early(samples[index].thread, life);
-        if (life.weight_bytes != 0) watch(samples[index].id, life);
+        if (object.is_selected(selection.from_ns)) main.table.rows[object.row].allocated.add(sample);
+        count_if_early(samples[index].thread, object);
+        if (object.weight_bytes != 0) watch(samples[index].id, object);
     }
     const auto move_to_sites = [&] {
-        for (Birth& birth : births) move_to_site(birth.life);
+        for (Birth& birth : births) move_to_site(birth.object);
     };
-    tell([births](ViewAccumulator& follower) { follower.born(births); }, move_to_sites);
+    notify([births](ViewAccumulator& accumulator) { accumulator.born(births); }, move_to_sites);
 }
 
 void Fold::accept_frees(std::span<const events::Free> frees) {
     forget_results();
     const size_t earlier = dead_.size();
     for (const events::Free& free : frees) {
-        tracker_.add(free, [&](const TrackedObject& life) {
-            if (free.late) return free_without_collection(life);
-            if (life.row != TrackedObject::kNoRow) main.table.rows[life.row].freed.prefetch();
-            dead_.push_back(life);
+        tracker_.add(free, [&](const TrackedObject& object) {
+            if (free.late) return free_without_collection(object);
+            if (object.row != TrackedObject::kNoRow) main.table.rows[object.row].freed.prefetch();
+            dead_.push_back(object);
         });
     }
-    for (const TrackedObject& life : std::span(dead_).subspan(earlier)) {
-        if (life.is_selected(selection.from_ns)) main.table.rows[life.row].freed.add(life.weighted());
+    for (const TrackedObject& object : std::span(dead_).subspan(earlier)) {
+        if (object.is_selected(selection.from_ns)) main.table.rows[object.row].freed.add(object.weighted());
     }
-    if (!has_followers()) dead_.clear();
+    if (!has_accumulators()) dead_.clear();
 }
 
-void Fold::free_without_collection(const TrackedObject& life) {
-    if (life.is_selected(selection.from_ns)) main.table.rows[life.row].freed.add(life.weighted());
-    tell_about(life, [](ViewAccumulator& follower, const TrackedObject& dead) { follower.freed_late(dead); });
+void Fold::free_without_collection(const TrackedObject& object) {
+    if (object.is_selected(selection.from_ns)) main.table.rows[object.row].freed.add(object.weighted());
+    notify_about(object, [](ViewAccumulator& accumulator, const TrackedObject& dead) { accumulator.freed_late(dead); });
 }
 
 void Fold::add(const events::OffHeapFree& free) {
-    tracker_.add(free, [this](const TrackedObject& life) { free_without_collection(life); });
+    tracker_.add(free, [this](const TrackedObject& object) { free_without_collection(object); });
 }
 
 void Fold::add(const events::Start& start) {
-    tell([&](ViewAccumulator& follower) { follower.started(start); }, [] {});
+    notify([&](ViewAccumulator& accumulator) { accumulator.started(start); }, [] {});
     history.add(start);
 }
 
@@ -188,61 +192,66 @@ void Fold::add(const events::Thread& thread) {
 }
 
 void Fold::add(const events::Move& move) {
-    tracker_.add(move, [this](const TrackedObject& life, events::Space from) {
-        if (has_followers()) moved_.push_back({life, from});
+    tracker_.add(move, [this](const TrackedObject& object, events::Space from) {
+        if (has_accumulators()) moved_.push_back({object, from});
     });
 }
 
 void Fold::add(const events::Reweigh& reweigh) {
-    tracker_.add(reweigh, [&](TrackedObject life) {
-        tell_about(life, [&](ViewAccumulator& follower, const TrackedObject& was) {
-            follower.reweighed(was, reweigh.live_weight_bytes);
+    tracker_.add(reweigh, [&](TrackedObject object) {
+        notify_about(object, [&](ViewAccumulator& accumulator, const TrackedObject& was) {
+            accumulator.reweighed(was, reweigh.live_weight_bytes);
         });
-        life.weight_bytes = reweigh.live_weight_bytes;
-        history.live_coarseness.add(life.weighted());
+        object.weight_bytes = reweigh.live_weight_bytes;
+        history.live_coarseness.add(object.weighted());
         if (reweigh.live_weight_bytes == 0) ++history.evicted_samples;
     });
 }
 
 void Fold::add(const events::Collection& collection) {
-    const Outcome outcome{tracker_.add(collection), dead_, moved_};
+    const CollectionOutcome outcome{tracker_.add(collection), dead_, moved_};
     const auto move_to_sites = [this] {
-        for (TrackedObject& life : dead_) move_to_site(life);
-        for (Moved& move : moved_) move_to_site(move.life);
+        for (TrackedObject& object : dead_) move_to_site(object);
+        for (Moved& move : moved_) move_to_site(move.object);
     };
-    tell([&](ViewAccumulator& follower) { follower.collected(outcome); }, move_to_sites);
+    notify([&](ViewAccumulator& accumulator) { accumulator.collected(outcome); }, move_to_sites);
     dead_.clear();
     moved_.clear();
     history.add_collection(outcome.collection);
 }
 
 void Fold::add(const events::PastCollection& past) {
-    tell([&](ViewAccumulator& follower) { follower.recalled(past.collection); }, [] {});
+    notify([&](ViewAccumulator& accumulator) { accumulator.recalled(past.collection); }, [] {});
     history.add_past_collection(tracker_.add(past));
 }
 
 void Fold::add(const events::Survivor& survivor) {
     if (survivor.sample.live_weight_bytes == 0) return;
-    TrackedObject life{};
-    life.set_from(survivor);
-    life.row = row_of(survivor.sample);
+    TrackedObject object{};
+    object.set_from(survivor);
+    object.row = row_of(survivor.sample);
     history.cuts.add(survivor.sample);
-    tell_about(life, [](ViewAccumulator& follower, const TrackedObject& carried) { follower.carried(carried); });
-    watch(survivor.sample.id, life);
+    notify_about(object,
+                 [](ViewAccumulator& accumulator, const TrackedObject& carried) { accumulator.carried(carried); });
+    watch(survivor.sample.id, object);
 }
 
 void Fold::add(const events::Departed& departed) {
-    if (!main.leaks && !(sites_ && sites_->leaks)) return;  // the others need no row for it
-    TrackedObject life{};
-    life.set_from(departed.sample);
-    life.row = row_of(departed.sample);
-    tell_about(life, [&](ViewAccumulator& follower, const TrackedObject& dead) {
-        follower.departed(dead, departed.lifetime_ns);
+    // Finding its row may add one, which would be empty in the other views.
+    const auto wants_it = [](const GroupingState& state) {
+        return std::ranges::any_of(state.accumulators, &ViewAccumulator::wants_departed);
+    };
+    if (!wants_it(main) && !(sites_ && wants_it(*sites_))) return;
+    TrackedObject object{};
+    object.set_from(departed.sample);
+    object.row = row_of(departed.sample);
+    notify_about(object, [&](ViewAccumulator& accumulator, const TrackedObject& dead) {
+        accumulator.departed(dead, departed.lifetime_ns);
     });
 }
 
 void Fold::add(const events::Gauges& gauges) {
-    tell([&](ViewAccumulator& follower) { follower.measured(gauges); }, [] {});
+    notify([&](ViewAccumulator& accumulator) { accumulator.measured(gauges); }, [] {});
     history.add(gauges);
 }
 

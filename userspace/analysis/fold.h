@@ -5,49 +5,41 @@
 
 #include "analysis/rows/by_row.h"
 #include "analysis/rows/row_table.h"
-#include "analysis/views/collection_log.h"
-#include "analysis/views/leaks.h"
-#include "analysis/views/lifetimes.h"
-#include "analysis/views/peak.h"
-#include "analysis/views/timeline.h"
 #include "events/tracker.h"
 
 namespace heapsnoop::analysis {
 
 /// What is kept for one grouping.
 struct GroupingState {
-    GroupingState(Grouping grouping, uint64_t from_ns, Details details);
-    GroupingState(const GroupingState&) = delete;
-    GroupingState& operator=(const GroupingState&) = delete;
+    GroupingState(Grouping grouping, uint64_t from_ns, const Details& details);
+
+    /// In `accumulators`, or their number if there is none of that type.
+    size_t index_of(const std::type_info& type) const;
 
     RowTable table;
-    std::optional<Lifetimes> lifetimes;
-    std::optional<CollectionLog> collections;
-    std::optional<Peak> peak;
-    std::optional<Leaks> leaks;
-    std::optional<Timeline> timeline;
-    std::vector<ViewAccumulator*> followers;  // those of the above that are there
+    std::vector<std::unique_ptr<ViewAccumulator>> accumulators;
 };
 
-/// Follows each object of a stream from its sample to its end, adds it to its row, and tells the followers.
+/// Follows each object of a stream from its sample to its end, adds it to its row, and notifies the accumulators.
 class Fold final : public events::Sink {
 public:
-    Fold(Grouping grouping, Selection chosen, Details details);
+    Fold(Grouping grouping, Selection chosen, const Details& details);
 
-    /// Adds a level whose rows are sums of the main one's, which must be by stack. Only before the first event.
-    GroupingState& add_sites(Details details);
+    /// Adds a grouping by site, whose rows are sums of those of `main`, which must be by stack.
+    /// Only before the first event.
+    GroupingState& add_sites(const Details& details);
 
     void accept(const events::Event& event) override;
     void accept_samples(std::span<const events::Sample> samples) override;
     void accept_frees(std::span<const events::Free> frees) override;
 
-    const std::vector<Profile::Row>& rows_of(const GroupingState& level);
+    const std::vector<Profile::Row>& rows_of(const GroupingState& state);
     /// In the order of their ids, since sums of doubles depend on their order.
     const std::vector<const TrackedObject*>& live_objects();
-    /// With its row on that level.
-    TrackedObject on_level(const GroupingState& level, TrackedObject life) const {
-        if (&level != &main) move_to_site(life);
-        return life;
+    /// With its row in that grouping.
+    TrackedObject with_row_in(const GroupingState& state, TrackedObject object) const {
+        if (&state != &main) move_to_site(object);
+        return object;
     }
 
     Selection selection;
@@ -75,16 +67,16 @@ private:
 
     void forget_results();
     uint32_t row_of(const events::Sample& sample);
-    void count_if_early(events::ThreadId thread, const TrackedObject& life);
-    void watch(events::ObjectId id, const TrackedObject& life);
-    void free_without_collection(const TrackedObject& life);
+    void count_if_early(events::ThreadId thread, const TrackedObject& object);
+    void watch(events::ObjectId id, const TrackedObject& object);
+    void free_without_collection(const TrackedObject& object);
     void find_sites_of_new_rows();
-    void move_to_site(TrackedObject& life) const {
-        if (life.row != TrackedObject::kNoRow) life.row = site_rows_[life.row];
+    void move_to_site(TrackedObject& object) const {
+        if (object.row != TrackedObject::kNoRow) object.row = site_rows_[object.row];
     }
-    bool has_followers() const { return !main.followers.empty() || (sites_ && !sites_->followers.empty()); }
-    void tell(const auto& news, const auto& move_to_sites);
-    void tell_about(TrackedObject life, const auto& news);
+    bool has_accumulators() const { return !main.accumulators.empty() || (sites_ && !sites_->accumulators.empty()); }
+    void notify(const auto& call, const auto& move_to_sites);
+    void notify_about(TrackedObject object, const auto& call);
 
     events::Tracker<TrackedObject> tracker_{1 << 13};
     std::vector<const TrackedObject*> live_objects_;  // empty after an event
@@ -94,7 +86,7 @@ private:
     bool are_sites_summed_ = false;
     ByRow<uint8_t> early_samples_;  // by thread
     std::vector<Birth> births_;     // only to reuse its memory
-    // Since the last Collection, and only for followers.
+    // Since the last Collection, and only for accumulators.
     std::vector<TrackedObject> dead_;
     std::vector<Moved> moved_;
 };

@@ -6,7 +6,7 @@
 namespace heapsnoop::analysis {
 namespace {
 
-UnsampledBound blindness(uint64_t interval_bytes, uint64_t lost_bytes, const Profile& profile) {
+UnsampledBound unsampled_bound(uint64_t interval_bytes, uint64_t lost_bytes, const Profile& profile) {
     const Tally& allocated = profile.history().allocated;
     return {interval_bytes, allocated.samples() == 0 ? 0 : static_cast<double>(lost_bytes) / allocated.bytes(),
             profile.history().unseen_bytes(profile.begin_ns()), profile.history().hidden_bytes(profile.begin_ns())};
@@ -14,15 +14,15 @@ UnsampledBound blindness(uint64_t interval_bytes, uint64_t lost_bytes, const Pro
 
 }  // namespace
 
-Profile::Profile(Grouping grouping, Selection selection, Details details)
-    : fold_(std::make_shared<Fold>(std::move(grouping), std::move(selection), details)), level_(fold_->main) {
+Profile::Profile(Grouping grouping, Selection selection, const Details& details)
+    : fold_(std::make_shared<Fold>(std::move(grouping), std::move(selection), details)), state_(fold_->main) {
     const uint64_t to_ns = fold_->selection.to_ns;
-    entrance_ = fold_;
-    if (to_ns != kForever) entrance_ = std::make_shared<Cutoff>(to_ns, *fold_);
+    input_ = fold_;
+    if (to_ns != kForever) input_ = std::make_shared<Cutoff>(to_ns, *fold_);
 }
 
-Profile::Profile(Profile& stacks, Details details)
-    : fold_(stacks.fold_), level_(fold_->add_sites(details)), entrance_(stacks.entrance_) {}
+Profile::Profile(Profile& stacks, const Details& details)
+    : fold_(stacks.fold_), state_(fold_->add_sites(details)), input_(stacks.input_) {}
 
 Profile::~Profile() = default;
 
@@ -30,13 +30,13 @@ const Names& Profile::names() const { return fold_->names; }
 
 const History& Profile::history() const { return fold_->history; }
 
-const Grouper& Profile::grouper() const { return level_.table.grouper; }
+const Grouper& Profile::grouper() const { return state_.table.grouper; }
 
-const std::vector<Profile::Row>& Profile::rows() const { return fold_->rows_of(level_); }
+const std::vector<Profile::Row>& Profile::rows() const { return fold_->rows_of(state_); }
 
-void Profile::for_each_live(const std::function<void(const TrackedObject&, Evidence)>& visit) const {
-    for (const TrackedObject* life : fold_->live_objects())
-        visit(fold_->on_level(level_, *life), life->evidence(history()));
+void Profile::for_each_live(const ObjectVisitor& visit) const {
+    for (const TrackedObject* object : fold_->live_objects())
+        visit(fold_->with_row_in(state_, *object), object->evidence(history()));
 }
 
 const Selection& Profile::selection() const { return fold_->selection; }
@@ -45,25 +45,19 @@ uint64_t Profile::begin_ns() const { return std::max(selection().from_ns, histor
 
 uint64_t Profile::end_ns() const { return std::min(selection().to_ns, history().duration_ns); }
 
-UnsampledBound Profile::allocation_blindness() const {
+UnsampledBound Profile::unsampled_allocation() const {
     const History& past = history();
-    return blindness(past.coarseness.interval_bytes(), past.quality.lost_bytes, *this);
+    return unsampled_bound(past.coarseness.interval_bytes(), past.quality.lost_bytes, *this);
 }
 
-UnsampledBound Profile::live_blindness() const {
+UnsampledBound Profile::unsampled_live() const {
     const History& past = history();
-    return blindness(std::max(past.coarseness.interval_bytes(), past.live_coarseness.interval_bytes()),
-                     past.quality.lost_bytes + past.quality.lost_live_bytes, *this);
+    return unsampled_bound(std::max(past.coarseness.interval_bytes(), past.live_coarseness.interval_bytes()),
+                           past.quality.lost_bytes + past.quality.lost_live_bytes, *this);
 }
 
-const Lifetimes& Profile::lifetimes() const { return level_.lifetimes.value(); }
-
-const CollectionLog& Profile::collections() const { return level_.collections.value(); }
-
-const Peak& Profile::peak() const { return level_.peak.value(); }
-
-const Leaks& Profile::leaks() const { return level_.leaks.value(); }
-
-const Timeline& Profile::timeline() const { return level_.timeline.value(); }
+const ViewAccumulator& Profile::accumulator(const std::type_info& type) const {
+    return *state_.accumulators.at(state_.index_of(type));
+}
 
 }  // namespace heapsnoop::analysis

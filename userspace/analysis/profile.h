@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <typeinfo>
 #include <vector>
 
 #include "analysis/history.h"
@@ -14,30 +15,25 @@
 
 namespace heapsnoop::analysis {
 
-class CollectionLog;
 class Fold;
-class Leaks;
 struct GroupingState;
-class Lifetimes;
-class Peak;
-class Timeline;
 
-/// How much is kept about collections. Each adds to the one before.
-enum class CollectionDepth : uint8_t {
-    kTotals,       // of each collection, and what each row had promoted
-    kLargestRows,  // of each collection
-    kFreedRows,    // what all collections freed of each row
+/// An accumulator for a profile to keep beyond its totals. Each costs time and memory.
+struct Detail {
+    const std::type_info* type;
+    std::unique_ptr<ViewAccumulator> (*make)(uint64_t from_ns);
 };
 
-/// What a profile keeps beyond its totals. Each costs time and memory.
-struct Details {
-    bool lifetimes = false;
-    bool collections = false;
-    bool peak = false;
-    bool leaks = false;
-    bool timeline = false;
-    CollectionDepth collection_depth = CollectionDepth::kFreedRows;
-};
+/// The accumulator is made from the start of the selection, and the settings.
+template <typename Accumulator, auto... kSettings>
+inline constexpr Detail kKeep{&typeid(Accumulator), [](uint64_t from_ns) -> std::unique_ptr<ViewAccumulator> {
+                                  return std::make_unique<Accumulator>(from_ns, kSettings...);
+                              }};
+
+/// Of several with the same type, the first counts.
+using Details = std::vector<Detail>;
+
+using ObjectVisitor = std::function<void(const TrackedObject&, Evidence)>;
 
 /// Folds an event stream into one total per row and the set of watched objects. Its memory follows the definitions,
 /// the rows and that set, not the number of samples, unless it keeps Details. One thread feeds it, and may read it
@@ -58,14 +54,14 @@ public:
         double earliness = 0;  // its part of History::earliness
     };
 
-    explicit Profile(Grouping grouping = {}, Selection selection = {}, Details details = {});
+    explicit Profile(Grouping grouping = {}, Selection selection = {}, const Details& details = {});
     Profile(const Profile&) = delete;
     Profile& operator=(const Profile&) = delete;
     ~Profile() override;
 
-    void accept(const events::Event& event) override { entrance_->accept(event); }
-    void accept_samples(std::span<const events::Sample> samples) override { entrance_->accept_samples(samples); }
-    void accept_frees(std::span<const events::Free> frees) override { entrance_->accept_frees(frees); }
+    void accept(const events::Event& event) override { input_->accept(event); }
+    void accept_samples(std::span<const events::Sample> samples) override { input_->accept_samples(samples); }
+    void accept_frees(std::span<const events::Free> frees) override { input_->accept_frees(frees); }
 
     const Names& names() const;
     const History& history() const;
@@ -77,28 +73,29 @@ public:
     uint64_t end_ns() const;
     const std::vector<Row>& rows() const;
     /// Visits the watched objects, selected or not, in the order of their ids.
-    void for_each_live(const std::function<void(const TrackedObject&, Evidence)>& visit) const;
+    void for_each_live(const ObjectVisitor& visit) const;
 
     /// What an estimate of allocations may lack, and one of watched objects.
-    UnsampledBound allocation_blindness() const;
-    UnsampledBound live_blindness() const;
+    UnsampledBound unsampled_allocation() const;
+    UnsampledBound unsampled_live() const;
 
-    /// Each throws std::bad_optional_access unless Details asked for it.
-    const Lifetimes& lifetimes() const;
-    const CollectionLog& collections() const;
-    const Peak& peak() const;
-    const Leaks& leaks() const;
-    const Timeline& timeline() const;
+    /// Throws std::out_of_range unless Details asked for it.
+    template <typename Accumulator>
+    const Accumulator& kept() const {
+        return static_cast<const Accumulator&>(accumulator(typeid(Accumulator)));
+    }
 
 private:
     friend struct SiteAndStackProfile;
 
     /// The sites of a profile by stack that has had no event yet. What is fed to either reaches both.
-    Profile(Profile& stacks, Details details);
+    Profile(Profile& stacks, const Details& details);
+
+    const ViewAccumulator& accumulator(const std::type_info& type) const;
 
     std::shared_ptr<Fold> fold_;
-    const GroupingState& level_;
-    std::shared_ptr<events::Sink> entrance_;  // the fold, or a Cutoff before it
+    const GroupingState& state_;
+    std::shared_ptr<events::Sink> input_;  // the fold, or a Cutoff before it
 };
 
 }  // namespace heapsnoop::analysis

@@ -6,8 +6,8 @@ namespace heapsnoop::analysis {
 
 /// One stream folded by site and by stack at once, for outputs that show several views.
 struct SiteAndStackProfile : events::Sink {
-    SiteAndStackProfile(const std::vector<std::string>& app_packages, const Selection& selection, Details of_sites,
-                        Details of_stacks)
+    SiteAndStackProfile(const std::vector<std::string>& app_packages, const Selection& selection,
+                        const Details& of_sites, const Details& of_stacks)
         : stacks({By::kStack, app_packages}, selection, of_stacks), sites(stacks, of_sites) {}
 
     void accept(const events::Event& event) override { stacks.accept(event); }

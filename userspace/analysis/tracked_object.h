@@ -29,22 +29,22 @@ struct TrackedObject : events::WatchedObject {
 static_assert(sizeof(TrackedObject) == 40);
 
 struct Birth {
-    TrackedObject life;
+    TrackedObject object;
     uint64_t weight_bytes;  // of the allocation
     bool in_tlab;
 
-    Weighted weighted() const { return {life.size_bytes, weight_bytes, life.bias_percent}; }
+    Weighted weighted() const { return {object.size_bytes, weight_bytes, object.bias_percent}; }
 };
 
 struct Moved {
-    TrackedObject life;  // after the move
+    TrackedObject object;  // after the move
     events::Space from;
 
-    bool is_promotion() const { return is_young(from) && life.space == events::Space::kOld; }
+    bool is_promotion() const { return is_young(from) && object.space == events::Space::kOld; }
 };
 
 /// A collection and what it did to the watched objects.
-struct Outcome {
+struct CollectionOutcome {
     NumberedCollection collection;
     std::span<const TrackedObject> dead;
     std::span<const Moved> moved;
@@ -58,15 +58,16 @@ public:
     virtual void started(const events::Start& /*start*/) {}
     // What a checkpoint says.
     virtual void recalled(const events::Collection& /*collection*/) {}
-    virtual void carried(const TrackedObject& /*life*/) {}
-    virtual void departed(const TrackedObject& /*life*/, uint64_t /*lifetime_ns*/) {}
+    virtual void carried(const TrackedObject& /*object*/) {}
+    virtual void departed(const TrackedObject& /*object*/, uint64_t /*lifetime_ns*/) {}
+    virtual bool wants_departed() const { return false; }
 
     virtual void born(std::span<const Birth> /*births*/) {}
-    /// `life` still has its old weight. With 0 it is no longer watched.
-    virtual void reweighed(const TrackedObject& /*life*/, uint64_t /*weight_bytes*/) {}
-    virtual void collected(const Outcome& /*outcome*/) {}
+    /// `object` still has its old weight. With 0 it is no longer watched.
+    virtual void reweighed(const TrackedObject& /*object*/, uint64_t /*weight_bytes*/) {}
+    virtual void collected(const CollectionOutcome& /*outcome*/) {}
     /// No collection is credited with it: its death was found late, or it was outside the Java heap.
-    virtual void freed_late(const TrackedObject& /*life*/) {}
+    virtual void freed_late(const TrackedObject& /*object*/) {}
     virtual void measured(const events::Gauges& /*gauges*/) {}
 };
 

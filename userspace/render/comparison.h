@@ -32,4 +32,19 @@ void write_comparison_text(const Comparison& comparison, size_t top, const Outpu
 void write_comparison_json(const Comparison& comparison, size_t top, const Output& out);
 void write_comparison_html(const Comparison& comparison, size_t top, const Output& out);
 
+struct ComparisonFormat {
+    std::string_view word;
+    std::array<std::string_view, 1> extensions;
+    void (*write)(const Comparison&, size_t top, const Output&) = nullptr;
+    size_t default_top = kAllRows;
+    bool has_timelines = false;
+};
+
+/// The first is the default.
+inline constexpr auto kComparisonFormats = std::to_array<ComparisonFormat>({
+    {.word = "text", .extensions = {".txt"}, .write = write_comparison_text, .default_top = 10},
+    {.word = "json", .extensions = {".json"}, .write = write_comparison_json},
+    {.word = "html", .extensions = {".html"}, .write = write_comparison_html, .has_timelines = true},
+});
+
 }  // namespace heapsnoop::render

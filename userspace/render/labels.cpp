@@ -35,11 +35,25 @@ std::string thread_label(events::ThreadId thread, const analysis::Names& names) 
     return name.empty() ? "[unnamed]" : name;
 }
 
-std::string row_label(analysis::RowKey key, analysis::By by, const analysis::Names& names) {
-    if (by == analysis::By::kSite) return frame_label(key.place, names) + "  " + class_label(key.type, names);
-    if (by != analysis::By::kThread) return class_label(key.type, names);
-    if (key.place == 0) return thread_label(key.place, names);
-    return fmt::format("{} (id {})", thread_label(key.place, names), names.threads[key.place].java_id);
+std::optional<std::string> place_name(uint32_t place, const analysis::By& by, const analysis::Names& names) {
+    if (by.label != nullptr) return by.label(place, names);
+    return by.place == analysis::By::Place::kThread ? std::optional(thread_label(place, names)) : std::nullopt;
+}
+
+std::string row_label(analysis::RowKey key, const analysis::By& by, const analysis::Names& names) {
+    using Place = analysis::By::Place;
+    std::optional<std::string> place =
+        by.shows(Place::kSite) ? frame_label(key.place, names) : place_name(key.place, by, names);
+    if (!place) return class_label(key.type, names);
+    if (by.shows(Place::kThread) && key.place != 0) *place += fmt::format(" (id {})", names.threads[key.place].java_id);
+    if (by.has_class) *place += "  " + class_label(key.type, names);
+    return *std::move(place);
+}
+
+std::string brief_row_label(uint32_t row, const analysis::Profile& profile) {
+    const analysis::By& by = profile.grouper().grouping().by;
+    return row_label(profile.grouper().without_callers(profile.rows()[row].key),
+                     by.shows(analysis::By::Place::kStack) ? analysis::By::kSite : by, profile.names());
 }
 
 std::string cause_label(const events::Collection& collection, const analysis::Names& names) {
@@ -69,6 +83,11 @@ std::string percent(uint64_t part, uint64_t whole) {
 
 std::string percent(double fraction) {
     return fraction > 0 && fraction < 0.005 ? "<1%" : fmt::format("{:.0f}%", 100 * fraction);
+}
+
+std::string share_label(const std::optional<analysis::Share>& share) {
+    if (!share) return "unknown";
+    return fmt::format("{:.1f}% ({:.1f} to {:.1f})", 100 * share->estimate, 100 * share->low, 100 * share->high);
 }
 
 std::string error_bar(const analysis::Interval& interval) {

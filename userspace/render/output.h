@@ -14,8 +14,9 @@ using Output = std::function<void(std::string_view)>;
 
 inline constexpr size_t kAllRows = SIZE_MAX;
 
-inline std::span<const analysis::Report::Row> first_rows(const analysis::Report& report, size_t top) {
-    return std::span(report.rows).first(top < report.rows.size() ? top : report.rows.size());
+template <typename Item>
+std::span<const Item> first_of(const std::vector<Item>& items, size_t top) {
+    return std::span(items).first(std::min(top, items.size()));
 }
 
 }  // namespace heapsnoop::render

@@ -6,28 +6,12 @@
 #include <utility>
 
 #include "analysis/report.h"
+#include "analysis/stats/growth.h"
 
 namespace heapsnoop::render {
 
 template <typename Enum>
 using Word = std::pair<std::string_view, Enum>;
-
-inline constexpr auto kViews = std::to_array<Word<analysis::View>>({
-    {"live", analysis::View::kLive},
-    {"alloc", analysis::View::kAlloc},
-    {"garbage", analysis::View::kGarbage},
-    {"peak", analysis::View::kPeak},
-    {"leaks", analysis::View::kLeaks},
-    {"lifetimes", analysis::View::kLifetimes},
-    {"gc", analysis::View::kGc},
-});
-
-inline constexpr auto kGroupings = std::to_array<Word<analysis::By>>({
-    {"site", analysis::By::kSite},
-    {"stack", analysis::By::kStack},
-    {"class", analysis::By::kClass},
-    {"thread", analysis::By::kThread},
-});
 
 inline constexpr auto kMeasures = std::to_array<Word<analysis::Measure>>(
     {{"bytes", analysis::Measure::kBytes}, {"objects", analysis::Measure::kObjects}});

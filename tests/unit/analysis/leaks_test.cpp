@@ -59,7 +59,7 @@ std::vector<Leak> leaks_of(const Behaviour& site, uint64_t seed) {
         stream.add(Collection{is_full ? CollectionKind::kFull : CollectionKind::kYoung, 0, to_ns(time), 0, to_ns(time),
                               is_full ? to_ns(time) : 0});
     }
-    return stream.profile.leaks().find(stream.profile);
+    return stream.profile.kept<Leaks>().find(stream.profile);
 }
 
 struct Case {
@@ -160,8 +160,8 @@ TEST(Leaks, IncludeAnArrayThatKeepsDoubling) {
         const Report report = stream.report(View::kLeaks);
         ASSERT_EQ(report.rows.size(), end_s == 70 ? 1 : 0);
         if (report.rows.empty()) continue;
-        EXPECT_EQ(report.rows[0].growth.doubt, Doubt::kNone);
-        EXPECT_EQ(report.rows[0].growth.bytes_per_s.estimate, kMiB);
+        EXPECT_EQ(growth_of(report, report.rows[0]).doubt, Doubt::kNone);
+        EXPECT_EQ(growth_of(report, report.rows[0]).bytes_per_s.estimate, kMiB);
     }
 }
 
@@ -174,7 +174,8 @@ TEST(Leaks, ThatStopWithTheLoadAreSuspects) {
     }
     stream.now_ns *= 2;
     stream.full_gc();
-    EXPECT_EQ(stream.report(View::kLeaks).rows.at(0).growth.doubt, Doubt::kIdle);
+    const Report report = stream.report(View::kLeaks);
+    EXPECT_EQ(growth_of(report, report.rows.at(0)).doubt, Doubt::kIdle);
 }
 
 TEST(Leaks, OneThatSpeedsUpHasItsMeanRate) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/report.h"
+#include "tests/unit/analysis/all_details.h"
 
 namespace heapsnoop::analysis {
 
@@ -15,7 +16,7 @@ class Stream {
 public:
     explicit Stream(Grouping grouping = {}, const events::Start& start = {.interval_bytes = kMiB},
                     Selection selection = {})
-        : profile(std::move(grouping), std::move(selection), {true, true, true, true, true}) {
+        : profile(std::move(grouping), std::move(selection), all_details()) {
         add(start);
         bytes_class_ = text("byte[]");
     }

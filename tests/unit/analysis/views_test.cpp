@@ -72,7 +72,7 @@ TEST(Range, CountsBirthsInItAsTheyStoodAtItsEnd) {
     EXPECT_EQ(stream.report(View::kAlloc).total.samples, 2);
     EXPECT_EQ(stream.report(View::kLive).total.samples, 1);
     EXPECT_EQ(stream.report(View::kGarbage).total.samples, 1);
-    EXPECT_EQ(stream.profile.collections().entries().size(), 1);
+    EXPECT_EQ(stream.profile.kept<CollectionLog>().entries().size(), 1);
 }
 
 TEST(Lifetimes, AgesCountCollectionsAndNotPauses) {
@@ -92,7 +92,7 @@ TEST(Lifetimes, AgesCountCollectionsAndNotPauses) {
     EXPECT_EQ(summary.parts.age_at_death[2], kMiB);
     EXPECT_EQ(kLifetimeBoundsNs[*quantile_bucket(summary.parts.lifetime, 0.5)], 5 * kSecond);
     EXPECT_EQ(summary.promoted->estimate, 1);
-    const Flow& flow = stream.profile.lifetimes().flow();
+    const Flow& flow = stream.profile.kept<Lifetimes>().flow();
     EXPECT_EQ(flow.moved[static_cast<size_t>(Space::kSurvivor)][static_cast<size_t>(Space::kOld)], kMiB);
     EXPECT_EQ(flow.freed[static_cast<size_t>(Space::kOld)], kMiB);
 }
@@ -136,13 +136,13 @@ TEST(CollectionLog, ChargesEachCollectionWithItsOwnObjects) {
     stream.add(Move{kept, Space::kOld});
     stream.young_gc();
 
-    const auto& entries = stream.profile.collections().entries();
+    const auto& entries = stream.profile.kept<CollectionLog>().entries();
     EXPECT_EQ(entries[0].freed.total.samples, 3);
     EXPECT_EQ(entries[0].freed.largest[0].estimate.samples, 2);
     EXPECT_EQ(entries[0].promoted.total.samples, 0);
     EXPECT_EQ(entries[1].freed.total.samples, 0);
     EXPECT_EQ(entries[1].promoted.total.bytes.estimate, kMiB);
-    EXPECT_EQ(stream.report(View::kGc).rows.front().promoted.samples, 1);
+    EXPECT_EQ(stream.report(View::kGc).rows.front().part.samples, 1);
 }
 
 TEST(Peak, KeepsWhatDiedSinceAndIgnoresWhatWasBornAfter) {
@@ -158,7 +158,7 @@ TEST(Peak, KeepsWhatDiedSinceAndIgnoresWhatWasBornAfter) {
     stream.add(Collection{CollectionKind::kFull, 0, start_ns, 0, start_ns, start_ns});
 
     const Report report = stream.report(View::kPeak);
-    EXPECT_EQ(stream.profile.peak().collection()->number, 1);
+    EXPECT_EQ(stream.profile.kept<Peak>().collection()->number, 1);
     EXPECT_EQ(report.total.samples, 3);
     EXPECT_EQ(report.unchecked.samples, 1);
 }
@@ -175,7 +175,7 @@ TEST(Timeline, KeepsItsSumsAsSlotsDouble) {
     stream.samples(500);
     stream.add(Free{1});
     stream.young_gc();
-    const Timeline& timeline = stream.profile.timeline();
+    const Timeline& timeline = stream.profile.kept<Timeline>();
     double allocated = 0;
     for (const Timeline::Slot& slot : timeline.slots()) allocated += slot.allocated_bytes;
     EXPECT_EQ(allocated, 500 * kMiB);
@@ -193,7 +193,7 @@ TEST(Timeline, ARowHoldsWhatItsWatchedObjectsWeighAfterThinning) {
     stream.add(Free{303});
     stream.young_gc();
     Timeline::Amounts sum;
-    for (const Timeline::Amounts& slot : series_of(stream.profile.timeline(), 0)) sum += slot;
+    for (const Timeline::Amounts& slot : series_of(stream.profile.kept<Timeline>(), 0)) sum += slot;
     EXPECT_EQ(sum.allocated_bytes, 303 * kMiB);
     EXPECT_EQ(sum.freed_bytes, 4 * kMiB);
     EXPECT_EQ(sum.net_bytes, 4 * kMiB);

@@ -12,6 +12,7 @@
 #include "analysis/views/lifetimes.h"
 #include "analysis/views/timeline.h"
 #include "capture/translator.h"
+#include "tests/unit/analysis/all_details.h"
 #include "util/error.h"
 
 namespace heapsnoop::capture {
@@ -39,7 +40,7 @@ struct Consumer : events::Sink {
     /// By way of a file, whose reader refuses undefined ids.
     std::unique_ptr<Profile> profile(analysis::Selection selection = {}) const {
         auto profile = std::make_unique<Profile>(analysis::Grouping{analysis::By::kStack}, std::move(selection),
-                                                 analysis::Details{true, true, true, true, true});
+                                                 analysis::all_details());
         for (const auto& event : recording::read_all(recording::write_all(events).bytes)) profile->accept(event);
         return profile;
     }
@@ -157,7 +158,7 @@ std::vector<std::string> live_objects(const Profile& profile) {
 
 std::vector<std::string> proved_leaks(const Profile& profile) {
     std::vector<std::string> names;
-    for (const analysis::Leak& leak : profile.leaks().find(profile)) {
+    for (const analysis::Leak& leak : profile.kept<analysis::Leaks>().find(profile)) {
         if (leak.doubt == analysis::Doubt::kNone) names.push_back(name_of(profile, leak.row));
     }
     return names;

@@ -4,7 +4,7 @@
 
 #include "render/formats.h"
 #include "render/text/verdicts.h"
-#include "render/words.h"
+#include "render/views/view_output.h"
 #include "tests/unit/analysis/stream.h"
 #include "util/text.h"
 
@@ -34,7 +34,7 @@ std::string view_as(decltype(write_text) write, const Stream& stream, View view)
     return text;
 }
 
-TEST(Views, NameTheirFindingsInText) {
+TEST(Views, NameTheirResultsInText) {
     Stream stream({}, kOnG1);
     grow(stream);
     EXPECT_THAT(
@@ -57,20 +57,39 @@ TEST(Views, HeadCollapsedStacksWithTheirFate) {
 }
 
 TEST(Views, AreValidAndSafeWithAnyNamesAndWithNone) {
-    for (const auto& [by_word, by] : kGroupings) {
+    for (const By& by : kGroupings) {
         for (const bool is_empty : {true, false}) {
             Stream stream({by}, kOnG1);
             if (!is_empty) grow(stream, "app.\x1b[2J\"{};\n.put");
             std::string text = describe_verdict(Rule::parse("no leaks"),
                                                 decide(Rule::parse("no leaks"), stream.profile), stream.profile);
-            for (const auto& [word, view] : kViews) {
-                EXPECT_EQ(nlohmann::json::parse(view_as(write_json, stream, view))["view"], word);
+            for (const ViewOutput* output : kViews) {
+                const View& view = output->view;
+                EXPECT_EQ(nlohmann::json::parse(view_as(write_json, stream, view))["view"], view.word);
                 for (const auto write : {write_text, write_json, write_collapsed}) text += view_as(write, stream, view);
             }
             std::erase(text, '\n');
             EXPECT_EQ(printable(text), text);
         }
     }
+}
+
+TEST(Views, AGroupingWithLabelsMergesPlacesAndShowsThem) {
+    const auto owner_of = [](uint32_t frame, const analysis::Names& names) {
+        return "in " + names.texts[names.frames[frame].type];
+    };
+    Stream stream({By{.word = "owner", .heading = "owner and class", .place = By::Place::kSite, .label = owner_of}});
+    for (const char* method : {"app.Cache.put", "app.Parser.parse", "app.Cache.grow"})
+        stream.samples(2, stream.stack({method}));
+
+    EXPECT_THAT(view_as(write_text, stream, View::kAlloc),
+                AllOf(HasSubstr("owner and class\n"), HasSubstr(" 4  in app.Cache  byte[]\n")));
+    EXPECT_EQ(view_as(write_collapsed, stream, View::kAlloc),
+              "in app.Cache;byte[] 4194304\nin app.Parser;byte[] 2097152\n");
+    const auto json = nlohmann::json::parse(view_as(write_json, stream, View::kAlloc));
+    EXPECT_EQ(json["by"], "owner");
+    EXPECT_EQ(json["rows"][0]["owner"], "in app.Cache");
+    EXPECT_EQ(json["rows"][0]["class"], "byte[]");
 }
 
 }  // namespace

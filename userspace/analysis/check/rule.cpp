@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "analysis/views/leaks.h"
+#include "analysis/views/lifetimes.h"
 #include "util/error.h"
 #include "util/units.h"
 
@@ -146,5 +148,10 @@ private:
 }  // namespace
 
 Rule Rule::parse(std::string_view text) { return RuleParser(text).parse(); }
+
+Details Rule::details() const {
+    if (is_share()) return {kKeep<Lifetimes>};
+    return metric == Metric::kLeaks ? Details{kKeep<Leaks>} : Details();
+}
 
 }  // namespace heapsnoop::analysis

@@ -31,7 +31,8 @@ struct Rule {
 
     bool is_share() const { return metric == Metric::kTlabShare || metric == Metric::kPromotedShare; }
     bool is_about_bytes() const { return metric == Metric::kLiveBytes || metric == Metric::kAllocatedBytes; }
-    Details details() const { return {.lifetimes = is_share(), .leaks = metric == Metric::kLeaks}; }
+    /// What a profile must keep to decide it.
+    Details details() const;
 };
 
 }  // namespace heapsnoop::analysis

@@ -56,9 +56,9 @@ Verdict on_amount(const Rule& rule, const Estimate& least, const Estimate& most,
 }
 
 /// What can have passed before the threads' first samples, as far as the JVM's own count bounds it.
-uint64_t unsampled_bytes(const Profile& profile, const UnsampledBound& blindness) {
+uint64_t unsampled_bytes(const Profile& profile, const UnsampledBound& unsampled) {
     const bool is_counted = profile.begin_ns() < profile.history().first_collection_ns;
-    return std::max(blindness.unseen_bytes, is_counted ? blindness.hidden_bytes : 0);
+    return std::max(unsampled.unseen_bytes, is_counted ? unsampled.hidden_bytes : 0);
 }
 
 /// --gc marks the moment that the user asks about, so what is allocated after it does not count. But any other
@@ -68,8 +68,8 @@ bool ends_with_forced_gc(const Profile& profile) {
     if (!basis || !basis->forced || basis->start_ns <= profile.selection().from_ns) return false;
     const uint64_t over_ns = basis->start_ns + basis->pause_ns;
     Tally tail;
-    profile.for_each_live([&](const TrackedObject& life, Evidence) {
-        if (life.born_ns > over_ns) tail.add(life.weighted());
+    profile.for_each_live([&](const TrackedObject& object, Evidence) {
+        if (object.born_ns > over_ns) tail.add(object.weighted());
     });
     return tail.samples() == 0 || (profile.end_ns() <= over_ns + kLongestTailNs &&
                                    tail.bytes() <= kLargestTailShare * profile.history().allocated.bytes());
@@ -83,14 +83,14 @@ Verdict on_live(const Rule& rule, const Profile& profile) {
     const bool is_final = ends_with_forced_gc(profile);
     Tally confirmed;
     Tally possible;
-    profile.for_each_live([&](const TrackedObject& life, Evidence evidence) {
-        if (!life.is_selected(profile.selection().from_ns)) return;
-        if (evidence == Evidence::kConfirmed) confirmed.add(life.weighted());
-        if (evidence != Evidence::kUnexamined || !is_final) possible.add(life.weighted());
+    profile.for_each_live([&](const TrackedObject& object, Evidence evidence) {
+        if (!object.is_selected(profile.selection().from_ns)) return;
+        if (evidence == Evidence::kConfirmed) confirmed.add(object.weighted());
+        if (evidence != Evidence::kUnexamined || !is_final) possible.add(object.weighted());
     });
-    const UnsampledBound blindness = profile.live_blindness();
-    Verdict verdict = on_amount(rule, confirmed.estimate(), possible.bounds({blindness.interval_bytes}),
-                                all_lost_bytes(profile), unsampled_bytes(profile, blindness));
+    const UnsampledBound unsampled = profile.unsampled_live();
+    Verdict verdict = on_amount(rule, confirmed.estimate(), possible.bounds({unsampled.interval_bytes}),
+                                all_lost_bytes(profile), unsampled_bytes(profile, unsampled));
     if (verdict.obstacle == Obstacle::kFewSamples && possible.samples() != confirmed.samples()) {
         verdict.obstacle = Obstacle::kUnconfirmed;
     }
@@ -110,7 +110,7 @@ Verdict on_share(const Rule& rule, const Profile& profile, const Tally& allocate
 }
 
 Verdict on_leaks(const Profile& profile) {
-    Verdict verdict{.leaks = profile.leaks().find(profile)};
+    Verdict verdict{.leaks = profile.kept<Leaks>().find(profile)};
     const History& history = profile.history();
     if (!verdict.leaks.empty() && verdict.leaks.front().doubt == Doubt::kNone) {
         verdict.result = Result::kFail;
@@ -118,7 +118,7 @@ Verdict on_leaks(const Profile& profile) {
         verdict.obstacle = Obstacle::kSuspects;
     } else if (!is_examined_to_its_end(profile)) {
         verdict.obstacle = Obstacle::kUnconfirmed;
-    } else if (static_cast<double>(profile.live_blindness().unseen_bytes) > history.allocated.bytes() / 10) {
+    } else if (static_cast<double>(profile.unsampled_live().unseen_bytes) > history.allocated.bytes() / 10) {
         verdict.obstacle = Obstacle::kUnseen;
     } else if (history.start.interval_bytes != 0 && history.allocated.samples() < kSamplesToRuleOutLeaks) {
         verdict.obstacle = Obstacle::kFewSamples;
@@ -133,10 +133,10 @@ Verdict on_leaks(const Profile& profile) {
 Verdict on_metric(const Rule& rule, const Profile& profile, const Tally& allocated) {
     using enum Rule::Metric;
     if (rule.metric == kAllocatedBytes || rule.metric == kAllocatedObjects) {
-        const UnsampledBound blindness = profile.allocation_blindness();
-        const Estimate estimate = allocated.bounds({blindness.interval_bytes});
+        const UnsampledBound unsampled = profile.unsampled_allocation();
+        const Estimate estimate = allocated.bounds({unsampled.interval_bytes});
         return on_amount(rule, estimate, estimate, profile.history().quality.lost_bytes,
-                         unsampled_bytes(profile, blindness));
+                         unsampled_bytes(profile, unsampled));
     }
     if (rule.metric != kTlabShare && profile.history().start.liveness != events::Liveness::kTracked) {
         return {.obstacle = Obstacle::kLiveOff};
@@ -160,7 +160,7 @@ Verdict decide(const Rule& rule, const Profile& profile) {
     Verdict verdict = on_metric(rule, profile, allocated);
     verdict.samples = allocated.samples();
     const bool lacks_samples = verdict.obstacle == Obstacle::kFewSamples || verdict.obstacle == Obstacle::kNoSamples;
-    if (lacks_samples && static_cast<double>(profile.allocation_blindness().unseen_bytes) > allocated.bytes()) {
+    if (lacks_samples && static_cast<double>(profile.unsampled_allocation().unseen_bytes) > allocated.bytes()) {
         verdict.obstacle = Obstacle::kUnseen;
     }
     return verdict;

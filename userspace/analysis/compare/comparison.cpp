@@ -29,15 +29,15 @@ double sigmas_for(size_t tests) {
     return sigmas;
 }
 
-std::vector<Tally> tallies_by_row(const Profile& run, View view) {
+std::vector<Tally> tallies_by_row(const Profile& run, const View& view) {
     std::vector<Tally> tallies(run.rows().size());
-    if (view == View::kAlloc) {
+    if (view.counts_allocations) {
         std::ranges::transform(run.rows(), tallies.begin(), &Profile::Row::allocated);
         return tallies;
     }
-    run.for_each_live([&](const TrackedObject& life, Evidence evidence) {
-        if (evidence != Evidence::kUnexamined && life.is_selected(run.selection().from_ns)) {
-            tallies[life.row].add(life.weighted());
+    run.for_each_live([&](const TrackedObject& object, Evidence evidence) {
+        if (evidence != Evidence::kUnexamined && object.is_selected(run.selection().from_ns)) {
+            tallies[object.row].add(object.weighted());
         }
     });
     return tallies;
@@ -51,7 +51,7 @@ struct MatchedSite {
 
 using MatchedSites = std::map<std::array<std::string_view, 3>, MatchedSite>;
 
-void match_sites(const Profile& run, size_t side, View view, MatchedSites& sites) {
+void match_sites(const Profile& run, size_t side, const View& view, MatchedSites& sites) {
     const Names& names = run.names();
     for (size_t row = 0; const Tally& tally : tallies_by_row(run, view)) {
         const RowKey key = run.rows()[row++].key;
@@ -65,13 +65,13 @@ void match_sites(const Profile& run, size_t side, View view, MatchedSites& sites
     }
 }
 
-Changes changes_of(const Profile& before, const Profile& after, View view, Per per) {
+Changes changes_of(const Profile& before, const Profile& after, const View& view, Per per) {
     MatchedSites sites;
     match_sites(before, 0, view, sites);
     match_sites(after, 1, view, sites);
     const auto amount = [&](const Profile& run, const Tally& tally) {
-        const UnsampledBound blindness = view == View::kAlloc ? run.allocation_blindness() : run.live_blindness();
-        return times(tally.bounds(blindness).bytes, scale_of(run, per));
+        const UnsampledBound unsampled = view.counts_allocations ? run.unsampled_allocation() : run.unsampled_live();
+        return times(tally.bounds(unsampled).bytes, scale_of(run, per));
     };
     const auto gap = [](uint64_t from, uint64_t to) { return static_cast<double>(to) - static_cast<double>(from); };
     const auto whole = [](double value) { return std::llround(std::clamp(value, -0x1p62, 0x1p62)); };
@@ -95,6 +95,8 @@ Changes changes_of(const Profile& before, const Profile& after, View view, Per p
 
 }  // namespace
 
+Details compared_details() { return {kKeep<Lifetimes>, kKeep<CollectionLog, CollectionLog::Depth::kTotals>}; }
+
 RunFigures::RunFigures(const Profile& profile)
     : duration_ns(range_ns(profile)),
       allocated_bytes(Report(profile, View::kAlloc, Measure::kBytes).total.bytes),
@@ -105,11 +107,11 @@ RunFigures::RunFigures(const Profile& profile)
     promoted = lifetimes.promoted;
     if (shows_moves(profile.history().start)) {
         promoted_bytes_per_s =
-            times(lifetimes.parts.promoted.bounds(profile.live_blindness()).bytes, scale_of(profile, Per::kSecond));
+            times(lifetimes.parts.promoted.bounds(profile.unsampled_live()).bytes, scale_of(profile, Per::kSecond));
     }
 
     std::vector<uint64_t> pauses_ns;
-    for (const CollectionLog::Entry& entry : profile.collections().entries()) {
+    for (const CollectionLog::Entry& entry : profile.kept<CollectionLog>().entries()) {
         if (entry.collection.forced) continue;
         collections += ages_objects(entry.collection) ? 1 : 0;
         paused_ns += entry.collection.pause_ns;

@@ -9,8 +9,7 @@
 namespace heapsnoop::analysis {
 
 /// What the sites' profile of each compared run must keep.
-inline constexpr Details kComparedDetails{
-    .lifetimes = true, .collections = true, .collection_depth = CollectionDepth::kTotals};
+Details compared_details();
 
 /// A run as a whole. What its recording cannot tell is missing.
 struct RunFigures {

@@ -6,8 +6,8 @@
 
 namespace heapsnoop::analysis {
 
-/// A value for each row of a profile, which is zero until it is written. Followers keep one of these for each of their
-/// figures, so that only the figures in use take memory and cache.
+/// A value for each row of a profile, which is zero until it is written. Accumulators keep one of these for each of
+/// their figures, so that only the figures in use take memory and cache.
 template <typename Value>
 class ByRow {
 public:

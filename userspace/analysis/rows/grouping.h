@@ -1,15 +1,45 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "analysis/names.h"
 #include "events/events.h"
 
 namespace heapsnoop::analysis {
 
-enum class By : uint8_t { kSite, kStack, kClass, kThread };
+/// A way to group samples into rows. The command line and all formats take what they need from here.
+struct By {
+    /// What of a sample becomes its RowKey::place: nothing, a FrameId, a StackId or a ThreadId.
+    enum class Place : uint8_t { kNone, kSite, kStack, kThread };
+
+    std::string_view word;
+    std::string_view heading;  // of the column that says what a row is
+    Place place = Place::kNone;
+    /// Whether each class that is allocated at a place has a row of its own.
+    bool has_class = true;
+    /// If there is one, all places with the same label share their rows, and every format shows the label in place of
+    /// the frame, stack or thread. JSON has it as the member `word`.
+    std::string (*label)(uint32_t place, const Names& names) = nullptr;
+
+    bool operator==(const By& other) const { return word == other.word; }
+    /// Whether a row stands for one place of that kind, and so is shown as that.
+    bool shows(Place kind) const { return place == kind && label == nullptr; }
+
+    /// Those that other code asks for. A grouping need not be among them.
+    static const By kSite, kStack, kClass, kThread;
+};
+
+inline constexpr By By::kSite{"site", "site and class", Place::kSite};
+inline constexpr By By::kStack{"stack", "class and stack", Place::kStack};
+inline constexpr By By::kClass{"class", "class"};
+inline constexpr By By::kThread{.word = "thread", .heading = "thread", .place = Place::kThread, .has_class = false};
+
+/// Every grouping, in the order of the help.
+inline constexpr std::array kGroupings{By::kSite, By::kStack, By::kClass, By::kThread};
 
 /// Which samples share a row.
 struct Grouping {
@@ -18,8 +48,8 @@ struct Grouping {
 };
 
 struct RowKey {
-    uint32_t place = 0;       // a FrameId by site, a StackId by stack, a ThreadId by thread, and 0 by class
-    events::TextId type = 0;  // 0 by thread
+    uint32_t place = 0;       // see By::Place; of places that share a label, the first that was sampled
+    events::TextId type = 0;  // 0 unless By::has_class
     auto operator<=>(const RowKey&) const = default;
 };
 
@@ -33,18 +63,24 @@ public:
     void define(const events::Frame& frame);
     void define(const events::Stack& stack);
 
+    /// Before places are merged by their labels.
     RowKey key_of(const events::Sample& sample) const {
-        switch (grouping_.by) {
-            case By::kSite:
-                return {stack_sites_[sample.stack], sample.type};
-            case By::kStack:
-                return {sample.stack, sample.type};
-            case By::kClass:
-                return {0, sample.type};
-            case By::kThread:
-                return {sample.thread, 0};
+        const events::TextId type = grouping_.by.has_class ? sample.type : 0;
+        switch (grouping_.by.place) {
+            case By::Place::kSite:
+                return {stack_sites_[sample.stack], type};
+            case By::Place::kStack:
+                return {sample.stack, type};
+            case By::Place::kThread:
+                return {sample.thread, type};
+            case By::Place::kNone:
+                break;
         }
-        return {};
+        return {0, type};
+    }
+    /// The key by site of a row by stack. Any other key stays as it is.
+    RowKey without_callers(RowKey key) const {
+        return grouping_.by.shows(By::Place::kStack) ? RowKey{site_of(key.place), key.type} : key;
     }
     events::FrameId site_of(events::StackId stack) const { return stack_sites_[stack]; }
     const Grouping& grouping() const { return grouping_; }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
 
 #include "analysis/profile.h"
+#include "analysis/rows/by_row.h"
 #include "util/salted_hash.h"
 
 namespace heapsnoop::analysis {
@@ -22,16 +24,16 @@ public:
     /// Speeds up `index_of` for these samples, at 8 bytes for each stack or thread. A stack nearly always allocates
     /// the class that it did last time, so its last row is kept.
     void expect(std::span<const events::Sample> samples, const Names& names) {
-        if (grouper.grouping().by == By::kClass) return;
+        if (grouper.grouping().by.place == By::Place::kNone) return;
         last_rows_.resize(is_by_thread() ? names.threads.size() : names.stacks.size());
         for (const events::Sample& sample : samples) __builtin_prefetch(&last_rows_[origin_of(sample)]);
     }
 
-    uint32_t index_of(const events::Sample& sample) {
-        if (origin_of(sample) >= last_rows_.size()) return index_of(grouper.key_of(sample));
+    uint32_t index_of(const events::Sample& sample, const Names& names) {
+        if (origin_of(sample) >= last_rows_.size()) return look_up(sample, names);
         LastRow& last = last_rows_[origin_of(sample)];
-        const events::TextId type = is_by_thread() ? 0 : sample.type;
-        if (last.type != type || last.row == TrackedObject::kNoRow) last = {type, index_of(grouper.key_of(sample))};
+        const events::TextId type = grouper.grouping().by.has_class ? sample.type : 0;
+        if (last.type != type || last.row == TrackedObject::kNoRow) last = {type, look_up(sample, names)};
         return last.row;
     }
 
@@ -44,11 +46,26 @@ private:
         uint32_t row = TrackedObject::kNoRow;
     };
 
-    bool is_by_thread() const { return grouper.grouping().by == By::kThread; }
+    uint32_t look_up(const events::Sample& sample, const Names& names) {
+        RowKey key = grouper.key_of(sample);
+        if (grouper.grouping().by.label != nullptr) key.place = first_with_label_of(key.place, names);
+        return index_of(key);
+    }
+
+    [[gnu::noinline]] uint32_t first_with_label_of(uint32_t place, const Names& names) {
+        std::optional<uint32_t>& first = first_places_[place];
+        if (!first)
+            first = places_by_label_.try_emplace(grouper.grouping().by.label(place, names), place).first->second;
+        return *first;
+    }
+
+    bool is_by_thread() const { return grouper.grouping().by.place == By::Place::kThread; }
     uint32_t origin_of(const events::Sample& sample) const { return is_by_thread() ? sample.thread : sample.stack; }
 
     boost::unordered_flat_map<uint64_t, uint32_t, SaltedHash> indexes_;
     std::vector<LastRow> last_rows_;  // by origin
+    std::map<std::string, uint32_t> places_by_label_;
+    ByRow<std::optional<uint32_t>> first_places_;  // by place
 };
 
 }  // namespace heapsnoop::analysis

@@ -13,6 +13,13 @@ class CollectionLog : public ViewAccumulator {
 public:
     static constexpr size_t kRowsPerCollection = 5;
 
+    /// How much is kept. Each adds to the one before.
+    enum class Depth : uint8_t {
+        kTotals,       // of each collection, and what each row had promoted
+        kLargestRows,  // of each collection
+        kFreedRows,    // what all collections freed of each row
+    };
+
     struct Part {
         uint32_t row = 0;  // of the profile
         Estimate estimate;
@@ -30,9 +37,9 @@ public:
         Estimate copied;  // into a survivor space
     };
 
-    CollectionLog(uint64_t from_ns, CollectionDepth depth) : from_ns_(from_ns), depth_(depth) {}
+    explicit CollectionLog(uint64_t from_ns, Depth depth = Depth::kFreedRows) : from_ns_(from_ns), depth_(depth) {}
 
-    void collected(const Outcome& outcome) override;
+    void collected(const CollectionOutcome& outcome) override;
 
     const std::deque<Entry>& entries() const { return entries_; }
     /// Over all entries, by row of the profile.
@@ -40,11 +47,11 @@ public:
     const Tally& promoted(size_t row) const { return promoted_.get(row); }
 
 private:
-    Amount amount_of(std::span<const TrackedObject> lives);
-    std::vector<uint32_t> largest_rows(std::span<const TrackedObject> lives);
+    Amount amount_of(std::span<const TrackedObject> objects);
+    std::vector<uint32_t> largest_rows(std::span<const TrackedObject> objects);
 
     uint64_t from_ns_;
-    CollectionDepth depth_;
+    Depth depth_;
     std::deque<Entry> entries_;
     ByRow<Tally> freed_;
     ByRow<Tally> promoted_;

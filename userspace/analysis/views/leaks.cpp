@@ -13,22 +13,20 @@ struct SiteObjects {
 };
 
 RowKey site_key(const Profile& profile, uint32_t row) {
-    RowKey key = profile.rows()[row].key;
-    if (profile.grouper().grouping().by == By::kStack) key.place = profile.grouper().site_of(key.place);
-    return key;
+    return profile.grouper().without_callers(profile.rows()[row].key);
 }
 
 /// The site as far as collections have proved it, if that covers most of its growth.
 std::optional<SiteHistory> confirmed_part(SiteHistory site, uint64_t since_ns, const History& history) {
     const uint64_t least_ns = site.to_ns - (site.to_ns - since_ns) / 4;
     const bool is_old_fresh = history.old_basis && history.old_basis->old_horizon_ns >= least_ns;
-    const auto doubtful = std::ranges::find_if(site.survivors, [&](const TrackedObject& life) {
-        return life.evidence(history) != Evidence::kConfirmed || !(is_young(life.space) || is_old_fresh);
+    const auto unproved = std::ranges::find_if(site.survivors, [&](const TrackedObject& object) {
+        return object.evidence(history) != Evidence::kConfirmed || !(is_young(object.space) || is_old_fresh);
     });
-    if (doubtful == site.survivors.end()) return site;
-    if (doubtful->born_ns < least_ns) return {};
-    site.to_ns = doubtful->born_ns;
-    site.survivors = {site.survivors.begin(), doubtful};
+    if (unproved == site.survivors.end()) return site;
+    if (unproved->born_ns < least_ns) return {};
+    site.to_ns = unproved->born_ns;
+    site.survivors = {site.survivors.begin(), unproved};
     return site;
 }
 
@@ -37,11 +35,11 @@ void add_rows(std::vector<Leak>& leaks, const Growth& growth, std::span<const Tr
               const History& history) {
     std::map<uint32_t, Leak> rows;
     Tally all;
-    for (const TrackedObject& life : survivors) {
-        Leak& leak = rows.try_emplace(life.row, Leak{growth, life.row}).first->second;
-        leak.live.add(life.weighted());
-        if (life.evidence(history) == Evidence::kUnchecked) leak.unchecked.add(life.weighted());
-        all.add(life.weighted());
+    for (const TrackedObject& object : survivors) {
+        Leak& leak = rows.try_emplace(object.row, Leak{growth, object.row}).first->second;
+        leak.live.add(object.weighted());
+        if (object.evidence(history) == Evidence::kUnchecked) leak.unchecked.add(object.weighted());
+        all.add(object.weighted());
     }
     for (auto& [row, leak] : rows) {
         if (rows.size() > 1) {
@@ -54,12 +52,20 @@ void add_rows(std::vector<Leak>& leaks, const Growth& growth, std::span<const Tr
     }
 }
 
+ViewRows leaking_rows(const Profile& profile, const Survivors& /*survivors*/) {
+    ViewRows found;
+    for (const Leak& leak : found.extra.emplace<std::vector<Leak>>(profile.kept<Leaks>().find(profile))) {
+        found.rows.push_back({leak.row, &leak.live, &leak.unchecked});
+    }
+    return found;
+}
+
 }  // namespace
 
 void Leaks::born(std::span<const Birth> births) {
     double allocated_bytes = allocated_bytes_;  // a member would be stored and loaded at each step
     for (const Birth& birth : births) {
-        const uint64_t born_ns = birth.life.born_ns;
+        const uint64_t born_ns = birth.object.born_ns;
         if (born_ns < from_ns_) continue;
         // Ever longer steps keep this to a few thousand entries.
         if (progress_.empty() || born_ns > progress_.back().time_ns + (progress_.back().time_ns - from_ns_) / 256) {
@@ -75,18 +81,18 @@ double Leaks::allocated_before(uint64_t time_ns) const {
     return next == progress_.end() ? allocated_bytes_ : next->allocated_bytes;
 }
 
-void Leaks::remember(const TrackedObject& life, uint64_t lifetime_ns) {
+void Leaks::remember(const TrackedObject& object, uint64_t lifetime_ns) {
     const uint64_t long_ns = events::long_lifetime_ns(now_ns_ - from_ns_);
-    if (lifetime_ns < long_ns || !life.is_selected(from_ns_)) return;
-    departed_.push_back({life.born_ns, lifetime_ns, life.size_bytes, life.weight_bytes, life.row});
+    if (lifetime_ns < long_ns || !object.is_selected(from_ns_)) return;
+    departed_.push_back({object.born_ns, lifetime_ns, object.size_bytes, object.weight_bytes, object.row});
     if (departed_.size() < prune_at_) return;
     std::erase_if(departed_, [long_ns](const Departed& object) { return object.lifetime_ns < long_ns; });
     prune_at_ = std::max(prune_at_, departed_.size() / 2 * 3);
 }
 
-[[gnu::flatten]] void Leaks::collected(const Outcome& outcome) {
+[[gnu::flatten]] void Leaks::collected(const CollectionOutcome& outcome) {
     now_ns_ = std::max(now_ns_, outcome.collection.start_ns);
-    for (const TrackedObject& life : outcome.dead) remember(life);
+    for (const TrackedObject& object : outcome.dead) remember(object);
 }
 
 /// A leak stops when the load does. So does a cache that is loaded and then left alone, but that is most of the work.
@@ -95,7 +101,7 @@ std::optional<Growth> Leaks::growth_until_idle(SiteHistory site) const {
     const double busy_bytes = allocated_before(last_ns) - allocated_before(site.survivors.front().born_ns);
     const double later_bytes = allocated_bytes_ - allocated_before(last_ns);
     double kept_bytes = 0;
-    for (const TrackedObject& life : site.survivors) kept_bytes += static_cast<double>(life.weight_bytes);
+    for (const TrackedObject& object : site.survivors) kept_bytes += static_cast<double>(object.weight_bytes);
     if (later_bytes > busy_bytes / 10 || kept_bytes > busy_bytes / 4) return {};
     site.to_ns = last_ns;
     std::optional<Growth> growth = find_growth(site);
@@ -121,9 +127,9 @@ std::vector<Leak> Leaks::find(const Profile& profile) const {
     const uint64_t to_ns = history.young_basis->young_horizon_ns;
 
     std::map<RowKey, SiteObjects> sites;
-    profile.for_each_live([&](const TrackedObject& life, Evidence /*evidence*/) {
-        if (life.is_selected(from_ns_) && life.born_ns <= to_ns)
-            sites[site_key(profile, life.row)].survivors.push_back(life);
+    profile.for_each_live([&](const TrackedObject& object, Evidence /*evidence*/) {
+        if (object.is_selected(from_ns_) && object.born_ns <= to_ns)
+            sites[site_key(profile, object.row)].survivors.push_back(object);
     });
     for (const Departed& object : departed_) {
         if (object.lifetime_ns < events::long_lifetime_ns(to_ns - from_ns_)) continue;
@@ -144,5 +150,12 @@ std::vector<Leak> Leaks::find(const Profile& profile) const {
     });
     return leaks;
 }
+
+const Growth& growth_of(const Report& report, const Report::Row& row) {
+    return std::any_cast<const std::vector<Leak>&>(report.extra).at(&row - report.rows.data());
+}
+
+constinit const View View::kLeaks{
+    .word = "leaks", .detail = kKeep<Leaks>, .rows = leaking_rows, .order = View::Order::kAsGiven};
 
 }  // namespace heapsnoop::analysis

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/profile.h"
+#include "analysis/report.h"
 #include "analysis/stats/growth.h"
 
 namespace heapsnoop::analysis {
@@ -21,9 +21,10 @@ public:
 
     void born(std::span<const Birth> births) override;
     void recalled(const events::Collection& collection) override { now_ns_ = std::max(now_ns_, collection.start_ns); }
-    void collected(const Outcome& outcome) override;
-    void freed_late(const TrackedObject& life) override { remember(life); }
-    void departed(const TrackedObject& life, uint64_t lifetime_ns) override { remember(life, lifetime_ns); }
+    void collected(const CollectionOutcome& outcome) override;
+    void freed_late(const TrackedObject& object) override { remember(object); }
+    void departed(const TrackedObject& object, uint64_t lifetime_ns) override { remember(object, lifetime_ns); }
+    bool wants_departed() const override { return true; }
 
     /// Leaks, then suspects, the fastest first. Stacks are judged together with the others of their site.
     std::vector<Leak> find(const Profile& profile) const;
@@ -34,8 +35,8 @@ private:
         double allocated_bytes;  // by the whole JVM, before then
     };
 
-    void remember(const TrackedObject& life, uint64_t lifetime_ns);
-    void remember(const TrackedObject& life) { remember(life, now_ns_ - std::min(now_ns_, life.born_ns)); }
+    void remember(const TrackedObject& object, uint64_t lifetime_ns);
+    void remember(const TrackedObject& object) { remember(object, now_ns_ - std::min(now_ns_, object.born_ns)); }
     double allocated_before(uint64_t time_ns) const;
     std::optional<Growth> judge(const SiteHistory& site, const History& history) const;
     std::optional<Growth> growth_until_idle(SiteHistory site) const;
@@ -47,5 +48,8 @@ private:
     double allocated_bytes_ = 0;
     std::vector<Progress> progress_;
 };
+
+/// Of one of the rows of a report of View::kLeaks.
+const Growth& growth_of(const Report& report, const Report::Row& row);
 
 }  // namespace heapsnoop::analysis

@@ -17,11 +17,11 @@ void add_buckets(std::span<double> sum, std::span<const double> more) {
 
 size_t index_of(Space space) { return static_cast<size_t>(space); }
 
-double bytes_of(const TrackedObject& life) { return static_cast<double>(life.weighted().weight_bytes); }
+double bytes_of(const TrackedObject& object) { return static_cast<double>(object.weighted().weight_bytes); }
 
-std::optional<Share> share_if_known(const Tally& part, const Tally& rest, const UnsampledBound& blindness) {
+std::optional<Share> share_if_known(const Tally& part, const Tally& rest, const UnsampledBound& unsampled) {
     if (part.samples() == 0 && rest.samples() == 0) return {};
-    return share_of(part.bounds(blindness).bytes, rest.bounds(blindness).bytes);
+    return share_of(part.bounds(unsampled).bytes, rest.bounds(unsampled).bytes);
 }
 
 }  // namespace
@@ -66,47 +66,51 @@ void Lifetimes::recalled(const events::Collection& collection) {
     if (ages_objects(collection)) aging_starts_ns_.push_back(collection.start_ns);
 }
 
-void Lifetimes::carried(const TrackedObject& life) {
-    if (!life.is_selected(from_ns_)) return;
-    flow_.born[index_of(life.space)] += bytes_of(life);
+void Lifetimes::carried(const TrackedObject& object) {
+    if (!object.is_selected(from_ns_)) return;
+    flow_.born[index_of(object.space)] += bytes_of(object);
 }
 
 void Lifetimes::born(std::span<const Birth> births) {
     for (const Birth& birth : births) {
-        const TrackedObject& life = birth.life;
-        if (!life.is_selected(from_ns_)) continue;
-        flow_.born[index_of(life.space)] += static_cast<double>(birth.weight_bytes);
+        const TrackedObject& object = birth.object;
+        if (!object.is_selected(from_ns_)) continue;
+        flow_.born[index_of(object.space)] += static_cast<double>(birth.weight_bytes);
         // Touching a row is slow, so the usual birth is left to be found by subtraction.
-        if (!birth.in_tlab) outside_tlab_[life.row].add(birth.weighted());
-        if (life.space != Space::kEden)
-            born_[index_of(life.space)][life.row] += static_cast<double>(birth.weight_bytes);
+        if (!birth.in_tlab) outside_tlab_[object.row].add(birth.weighted());
+        if (object.space != Space::kEden)
+            born_[index_of(object.space)][object.row] += static_cast<double>(birth.weight_bytes);
     }
 }
 
-void Lifetimes::count_death(const TrackedObject& life) {
-    if (!life.is_selected(from_ns_)) return;
-    flow_.freed[index_of(life.space)] += bytes_of(life);
-    if (life.birth_space == Space::kUnknown) return;
-    (life.is_promoted ? promoted_ : is_young(life.space) ? died_young_ : others_)[life.row].add(life.weighted());
+void Lifetimes::count_death(const TrackedObject& object) {
+    if (!object.is_selected(from_ns_)) return;
+    flow_.freed[index_of(object.space)] += bytes_of(object);
+    if (object.birth_space == Space::kUnknown) return;
+    (object.is_promoted       ? promoted_
+     : is_young(object.space) ? died_young_
+                              : others_)[object.row]
+        .add(object.weighted());
 }
 
 /// A sample may come before the event of a collection that preceded it, so ages go by time.
-size_t Lifetimes::age_bucket(const TrackedObject& life) const {
+size_t Lifetimes::age_bucket(const TrackedObject& object) const {
     const size_t collections = aging_starts_ns_.size();
     size_t bucket = 0;
-    while (kAgeBounds[bucket] < collections && aging_starts_ns_[collections - 1 - kAgeBounds[bucket]] >= life.born_ns) {
+    while (kAgeBounds[bucket] < collections &&
+           aging_starts_ns_[collections - 1 - kAgeBounds[bucket]] >= object.born_ns) {
         ++bucket;
     }
     return bucket;
 }
 
-[[gnu::flatten]] void Lifetimes::collected(const Outcome& outcome) {
+[[gnu::flatten]] void Lifetimes::collected(const CollectionOutcome& outcome) {
     constexpr size_t kAhead = 16;
     const uint64_t now_ns = outcome.collection.start_ns;
     // The dead come roughly in order of birth, so most share the bucket of the one before.
     size_t bucket = 0;
-    const auto lifetime_bucket = [now_ns, &bucket](const TrackedObject& life) {
-        const uint64_t lifetime_ns = now_ns - std::min(now_ns, life.born_ns);
+    const auto lifetime_bucket = [now_ns, &bucket](const TrackedObject& object) {
+        const uint64_t lifetime_ns = now_ns - std::min(now_ns, object.born_ns);
         if (lifetime_ns > kLifetimeBoundsNs[bucket] || (bucket != 0 && lifetime_ns <= kLifetimeBoundsNs[bucket - 1])) {
             bucket = bucket_of(kLifetimeBoundsNs, lifetime_ns);
         }
@@ -119,33 +123,33 @@ size_t Lifetimes::age_bucket(const TrackedObject& life) const {
             __builtin_prefetch(&age_at_death_[0].get(row));
             __builtin_prefetch(&lifetime_[bucket].get(row));
         }
-        const TrackedObject& life = outcome.dead[index];
-        if (!life.is_selected(from_ns_)) continue;
-        count_death(life);
-        lifetime_[lifetime_bucket(life)][life.row] += bytes_of(life);
-        age_at_death_[age_bucket(life)][life.row] += bytes_of(life);
+        const TrackedObject& object = outcome.dead[index];
+        if (!object.is_selected(from_ns_)) continue;
+        count_death(object);
+        lifetime_[lifetime_bucket(object)][object.row] += bytes_of(object);
+        age_at_death_[age_bucket(object)][object.row] += bytes_of(object);
     }
     for (const Moved& move : outcome.moved) {
-        const TrackedObject& life = move.life;
-        if (!life.is_selected(from_ns_)) continue;
-        flow_.moved[index_of(move.from)][index_of(life.space)] += bytes_of(life);
+        const TrackedObject& object = move.object;
+        if (!object.is_selected(from_ns_)) continue;
+        flow_.moved[index_of(move.from)][index_of(object.space)] += bytes_of(object);
         if (move.is_promotion() && !outcome.collection.forced) {
-            age_at_promotion_[age_bucket(life)][life.row] += bytes_of(life);
+            age_at_promotion_[age_bucket(object)][object.row] += bytes_of(object);
         }
     }
     if (ages_objects(outcome.collection)) aging_starts_ns_.push_back(now_ns);
 }
 
 LifetimeTable::LifetimeTable(const Profile& profile) : profile_(profile) {
-    profile.for_each_live([&](const TrackedObject& life, Evidence evidence) {
-        if (!life.is_selected(profile.selection().from_ns)) return;
-        if (evidence == Evidence::kUnexamined || life.birth_space == Space::kUnknown) return;
-        (life.is_promoted ? alive_promoted_ : alive_others_)[life.row].add(life.weighted());
+    profile.for_each_live([&](const TrackedObject& object, Evidence evidence) {
+        if (!object.is_selected(profile.selection().from_ns)) return;
+        if (evidence == Evidence::kUnexamined || object.birth_space == Space::kUnknown) return;
+        (object.is_promoted ? alive_promoted_ : alive_others_)[object.row].add(object.weighted());
     });
 }
 
 Lifetimes::Row LifetimeTable::parts_of(size_t row) const {
-    Lifetimes::Row parts = profile_.lifetimes().row(row);
+    Lifetimes::Row parts = profile_.kept<Lifetimes>().row(row);
     parts.promoted += alive_promoted_.get(row);
     parts.others += alive_others_.get(row);
     const double elsewhere = std::accumulate(parts.born.begin(), parts.born.end(), 0.0);
@@ -154,10 +158,10 @@ Lifetimes::Row LifetimeTable::parts_of(size_t row) const {
 }
 
 LifetimeSummary LifetimeTable::summarize(const Profile::Row& totals, const Lifetimes::Row& parts) const {
-    const UnsampledBound live = profile_.live_blindness();
+    const UnsampledBound live = profile_.unsampled_live();
     const bool knows_tlabs = profile_.history().start.has(events::Feature::kThreadCounters);
     return {knows_tlabs ? share_if_known(totals.allocated.without(parts.outside_tlab), parts.outside_tlab,
-                                         profile_.allocation_blindness())
+                                         profile_.unsampled_allocation())
                         : std::nullopt,
             share_if_known(parts.died_young, parts.promoted + parts.others, live),
             share_if_known(parts.promoted, parts.died_young + parts.others, live),
@@ -176,5 +180,14 @@ LifetimeSummary LifetimeTable::total() const {
     }
     return summarize(totals, parts);
 }
+
+constinit const View View::kLifetimes{
+    .word = "lifetimes",
+    .rows =
+        [](const Profile& profile, const Survivors& survivors) {
+            return ViewRows{View::kAlloc.rows(profile, survivors).rows, LifetimeTable(profile)};
+        },
+    .counts_allocations = true,
+};
 
 }  // namespace heapsnoop::analysis

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/profile.h"
+#include "analysis/report.h"
 #include "analysis/rows/by_row.h"
 
 namespace heapsnoop::analysis {
@@ -47,7 +47,7 @@ public:
         LifetimeHistogram lifetime{};
         Flow::BySpace born{};
         Tally outside_tlab;
-        Tally promoted;  // in the follower, only the dead of these two
+        Tally promoted;  // in the accumulator, only the dead of these two
         Tally others;    // born old, or young and alive; not those of an unknown space
         AgeHistogram age_at_promotion{};
 
@@ -57,17 +57,17 @@ public:
     explicit Lifetimes(uint64_t from_ns) : from_ns_(from_ns) {}
 
     void recalled(const events::Collection& collection) override;
-    void carried(const TrackedObject& life) override;
+    void carried(const TrackedObject& object) override;
     void born(std::span<const Birth> births) override;
-    void collected(const Outcome& outcome) override;
-    void freed_late(const TrackedObject& life) override { count_death(life); }
+    void collected(const CollectionOutcome& outcome) override;
+    void freed_late(const TrackedObject& object) override { count_death(object); }
 
     Row row(size_t index) const;
     const Flow& flow() const { return flow_; }
 
 private:
-    void count_death(const TrackedObject& life);
-    size_t age_bucket(const TrackedObject& life) const;
+    void count_death(const TrackedObject& object);
+    size_t age_bucket(const TrackedObject& object) const;
 
     uint64_t from_ns_;
     // The members of Row.
@@ -105,5 +105,10 @@ private:
     const Profile& profile_;
     ByRow<Tally> alive_promoted_, alive_others_;
 };
+
+/// Of a report of View::kLifetimes.
+inline const LifetimeTable& lifetimes_of(const Report& report) {
+    return std::any_cast<const LifetimeTable&>(report.extra);
+}
 
 }  // namespace heapsnoop::analysis

@@ -1,4 +1,5 @@
 #include "analysis/views/peak.h"
+#include "analysis/view.h"
 
 namespace heapsnoop::analysis {
 namespace {
@@ -16,40 +17,42 @@ void Peak::recalled(const events::Collection& collection) {
 }
 
 [[gnu::flatten]] void Peak::born(std::span<const Birth> births) {
-    for (const Birth& birth : births) add_newcomer(birth.life);
+    for (const Birth& birth : births) add_object(birth.object);
 }
 
-void Peak::add_newcomer(const TrackedObject& life) {
-    if (life.weight_bytes == 0) return;
-    const auto bytes = static_cast<double>(life.weight_bytes);
-    if (life.born_ns <= young_horizon_ns_) {
+void Peak::add_object(const TrackedObject& object) {
+    if (object.weight_bytes == 0) return;
+    const auto bytes = static_cast<double>(object.weight_bytes);
+    if (object.born_ns <= young_horizon_ns_) {
         examined_bytes_ += bytes;
-    } else if (unexamined_.empty() || (life.born_ns > unexamined_.back().first_born_ns + kGrainNs &&
+    } else if (unexamined_.empty() || (object.born_ns > unexamined_.back().first_born_ns + kGrainNs &&
                                        unexamined_.size() < kMaxUnexaminedEntries)) {
-        unexamined_.push_back({life.born_ns, bytes});
+        unexamined_.push_back({object.born_ns, bytes});
     } else {
         unexamined_.back().bytes += bytes;
     }
 }
 
-void Peak::add_bytes(const TrackedObject& life, double bytes) {
-    if (life.born_ns <= young_horizon_ns_ || unexamined_.empty() || life.born_ns < unexamined_.front().first_born_ns) {
+void Peak::add_bytes(const TrackedObject& object, double bytes) {
+    if (object.born_ns <= young_horizon_ns_ || unexamined_.empty() ||
+        object.born_ns < unexamined_.front().first_born_ns) {
         examined_bytes_ += bytes;
     } else {
-        std::prev(std::ranges::upper_bound(unexamined_, life.born_ns, {}, &Newcomers::first_born_ns))->bytes += bytes;
+        std::prev(std::ranges::upper_bound(unexamined_, object.born_ns, {}, &BirthGroup::first_born_ns))->bytes +=
+            bytes;
     }
 }
 
-void Peak::reweighed(const TrackedObject& life, uint64_t weight_bytes) {
-    add_bytes(life, static_cast<double>(weight_bytes) - static_cast<double>(life.weight_bytes));
+void Peak::reweighed(const TrackedObject& object, uint64_t weight_bytes) {
+    add_bytes(object, static_cast<double>(weight_bytes) - static_cast<double>(object.weight_bytes));
 }
 
-void Peak::bury(const TrackedObject& life) {
-    add_bytes(life, -static_cast<double>(life.weight_bytes));
-    if (is_survivor(life)) dead_since_.emplace_back(life, hindsight(life));
+void Peak::count_death(const TrackedObject& object) {
+    add_bytes(object, -static_cast<double>(object.weight_bytes));
+    if (is_survivor(object)) dead_since_.emplace_back(object, evidence_at_peak(object));
 }
 
-void Peak::collected(const Outcome& outcome) {
+void Peak::collected(const CollectionOutcome& outcome) {
     const NumberedCollection& collection = outcome.collection;
     young_horizon_ns_ = std::max(young_horizon_ns_, collection.young_horizon_ns);
     double change_bytes = 0;
@@ -58,11 +61,11 @@ void Peak::collected(const Outcome& outcome) {
         change_bytes += examined_end->bytes;
     }
     unexamined_.erase(unexamined_.begin(), examined_end);
-    for (const TrackedObject& life : outcome.dead) {
-        if (life.born_ns <= young_horizon_ns_ && !is_survivor(life)) [[likely]] {
-            change_bytes -= static_cast<double>(life.weight_bytes);
+    for (const TrackedObject& object : outcome.dead) {
+        if (object.born_ns <= young_horizon_ns_ && !is_survivor(object)) [[likely]] {
+            change_bytes -= static_cast<double>(object.weight_bytes);
         } else {
-            bury(life);
+            count_death(object);
         }
     }
     examined_bytes_ += change_bytes;
@@ -75,17 +78,28 @@ void Peak::collected(const Outcome& outcome) {
     dead_since_.clear();
 }
 
-Evidence Peak::hindsight(const TrackedObject& life) const {
-    const bool was_young = is_young(life.space) || life.old_since_ns > collection_->start_ns;
-    return was_young || life.old_since_ns <= old_horizon_ns_ ? Evidence::kConfirmed : Evidence::kUnchecked;
+Evidence Peak::evidence_at_peak(const TrackedObject& object) const {
+    const bool was_young = is_young(object.space) || object.old_since_ns > collection_->start_ns;
+    return was_young || object.old_since_ns <= old_horizon_ns_ ? Evidence::kConfirmed : Evidence::kUnchecked;
 }
 
-void Peak::for_each_survivor(const Profile& profile,
-                             const std::function<void(const TrackedObject&, Evidence)>& visit) const {
-    for (const auto& [life, evidence] : dead_since_) visit(life, evidence);
-    profile.for_each_live([&](const TrackedObject& life, Evidence /*now*/) {
-        if (is_survivor(life)) visit(life, hindsight(life));
+void Peak::for_each_survivor(const Profile& profile, const ObjectVisitor& visit) const {
+    for (const auto& [object, evidence] : dead_since_) visit(object, evidence);
+    profile.for_each_live([&](const TrackedObject& object, Evidence /*now*/) {
+        if (is_survivor(object)) visit(object, evidence_at_peak(object));
     });
 }
+
+constinit const View View::kPeak{
+    .word = "peak",
+    .detail = kKeep<Peak>,
+    .for_each_survivor =
+        [](const Profile& profile, const ObjectVisitor& visit) {
+            profile.kept<Peak>().for_each_survivor(profile, [&](const TrackedObject& object, Evidence evidence) {
+                if (object.row != TrackedObject::kNoRow) visit(object, evidence);
+            });
+        },
+    .rows = surviving_rows,
+};
 
 }  // namespace heapsnoop::analysis

@@ -57,54 +57,54 @@ void Timeline::open_slot_at(uint64_t time_ns) {
     open_slot_ = slot;
 }
 
-void Timeline::add(const TrackedObject& life, const Amounts& amounts) {
+void Timeline::add(const TrackedObject& object, const Amounts& amounts) {
     slots_[open_slot_] += amounts;
-    add_to_open_row(life.row, amounts);
+    add_to_open_row(object.row, amounts);
 }
 
 void Timeline::started(const events::Start& start) { latest_ns_ = from_ns_ = std::max(from_ns_, start.segment_ns); }
 
-void Timeline::carried(const TrackedObject& life) {
-    if (!life.is_selected(born_from_ns_)) return;
-    carried_[life.row] += static_cast<double>(life.weight_bytes);
-    carried_bytes_ += static_cast<double>(life.weight_bytes);
+void Timeline::carried(const TrackedObject& object) {
+    if (!object.is_selected(born_from_ns_)) return;
+    carried_[object.row] += static_cast<double>(object.weight_bytes);
+    carried_bytes_ += static_cast<double>(object.weight_bytes);
 }
 
 [[gnu::flatten]] void Timeline::born(std::span<const Birth> births) {
-    for (const Birth& birth : births) __builtin_prefetch(&open_rows_.get(birth.life.row));
+    for (const Birth& birth : births) __builtin_prefetch(&open_rows_.get(birth.object.row));
     for (const Birth& birth : births) {
-        if (!birth.life.is_selected(born_from_ns_)) continue;
-        open_slot_at(birth.life.born_ns);
-        add(birth.life, {.allocated_bytes = static_cast<double>(birth.weight_bytes),
-                         .net_bytes = static_cast<double>(birth.life.weight_bytes)});
+        if (!birth.object.is_selected(born_from_ns_)) continue;
+        open_slot_at(birth.object.born_ns);
+        add(birth.object, {.allocated_bytes = static_cast<double>(birth.weight_bytes),
+                           .net_bytes = static_cast<double>(birth.object.weight_bytes)});
     }
 }
 
-void Timeline::reweighed(const TrackedObject& life, uint64_t weight_bytes) {
-    if (!life.is_selected(born_from_ns_)) return;
+void Timeline::reweighed(const TrackedObject& object, uint64_t weight_bytes) {
+    if (!object.is_selected(born_from_ns_)) return;
     open_slot_at(latest_ns_);
-    add(life, {.net_bytes = static_cast<double>(weight_bytes) - static_cast<double>(life.weight_bytes)});
+    add(object, {.net_bytes = static_cast<double>(weight_bytes) - static_cast<double>(object.weight_bytes)});
 }
 
-void Timeline::count_death(const TrackedObject& life) {
-    const auto bytes = static_cast<double>(life.weight_bytes);
-    if (life.is_selected(born_from_ns_)) add(life, {.freed_bytes = bytes, .net_bytes = -bytes});
+void Timeline::count_death(const TrackedObject& object) {
+    const auto bytes = static_cast<double>(object.weight_bytes);
+    if (object.is_selected(born_from_ns_)) add(object, {.freed_bytes = bytes, .net_bytes = -bytes});
 }
 
-void Timeline::freed_late(const TrackedObject& life) {
+void Timeline::freed_late(const TrackedObject& object) {
     open_slot_at(latest_ns_);
-    count_death(life);
+    count_death(object);
 }
 
-[[gnu::flatten]] void Timeline::collected(const Outcome& outcome) {
+[[gnu::flatten]] void Timeline::collected(const CollectionOutcome& outcome) {
     if (outcome.collection.start_ns < born_from_ns_) return;
     open_slot_at(outcome.collection.start_ns);
     Slot& slot = slots_[open_slot_];
     slot.pause_ns += outcome.collection.pause_ns;
-    for (const TrackedObject& life : outcome.dead) count_death(life);
+    for (const TrackedObject& object : outcome.dead) count_death(object);
     for (const Moved& move : outcome.moved) {
-        if (move.is_promotion() && move.life.is_selected(born_from_ns_)) {
-            slot.promoted_bytes += static_cast<double>(move.life.weight_bytes);
+        if (move.is_promotion() && move.object.is_selected(born_from_ns_)) {
+            slot.promoted_bytes += static_cast<double>(move.object.weight_bytes);
         }
     }
 }

@@ -43,11 +43,11 @@ public:
     explicit Timeline(uint64_t from_ns) : born_from_ns_(from_ns), from_ns_(from_ns) {}
 
     void started(const events::Start& start) override;
-    void carried(const TrackedObject& life) override;
+    void carried(const TrackedObject& object) override;
     void born(std::span<const Birth> births) override;
-    void reweighed(const TrackedObject& life, uint64_t weight_bytes) override;
-    void collected(const Outcome& outcome) override;
-    void freed_late(const TrackedObject& life) override;
+    void reweighed(const TrackedObject& object, uint64_t weight_bytes) override;
+    void collected(const CollectionOutcome& outcome) override;
+    void freed_late(const TrackedObject& object) override;
     void measured(const events::Gauges& gauges) override;
 
     /// Slot 0 begins at the profile's `begin_ns`.
@@ -78,8 +78,8 @@ private:
     void open_slot_at(uint64_t time_ns);
     void close_slot();
     void add_to_open_row(uint32_t row, const Amounts& amounts);
-    void add(const TrackedObject& life, const Amounts& amounts);
-    void count_death(const TrackedObject& life);
+    void add(const TrackedObject& object, const Amounts& amounts);
+    void count_death(const TrackedObject& object);
     void double_slots();
 
     uint64_t born_from_ns_;

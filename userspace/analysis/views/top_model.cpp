@@ -4,10 +4,10 @@
 
 namespace heapsnoop::analysis {
 
-TopModel::TopModel(const std::vector<std::string>& app_packages) : survey_(app_packages, {}, {}, {}) {}
+TopModel::TopModel(const std::vector<std::string>& app_packages) : profiles_(app_packages, {}, {}, {}) {}
 
 void TopModel::accept(const events::Event& event) {
-    survey_.accept(event);
+    profiles_.accept(event);
     if (const auto* start = std::get_if<events::Start>(&event))
         totals_.front().window_ns = total_.window_ns = start->segment_ns;
     if (const auto* gauges = std::get_if<events::Gauges>(&event)) {
@@ -18,20 +18,20 @@ void TopModel::accept(const events::Event& event) {
     if (const auto* collection = std::get_if<events::Collection>(&event)) {
         total_.pause_ns += collection->pause_ns;
         if (ages_objects(*collection))
-            last_collection_ = {*collection, survey_.sites.history().earlier_collections + ++total_.collections};
+            last_collection_ = {*collection, profiles_.sites.history().earlier_collections + ++total_.collections};
     }
 }
 
 std::vector<TopModel::Path> TopModel::paths_to(RowKey site) const {
     const auto leads_there = [&](RowKey key) {
-        return survey_.sites.grouper().key_of({.type = key.type, .stack = key.place}) == site;
+        return profiles_.sites.grouper().key_of({.type = key.type, .stack = key.place}) == site;
     };
     std::map<events::StackId, uint64_t> live_bytes;
-    for (const Report::Row& row : Report(survey_.stacks, View::kLive, Measure::kBytes).rows) {
+    for (const Report::Row& row : Report(profiles_.stacks, View::kLive, Measure::kBytes).rows) {
         if (leads_there(row.key)) live_bytes[row.key.place] = row.estimate.bytes.estimate;
     }
     std::vector<Path> paths;
-    for (const Profile::Row& row : survey_.stacks.rows()) {
+    for (const Profile::Row& row : profiles_.stacks.rows()) {
         if (leads_there(row.key))
             paths.push_back({row.key.place, live_bytes[row.key.place], rounded(row.allocated.bytes())});
     }

@@ -32,10 +32,10 @@ public:
     void accept(const events::Event& event) override;
 
     /// Grouped by site.
-    const Profile& profile() const { return survey_.sites; }
+    const Profile& profile() const { return profiles_.sites; }
 
     /// Brings `sites` up to date.
-    void take_reading() { sites_ = rates_.update(survey_.sites); }
+    void take_reading() { sites_ = rates_.update(profiles_.sites); }
 
     /// Every site that has allocated, in no order.
     const std::vector<Rates::Row>& sites() const { return sites_; }
@@ -47,7 +47,7 @@ public:
     const std::optional<NumberedCollection>& last_collection() const { return last_collection_; }
 
 private:
-    SiteAndStackProfile survey_;
+    SiteAndStackProfile profiles_;
     Rates rates_{kWindowSeconds * 1'000'000'000};
     std::vector<Rates::Row> sites_;
     Activity total_;

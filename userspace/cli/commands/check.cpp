@@ -28,9 +28,7 @@ public:
             if (find(rule) != profiles_.end()) continue;
             analysis::Details details;
             for (const analysis::Rule& other : rules) {
-                if (other.subjects != rule.subjects) continue;
-                details.lifetimes |= other.details().lifetimes;
-                details.leaks |= other.details().leaks;
+                if (other.subjects == rule.subjects) std::ranges::copy(other.details(), std::back_inserter(details));
             }
             analysis::Selection selection = chosen.checked();
             selection.require = rule.subjects;

@@ -2,7 +2,9 @@
 #include <memory>
 
 #include "analysis/compare/stable_names.h"
+#include "analysis/views/timeline.h"
 #include "cli/commands.h"
+#include "cli/options/output_options.h"
 #include "cli/options/row_limit.h"
 #include "cli/options/selection_options.h"
 #include "recording/reader.h"
@@ -16,36 +18,13 @@ namespace {
 
 constexpr size_t kMostComparedRuns = 16;
 
-struct ComparisonFormat {
-    void (*write)(const render::Comparison&, size_t top, const render::Output&);
-    std::string_view extension;
-    size_t default_top;
-    bool has_timelines = false;
-};
-
-constexpr auto kComparisonFormats = std::to_array<render::Word<ComparisonFormat>>({
-    {"text", {render::write_comparison_text, ".txt", 10}},
-    {"json", {render::write_comparison_json, ".json", render::kAllRows}},
-    {"html", {render::write_comparison_html, ".html", render::kAllRows, true}},
-});
-
 struct CompareOptions {
     std::vector<std::string> recordings;
     SelectionOptions chosen;
     std::optional<analysis::Per> per;
     std::optional<size_t> top;
-    std::optional<ComparisonFormat> format;
-    std::string output = "-";
-    bool force = false;
+    OutputOptions<render::ComparisonFormat> output{render::kComparisonFormats};
 };
-
-ComparisonFormat comparison_format(const CompareOptions& options) {
-    if (options.format) return *options.format;
-    for (const auto& [word, format] : kComparisonFormats) {
-        if (options.output.ends_with(format.extension)) return format;
-    }
-    return kComparisonFormats.front().second;
-}
 
 /// Each on a thread of its own. Of several errors, the first file's is thrown.
 void replay_side_by_side(render::Comparison& comparison) {
@@ -65,10 +44,10 @@ int compare(const CompareOptions& options) {
         throw UsageError("compare takes 2 to {} recordings, as in: heapsnoop compare before.hsnp after.hsnp",
                          kMostComparedRuns);
     }
-    OutputFile output(options.output, Overwrite{options.force});
-    const ComparisonFormat format = comparison_format(options);
-    analysis::Details details = analysis::kComparedDetails;
-    details.timeline = format.has_timelines;
+    OutputFile output(options.output.path, Overwrite{options.output.force});
+    const render::ComparisonFormat format = options.output.format();
+    analysis::Details details = analysis::compared_details();
+    if (format.has_timelines) details.push_back(analysis::kKeep<analysis::Timeline>);
     render::Comparison comparison{options.recordings};
     std::vector<const analysis::Profile*> runs;
     for (const std::string& path : options.recordings) {
@@ -109,10 +88,7 @@ void add_compare(Command& root) {
     command.option(
         "--top", "N", [&set](const std::string& text) { set.top = parse_row_limit(text); },
         "Keep the N largest changes, or all with 0 (default: 10 in text, otherwise all)");
-    command.choice("--format", kComparisonFormats, set.format, "Default: text, or what the extension of -o implies");
-    command.option(
-        "-o,--output", "FILE", [&set](const std::string& path) { set.output = path; }, "Write to this file");
-    command.flag("--force", set.force, "Overwrite that file if it exists");
+    set.output.add_to(command);
     command.action([options] { return compare(*options); });
 }
 

@@ -5,9 +5,8 @@
 #include "cli/commands.h"
 #include "fleet/config/config.h"
 #include "fleet/store/store_entry.h"
-#include "render/html/page_data.h"
-#include "render/json/json_parts.h"
 #include "render/notes/ending.h"
+#include "util/json.h"
 #include "util/output/output_file.h"
 #include "util/terminal/tabulate.h"
 #include "util/text.h"
@@ -52,23 +51,17 @@ std::string path_of(const StoreEntry& entry, const std::string& dir) {
 }
 
 std::string as_json(const std::vector<StoreEntry>& entries, const std::string& dir) {
-    using render::page_text;
     const auto entry_json = [&](const StoreEntry& entry) {
-        const auto code = ending_code(entry);
-        return render::json_object({{"path", page_text(path_of(entry, dir))},
-                                    {"service", page_text(entry.labels.service)},
-                                    {"host", page_text(entry.labels.host)},
-                                    {"container", page_text(entry.labels.container)},
-                                    {"pod", page_text(entry.labels.pod)},
-                                    {"namespace", page_text(entry.labels.pod_namespace)},
-                                    {"pid", std::to_string(entry.labels.pid)},
-                                    {"start", page_text(utc(entry.start))},
-                                    {"end", page_text(utc(entry.end))},
-                                    {"bytes", std::to_string(entry.bytes)},
-                                    {"ending", page_text(ending_word(entry))},
-                                    {"code", code ? std::to_string(*code) : "null"}});
+        return [&](JsonWriter& json) {
+            const auto& labels = entry.labels;
+            json.member("path", printable(path_of(entry, dir))).member("service", printable(labels.service));
+            json.member("host", printable(labels.host)).member("container", printable(labels.container));
+            json.member("pod", printable(labels.pod)).member("namespace", printable(labels.pod_namespace));
+            json.member("pid", labels.pid).member("start", utc(entry.start)).member("end", utc(entry.end));
+            json.member("bytes", entry.bytes).member("ending", ending_word(entry)).member("code", ending_code(entry));
+        };
     };
-    return render::json_list(entries, entry_json) + '\n';
+    return encode_json(std::views::transform(entries, entry_json)).text + '\n';
 }
 
 std::string place_of(const exporting::Labels& labels) {

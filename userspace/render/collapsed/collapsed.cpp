@@ -2,17 +2,15 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "analysis/views/lifetimes.h"
 #include "render/formats.h"
-#include "render/json/json_parts.h"
 #include "render/labels.h"
+#include "render/views/view_output.h"
 #include "util/text.h"
 
 namespace heapsnoop::render {
 namespace {
 
-using analysis::By;
-using analysis::View;
+using Place = analysis::By::Place;
 
 std::string escaped(std::string_view name) {
     std::string result = printable(name);
@@ -28,13 +26,15 @@ public:
           names_(report.names),
           frame_labels_(names_.frames.size()),
           class_labels_(names_.texts.size()),
-          stack_nodes_(report.by() == By::kStack ? names_.stacks.size() : 0) {}
+          stack_nodes_(report.by().shows(Place::kStack) ? names_.stacks.size() : 0) {}
 
     uint32_t node_for(analysis::RowKey key) {
-        if (report_.by() == By::kThread) return child(0, label(thread_label(key.place, names_)));
+        const analysis::By& by = report_.by();
         uint32_t parent = 0;
-        if (report_.by() == By::kSite) parent = child(0, label_of_frame(key.place));
-        if (report_.by() == By::kStack) parent = node_of_stack(key.place);
+        if (by.shows(Place::kSite)) parent = child(0, label_of_frame(key.place));
+        if (by.shows(Place::kStack)) parent = node_of_stack(key.place);
+        if (const auto name = place_name(key.place, by, names_)) parent = child(0, label(*name));
+        if (!by.has_class) return parent;
         if (class_labels_[key.type] == 0) class_labels_[key.type] = label(class_label(key.type, names_));
         return child(parent, class_labels_[key.type]);
     }
@@ -43,8 +43,9 @@ public:
         path_.clear();
         for (; node != 0; node = nodes_[node].parent) path_.push_back(nodes_[node].label);
         line_ = heading;
-        for (size_t depth = path_.size(); depth-- > 0;) append(line_, labels_[path_[depth]], depth == 0 ? ' ' : ';');
-        append(line_, value, '\n');
+        if (!heading.empty()) line_ += ';';
+        for (size_t depth = path_.size(); depth-- > 0;) (line_ += labels_[path_[depth]]) += depth == 0 ? ' ' : ';';
+        (line_ += std::to_string(value)) += '\n';
         out(line_);
     }
 
@@ -95,51 +96,32 @@ private:
     std::string line_;
 };
 
-/// A frame above the root.
-enum class Heading : uint8_t { kNone, kDiedYoung, kFreed, kPromoted, kOther, kSuspect };
-constexpr std::string_view kHeadingFrames[] = {"",         "[died young];", "[freed];", "[promoted];",
-                                               "[other];", "[suspect];"};
-
-/// Visits a row, or each of its parts with a heading.
-void for_each_part(const analysis::Report& report, const analysis::Report::Row& row,
-                   const std::optional<analysis::LifetimeTable>& lifetimes, const auto& visit) {
-    if (lifetimes) {
-        const analysis::Lifetimes::Row parts = lifetimes->parts_of(row.index);
-        visit(Heading::kDiedYoung, parts.died_young.estimate());
-        visit(Heading::kPromoted, parts.promoted.estimate());
-        visit(Heading::kOther,
-              report.profile.rows()[row.index].allocated.without(parts.died_young + parts.promoted).estimate());
-    } else if (report.view == View::kGc) {
-        visit(Heading::kFreed, row.estimate);
-        visit(Heading::kPromoted, row.promoted);
-    } else {
-        visit(row.growth.doubt == analysis::Doubt::kNone ? Heading::kNone : Heading::kSuspect, row.estimate);
-    }
-}
-
 }  // namespace
 
 void write_collapsed(const analysis::Report& report, size_t top, const Output& out) {
-    using Line = std::pair<uint32_t, Heading>;
-    std::optional<analysis::LifetimeTable> lifetimes;
-    if (report.view == View::kLifetimes) lifetimes.emplace(report.profile);
+    using Line = std::pair<uint32_t, size_t>;  // a node and a heading
+    // Lines of equal value go by node, and then in the order in which the view gives its headings.
+    std::vector<std::string_view> headings{""};
     LineTree tree(report);
     boost::unordered_flat_map<Line, uint64_t> values;
+    uint32_t node = 0;
+    const PartVisitor add_part = [&](std::string_view heading, const analysis::Estimate& estimate) {
+        const size_t index = std::ranges::find(headings, heading) - headings.begin();
+        if (index == headings.size()) headings.push_back(heading);
+        if (estimate.samples != 0) values[{node, index}] += measured(estimate, report.sort).estimate;
+    };
+    const ViewOutput& view = output_of(report.view);
     for (const analysis::Report::Row& row : report.rows) {
-        const uint32_t node = tree.node_for(row.key);
-        for_each_part(report, row, lifetimes, [&](Heading heading, const analysis::Estimate& estimate) {
-            if (estimate.samples != 0) values[{node, heading}] += measured(estimate, report.sort).estimate;
-        });
+        node = tree.node_for(row.key);
+        view.collapse(report, row, add_part);
     }
 
     std::vector<std::pair<Line, uint64_t>> lines(values.begin(), values.end());
     std::ranges::sort(lines, [](const auto& left, const auto& right) {
         return left.second != right.second ? left.second > right.second : left.first < right.first;
     });
-    lines.resize(std::min(top, lines.size()));
-    for (const auto& [line, value] : lines) {
-        tree.write_line(kHeadingFrames[static_cast<size_t>(line.second)], line.first, value, out);
-    }
+    for (const auto& [line, value] : first_of(lines, top))
+        tree.write_line(headings[line.second], line.first, value, out);
 }
 
 }  // namespace heapsnoop::render

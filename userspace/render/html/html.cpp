@@ -1,138 +1,152 @@
 #include "render/html/html.h"
 
-#include <fmt/core.h>
-
 #include <set>
 
+#include "analysis/views/collection_log.h"
+#include "analysis/views/leaks.h"
 #include "analysis/views/lifetimes.h"
 #include "analysis/views/timeline.h"
 #include "render/html/page_data.h"
 #include "render/labels.h"
 #include "render/notes/ending.h"
-#include "render/notes/notes.h"
+#include "render/views/view_output.h"
 #include "render/words.h"
 
 namespace heapsnoop::render {
 namespace {
 
 using analysis::Report;
-using analysis::View;
 
-constexpr View kPageViews[] = {View::kLive, View::kAlloc, View::kGarbage, View::kPeak, View::kLeaks, View::kGc};
 /// So many of each view's first sites get a timeline and histograms of their own.
 constexpr size_t kDetailedSites = 200;
 
-std::string page_amounts(const auto& amounts) { return page_column(amounts, std::identity()); }
+std::vector<int64_t> page_amounts(std::span<const double> amounts) { return page_column(amounts, std::identity()); }
 
-std::string page_site_row(const Report::Row& row, View view) {
-    const analysis::Estimate& amount = view == View::kGc ? row.promoted : row.estimate;
-    if (amount.samples == 0) return "";
-    return concat('[', row.index, ',', page_interval(amount.bytes), ',', page_interval(amount.objects), ',',
-                  amount.samples, ',', row.unchecked.bytes.estimate, ']');
+/// 0 stands for no bound.
+auto page_bounds(std::span<const uint64_t> bounds) {
+    return std::views::transform(bounds, [](uint64_t bound) { return bound == analysis::kForever ? 0 : bound; });
 }
 
-std::string page_view(const Report& sites, const analysis::Profile& stacks) {
+auto page_lifetimes(const analysis::Lifetimes::Row& parts) {
+    return [&parts](JsonWriter& json) {
+        json.member("time", page_amounts(parts.lifetime)).member("age", page_amounts(parts.age_at_death));
+    };
+}
+
+void write_page_view(JsonWriter& json, const Report& sites, const analysis::Profile& stacks) {
     const auto missing = missing_evidence(sites);
-    const auto note_json = [](const Note& note) { return page_text(note.text); };
-    return json_object(
-        {{"name", page_text(word_for(sites.view, kViews))},
-         {"missing", page_text(missing ? missing->text : "")},
-         {"notes", json_list(notes_for(sites), note_json)},
-         {"total", page_interval(sites.total.bytes)},
-         {"rows", json_list(sites.rows, [&](const Report::Row& row) { return page_site_row(row, sites.view); })},
-         {"weights", page_weights({stacks, sites.view, sites.sort})}});
-}
-
-std::string page_leak(const Report::Row& row) {
-    const bool is_leak = row.growth.doubt == analysis::Doubt::kNone;
-    return json_object({{"site", std::to_string(row.index)},
-                        {"doubt", page_text(is_leak ? "" : advice_for(row.growth.doubt))},
-                        {"rate", page_interval(row.growth.bytes_per_s)},
-                        {"bytes", std::to_string(row.estimate.bytes.estimate)},
-                        {"sinceNs", std::to_string(row.growth.since_ns)}});
-}
-
-std::string page_lifetimes(const analysis::Lifetimes::Row& parts) {
-    return json_object({{"time", page_amounts(parts.lifetime)}, {"age", page_amounts(parts.age_at_death)}});
-}
-
-std::string page_details(const analysis::Profile& sites, const std::vector<uint32_t>& rows) {
-    using Amounts = analysis::Timeline::Amounts;
-    std::string json = "[";
-    sites.timeline().for_each_series(rows, [&](uint32_t row, analysis::Timeline::Series series) {
-        append_item(json,
-                    json_object({{"site", std::to_string(row)},
-                                 {"carried", std::to_string(analysis::rounded(sites.timeline().carried_bytes(row)))},
-                                 {"allocated", page_column(series, &Amounts::allocated_bytes)},
-                                 {"freed", page_column(series, &Amounts::freed_bytes)},
-                                 {"net", page_column(series, &Amounts::net_bytes)},
-                                 {"lifetimes", page_lifetimes(sites.lifetimes().row(row))}}));
+    json.member("name", sites.view.word).member("missing", printable(missing ? missing->text : ""));
+    json.array("notes", [&] {
+        for (const Note& note : notes_for(sites)) json.value(printable(note.text));
     });
-    return json + "]";
+    json.member("total", page_interval(sites.total.bytes)).array("rows", [&] {
+        for (const Report::Row& row : sites.rows) {
+            const analysis::Estimate& amount = sites.ranking_amount(row);
+            if (amount.samples == 0) continue;
+            json.array([&] {
+                json.value(row.index).value(page_interval(amount.bytes)).value(page_interval(amount.objects));
+                json.value(amount.samples).value(&amount == &row.part ? 0 : row.part.bytes.estimate);
+            });
+        }
+    });
+    write_page_weights(json, {stacks, sites.view, sites.sort});
 }
 
-std::string page_flow(const analysis::Flow& flow) {
-    std::vector<std::string> spaces;
-    for (size_t space = 0; space < analysis::kSpaces; ++space) {
-        spaces.emplace_back(word_for(static_cast<events::Space>(space), kSpaceWords));
+void write_page_leaks(JsonWriter& json, const Report& leaks) {
+    json.objects("leaks", leaks.rows, [&](const Report::Row& row) {
+        const analysis::Growth& growth = growth_of(leaks, row);
+        json.member("site", row.index).member("doubt", advice_for(growth.doubt));
+        json.member("rate", page_interval(growth.bytes_per_s)).member("bytes", row.estimate.bytes.estimate);
+        json.member("sinceNs", growth.since_ns);
+    });
+    json.member("leastLeak", analysis::least_leak_bytes(leaks.profile.unsampled_live()));
+}
+
+/// Of the sites that are first in any of the views.
+void write_page_details(JsonWriter& json, const analysis::Profile& sites, const std::deque<Report>& views) {
+    using Amounts = analysis::Timeline::Amounts;
+    const auto& timeline = sites.kept<analysis::Timeline>();
+    std::set<uint32_t> rows;
+    for (const Report& view : views) {
+        for (const Report::Row& row : first_of(view.rows, kDetailedSites)) {
+            if (timeline.carried_bytes(row.index) != 0 || sites.rows()[row.index].allocated.samples() != 0)
+                rows.insert(row.index);
+        }
     }
-    return json_object({{"spaces", json_list(spaces, page_text)},
-                        {"born", page_amounts(flow.born)},
-                        {"moved", json_list(flow.moved, page_amounts<analysis::Flow::BySpace>)},
-                        {"freed", page_amounts(flow.freed)}});
+    const auto write_site = [&](uint32_t row, analysis::Timeline::Series series) {
+        json.object([&] {
+            json.member("site", row).member("carried", analysis::rounded(timeline.carried_bytes(row)));
+            json.member("allocated", page_column(series, &Amounts::allocated_bytes));
+            json.member("freed", page_column(series, &Amounts::freed_bytes));
+            json.member("net", page_column(series, &Amounts::net_bytes));
+            json.member("lifetimes", page_lifetimes(sites.kept<analysis::Lifetimes>().row(row)));
+        });
+    };
+    json.array("details", [&] { timeline.for_each_series(std::vector(rows.begin(), rows.end()), write_site); });
 }
 
-std::string page_jvm(const Report& report) {
+void write_page_flow(JsonWriter& json, const analysis::Flow& flow) {
+    json.array("spaces", [&] {
+        for (size_t space = 0; space < analysis::kSpaces; ++space)
+            json.value(word_for(static_cast<events::Space>(space), kSpaceWords));
+    });
+    json.member("born", page_amounts(flow.born)).member("moved", std::views::transform(flow.moved, page_amounts));
+    json.member("freed", page_amounts(flow.freed));
+}
+
+void write_page_jvm(JsonWriter& json, const Report& report) {
     const events::Start& start = report.history.start;
     const EndingText ending = describe_ending(report);
-    return json_object({{"main", page_text(start.main.empty() ? "JVM" : start.main)},
-                        {"pid", std::to_string(start.pid)},
-                        {"version", page_text(start.java_version)},
-                        {"collector", page_text(word_for(start.collector, kCollectors))},
-                        {"startUnixMs", std::to_string(start.unix_time_ns / 1'000'000)},
-                        {"heapMax", std::to_string(start.heap_max_bytes)},
-                        {"heapUsed", std::to_string(report.history.last_gauges.heap_used_bytes)},
-                        {"predating", std::to_string(report.predating_bytes())},
-                        {"isFiltered", fmt::format("{}", report.profile.selection().has_patterns())},
-                        {"ending", page_text(ending.is_routine ? "" : ending.text)}});
+    json.member("main", printable(start.main.empty() ? "JVM" : start.main)).member("pid", start.pid);
+    json.member("version", printable(start.java_version)).member("collector", word_for(start.collector, kCollectors));
+    json.member("startUnixMs", start.unix_time_ns / 1'000'000).member("heapMax", start.heap_max_bytes);
+    json.member("heapUsed", report.history.last_gauges.heap_used_bytes).member("predating", report.predating_bytes());
+    json.member("isFiltered", report.profile.selection().has_patterns());
+    json.member("ending", printable(ending.is_routine ? "" : ending.text));
 }
 
 }  // namespace
 
-void write_html(const analysis::SiteAndStackProfile& survey, View view, analysis::Measure sort, const Output& out) {
-    const analysis::Profile& sites = survey.sites;
-    std::set<uint32_t> detailed;
-    std::string jvm;
-    std::string leaks;
-    std::string views = json_list(kPageViews, [&](View each) {
-        const Report report(sites, each, analysis::Measure::kBytes);
-        for (const Report::Row& row : first_rows(report, kDetailedSites)) {
-            const bool was_carried = sites.timeline().carried_bytes(row.index) != 0;
-            if (was_carried || sites.rows()[row.index].allocated.samples() != 0) detailed.insert(row.index);
-        }
-        if (each == View::kLive) jvm = page_jvm(report);
-        if (each == View::kLeaks) leaks = json_list(report.rows, page_leak);
-        return page_view(report, survey.stacks);
+analysis::Details page_stack_details() {
+    analysis::Details details{analysis::kKeep<analysis::CollectionLog, analysis::CollectionLog::Depth::kTotals>};
+    for (const ViewOutput* output : kViews) {
+        if (output->is_on_page && output->view.detail) details.push_back(*output->view.detail);
+    }
+    return details;
+}
+
+analysis::Details page_site_details() {
+    analysis::Details details = page_stack_details();
+    details.insert(details.end(), {analysis::kKeep<analysis::Lifetimes>, analysis::kKeep<analysis::Timeline>});
+    return details;
+}
+
+void write_html(const analysis::SiteAndStackProfile& profiles, const analysis::View& view, analysis::Measure sort,
+                const Output& out) {
+    const analysis::Profile& sites = profiles.sites;
+    std::deque<Report> views;
+    for (const ViewOutput* output : kViews) {
+        if (output->is_on_page) views.emplace_back(sites, output->view, analysis::Measure::kBytes);
+    }
+    write_page(out, [&](JsonWriter& json) {
+        json.object("jvm", [&] { write_page_jvm(json, views.front()); });
+        json.member("view", view.word).member("measure", word_for(sort, kMeasures));
+        json.objects("views", views, [&](const Report& report) { write_page_view(json, report, profiles.stacks); });
+        write_page_leaks(json, *std::ranges::find(views, analysis::View::kLeaks, &Report::view));
+        json.array("sites", [&] {
+            for (const analysis::Profile::Row& row : sites.rows()) {
+                json.array(
+                    [&] { json.value(row.key.place).value(printable(class_label(row.key.type, sites.names()))); });
+            }
+        });
+        write_page_details(json, sites, views);
+        write_page_tree(json, profiles.stacks);
+        write_page_timeline(json, sites);
+        json.member("lifetimes", page_lifetimes(analysis::LifetimeTable(sites).total().parts));
+        json.member("timeBoundsNs", page_bounds(analysis::kLifetimeBoundsNs))
+            .member("ageBounds", page_bounds(analysis::kAgeBounds));
+        json.object("flow", [&] { write_page_flow(json, sites.kept<analysis::Lifetimes>().flow()); });
     });
-    const auto site_json = [&](const analysis::Profile::Row& row) {
-        return concat('[', row.key.place, ',', page_text(class_label(row.key.type, sites.names())), ']');
-    };
-    const auto bound_json = [](uint64_t bound) { return bound == analysis::kForever ? "0" : std::to_string(bound); };
-    write_page(json_object({{"jvm", jvm},
-                            {"view", page_text(word_for(view, kViews))},
-                            {"measure", page_text(word_for(sort, kMeasures))},
-                            {"views", std::move(views)},
-                            {"leaks", leaks},
-                            {"leastLeak", std::to_string(analysis::least_leak_bytes(sites.live_blindness()))},
-                            {"sites", json_list(sites.rows(), site_json)},
-                            {"details", page_details(sites, {detailed.begin(), detailed.end()})},
-                            {"tree", page_tree(survey.stacks)},
-                            {"timeline", page_timeline(sites)},
-                            {"lifetimes", page_lifetimes(analysis::LifetimeTable(sites).total().parts)},
-                            {"timeBoundsNs", json_list(analysis::kLifetimeBoundsNs, bound_json)},
-                            {"ageBounds", json_list(analysis::kAgeBounds, bound_json)},
-                            {"flow", page_flow(sites.lifetimes().flow())}}),
-               out);
 }
 
 }  // namespace heapsnoop::render

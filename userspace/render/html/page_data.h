@@ -1,35 +1,38 @@
 // The pieces of JSON that the report's page and the comparison's share. page/src/data.d.ts describes them.
+// The page shows texts as they are, so each one from a JVM or a user must be made printable.
 #pragma once
 
-#include <string>
+#include <array>
+#include <ranges>
 
-#include "render/json/json_parts.h"
 #include "render/output.h"
+#include "util/json.h"
+#include "util/text.h"
 
 namespace heapsnoop::render {
 
-/// Printable, quoted, and safe inside a script element. All text reaches the page through this.
-std::string page_text(std::string_view text);
+auto page_interval(const auto& interval) { return std::array{interval.estimate, interval.low, interval.high}; }
 
-std::string page_interval(const auto& interval) {
-    return concat('[', interval.estimate, ',', interval.low, ',', interval.high, ']');
+inline auto page_texts(const std::vector<std::string>& texts) { return std::views::transform(texts, printable); }
+
+int64_t page_number(double amount);
+
+/// One member of each item, in whole numbers.
+std::vector<int64_t> page_column(const auto& items, auto member) {
+    std::vector<int64_t> column;
+    column.reserve(items.size());
+    for (const auto& item : items) column.push_back(page_number(static_cast<double>(std::invoke(member, item))));
+    return column;
 }
 
-/// A list of one member of each item, in whole numbers.
-std::string page_column(const auto& items, auto member) {
-    return json_flat_list(items, [member](std::string& json, const auto& item) {
-        const auto amount = static_cast<double>(std::invoke(member, item));
-        append_item(json, amount <= -1 ? "-" : "", analysis::rounded(amount <= -1 ? -amount : amount));
-    });
-}
+/// "tree": the frames, stacks and allocating stacks of a profile by stack.
+void write_page_tree(JsonWriter& json, const analysis::Profile& stacks);
+/// "weights": what each of those allocating stacks weighs in a view.
+void write_page_weights(JsonWriter& json, const analysis::Report& report);
+/// "timeline", of a profile that keeps the Timeline and the CollectionLog.
+void write_page_timeline(JsonWriter& json, const analysis::Profile& profile);
 
-/// The frames, stacks and allocating stacks of a profile by stack.
-std::string page_tree(const analysis::Profile& stacks);
-/// What each of those allocating stacks weighs in a view.
-std::string page_weights(const analysis::Report& report);
-/// Of a profile that keeps the timeline and the collections.
-std::string page_timeline(const analysis::Profile& profile);
-
-void write_page(std::string_view data, const Output& out);
+/// Writes the page around its data, which is an object with these members.
+void write_page(const Output& out, const std::function<void(JsonWriter&)>& write_members);
 
 }  // namespace heapsnoop::render

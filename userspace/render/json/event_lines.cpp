@@ -23,7 +23,7 @@ public:
         queue_.add(fmt::format(R"({{"event":"start","pid":{},"main":{},"java_version":{},"collector":"{}",)"
                                R"("unix_time_ns":{},"interval_bytes":{},"liveness":"{}"}})"
                                "\n",
-                               start.pid, json_text(start.main), json_text(start.java_version),
+                               start.pid, encode_json(start.main).text, encode_json(start.java_version).text,
                                word_for(start.collector, kCollectors), start.unix_time_ns, start.interval_bytes,
                                word_for(start.liveness, kLivenesses)));
     }
@@ -145,7 +145,7 @@ private:
         uint64_t total() const { return allocs + moves + frees + collections + others; }
     };
 
-    const std::string& json(events::TextId text) { return json_names_.text(text); }
+    const std::string& json(events::TextId text) { return json_names_.text(text).text; }
 
     Watched& change(Entry& entry) {
         if (!entry.second.moved_to && !entry.second.has_died) changed_.push_back(entry.first);
@@ -185,7 +185,7 @@ private:
         std::string_view separator;
         for (const events::FrameId id : names_.frames_of(stack)) {
             if (line_.size() > room_bytes) return;
-            line_.append(std::exchange(separator, ",")).append(json_names_.frame(id));
+            line_.append(std::exchange(separator, ",")).append(json_names_.frame(id).text);
         }
     }
 

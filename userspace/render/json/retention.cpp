@@ -1,6 +1,6 @@
-#include <nlohmann/json.hpp>
-
 #include "render/retention.h"
+#include "render/json/figures.h"
+#include "render/output.h"
 #include "render/words.h"
 
 namespace heapsnoop::render {
@@ -8,7 +8,6 @@ namespace {
 
 using analysis::Shortfall;
 using helper::search::Via;
-using Json = nlohmann::ordered_json;
 
 constexpr auto kVias = std::to_array<Word<Via>>({
     {"field", Via::kField},
@@ -27,53 +26,47 @@ constexpr auto kVias = std::to_array<Word<Via>>({
 constexpr auto kShortfalls = std::to_array<Word<Shortfall>>(
     {{"pause", Shortfall::kPause}, {"memory", Shortfall::kMemory}, {"shape", Shortfall::kShape}});
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-Json tally_json(const analysis::Tally& tally) {
-    const auto interval = [](const analysis::Interval& of) {
-        return Json{{"estimate", of.estimate}, {"low", of.low}, {"high", of.high}};
-    };
-    const analysis::Estimate estimate = tally.estimate();
-    return {
-        {"bytes", interval(estimate.bytes)}, {"objects", interval(estimate.objects)}, {"samples", estimate.samples}};
+std::optional<std::string_view> text_or_null(std::string_view text) {
+    return text.empty() ? std::nullopt : std::optional(text);
 }
 
-Json holding_json(const analysis::Holding& holding) {
-    Json chains = Json::array();
-    for (const analysis::Holder& holder : holding.holders) {
-        Json links = Json::array();
-        for (const analysis::Link& link : holder.chain) {
-            links.push_back({{"kind", word_for(link.via, kVias)},
-                             {"class", text_or_null(link.type)},
-                             {"member", text_or_null(link.member)},
-                             {"run", link.run},
-                             {"period", link.period}});
-        }
-        chains.push_back({{"text", chain_label(holder.chain)}, {"held", tally_json(holder.held)}, {"links", links}});
-    }
-    return {{"site", text_or_null(holding.site)},
-            {"class", holding.type},
-            {"held", tally_json(holding.held)},
-            {"unreached", tally_json(holding.unreached)},
-            {"chains", chains}};
+void write_holding_members(JsonWriter& json, const analysis::Holding& holding) {
+    json.member("site", text_or_null(holding.site)).member("class", holding.type);
+    json.member("held", json_estimate(holding.held.estimate()))
+        .member("unreached", json_estimate(holding.unreached.estimate()));
+    json.objects("chains", holding.holders, [&](const analysis::Holder& holder) {
+        json.member("text", chain_label(holder.chain)).member("held", json_estimate(holder.held.estimate()));
+        json.objects("links", holder.chain, [&](const analysis::Link& link) {
+            json.member("kind", word_for(link.via, kVias)).member("class", text_or_null(link.type));
+            json.member("member", text_or_null(link.member)).member("run", link.run).member("period", link.period);
+        });
+    });
 }
 
 }  // namespace
 
 std::string findings_json(const analysis::RetentionReport& findings, size_t top) {
-    Json rows = Json::array();
-    for (const analysis::Holding& holding : findings.holdings) rows.push_back(holding_json(holding));
-    for (const analysis::ClassCount& row : findings.classes) {
-        if (rows.size() < top) rows.push_back({{"class", row.type}, {"objects", row.objects}, {"bytes", row.bytes}});
-    }
-    const Json document{
-        {"pid", findings.pid},
-        {"pauses",
-         {{"count", findings.pauses}, {"total_ns", findings.paused_ns}, {"longest_ns", findings.longest_pause_ns}}},
-        {"added_bytes", findings.added_bytes},
-        {"partial", findings.shortfall == Shortfall::kNone ? Json() : Json(word_for(findings.shortfall, kShortfalls))},
-        {"rows", rows}};
-    return document.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
+    const auto write_members = [&](JsonWriter& json) {
+        json.member("pid", findings.pid).object("pauses", [&] {
+            json.member("count", findings.pauses)
+                .member("total_ns", findings.paused_ns)
+                .member("longest_ns", findings.longest_pause_ns);
+        });
+        json.member("added_bytes", findings.added_bytes);
+        json.member(
+            "partial",
+            text_or_null(findings.shortfall == Shortfall::kNone ? "" : word_for(findings.shortfall, kShortfalls)));
+        json.array("rows", [&] {
+            for (const analysis::Holding& holding : findings.holdings)
+                json.object([&] { write_holding_members(json, holding); });
+            for (const analysis::ClassCount& row :
+                 first_of(findings.classes, top - std::min(top, findings.holdings.size()))) {
+                json.object(
+                    [&] { json.member("class", row.type).member("objects", row.objects).member("bytes", row.bytes); });
+            }
+        });
+    };
+    return encode_json(write_members).text + '\n';
 }
 
 }  // namespace heapsnoop::render

@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
-#include "analysis/check/verdict.h"
-#include "analysis/views/peak.h"
+#include "analysis/diagnostics.h"
 #include "render/labels.h"
 #include "render/notes/cut_notes.h"
+#include "render/views/view_output.h"
 #include "render/words.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -18,46 +17,36 @@ namespace heapsnoop::render {
 namespace {
 
 using analysis::Report;
-using analysis::View;
 using events::Gauges;
 
-constexpr uint64_t kMiB = 1 << 20;
-constexpr uint64_t kThinSamples = 30;
-constexpr double kEnoughSamples = 100;  // an interval of about 20% either way
-constexpr uint64_t kFinestAdvisedIntervalBytes = 1024;
-constexpr double kCounterTolerance = 0.05;
-constexpr uint64_t kNotableOutsideHeapBytes = 64 * kMiB;
-constexpr uint64_t kNotableMetaspaceBytes = 32 * kMiB;
-constexpr uint64_t kNotableThreads = 100;
-
 std::optional<Note> outside_heap(const Report& report) {
-    const uint64_t bytes = report.outside_heap_growth_bytes();
-    if (bytes < kNotableOutsideHeapBytes) return {};
+    if (!has_grown_outside_heap(report)) return {};
     return Note{"outside_heap",
                 fmt::format("Resident memory grew by {}, and at least {} of that is outside the Java heap, where no "
                             "row can show it. Look at direct buffers, native libraries, metaspace and thread stacks.",
-                            format_bytes(report.history.growth(&Gauges::rss_bytes)), format_bytes(bytes))};
+                            format_bytes(report.history.growth(&Gauges::rss_bytes)),
+                            format_bytes(report.outside_heap_growth_bytes()))};
 }
 
 std::optional<Note> metaspace(const Report& report) {
+    if (!has_metaspace_grown(report.history)) return {};
     const uint64_t bytes = report.history.growth(&Gauges::metaspace_bytes);
-    if (bytes < kNotableMetaspaceBytes) return {};
     return Note{"metaspace", fmt::format("Metaspace, which is outside the Java heap, grew by {}. Unless the JVM was "
                                          "starting, look for class loaders that are never released.",
                                          format_bytes(bytes))};
 }
 
 std::optional<Note> threads(const Report& report) {
-    if (report.history.growth(&Gauges::threads) < kNotableThreads) return {};
+    if (!have_threads_grown(report.history)) return {};
     return Note{"threads", fmt::format("Threads rose from {} to {}; their stacks are outside the Java heap.",
                                        report.history.first_gauges.threads, report.history.last_gauges.threads)};
 }
 
 std::optional<Note> cgroup(const Report& report) {
+    if (!is_cgroup_short_of_memory(report.history)) return {};
     const Gauges& last = report.history.last_gauges;
     const uint64_t kills = report.history.growth(&Gauges::cgroup_oom_kills);
     const bool has_limit = last.cgroup_limit_bytes != 0;
-    if (kills == 0 && !(has_limit && last.cgroup_used_bytes >= last.cgroup_limit_bytes / 10 * 9)) return {};
     return Note{"cgroup",
                 fmt::format("The JVM's cgroup{} last used {}{}, page cache and other processes included. The JVM had "
                             "{} resident, and {} of heap committed.",
@@ -65,14 +54,6 @@ std::optional<Note> cgroup(const Report& report) {
                             format_bytes(last.cgroup_used_bytes),
                             has_limit ? fmt::format(" of its {} limit", format_bytes(last.cgroup_limit_bytes)) : "",
                             format_bytes(last.rss_bytes), format_bytes(last.heap_committed_bytes))};
-}
-
-std::optional<Note> unchecked(const Report& report) {
-    const uint64_t bytes = report.unchecked.bytes.estimate;
-    if (report.view != View::kLive || bytes <= report.total.bytes.estimate / 10) return {};
-    return Note{"unchecked", fmt::format("{} was promoted and is unchecked since, so it may be garbage. To be sure, "
-                                         "record with --gc, which pauses the JVM for one full collection.",
-                                         format_bytes(bytes))};
 }
 
 /// A whole number of seconds, minutes or hours, as -d takes it.
@@ -83,7 +64,7 @@ std::string duration_option(double seconds) {
 }
 
 std::optional<Note> unseen(const Report& report) {
-    const uint64_t bytes = report.profile.allocation_blindness().unseen_bytes;
+    const uint64_t bytes = report.profile.unsampled_allocation().unseen_bytes;
     if (bytes == 0) return {};
     return Note{
         "unseen",
@@ -94,31 +75,15 @@ std::optional<Note> unseen(const Report& report) {
 }
 
 std::optional<Note> thin(const Report& report) {
-    // A finer interval sees no more of that.
-    if (static_cast<double>(report.profile.allocation_blindness().unseen_bytes) > report.history.allocated.bytes()) {
-        return {};
-    }
-    const uint64_t samples = report.rows.empty() ? 0 : report.rows.front().estimate.samples;
-    const uint64_t interval_bytes = report.history.start.interval_bytes;
-    if (samples >= kThinSamples || interval_bytes == 0 || missing_evidence(report)) return {};
-    if (report.view == View::kLeaks || report.view == View::kGc) return {};
-    // Objects much larger than the interval are all seen, so that a few of them are evidence enough.
-    if (samples != 0) {
-        const analysis::Interval& bytes = report.rows.front().estimate.bytes;
-        if (bytes.high - bytes.estimate <= bytes.estimate / 4) return {};
-    }
-
-    const double factor = kEnoughSamples / static_cast<double>(std::max<uint64_t>(samples, 1));
-    const double seconds = std::max(1.0, factor * static_cast<double>(report.history.length_ns()) / 1e9);
-    const uint64_t finer_bytes = std::max(
-        kFinestAdvisedIntervalBytes, std::bit_floor(analysis::rounded(static_cast<double>(interval_bytes) / factor)));
-    return Note{
-        "thin",
-        fmt::format(
-            "The evidence is thin: {}. Record for longer (-d {}){}.",
-            samples == 0 ? "this view has no samples" : fmt::format("the first row has {}", plural(samples, "sample")),
-            duration_option(seconds),
-            finer_bytes < interval_bytes ? fmt::format(" or sample more finely (-i {}k)", finer_bytes / 1024) : "")};
+    const auto thin = thin_evidence(report);
+    if (!thin || !output_of(report.view).notes_thin_evidence || missing_evidence(report)) return {};
+    const auto& finer_bytes = thin->advised_interval_bytes;
+    return Note{"thin",
+                fmt::format("The evidence is thin: {}. Record for longer (-d {}){}.",
+                            thin->samples == 0 ? "this view has no samples"
+                                               : "the first row has " + plural(thin->samples, "sample"),
+                            duration_option(thin->advised_seconds),
+                            finer_bytes ? fmt::format(" or sample more finely (-i {}k)", *finer_bytes / 1024) : "")};
 }
 
 std::optional<Note> lost(const Report& report) {
@@ -168,14 +133,9 @@ std::optional<Note> verified_stacks(const Report& report) {
 
 std::optional<Note> counter_gap(const Report& report) {
     const analysis::History& history = report.history;
+    if (!contradicts_jvm_count(history)) return {};
     const analysis::Interval sampled = history.counted.estimate().bytes;
-    const auto counted = static_cast<double>(history.last_gauges.allocated_bytes);
-    const double slack = counted * kCounterTolerance + 4 * static_cast<double>(history.start.interval_bytes);
-    const double high = static_cast<double>(sampled.high) + static_cast<double>(history.quality.lost_bytes);
     const bool is_exact = history.start.interval_bytes == 0;
-    // Otherwise, samples that fall short have the note `unseen`.
-    const bool is_short = is_exact && counted - slack > high;
-    if (counted == 0 || (counted + slack >= static_cast<double>(sampled.low) && !is_short)) return {};
     return Note{"counter_gap",
                 fmt::format("The JVM counted {} of allocation where the samples give {} ({}), so rows may be off by "
                             "more than their intervals.{}",
@@ -209,24 +169,6 @@ std::optional<Note> none_selected(const Report& report) {
                 "* for the rest."};
 }
 
-std::optional<Note> stale(const Report& report) {
-    if (report.view != View::kLeaks || missing_evidence(report) || is_examined_to_its_end(report.profile)) return {};
-    return Note{"stale",
-                "No collection ran near the end, so a later leak would not show. Record with --gc, which pauses the "
-                "JVM for one full collection."};
-}
-
-std::optional<Note> suspects(const Report& report) {
-    if (report.view != View::kLeaks) return {};
-    std::vector<std::string> advice;
-    for (const auto& [word, doubt] : kDoubts) {
-        const auto has_it = [doubt = doubt](const Report::Row& row) { return row.growth.doubt == doubt; };
-        if (std::ranges::any_of(report.rows, has_it)) advice.push_back(fmt::format("{}: {}.", word, advice_for(doubt)));
-    }
-    if (advice.empty()) return {};
-    return Note{"suspects", "SearchTargets are not proved to leak. " + join(advice, " ")};
-}
-
 std::optional<Note> app_unmatched(const Report& report) {
     const std::vector<std::string>& packages = report.grouper.grouping().app_packages;
     if (packages.empty() || report.grouper.has_seen_app()) return {};
@@ -238,7 +180,8 @@ std::optional<Note> app_unmatched(const Report& report) {
 
 std::optional<Note> missing_evidence(const Report& report) {
     const analysis::History& history = report.history;
-    if (report.view == View::kAlloc) return {};
+    const ViewOutput& view = output_of(report.view);
+    if (view.without_deaths == ViewOutput::WithoutDeaths::kAll) return {};
     if (history.start.liveness == events::Liveness::kOffForCollector) {
         return Note{"live_off",
                     "Live tracking was off, because on generational ZGC it keeps garbage alive and can stall the JVM. "
@@ -247,11 +190,9 @@ std::optional<Note> missing_evidence(const Report& report) {
     if (history.start.liveness != events::Liveness::kTracked) {
         return Note{"live_off", "Live tracking was off (--no-live). Use --view alloc, or record without that option."};
     }
-    const bool has_basis = history.young_basis || history.old_basis;
-    if (report.view == View::kPeak && has_basis && !report.profile.peak().collection()) {
-        return Note{"no_gc", "No GC examined objects in this range, so it has no peak. Widen it with --from and --to."};
-    }
-    if (has_basis || (!report.rows.empty() && report.view != View::kLifetimes)) return {};
+    if (auto note = view.missing_evidence(report)) return note;
+    const bool has_watched_rows = !report.rows.empty() && !report.view.counts_allocations;
+    if (history.young_basis || history.old_basis || has_watched_rows) return {};
     if (history.start.collector == events::Collector::kEpsilon) {
         return Note{"no_gc",
                     "No GC has run, and with Epsilon none ever will: all that is allocated stays in the heap. "
@@ -284,11 +225,13 @@ std::string_view advice_for(analysis::Doubt doubt) {
 }
 
 std::vector<Note> notes_for(const Report& report) {
+    const ViewOutput& view = output_of(report.view);
     std::vector<Note> notes;
-    for (const auto check : {missing_evidence, features_off, out_of_memory_unseen, none_selected, stale, suspects,
-                             outside_heap, metaspace, threads, cgroup, app_unmatched, unchecked, unseen, thin, lost,
-                             counter_gap, thinned, failed_stacks, verified_stacks}) {
-        if (auto note = check(report)) notes.push_back(std::move(*note));
+    for (const NoteFinder find :
+         {missing_evidence, features_off, out_of_memory_unseen, none_selected, view.conclusion_notes[0],
+          view.conclusion_notes[1], outside_heap, metaspace, threads, cgroup, app_unmatched, view.amount_note, unseen,
+          thin, lost, counter_gap, thinned, failed_stacks, verified_stacks}) {
+        if (auto note = find(report)) notes.push_back(std::move(*note));
     }
     std::ranges::move(cut_notes(report), std::back_inserter(notes));
     return notes;

@@ -160,10 +160,12 @@ private:
 
     /// Leaf first. The class is a frame and not a label, since servers make a series of each label's value.
     void find_path(analysis::RowKey key) {
-        using analysis::By;
-        path_.assign(1, by_ == By::kThread ? location_id(thread_label(key.place, names_)) : class_location(key.type));
-        if (by_ == By::kSite) path_.push_back(frame_location(key.place));
-        if (by_ != By::kStack) return;
+        using Place = analysis::By::Place;
+        path_.clear();
+        if (by_.has_class) path_.push_back(class_location(key.type));
+        if (const auto name = place_name(key.place, by_, names_)) path_.push_back(location_id(*name));
+        if (by_.shows(Place::kSite)) path_.push_back(frame_location(key.place));
+        if (!by_.shows(Place::kStack)) return;
         for (events::StackId stack = key.place; stack != 0; stack = names_.stacks[stack].caller) {
             path_.push_back(frame_location(names_.stacks[stack].frame));
         }

@@ -2,12 +2,14 @@
 
 #include "render/formats.h"
 #include "render/notes/ending.h"
-#include "render/notes/notes.h"
+#include "render/views/view_output.h"
 
 namespace heapsnoop::render {
 namespace {
 
-using analysis::View;
+bool shows_allocated(const analysis::Report& report) {
+    return output_of(report.view).pprof_type == ViewOutput::PprofType::kAllocated;
+}
 
 analysis::Usage pprof_amount(const analysis::Estimate& estimate) {
     return {estimate.objects.estimate, estimate.bytes.estimate};
@@ -15,15 +17,11 @@ analysis::Usage pprof_amount(const analysis::Estimate& estimate) {
 
 std::string default_sample_type(const analysis::Report& report) {
     const bool is_bytes = report.sort == analysis::Measure::kBytes;
-    if (report.view == View::kAlloc) return is_bytes ? "alloc_space" : "alloc_objects";
+    if (shows_allocated(report)) return is_bytes ? "alloc_space" : "alloc_objects";
     return is_bytes ? "" : "inuse_objects";
 }
 
 }  // namespace
-
-bool fits_pprof(View view) {
-    return view == View::kLive || view == View::kAlloc || view == View::kPeak || view == View::kLeaks;
-}
 
 std::vector<analysis::UsageRow> pprof_rows(const analysis::Report& report) {
     std::vector<analysis::UsageRow> rows;
@@ -33,7 +31,7 @@ std::vector<analysis::UsageRow> pprof_rows(const analysis::Report& report) {
             {row.key, {analysis::rounded(row.allocated.objects()), analysis::rounded(row.allocated.bytes())}});
 
     std::optional<analysis::Report> live;
-    if (report.view == View::kAlloc) live.emplace(report.profile, View::kLive, report.sort);
+    if (shows_allocated(report)) live.emplace(report.profile, analysis::View::kLive, report.sort);
     for (const auto& row : live ? live->rows : report.rows) rows[row.index].in_use = pprof_amount(row.estimate);
     return rows;
 }
@@ -42,7 +40,7 @@ void write_pprof(const analysis::Report& report, size_t top, const Output& out) 
     std::vector<analysis::UsageRow> rows = pprof_rows(report);
     if (top != kAllRows) {
         std::vector<analysis::UsageRow> kept;
-        for (const auto& row : first_rows(report, top)) kept.push_back(rows[row.index]);
+        for (const auto& row : first_of(report.rows, top)) kept.push_back(rows[row.index]);
         rows = std::move(kept);
     }
 

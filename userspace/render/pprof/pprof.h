@@ -22,11 +22,8 @@ struct PprofHeader {
     std::vector<std::string> comments;
 };
 
-/// Whether a view's rows are allocated or in use, which is all that Go's sample types can say.
-bool fits_pprof(analysis::View view);
-
 /// Every row of the report's profile, at its index there, so that the rows of two moments can be subtracted.
-/// The view must fit. What is in use is the report's, or for `alloc` the live view's.
+/// The view must have a pprof type. What is in use is the report's, or for `alloc` the live view's.
 std::vector<analysis::UsageRow> pprof_rows(const analysis::Report& report);
 
 /// Writes a gzipped profile, without the rows that are zero in all its types. A location's address depends only on

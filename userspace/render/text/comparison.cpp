@@ -20,11 +20,6 @@ std::string compared_amount(const std::optional<analysis::Interval>& bytes, std:
     return fmt::format("{}{} {}", format_bytes(bytes->estimate), unit, error_bar(*bytes));
 }
 
-std::string compared_share(const std::optional<analysis::Share>& share) {
-    if (!share) return "unknown";
-    return fmt::format("{:.1f}% ({:.1f} to {:.1f})", 100 * share->estimate, 100 * share->low, 100 * share->high);
-}
-
 /// Sizes are shortened only where nothing is rounded away.
 std::string flag_cell(const std::string& name, const std::optional<std::string>& value) {
     constexpr uint64_t kMiB = 1 << 20;
@@ -44,8 +39,8 @@ std::vector<std::pair<const char*, std::string>> figure_cells(const analysis::Pr
             {"Duration", time_label(run.duration_ns)},
             {"Allocated", compared_amount(run.allocated_bytes, "")},
             {"Allocation rate", compared_amount(run.allocated_bytes_per_s, "/s")},
-            {"Born in a TLAB", compared_share(run.in_tlab)},
-            {"Promoted", compared_share(run.promoted)},
+            {"Born in a TLAB", share_label(run.in_tlab)},
+            {"Promoted", share_label(run.promoted)},
             {"Promotion rate", compared_amount(run.promoted_bytes_per_s, "/s")},
             {"Live at the end", compared_amount(run.live_bytes, "")},
             {"Collections", std::to_string(run.collections)},
@@ -75,7 +70,7 @@ void write_changes(const analysis::Changes& changes, size_t top, const Output& o
     const char* unit = changes.per == analysis::Per::kSecond ? "/s" : "";
     const auto with_sign = [](int64_t bytes) { return (bytes < 0 ? "-" : "+") + format_bytes(std::abs(bytes)); };
     std::vector<std::vector<std::string>> rows{{"change", "(95%)", "before", "after", "site and class"}};
-    for (const analysis::SiteChange& site : std::span(changes.sites).first(std::min(top, changes.sites.size()))) {
+    for (const analysis::SiteChange& site : first_of(changes.sites, top)) {
         rows.push_back({with_sign(site.estimate) + unit, with_sign(site.low) + " to " + with_sign(site.high),
                         format_bytes(site.before.estimate) + unit, format_bytes(site.after.estimate) + unit,
                         row_label(site.key, analysis::By::kSite, *site.names)});
@@ -115,7 +110,7 @@ std::vector<std::string> run_cautions(const analysis::Profile& run) {
 std::string changes_title(const analysis::Changes& changes) {
     const char* allocation = changes.per == analysis::Per::kSecond ? "Allocation per second" : "Allocation per run";
     return fmt::format(
-        "{}: {} of {} changed by more than noise", changes.view == analysis::View::kLive ? "Live bytes" : allocation,
+        "{}: {} of {} changed by more than noise", changes.view.counts_allocations ? allocation : "Live bytes",
         changes.sites.empty() ? "none" : std::to_string(changes.sites.size()), plural(changes.compared_sites, "site"));
 }
 

@@ -26,10 +26,10 @@ std::string summary(const analysis::Profile& profile) {
             if (std::ranges::count(notes, note.kind, &Note::kind) == 0) notes.push_back(note);
         }
     } else {
-        write_table(live, kRows, out);
+        write_survivors_table(live, kRows, out);
         out("\n");
     }
-    write_table(allocated, kRows, out);
+    write_amounts_table(allocated, kRows, out);
     out("\n");
 
     if (const EndingText ending = describe_ending(live); !ending.is_routine) out(paragraph("Ending", ending.text));

@@ -6,14 +6,13 @@
 #include <unordered_map>
 
 #include "render/labels.h"
-#include "render/words.h"
+#include "render/views/view_output.h"
 #include "util/text.h"
 #include "util/units.h"
 
 namespace heapsnoop::render {
 namespace {
 
-using analysis::By;
 using analysis::Report;
 
 constexpr size_t kLabelColumns = 11;
@@ -36,45 +35,10 @@ std::string stack_lines(events::StackId stack, const analysis::Names& names,
     return lines;
 }
 
-}  // namespace
-
-std::string title(const Report& report) {
-    constexpr const char* kTitles[] = {"Live", "Allocated", "Garbage", "Peak", "Growing", "Allocated", "Freed"};
-    const analysis::Estimate& total = report.total;
-    const char* name = kTitles[static_cast<size_t>(report.view)];
-    if (total.samples == 0) return fmt::format("{}: no samples, so under {}\n", name, format_bytes(total.bytes.high));
-    return fmt::format("{}: {} ({}) in {} objects, from {}\n", name, format_bytes(total.bytes.estimate),
-                       bytes_range(total.bytes), format_count(total.objects.estimate), plural(total.samples, "sample"));
-}
-
-std::string_view subject_heading(const Report& report) {
-    if (report.by() == By::kSite) return "site and class";
-    return report.by() == By::kStack ? "class and stack" : word_for(report.by(), kGroupings);
-}
-
-void write_rows(const Report& report, size_t top, const std::function<std::string(const Report::Row&)>& cells,
-                const Output& out) {
-    const auto measure = [&](const analysis::Estimate& estimate) { return measured(estimate, report.sort).estimate; };
-    const auto shown = first_rows(report, top);
-    std::unordered_map<events::FrameId, std::string> frame_lines;
-    uint64_t rest = measure(report.total);
-    for (const Report::Row& row : shown) {
-        out(fmt::format("{}  {}\n", cells(row), printable(row_label(row.key, report.by(), report.names))));
-        if (report.by() == By::kStack) out(stack_lines(row.key.place, report.names, frame_lines));
-        rest -= std::min(rest, measure(row.estimate));
-    }
-    if (shown.size() < report.rows.size()) {
-        out(fmt::format("{:>5} in {}\n", percent(rest, measure(report.total)),
-                        plural(report.rows.size() - shown.size(), "more row")));
-    }
-}
-
-void write_table(const Report& report, size_t top, const Output& out) {
+void write_table(const Report& report, size_t top, bool shows_unchecked, const Output& out) {
     out(title(report));
     if (report.rows.empty()) return;
 
-    const bool shows_survivors = report.view == analysis::View::kLive || report.view == analysis::View::kPeak;
-    const bool shows_unchecked = shows_survivors && report.unchecked.samples != 0;
     const auto line = [&](auto share, auto bytes, auto bytes_error, auto objects, auto objects_error, auto samples,
                           auto unchecked) {
         return fmt::format("{:>5} {:>9} {:<11} {:>7} {:<11} {:>7}{}", share, bytes, bytes_error, objects, objects_error,
@@ -85,11 +49,60 @@ void write_table(const Report& report, size_t top, const Output& out) {
         const analysis::Estimate& estimate = row.estimate;
         return line(percent(measure(estimate), measure(report.total)), format_bytes(estimate.bytes.estimate),
                     error_bar(estimate.bytes), format_count(estimate.objects.estimate), error_bar(estimate.objects),
-                    estimate.samples, percent(measure(row.unchecked), measure(estimate)));
+                    estimate.samples, percent(measure(row.part), measure(estimate)));
     };
     out(fmt::format("{}  {}\n", line("share", "bytes", "(95%)", "objects", "(95%)", "samples", "unchecked"),
-                    subject_heading(report)));
+                    report.by().heading));
     write_rows(report, top, cells, out);
+}
+
+}  // namespace
+
+std::string title(const Report& report) {
+    const analysis::Estimate& total = report.total;
+    const std::string_view name = output_of(report.view).title;
+    if (total.samples == 0) return fmt::format("{}: no samples, so under {}\n", name, format_bytes(total.bytes.high));
+    return fmt::format("{}: {} ({}) in {} objects, from {}\n", name, format_bytes(total.bytes.estimate),
+                       bytes_range(total.bytes), format_count(total.objects.estimate), plural(total.samples, "sample"));
+}
+
+void write_rows(const Report& report, size_t top, const std::function<std::string(const Report::Row&)>& cells,
+                const Output& out) {
+    const auto measure = [&](const analysis::Estimate& estimate) { return measured(estimate, report.sort).estimate; };
+    const auto shown = first_of(report.rows, top);
+    std::unordered_map<events::FrameId, std::string> frame_lines;
+    uint64_t rest = measure(report.total);
+    for (const Report::Row& row : shown) {
+        out(fmt::format("{}  {}\n", cells(row), printable(row_label(row.key, report.by(), report.names))));
+        if (report.by().shows(analysis::By::Place::kStack)) out(stack_lines(row.key.place, report.names, frame_lines));
+        rest -= std::min(rest, measure(row.estimate));
+    }
+    if (shown.size() < report.rows.size()) {
+        out(fmt::format("{:>5} in {}\n", percent(rest, measure(report.total)),
+                        plural(report.rows.size() - shown.size(), "more row")));
+    }
+}
+
+void write_amounts_table(const Report& report, size_t top, const Output& out) { write_table(report, top, false, out); }
+
+void write_survivors_table(const Report& report, size_t top, const Output& out) {
+    write_table(report, top, report.unchecked.samples != 0, out);
+}
+
+std::string latest_basis(const Report& report, std::string_view more) {
+    const auto& young = report.history.young_basis;
+    const auto& old = report.history.old_basis;
+    if (!young && !old) return "";
+    std::string text = fmt::format("As of {}.", collection_label(young ? *young : *old, report.names));
+    if (young && old && old->start_ns != young->start_ns) {
+        text += fmt::format(" Old objects were last checked by {}.", collection_label(*old, report.names));
+    }
+    text += more;
+    if (report.unexamined.samples != 0) {
+        text += fmt::format(" {} that no collection has examined yet is left out.",
+                            format_bytes(report.unexamined.bytes.estimate));
+    }
+    return text;
 }
 
 std::string paragraph(std::string_view label, std::string_view text) {

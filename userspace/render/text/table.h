@@ -1,4 +1,5 @@
-// The pieces that the text report and the summary share. Their output is safe for a terminal.
+// The pieces that the text reports of all views and the summary share. What they write to an Output, and a paragraph,
+// is safe for a terminal.
 #pragma once
 
 #include <string>
@@ -8,20 +9,18 @@
 namespace heapsnoop::render {
 
 /// A line with the view's total, then its first rows.
-void write_table(const analysis::Report& report, size_t top, const Output& out);
-
-/// The same for the views with columns of their own.
-void write_lifetimes_table(const analysis::Report& report, size_t top, const Output& out);
-void write_gc_tables(const analysis::Report& report, size_t top, const Output& out);
-void write_leaks_table(const analysis::Report& report, size_t top, const Output& out);
+void write_amounts_table(const analysis::Report& report, size_t top, const Output& out);
+/// The same, with a column for each row's part if anything is unchecked.
+void write_survivors_table(const analysis::Report& report, size_t top, const Output& out);
 
 /// The line with the view's total.
 std::string title(const analysis::Report& report);
-/// The heading of the last column.
-std::string_view subject_heading(const analysis::Report& report);
 /// For each of the first rows, its cells and then what it stands for.
 void write_rows(const analysis::Report& report, size_t top,
                 const std::function<std::string(const analysis::Report::Row&)>& cells, const Output& out);
+
+/// Names the collections that the figures at the end of the range rest on, with `more` after them. Empty if none ran.
+std::string latest_basis(const analysis::Report& report, std::string_view more = "");
 
 /// "Label:  text", wrapped under its own start.
 std::string paragraph(std::string_view label, std::string_view text);

@@ -2,12 +2,10 @@
 
 #include <ctime>
 
-#include "analysis/views/peak.h"
 #include "render/formats.h"
 #include "render/labels.h"
 #include "render/notes/ending.h"
-#include "render/notes/notes.h"
-#include "render/text/table.h"
+#include "render/views/view_output.h"
 #include "render/words.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -16,7 +14,6 @@ namespace heapsnoop::render {
 namespace {
 
 using analysis::Report;
-using analysis::View;
 
 std::string utc_time(uint64_t unix_time_ns) {
     const auto seconds = static_cast<time_t>(unix_time_ns / 1'000'000'000);
@@ -50,38 +47,6 @@ std::string selection(const Report& report) {
                                  chosen.has_patterns() ? ", and by --include or --exclude" : ""));
 }
 
-std::string peak_basis(const Report& report) {
-    const auto& peak = report.profile.peak().collection();
-    if (!peak) return "";
-    return paragraph(
-        "Basis",
-        fmt::format("The heap was fullest after {}. {} is confirmed alive then, and {} may have been promoted garbage.",
-                    collection_label(*peak, report.names), format_bytes(report.confirmed.bytes.estimate),
-                    format_bytes(report.unchecked.bytes.estimate)));
-}
-
-std::string basis(const Report& report) {
-    if (report.view == View::kAlloc || report.view == View::kGc) return "";
-    if (report.view == View::kPeak) return peak_basis(report);
-    const auto& young = report.history.young_basis;
-    const auto& old = report.history.old_basis;
-    if (!young && !old) return "";
-    std::string text = fmt::format("As of {}.", collection_label(young ? *young : *old, report.names));
-    if (young && old && old->start_ns != young->start_ns) {
-        text += fmt::format(" Old objects were last checked by {}.", collection_label(*old, report.names));
-    }
-    if (report.view == View::kLive) {
-        text +=
-            fmt::format(" {} is confirmed, and {} is promoted and unchecked.",
-                        format_bytes(report.confirmed.bytes.estimate), format_bytes(report.unchecked.bytes.estimate));
-    }
-    if (report.unexamined.samples != 0) {
-        text += fmt::format(" {} that no collection has examined yet is left out.",
-                            format_bytes(report.unexamined.bytes.estimate));
-    }
-    return paragraph("Basis", text);
-}
-
 std::string heap(const Report& report) {
     const analysis::History& history = report.history;
     if (history.last_gauges.heap_used_bytes == 0) return "";
@@ -111,32 +76,17 @@ std::string sampling(const analysis::History& history) {
 std::string next_steps(const Report& report) {
     std::vector<std::string> steps;
     if (report.rows.empty()) return "";
-    if (report.view == View::kLive) steps.emplace_back("--view leaks shows which rows keep growing.");
-    if (report.view == View::kLeaks) {
-        steps.emplace_back("While the JVM runs, `heapsnoop why PID` shows what holds these objects.");
-    }
+    if (const std::string_view step = output_of(report.view).next_step; !step.empty()) steps.emplace_back(step);
     if (report.by() == analysis::By::kSite && !report.grouper.has_seen_app()) {
         steps.emplace_back("--by stack shows the callers, and --app PACKAGE charges rows to your own code.");
     }
     return steps.empty() ? "" : paragraph("Next", join(steps, " "));
 }
 
-void write_view(const Report& report, size_t top, const Output& out) {
-    switch (report.view) {
-        case View::kLifetimes:
-            return write_lifetimes_table(report, top, out);
-        case View::kGc:
-            return write_gc_tables(report, top, out);
-        case View::kLeaks:
-            return write_leaks_table(report, top, out);
-        default:
-            return write_table(report, top, out);
-    }
-}
-
 }  // namespace
 
 void write_text(const Report& report, size_t top, const Output& out) {
+    const ViewOutput& view = output_of(report.view);
     out(heading(report.history));
     const EndingText ending = describe_ending(report);
     if (!ending.is_routine) out(paragraph("Ending", ending.text));
@@ -144,13 +94,12 @@ void write_text(const Report& report, size_t top, const Output& out) {
     out(selection(report));
     out("\n");
 
-    // Births and collections are known even where deaths are not.
-    if (!missing_evidence(report) || report.view == View::kLifetimes || report.view == View::kGc) {
-        write_view(report, top, out);
+    if (!missing_evidence(report) || view.without_deaths != ViewOutput::WithoutDeaths::kNothing) {
+        view.write_table(report, top, out);
         out("\n");
     }
     for (const Note& note : notes_for(report)) out(paragraph("Note", note.text));
-    out(basis(report));
+    if (const std::string basis = view.basis(report); !basis.empty()) out(paragraph("Basis", basis));
     out(heap(report));
     out(sampling(report.history));
     if (ending.is_routine) out(paragraph("Ending", ending.text));

@@ -4,6 +4,7 @@
 
 #include "render/labels.h"
 #include "render/notes/notes.h"
+#include "render/output.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -52,9 +53,9 @@ std::vector<std::string> leak_lines(const Verdict& verdict, const analysis::Prof
     std::vector<std::string> lines;
     if (verdict.result == Verdict::Result::kPass) {
         lines.push_back(fmt::format("No site keeps growing by about {} or more.",
-                                    format_bytes(analysis::least_leak_bytes(profile.live_blindness()))));
+                                    format_bytes(analysis::least_leak_bytes(profile.unsampled_live()))));
     }
-    for (const analysis::Leak& leak : std::span(verdict.leaks).first(std::min(kLeaksShown, verdict.leaks.size()))) {
+    for (const analysis::Leak& leak : first_of(verdict.leaks, kLeaksShown)) {
         const bool is_leak = leak.doubt == analysis::Doubt::kNone;
         lines.push_back(
             fmt::format("{}: {} grows by {}/s{}{}.", is_leak ? "Leak" : "Suspect",

@@ -83,16 +83,13 @@ size_t moved(size_t position, Key::Name key, size_t page_rows) {
 
 }  // namespace
 
-TopScreen::TopScreen(const analysis::TopModel& standings, TopChoice choice, bool has_colour,
+TopScreen::TopScreen(const analysis::TopModel& model, TopChoice choice, bool has_colour,
                      std::function<std::string()> suggest_name)
-    : standings_(standings),
-      choice_(std::move(choice)),
-      has_colour_(has_colour),
-      suggest_name_(std::move(suggest_name)) {
+    : model_(model), choice_(std::move(choice)), has_colour_(has_colour), suggest_name_(std::move(suggest_name)) {
     refresh();
 }
 
-void TopScreen::refresh() { table_.emplace(standings_, choice_); }
+void TopScreen::refresh() { table_.emplace(model_, choice_); }
 
 void TopScreen::say(std::string_view message) { message_ = printable(message); }
 

@@ -11,11 +11,11 @@ class TopScreen {
 public:
     enum class Request : uint8_t { kNone, kQuit, kCollect, kSave };
 
-    /// The standings must outlive the screen. `suggest_name` fills the prompt for a recording's name.
-    TopScreen(const analysis::TopModel& standings, TopChoice choice, bool has_colour,
+    /// The model must outlive the screen. `suggest_name` fills the prompt for a recording's name.
+    TopScreen(const analysis::TopModel& model, TopChoice choice, bool has_colour,
               std::function<std::string()> suggest_name);
 
-    /// Takes the standings' last reading.
+    /// Takes the model's last reading.
     void refresh();
 
     Request press(Key key);
@@ -41,7 +41,7 @@ private:
     std::vector<std::string> footer(size_t width) const;
     std::string styled(std::string_view text, std::string_view style, size_t width) const;
 
-    const analysis::TopModel& standings_;
+    const analysis::TopModel& model_;
     TopChoice choice_;
     bool has_colour_;
     std::function<std::string()> suggest_name_;

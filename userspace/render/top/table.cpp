@@ -58,9 +58,9 @@ std::string heap_line(const analysis::History& history) {
                        bytes_or_dash(history.start.heap_max_bytes), bytes_or_dash(history.last_gauges.rss_bytes));
 }
 
-std::string live_line(const TopModel& standings, const analysis::Report& live) {
+std::string live_line(const TopModel& model, const analysis::Report& live) {
     double bytes_per_s = 0;
-    for (const TopTable::Site& site : standings.sites()) bytes_per_s += site.allocated_bytes_per_s;
+    for (const TopTable::Site& site : model.sites()) bytes_per_s += site.allocated_bytes_per_s;
     const std::string rate = format_bytes(analysis::rounded(bytes_per_s));
     if (missing_evidence(live)) return fmt::format("Live  unknown; allocating {}/s", rate);
     return fmt::format("Live  {} since {}, {} of it unchecked; allocating {}/s",
@@ -69,15 +69,15 @@ std::string live_line(const TopModel& standings, const analysis::Report& live) {
                        format_bytes(live.unchecked.bytes.estimate), rate);
 }
 
-std::string gc_line(const TopModel& standings) {
-    const auto& last = standings.last_collection();
+std::string gc_line(const TopModel& model) {
+    const auto& last = model.last_collection();
     if (!last) return "GC    none seen";
-    const TopModel::Activity activity = standings.activity();
+    const TopModel::Activity activity = model.activity();
     const double paused =
         static_cast<double>(activity.pause_ns) / static_cast<double>(std::max<uint64_t>(activity.window_ns, 1));
     return fmt::format("GC    {} in {}, {:.1f}% paused; last: {}, {}, {}", activity.collections,
                        time_label(activity.window_ns), 100 * paused, word_for(last->kind, kCollectionKinds),
-                       time_label(last->pause_ns), cause_label(*last, standings.profile().names()));
+                       time_label(last->pause_ns), cause_label(*last, model.profile().names()));
 }
 
 std::string caveat_for(const analysis::Report& live) {
@@ -100,14 +100,14 @@ std::string caveat_for(const analysis::Report& live) {
 
 }  // namespace
 
-TopTable::TopTable(const TopModel& standings, const TopChoice& choice) : standings_(standings), order_(choice.order) {
-    const analysis::Report live(standings.profile(), analysis::View::kLive, analysis::Measure::kBytes);
-    overview_ = {printable(jvm_line(live.history)), heap_line(live.history), live_line(standings, live),
-                 printable(gc_line(standings))};
+TopTable::TopTable(const TopModel& model, const TopChoice& choice) : model_(model), order_(choice.order) {
+    const analysis::Report live(model.profile(), analysis::View::kLive, analysis::Measure::kBytes);
+    overview_ = {printable(jvm_line(live.history)), heap_line(live.history), live_line(model, live),
+                 printable(gc_line(model))};
     caveat_ = printable(caveat_for(live));
     if (const std::string cut = cut_line(live.history.cuts); !cut.empty())
         caveat_ += (caveat_.empty() ? "" : " ") + cut;
-    sites_ = standings.sites();
+    sites_ = model.sites();
     if (!choice.filter.empty()) {
         std::erase_if(sites_, [&](const Site& site) {
             return strcasestr(label(site.key).c_str(), choice.filter.c_str()) == nullptr;
@@ -148,11 +148,11 @@ std::string TopTable::row(const Site& site, size_t width) const {
 }
 
 std::string TopTable::label(analysis::RowKey site) const {
-    return printable(row_label(site, analysis::By::kSite, standings_.profile().names()));
+    return printable(row_label(site, analysis::By::kSite, model_.profile().names()));
 }
 
 std::string TopTable::brief_label(analysis::RowKey site, size_t width) const {
-    const analysis::Names& names = standings_.profile().names();
+    const analysis::Names& names = model_.profile().names();
     const uint32_t line = names.frames[site.place].line;
     const std::string place =
         printable(last_parts(method_label(site.place, names), 2)) + (line == 0 ? "" : fmt::format(":{}", line));
@@ -163,11 +163,11 @@ std::string TopTable::brief_label(analysis::RowKey site, size_t width) const {
 
 std::vector<std::string> TopTable::stack_lines(analysis::RowKey site, size_t width) const {
     constexpr std::string_view kAt = "  at ";
-    std::vector<TopModel::Path> paths = standings_.paths_to(site);
+    std::vector<TopModel::Path> paths = model_.paths_to(site);
     std::ranges::stable_sort(paths, std::greater(), [this](const TopModel::Path& path) {
         return std::pair(order_ == TopOrder::kAlloc ? 0 : path.live_bytes, path.allocated_bytes);
     });
-    const analysis::Names& names = standings_.profile().names();
+    const analysis::Names& names = model_.profile().names();
     std::vector<std::string> lines;
     for (size_t index = 0; index < std::min(paths.size(), kMostStacks); ++index) {
         lines.push_back(fmt::format("Stack {} of {}: {} live, {} allocated", index + 1, paths.size(),

@@ -16,7 +16,7 @@ struct TopChoice {
     std::string filter;  // text that a site or its class must contain, in any case
 };
 
-/// One moment's figures. The standings must outlive it.
+/// One moment's figures. The model must outlive it.
 class TopTable {
 public:
     using Site = analysis::Rates::Row;
@@ -24,7 +24,7 @@ public:
     /// As a width: nothing is shortened or left out.
     static constexpr size_t kAnyWidth = SIZE_MAX;
 
-    TopTable(const analysis::TopModel& standings, const TopChoice& choice);
+    TopTable(const analysis::TopModel& model, const TopChoice& choice);
 
     /// The JVM, its heap and its collections.
     const std::vector<std::string>& overview() const { return overview_; }
@@ -49,7 +49,7 @@ private:
     std::string figures(const std::array<std::string, 4>& cells, size_t width) const;
     std::string brief_label(analysis::RowKey site, size_t width) const;
 
-    const analysis::TopModel& standings_;
+    const analysis::TopModel& model_;
     TopOrder order_;
     std::vector<std::string> overview_;
     std::string caveat_;

@@ -3,16 +3,14 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <utility>
 
 #include "analysis/views/collection_log.h"
 #include "analysis/views/timeline.h"
 #include "render/formats.h"
-#include "render/json/json_parts.h"
-#include "render/json/names.h"
 #include "render/labels.h"
 #include "render/notes/ending.h"
 #include "render/words.h"
+#include "util/json.h"
 #include "util/text.h"
 
 namespace heapsnoop::render {
@@ -21,76 +19,76 @@ namespace {
 using analysis::CollectionLog;
 using analysis::rounded;
 
-/// Viewers show a name as it is, so JSON's own escapes are not enough.
-std::string shown_text(std::string_view text) { return json_text(printable(text)); }
+EncodedJson microseconds(uint64_t time_ns) { return {fmt::format("{}.{:03}", time_ns / 1000, time_ns % 1000)}; }
 
-std::string microseconds(uint64_t time_ns) { return fmt::format("{}.{:03}", time_ns / 1000, time_ns % 1000); }
-
+/// Viewers show a name as it is, so JSON's own escapes are not enough, and texts are made printable.
 class TraceWriter {
 public:
     TraceWriter(const analysis::Report& report, const Output& out)
         : report_(report),
-          timeline_(report.profile.timeline()),
+          timeline_(report.profile.kept<analysis::Timeline>()),
           from_ns_(report.profile.begin_ns()),
           end_ns_(std::max(report.profile.end_ns(), from_ns_)),
-          out_(out) {}
+          json_(out) {}
 
     void write(size_t top) {
         const events::Start& start = report_.history.start;
-        out_(fmt::format(R"({{"displayTimeUnit":"ms","otherData":{{"start_unix_ns":"{}"}},"traceEvents":[)",
-                         start.unix_time_ns));
-        event('M', "process_name", from_ns_, fmt::format(R"("args":{{"name":{}}})", shown_text(start.main)));
-        event('M', "thread_name", from_ns_, R"("args":{"name":"Collections"})");
-        write_collections();
-        write_totals();
-        write_rows(top);
-        write_ending();
-        out_("\n]}\n");
+        const auto write_events = [&] {
+            event("M", "process_name", from_ns_, [&] { argument("name", printable(start.main)); });
+            event("M", "thread_name", from_ns_, [&] { argument("name", "Collections"); });
+            write_collections();
+            write_totals();
+            write_rows(top);
+            write_ending();
+        };
+        json_.object([&] {
+            json_.member("displayTimeUnit", "ms");
+            json_.object("otherData", [&] { json_.member("start_unix_ns", std::to_string(start.unix_time_ns)); });
+            json_.array("traceEvents", write_events, JsonWriter::Layout::kLinePerItem);
+        });
     }
 
 private:
-    void event(char phase, std::string_view name, uint64_t time_ns, std::string_view members) {
-        out_(fmt::format(R"({0}{{"ph":"{1}","name":{2},"ts":{3},"pid":{4},"tid":{4},{5}}})",
-                         std::exchange(separator_, ",\n"), phase, shown_text(name), microseconds(time_ns),
-                         report_.history.start.pid, members));
+    void event(std::string_view phase, std::string_view name, uint64_t time_ns, const auto& write_members) {
+        json_.object([&] {
+            json_.member("ph", phase).member("name", printable(name)).member("ts", microseconds(time_ns));
+            json_.member("pid", report_.history.start.pid).member("tid", report_.history.start.pid);
+            write_members();
+        });
+    }
+
+    /// An event's only one.
+    void argument(JsonWriter::Name name, const auto& value) {
+        json_.object("args", [&] { json_.member(name, value); });
     }
 
     /// A viewer names the track by both `name` and `unit`.
-    void counter(std::string_view name, std::string_view unit, uint64_t time_ns, uint64_t value) {
-        event('C', name, time_ns, fmt::format(R"("args":{{"{}":{}}})", unit, value));
+    void counter(std::string_view name, JsonWriter::Name unit, uint64_t time_ns, uint64_t value) {
+        event("C", name, time_ns, [&] { argument(unit, value); });
     }
 
-    std::string label(analysis::RowKey key) const {
-        if (report_.by() != analysis::By::kStack) return row_label(key, report_.by(), report_.names);
-        return row_label({report_.grouper.site_of(key.place), key.type}, analysis::By::kSite, report_.names);
+    void write_amount(JsonWriter::Name total, JsonWriter::Name largest, const CollectionLog::Amount& amount) {
+        json_.member(total, amount.total.bytes.estimate);
+        json_.objects(largest, amount.largest, [this](const CollectionLog::Part& part) {
+            EncodedJson& label = row_labels_[part.row];
+            if (label.text.empty()) label = encode_json(printable(brief_row_label(part.row, report_.profile)));
+            json_.member("name", label).member("bytes", part.estimate.bytes.estimate);
+        });
     }
 
-    const std::string& shown_row(uint32_t row) {
-        std::string& shown = shown_rows_[row];
-        if (shown.empty()) shown = shown_text(label(report_.profile.rows()[row].key));
-        return shown;
-    }
-
-    std::string amount_members(std::string_view verb, const CollectionLog::Amount& amount) {
-        const auto add_part = [this](std::string& json, const CollectionLog::Part& part) {
-            append_item(json, R"({"name":)", shown_row(part.row), R"(,"bytes":)", part.estimate.bytes.estimate, '}');
-        };
-        return concat(R"(,")", verb, R"(_bytes":)", amount.total.bytes.estimate, R"(,")", verb, R"(_most":)",
-                      json_flat_list(amount.largest, add_part));
-    }
-
-    std::string collection_args(const CollectionLog::Entry& entry) {
+    void write_collection_members(const CollectionLog::Entry& entry) {
         const events::Start& start = report_.history.start;
-        std::string members = fmt::format(R"("number":{},"cause":{})", entry.collection.number,
-                                          shown_text(cause_label(entry.collection, report_.names)));
-        if (start.liveness == events::Liveness::kTracked) members += amount_members("freed", entry.freed);
-        if (analysis::shows_moves(start)) members += amount_members("promoted", entry.promoted);
-        return fmt::format(R"("cat":"gc","args":{{{}}})", members);
+        json_.member("cat", "gc").object("args", [&] {
+            json_.member("number", entry.collection.number)
+                .member("cause", printable(cause_label(entry.collection, report_.names)));
+            if (start.liveness == events::Liveness::kTracked) write_amount("freed_bytes", "freed_most", entry.freed);
+            if (analysis::shows_moves(start)) write_amount("promoted_bytes", "promoted_most", entry.promoted);
+        });
     }
 
     void write_collections() {
         std::vector<const CollectionLog::Entry*> entries;
-        for (const auto& entry : report_.profile.collections().entries()) entries.push_back(&entry);
+        for (const auto& entry : report_.profile.kept<CollectionLog>().entries()) entries.push_back(&entry);
         std::ranges::stable_sort(entries, {}, [](const auto* entry) { return entry->collection.start_ns; });
 
         // Perfetto drops a slice that overlaps another in part, so such a one starts where the other ends.
@@ -99,13 +97,18 @@ private:
             const events::Collection& collection = entry->collection;
             const std::string_view kind = word_for(collection.kind, kCollectionKinds);
             if (collection.kind == events::CollectionKind::kCycle) {
-                event('I', kind, collection.start_ns, R"("s":"p",)" + collection_args(*entry));
+                event("I", kind, collection.start_ns, [&] {
+                    json_.member("s", "p");
+                    write_collection_members(*entry);
+                });
                 continue;
             }
             const uint64_t start_ns = std::max(collection.start_ns, free_from_ns);
             free_from_ns = std::max(start_ns, collection.start_ns + collection.pause_ns);
-            event('X', kind, start_ns,
-                  fmt::format(R"("dur":{},{})", microseconds(free_from_ns - start_ns), collection_args(*entry)));
+            event("X", kind, start_ns, [&] {
+                json_.member("dur", microseconds(free_from_ns - start_ns));
+                write_collection_members(*entry);
+            });
         }
     }
 
@@ -136,7 +139,7 @@ private:
 
     void write_rows(size_t top) {
         std::vector<uint32_t> rows;
-        for (const auto& row : first_rows(report_, top)) rows.push_back(row.index);
+        for (const auto& row : first_of(report_.rows, top)) rows.push_back(row.index);
         size_t rank = 0;
         timeline_.for_each_series(
             rows, [&](uint32_t row, analysis::Timeline::Series series) { write_row(++rank, row, series); });
@@ -148,8 +151,8 @@ private:
         double bytes = timeline_.carried_bytes(index);
         if (row.allocated.samples() == 0 && bytes == 0) return;
         const bool is_tracked = report_.history.start.liveness == events::Liveness::kTracked;
-        const std::string name =
-            fmt::format("{} {:02}: {}", is_tracked ? "In heap" : "Allocated", rank, label(row.key));
+        const std::string name = fmt::format("{} {:02}: {}", is_tracked ? "In heap" : "Allocated", rank,
+                                             brief_row_label(index, report_.profile));
         counter(name, "bytes", from_ns_, rounded(bytes));
         for (size_t slot = 0; slot < series.size(); ++slot) {
             const double change = is_tracked ? series[slot].net_bytes : series[slot].allocated_bytes;
@@ -159,7 +162,10 @@ private:
 
     void instant(std::string_view name, uint64_t time_ns, std::string_view text) {
         if (time_ns < from_ns_ || time_ns > end_ns_) return;
-        event('I', name, time_ns, fmt::format(R"("s":"p","args":{{"text":{}}})", shown_text(text)));
+        event("I", name, time_ns, [&] {
+            json_.member("s", "p");
+            argument("text", printable(text));
+        });
     }
 
     void write_ending() {
@@ -175,13 +181,15 @@ private:
     const analysis::Timeline& timeline_;
     uint64_t from_ns_;
     uint64_t end_ns_;
-    const Output& out_;
-    std::unordered_map<uint32_t, std::string> shown_rows_;
-    std::string_view separator_ = "\n";
+    JsonWriter json_;
+    std::unordered_map<uint32_t, EncodedJson> row_labels_;
 };
 
 }  // namespace
 
-void write_trace(const analysis::Report& report, size_t top, const Output& out) { TraceWriter(report, out).write(top); }
+void write_trace(const analysis::Report& report, size_t top, const Output& out) {
+    TraceWriter(report, out).write(top);
+    out("\n");
+}
 
 }  // namespace heapsnoop::render

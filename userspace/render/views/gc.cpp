@@ -2,7 +2,7 @@
 
 #include "analysis/views/collection_log.h"
 #include "render/labels.h"
-#include "render/text/table.h"
+#include "render/views/view_output.h"
 #include "render/words.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -21,19 +21,14 @@ std::string amount_cells(const analysis::Estimate& estimate, bool is_known) {
 }
 
 void write_parts(const Report& report, std::string_view verb, const CollectionLog::Amount& amount, const Output& out) {
-    for (const auto& part : std::span(amount.largest).first(std::min(kRowsShownPerCollection, amount.largest.size()))) {
-        analysis::RowKey key = report.profile.rows()[part.row].key;
-        const bool is_stack = report.by() == analysis::By::kStack;
-        if (is_stack) key.place = report.grouper.site_of(key.place);
+    for (const CollectionLog::Part& part : first_of(amount.largest, kRowsShownPerCollection)) {
         out(fmt::format("{:>17} {:>9}  {}\n", verb, format_bytes(part.estimate.bytes.estimate),
-                        printable(row_label(key, is_stack ? analysis::By::kSite : report.by(), report.names))));
+                        printable(brief_row_label(part.row, report.profile))));
     }
 }
 
-}  // namespace
-
 void write_gc_tables(const Report& report, size_t top, const Output& out) {
-    const auto& entries = report.profile.collections().entries();
+    const auto& entries = report.profile.kept<CollectionLog>().entries();
     const bool knows_deaths = report.history.start.liveness == events::Liveness::kTracked;
     const bool knows_moves = analysis::shows_moves(report.history.start);
     uint64_t collections = 0;
@@ -67,11 +62,48 @@ void write_gc_tables(const Report& report, size_t top, const Output& out) {
     if (report.rows.empty()) return;
 
     out("\n" + title(report));
-    out(fmt::format("{}  {}\n", amounts, subject_heading(report)));
+    out(fmt::format("{}  {}\n", amounts, report.by().heading));
     const auto cells = [&](const Report::Row& row) {
-        return amount_cells(row.estimate, knows_deaths) + " " + amount_cells(row.promoted, knows_moves);
+        return amount_cells(row.estimate, knows_deaths) + " " + amount_cells(row.part, knows_moves);
     };
     write_rows(report, top, cells, out);
 }
+
+void write_gc_members(ReportJson& json) {
+    const analysis::Profile& profile = json.report.profile;
+    const events::Start& start = profile.history().start;
+    const auto write_part = [&](const CollectionLog::Part& part) {
+        json.row_members(profile.rows()[part.row].key, part.estimate);
+    };
+    const auto write_entry = [&](const CollectionLog::Entry& entry) {
+        json.collection_members(entry.collection);
+        json.amount("freed", entry.freed.total, start.liveness == events::Liveness::kTracked);
+        json.amount("promoted", entry.promoted.total, analysis::shows_moves(start));
+        json.amount("copied", entry.copied, analysis::shows_moves(start));
+        json.objects("freed_rows", entry.freed.largest, write_part);
+        json.objects("promoted_rows", entry.promoted.largest, write_part);
+    };
+    json.objects("gc", profile.kept<CollectionLog>().entries(), write_entry, JsonWriter::Layout::kLinePerItem);
+}
+
+void collapse_collected(const Report& /*report*/, const Report::Row& row, const PartVisitor& visit) {
+    visit("[freed]", row.estimate);
+    visit("[promoted]", row.part);
+}
+
+}  // namespace
+
+constinit const ViewOutput kGcOutput{
+    .view = analysis::View::kGc,
+    .without_deaths = ViewOutput::WithoutDeaths::kPart,
+    .title = "Freed",
+    .write_table = write_gc_tables,
+    .basis = [](const Report&) { return std::string(); },
+    .notes_thin_evidence = false,
+    .write_members = write_gc_members,
+    .write_row_members = [](ReportJson& json, const Report::Row& row) { json.amount("promoted", row.part, true); },
+    .collapse = collapse_collected,
+    .is_on_page = true,
+};
 
 }  // namespace heapsnoop::render

@@ -1,0 +1,50 @@
+#include "render/json/report_json.h"
+
+#include "render/words.h"
+
+namespace heapsnoop::render {
+
+ReportJson::ReportJson(const analysis::Report& report, const Output& out)
+    : JsonWriter(out),
+      report(report),
+      names_(report.names),
+      unsampled_(analysis::Tally().bounds(report.profile.unsampled_live())) {}
+
+void ReportJson::place_member(uint32_t place) {
+    using Place = analysis::By::Place;
+    const analysis::By& by = report.by();
+    if (by.label != nullptr) {
+        member(by.word, by.label(place, report.names));
+    } else if (by.place == Place::kSite) {
+        member("site", names_.frame(place));
+    } else if (by.place == Place::kStack) {
+        array("stack", [&] {
+            for (const events::FrameId frame : report.names.frames_of(place)) value(names_.frame(frame));
+        });
+    } else if (by.place == Place::kThread) {
+        const events::Thread& thread = report.names.threads[place];
+        object("thread", [&] { member("id", thread.java_id).member("name", names_.text(thread.name)); });
+    }
+}
+
+void ReportJson::row_members(analysis::RowKey key, const analysis::Estimate& estimate) {
+    place_member(key.place);
+    if (report.by().has_class) member("class", names_.text(key.type));
+    write_estimate_members(*this, estimate);
+}
+
+void ReportJson::collection_members(const analysis::NumberedCollection& collection) {
+    member("number", collection.number).member("kind", word_for(collection.kind, kCollectionKinds));
+    member("cause", names_.text(collection.cause)).member("start_ns", collection.start_ns);
+    member("pause_ns", collection.pause_ns).member("forced", collection.forced);
+}
+
+void ReportJson::collection(Name name, const std::optional<analysis::NumberedCollection>& collection) {
+    collection ? object(name, [&] { collection_members(*collection); }) : member(name, nullptr);
+}
+
+void ReportJson::amount(Name name, const analysis::Estimate& estimate, bool is_known) {
+    is_known ? member(name, json_estimate(estimate.samples == 0 ? unsampled_ : estimate)) : member(name, nullptr);
+}
+
+}  // namespace heapsnoop::render

@@ -1,0 +1,37 @@
+#include <fmt/core.h>
+
+#include "analysis/diagnostics.h"
+#include "render/views/view_output.h"
+#include "util/units.h"
+
+namespace heapsnoop::render {
+namespace {
+
+std::string live_basis(const analysis::Report& report) {
+    return latest_basis(report, fmt::format(" {} is confirmed, and {} is promoted and unchecked.",
+                                            format_bytes(report.confirmed.bytes.estimate),
+                                            format_bytes(report.unchecked.bytes.estimate)));
+}
+
+std::optional<Note> unchecked_note(const analysis::Report& report) {
+    if (!is_much_unchecked(report)) return {};
+    return Note{"unchecked", fmt::format("{} was promoted and is unchecked since, so it may be garbage. To be sure, "
+                                         "record with --gc, which pauses the JVM for one full collection.",
+                                         format_bytes(report.unchecked.bytes.estimate))};
+}
+
+}  // namespace
+
+constinit const ViewOutput kLiveOutput{
+    .view = analysis::View::kLive,
+    .title = "Live",
+    .write_table = write_survivors_table,
+    .basis = live_basis,
+    .next_step = "--view leaks shows which rows keep growing.",
+    .amount_note = unchecked_note,
+    .write_row_members = write_unchecked_member,
+    .pprof_type = ViewOutput::PprofType::kInUse,
+    .is_on_page = true,
+};
+
+}  // namespace heapsnoop::render
