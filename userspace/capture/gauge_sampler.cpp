@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "bpf/protocol.h"
 #include "hotspot/java_threads.h"
 
 namespace heapsnoop::capture {
@@ -15,35 +14,25 @@ constexpr std::array kSegmentCounts{&events::Quality::walked_stacks,    &events:
 
 }  // namespace
 
-GaugeSampler::GaugeSampler(const target::Jvm& jvm, uint64_t helper_address, bool on_budget)
-    : jvm_(jvm), helper_address_(helper_address), on_budget_(on_budget) {
-    const uint64_t unconfirmed = jvm.process().get<hs_state>(helper_address).value_or(hs_state{}).unconfirmed;
-    if ((unconfirmed & HS_NEED_THREAD_LIST) == 0) threads_ = jvm.confirm(vmstructs::ThreadList::read);
-    if ((unconfirmed & HS_NEED_THREAD_COUNTERS) == 0)
-        counters_ = jvm.confirm([&](auto& in) { return vmstructs::ThreadCounters::read(in, jvm.major_version()); });
-}
-
 uint64_t GaugeSampler::count_threads_bytes() {
     constexpr int kRestPerCount = 1000;  // for a thousandth of a core
     const Clock::time_point start = Clock::now();
-    if (start < count_due_ || !threads_ || !counters_) return 0;
-    const uint64_t bytes = hotspot::sum_allocated_bytes(jvm_.process(), *threads_, *counters_);
+    if (start < count_due_ || !layouts_.threads || !layouts_.thread_counters) return 0;
+    const uint64_t bytes = hotspot::sum_allocated_bytes(jvm_.process(), *layouts_.threads, *layouts_.thread_counters);
     if (on_budget_)
         count_due_ = start + std::min<Clock::duration>((Clock::now() - start) * kRestPerCount, std::chrono::minutes(1));
     return bytes;
 }
 
 void GaugeSampler::take(uint64_t time_ns, events::Quality quality, events::Sink& sink) {
-    const auto state = jvm_.process().get<hs_state>(helper_address_);
-    events::Gauges gauges = jvm_.gauges(state ? state->heap_committed_bytes : 0);
+    const hs_state state = helper_.state();
+    events::Gauges gauges = jvm_.gauges(state.heap_committed_bytes);
     gauges.time_ns = time_ns;
-    if (threads_) gauges.threads = jvm_.process().get<uint32_t>(threads_->count).value_or(0);
-    if (state) {
-        gauges.heap_used_bytes = state->heap_used_bytes;
-        gauges.heap_committed_bytes = state->heap_committed_bytes;
-    }
-    if (const uint64_t threads_bytes = count_threads_bytes(); state && threads_bytes != 0) {
-        const uint64_t allocated_bytes = state->ended_threads_bytes + threads_bytes;
+    if (layouts_.threads) gauges.threads = jvm_.process().get<uint32_t>(layouts_.threads->count).value_or(0);
+    gauges.heap_used_bytes = state.heap_used_bytes;
+    gauges.heap_committed_bytes = state.heap_committed_bytes;
+    if (const uint64_t threads_bytes = count_threads_bytes(); threads_bytes != 0) {
+        const uint64_t allocated_bytes = state.ended_threads_bytes + threads_bytes;
         if (!allocated_before_bytes_) allocated_before_bytes_ = allocated_bytes;
         gauges.allocated_bytes = allocated_bytes - std::min(allocated_bytes, *allocated_before_bytes_);
     }

@@ -3,17 +3,18 @@
 #include <optional>
 
 #include "events/events.h"
-#include "target/jvm.h"
+#include "target/attach/helper.h"
+#include "target/layouts.h"
 #include "util/wait.h"
-#include "vmstructs/threads.h"
 
 namespace heapsnoop::capture {
 
 /// Takes a JVM's gauges, and counts them and the quality from the start of the present segment.
 class GaugeSampler {
 public:
-    /// On a budget, thousands of threads are counted less often. `jvm` must outlive the meter.
-    GaugeSampler(const target::Jvm& jvm, uint64_t helper_address, bool on_budget);
+    /// On a budget, thousands of threads are counted less often. The arguments must outlive this.
+    GaugeSampler(const target::Jvm& jvm, const target::Helper& helper, const target::Layouts& layouts, bool on_budget)
+        : jvm_(jvm), helper_(helper), layouts_(layouts), on_budget_(on_budget) {}
 
     /// `quality` counts from the start of the session.
     void take(uint64_t time_ns, events::Quality quality, events::Sink& sink);
@@ -30,10 +31,9 @@ private:
     uint64_t count_threads_bytes();
 
     const target::Jvm& jvm_;
-    uint64_t helper_address_;
+    const target::Helper& helper_;
+    const target::Layouts& layouts_;
     bool on_budget_;
-    vmstructs::Confirmed<vmstructs::ThreadList> threads_;
-    vmstructs::Confirmed<vmstructs::ThreadCounters> counters_;
     Clock::time_point count_due_;
     std::optional<uint64_t> allocated_before_bytes_;
     events::Gauges last_gauges_;

@@ -7,7 +7,7 @@ void JoinedRecording::accept(const events::Event& event) {
         if constexpr (std::is_same_v<Event, events::Start>) start = one;
         if constexpr (requires { names.define(one); }) names.define(one);
         if constexpr (std::is_same_v<Event, events::Quality>) lost_live_bytes = one.lost_live_bytes;
-        if constexpr (requires { ledger.add(one); }) ledger.add(one);
+        if constexpr (requires { state.add(one); }) state.add(one);
     };
     std::visit(take, event);
 }

@@ -10,7 +10,7 @@ struct JoinedRecording : events::Sink {
 
     events::Start start;
     events::Names names;
-    CheckpointState ledger;
+    CheckpointState state;
     uint64_t lost_live_bytes = 0;
 };
 

@@ -105,9 +105,9 @@ std::optional<hs_notice> Lease::receive() {
     return std::nullopt;
 }
 
-hs_notice Lease::hold(const hs_request& request, std::chrono::seconds patience) {
+hs_notice Lease::hold(const hs_request& request, std::chrono::seconds timeout) {
     send(request);
-    const auto deadline = Clock::now() + patience;
+    const auto deadline = Clock::now() + timeout;
     while (is_open() && Clock::now() < deadline) {
         wait_readable({fd()}, deadline);
         const auto notice = receive();
@@ -119,7 +119,7 @@ hs_notice Lease::hold(const hs_request& request, std::chrono::seconds patience) 
     if (!is_open())
         throw Error("process {} ended before heapsnoop could begin; use `heapsnoop record -- COMMAND`", pid_);
     throw Error("process {} did not answer within {} seconds; check that it is not stopped or stuck in a collection",
-                pid_, patience.count());
+                pid_, timeout.count());
 }
 
 std::string_view text_of(const hs_notice& notice) { return {notice.text, strnlen(notice.text, sizeof notice.text)}; }

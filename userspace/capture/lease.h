@@ -12,7 +12,7 @@ namespace heapsnoop::capture {
 /// This process's claim on a helper. It ends when this object goes or the process dies.
 class Lease {
 public:
-    static constexpr std::chrono::seconds kPatience{30};
+    static constexpr std::chrono::seconds kDefaultTimeout{30};
 
     explicit Lease(const target::Helper& helper);
 
@@ -27,7 +27,7 @@ public:
     std::optional<hs_notice> receive();
 
     /// Sets what the lease asks for, and waits for the helper. Throws if it refuses. Returns its answer.
-    hs_notice hold(const hs_request& request, std::chrono::seconds patience = kPatience);
+    hs_notice hold(const hs_request& request, std::chrono::seconds timeout = kDefaultTimeout);
 
 private:
     pid_t pid_;

@@ -5,6 +5,7 @@
 namespace heapsnoop::capture {
 
 events::Space to_space(uint64_t hs_space) {
+    static_assert(HS_SPACE_HUMONGOUS == static_cast<int>(events::Space::kHumongous));
     return hs_space <= HS_SPACE_HUMONGOUS ? static_cast<events::Space>(hs_space) : events::Space::kUnknown;
 }
 

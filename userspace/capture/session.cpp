@@ -2,11 +2,8 @@
 
 #include <sys/wait.h>
 
-#include <random>
-
 #include "capture/translator.h"
 #include "hotspot/java_names.h"
-#include "target/features.h"
 #include "target/jdk_bugs.h"
 
 namespace heapsnoop::capture {
@@ -15,18 +12,10 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kGaugePeriod = 1s;
-constexpr auto kRepairPeriod = 200ms;
-constexpr uint32_t kBudgetEventsPerSample = 16;
-constexpr uint64_t kFinestSteeredBytes = 1 << 10;
 constexpr auto kCollectionLimit = 5min;
 constexpr auto kExitLimit = 10s;
-/// How long a preempted program may take to send what it made with the salt before.
+/// How long a preempted program may take to send what it made with the previous salt.
 constexpr auto kSaltLinger = 2s;
-
-uint64_t fresh_salt() {
-    std::random_device source;
-    return uint64_t{source()} << 32 | source();
-}
 
 events::Liveness choose_liveness(LiveTracking asked, events::Collector collector) {
     if (asked == LiveTracking::kOff) return events::Liveness::kOffByRequest;
@@ -39,6 +28,12 @@ target::Helper helper_for(const target::Jvm& jvm, const Options& options, std::o
     return loaded ? std::move(*loaded) : target::Helper::load(jvm);
 }
 
+std::optional<hotspot::FrameDecoder> decoder_for(const target::Helper& helper, const target::Layouts& layouts) {
+    if (!layouts.code) return std::nullopt;
+    const hs_state state = helper.state();
+    return hotspot::FrameDecoder(helper.process(), *layouts.code, {state.class_epoch_address, state.class_epoch_slack});
+}
+
 }  // namespace
 
 Session::Session(BpfPrograms& programs, const target::Jvm& jvm, const Options& options, events::Sink& sink,
@@ -47,78 +42,53 @@ Session::Session(BpfPrograms& programs, const target::Jvm& jvm, const Options& o
       jvm_(jvm),
       sink_(sink),
       collect_at_end_(options.collect_at_end),
-      drain_limit_(std::min(options.patience, 3s)),
+      drain_limit_(std::min(options.timeout, 3s)),
       helper_(helper_for(jvm, options, std::move(loaded))),
+      layouts_(jvm, helper_.state().unconfirmed),
+      translator_(std::make_unique<Translator>(sink_, decoder_for(helper_, layouts_), options.on_difference)),
       slot_(programs, helper_,
             [this](hs_record_kind kind, auto record) {
                 if (!ended_) translator_->read(kind, record);
             }),
       lease_(helper_),
-      gauge_sampler_(jvm, helper_.state_address(), options.on_budget) {
-    const hs_state state = helper_.state();
-    vmstructs::Confirmed<hotspot::CodeLayout> layout;
-    if ((state.unconfirmed & HS_NEED_THREAD_ANCHOR) == 0)
-        layout = jvm.confirm([&](auto& in) { return hotspot::CodeLayout::read(in, jvm.major_version()); });
-    std::optional<hotspot::FrameDecoder> decoder;
-    if (layout)
-        decoder.emplace(jvm.process(), *layout,
-                        hotspot::ClassEpoch{state.class_epoch_address, state.class_epoch_slack});
-    translator_ = std::make_unique<Translator>(sink_, std::move(decoder), options.on_difference);
+      gauge_sampler_(jvm, helper_, layouts_, options.on_budget),
+      control_(slot_, lease_, *translator_) {
     if (!options.has_segments) translator_->liveness().forget_the_dead();
     if (options.native_frames) translator_->unwind_native_frames(jvm.process());
     start_ = jvm.describe();
-    for (const auto& off : target::features_off(jvm, state.unconfirmed)) start_.turn_off(off.feature);
-    start(options, layout ? std::optional(layout->walker) : std::nullopt);
+    for (const auto& off : layouts_.features_off) start_.turn_off(off.feature);
+    start(options);
 }
 
 Session::~Session() = default;
 
-void Session::start(const Options& options, const std::optional<hs_layout>& layout) {
+void Session::start(const Options& options) {
     events::Start& start = start_;
     start.helper_address = helper_.state_address();
     start.interval_bytes = options.interval_bytes;
     start.liveness = choose_liveness(options.live, start.collector);
-    const bool live = start.liveness == events::Liveness::kTracked;
-    hs_stack_mode stacks = layout ? options.stacks : HS_STACKS_JVMTI;
-    if (stacks == HS_STACKS_AUTO) {
-        translator_->judge_walker(trial_.emplace(jvm_.flags().boolean("UseCompiler").value_or(true)));
-        stacks = HS_STACKS_VERIFY;
-    }
-    const JoinedRecording* predecessor = options.predecessor.get();
-    has_joined_ = live && predecessor != nullptr && predecessor->start.helper_address == start.helper_address;
+    const hs_stack_mode stacks = layouts_.code ? options.stacks : HS_STACKS_JVMTI;
+    if (stacks == HS_STACKS_AUTO) translator_->begin_walker_trial(jvm_.flags().boolean("UseCompiler").value_or(true));
+    const JoinedRecording* joined = options.joined.get();
+    has_joined_ = start.liveness == events::Liveness::kTracked && joined != nullptr &&
+                  joined->start.helper_address == start.helper_address;
 
-    if (layout) slot_.set_layout(*layout);
-    volatile hs_jvm& settings = slot_.settings();
-    settings.salt = fresh_salt();
-    settings.stack_mode = stacks;
-    settings.wakes_for_stacks = is_on_trial() ? 1 : 0;
-    settings.wants_live = live ? 1 : 0;
-    settings.wants_all_changes = has_joined_ ? 1 : 0;
-    settings.wants_native = options.native_frames ? 1 : 0;
-    uint32_t wants = HS_WANT_SAMPLES | HS_WANT_JVMTI_STACKS;
-    if (live) wants |= HS_WANT_LIVE;
-    if (options.native_frames) wants |= HS_WANT_NATIVE;
-    if (options.perf_map) wants |= HS_WANT_PERF_MAP;
-    if (options.collect_at_end) wants |= HS_WANT_GC_AT_EXIT;
-    held_ = {HS_ACTION_HOLD, wants, static_cast<uint32_t>(options.interval_bytes), options.max_watched,
-             options.on_budget ? kBudgetEventsPerSample : 0};
-    const hs_notice answer = lease_.hold(held_, options.patience);
+    if (layouts_.code) slot_.set_layout(layouts_.code->walker);
+    slot_.settings().wants_all_changes = has_joined_ ? 1 : 0;
+    const hs_notice answer = control_.request(options, stacks, start.liveness);
     if (helper_.state().misses_out_of_memory != 0) start.turn_off(events::Feature::kOutOfMemory);
-    start.jvm_clock_ns = has_joined_ ? predecessor->start.jvm_clock_ns : answer.time_ns;
+    start.jvm_clock_ns = has_joined_ ? joined->start.jvm_clock_ns : answer.time_ns;
     translator_->clock().start_at(start.jvm_clock_ns, answer.time_ns);
     start.segment_ns = translator_->clock().at(answer.time_ns);
     translator_->liveness().start_at(answer.sequence);
-    settings.interval_bytes = options.interval_bytes;
+    control_.enable(options);
 
     const std::chrono::nanoseconds earlier(start.segment_ns);
     started_ = Clock::now() - earlier;
-    if (options.samples_per_second != 0)
-        rate_.emplace(options.samples_per_second, options.interval_bytes, Clock::now(),
-                      options.on_budget ? options.interval_bytes : kFinestSteeredBytes);
     start.unix_time_ns =
         std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch() - earlier).count();
     sink_.accept(start);
-    if (has_joined_) translator_->join(*predecessor);
+    if (has_joined_) translator_->join(*joined);
     take_gauges();
     slot_.watch_exit(jvm_.process());
 }
@@ -132,7 +102,7 @@ void Session::begin_segment(events::Sink& next) {
     sink_.sink = &next;
     start_.segment_ns = gauge_sampler_.last_time_ns();
     sink_.accept(start_);
-    slot_.settings().salt = fresh_salt();
+    control_.renew_salt();
     translator_->begin_segment();
     gauge_sampler_.begin_segment(sink_);
 }
@@ -184,43 +154,13 @@ std::optional<hs_status> Session::await(hs_action action, Clock::time_point dead
     return answer;
 }
 
-void Session::repair() {
-    slot_.settings().wakes_for_stacks = translator_->unloading_seen() || is_on_trial() ? 1 : 0;
-    if (Clock::now() < repair_due_) return;
-    const bool resend = translator_->take_wants_resend();
-    const bool resync = translator_->take_wants_frames() || translator_->liveness().needs_resync();
-    if (resend) slot_.settings().salt = fresh_salt();
-    if (resync) lease_.send({.action = HS_ACTION_RESYNC});
-    if (resend || resync) repair_due_ = Clock::now() + kRepairPeriod;
-}
-
-bool Session::is_on_trial() const { return trial_ && trial_->verdict() == WalkerTrial::Verdict::kOpen; }
-
-void Session::choose_stack_mode() {
-    if (!trial_ || is_on_trial()) return;
-    const hs_stack_mode mode = trial_->verdict() != WalkerTrial::Verdict::kTrusted ? HS_STACKS_JVMTI
-                               : translator_->loses_freed_code()                   ? HS_STACKS_VERIFY
-                                                                                   : HS_STACKS_AUTO;
-    if (slot_.settings().stack_mode == mode) return;
-    slot_.settings().stack_mode = mode;
-    held_.wants = mode == HS_STACKS_AUTO ? held_.wants & ~HS_WANT_JVMTI_STACKS : held_.wants | HS_WANT_JVMTI_STACKS;
-    lease_.send(held_);
-}
-
-void Session::hold_rate() {
-    const auto interval_bytes = rate_ ? rate_->update(translator_->samples(), Clock::now()) : std::nullopt;
-    if (!interval_bytes) return;
-    slot_.settings().interval_bytes = held_.interval_bytes = *interval_bytes;
-    lease_.send(held_);
-}
-
 void Session::let_go() {
     constexpr int kResyncTries = 3;
     const auto drain_all = [&] {
         for (const auto deadline = Clock::now() + drain_limit_; !programs_.drain() && Clock::now() < deadline;) {
         }
     };
-    slot_.settings().interval_bytes = UINT64_MAX;
+    control_.disable();
     drain_all();
     for (int i = 0; i < kResyncTries && is_answering_ && translator_->liveness().needs_resync(); i++) {
         ask(HS_ACTION_RESYNC, drain_limit_);
@@ -237,9 +177,7 @@ void Session::service() {
     if (!let_go_at_) {
         read_notices(std::nullopt);
         translator_->forget_segments(programs_.drained_until() - kSaltLinger);
-        repair();
-        choose_stack_mode();
-        hold_rate();
+        control_.adjust();
         if (exiting_ || !lease_.is_open() || jvm_.process().ended()) {
             let_go();
         } else if (Clock::now() >= gauges_due_) {

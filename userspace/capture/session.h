@@ -1,46 +1,12 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 
-#include "capture/bpf/programs.h"
 #include "capture/gauge_sampler.h"
-#include "capture/lease.h"
-#include "capture/rate_control.h"
-#include "capture/stacks/walker_trial.h"
-#include "events/events.h"
-#include "util/wait.h"
+#include "capture/sampling_control.h"
 
 namespace heapsnoop::capture {
-
-class Translator;
-struct JoinedRecording;
-
-enum class LiveTracking : uint8_t { kWhereHarmless, kOn, kOff };
-
-struct Options {
-    uint64_t interval_bytes = HS_DEFAULT_INTERVAL_BYTES;
-    LiveTracking live = LiveTracking::kWhereHarmless;
-    hs_stack_mode stacks = HS_STACKS_AUTO;
-    bool collect_at_end = false;
-    bool perf_map = false;
-    bool native_frames = false;
-    /// Unless 0, the interval is only where it starts: it is steered to hold this rate.
-    uint64_t samples_per_second = 0;
-    /// With a rate: cost comes before accuracy, and the interval is the finest that the rate may lead to.
-    bool on_budget = false;
-    /// Whether `begin_segment` will be called.
-    bool has_segments = false;
-    /// The longest wait for an answer of the JVM, other than a forced collection.
-    std::chrono::seconds patience = Lease::kPatience;
-    uint32_t max_watched = HS_MAX_WATCHED;
-    /// With HS_STACKS_VERIFY: gets the walked stack and JVMTI's, where they differ.
-    std::function<void(events::StackId, events::StackId)> on_difference;
-    /// The stream begins with a checkpoint of its live objects, and goes on with its times. Ignored unless it is of the
-    /// same helper and live objects are tracked.
-    std::shared_ptr<const JoinedRecording> predecessor;
-};
 
 /// The tracing of one JVM, from its Start event to its End. Its owner waits on `fds` and the programs' wake-up for at
 /// most their poll period, drains them, and calls `service`.
@@ -75,7 +41,7 @@ public:
     Clock::duration reading_time() const { return slot_.reading_time(); }
 
     bool ended() const { return ended_; }
-    /// Whether it went on from the options' predecessor.
+    /// Whether it went on from the recording that the options gave it to join.
     bool has_joined() const { return has_joined_; }
 
 private:
@@ -86,15 +52,11 @@ private:
         events::Sink* sink;
     };
 
-    void start(const Options& options, const std::optional<hs_layout>& layout);
+    void start(const Options& options);
     /// Handles notices until there is none, or one that answers `awaited`.
     std::optional<hs_status> read_notices(std::optional<hs_action> awaited);
     std::optional<hs_status> ask(hs_action action, Clock::duration limit);
     std::optional<hs_status> await(hs_action action, Clock::time_point deadline);
-    void repair();
-    bool is_on_trial() const;
-    void choose_stack_mode();
-    void hold_rate();
     void take_gauges();
     void let_go();
     void end(events::Ending ending, uint32_t code);
@@ -107,14 +69,13 @@ private:
     bool collect_at_end_;
     Clock::duration drain_limit_;
     target::Helper helper_;
-    std::optional<WalkerTrial> trial_;
+    target::Layouts layouts_;
     std::unique_ptr<Translator> translator_;
     BpfPrograms::Slot slot_;
     Lease lease_;
     GaugeSampler gauge_sampler_;
-    hs_request held_{};
-    std::optional<RateControl> rate_;
-    Clock::time_point started_, gauges_due_, repair_due_;
+    SamplingControl control_;
+    Clock::time_point started_, gauges_due_;
     std::optional<Clock::time_point> let_go_at_, stop_deadline_;
     Clock::time_point out_of_memory_due_;
     bool is_answering_ = true;

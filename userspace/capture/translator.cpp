@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "events/markers.h"
 #include "hotspot/java_names.h"
 
 namespace heapsnoop::capture {
@@ -46,7 +47,7 @@ void Translator::begin_segment() {
 }
 
 void Translator::join(const JoinedRecording& joined) {
-    liveness_.inherit(joined.ledger, joined.lost_live_bytes);
+    liveness_.inherit(joined.state, joined.lost_live_bytes);
     IdRemapper remapper(joined.names, dictionary_);
     liveness_.carry_over(remapper);
 }
@@ -63,7 +64,7 @@ void Translator::read(hs_record_kind kind, std::span<const std::byte> record) {
         case HS_RECORD_STACK: {
             const auto& stack = as<hs_stack_record>(record);
             const size_t depth = (record.size() - offsetof(hs_stack_record, frames)) / sizeof(hs_frame);
-            if (trial_ != nullptr) trial_->note_stack(stack.id, {stack.frames, depth});
+            if (trial_) trial_->note_stack(stack.id, {stack.frames, depth});
             stacks_.add(stack, depth);
             break;
         }
@@ -89,7 +90,7 @@ void Translator::read(hs_record_kind kind, std::span<const std::byte> record) {
 
 events::TextId Translator::name(uint64_t id, events::TextId RawText::*use, std::string (*convert)(std::string_view)) {
     RawText* text = texts_.find(id);
-    if (text == nullptr) return dictionary_.text("[unnamed]");
+    if (text == nullptr) return dictionary_.text(events::kUnnamed);
     if (text->*use == 0) text->*use = dictionary_.text(convert(text->bytes));
     return text->*use;
 }
@@ -99,7 +100,7 @@ Stacks::Named Translator::choose_stack(const hs_sample_record& record) {
     if (record.other_stack_id == 0) return walked;
     const Stacks::Named reference = stacks_.find(record.other_stack_id);
     const bool comparable = walked.whole && reference.whole, same = comparable && walked.id == reference.id;
-    if (trial_ != nullptr) {
+    if (trial_) {
         using enum WalkerTrial::Outcome;
         if (reference.whole) trial_->observe(record.stack_id, same ? kAgreed : comparable ? kDiffered : kFailed);
         const bool is_trusted = trial_->verdict() == WalkerTrial::Verdict::kTrusted;
@@ -142,6 +143,7 @@ void Translator::read_sample(const hs_sample_record& record) {
 }
 
 void Translator::read_collection(const hs_gc& gc) {
+    static_assert(HS_GC_CYCLE == static_cast<int>(events::CollectionKind::kCycle));
     if (!clock_.has_begun_by(gc.start_ns) || gc.kind > HS_GC_CYCLE)
         return liveness_.collected(gc.sequence, std::nullopt);
     liveness_.collected(
@@ -160,7 +162,7 @@ void Translator::read_collection(const hs_gc& gc) {
 events::Quality Translator::quality() const {
     events::Quality quality = quality_;
     quality.lost_live_bytes = liveness_.lost_bytes();
-    quality.walker_rejected = trial_ != nullptr && trial_->verdict() == WalkerTrial::Verdict::kDistrusted ? 1 : 0;
+    quality.walker_rejected = walker_verdict() == WalkerTrial::Verdict::kDistrusted ? 1 : 0;
     return quality;
 }
 

@@ -21,8 +21,12 @@ public:
 
     void read(hs_record_kind kind, std::span<const std::byte> record);
 
-    /// From here on, a walked stack is used only where `trial` allows. It must outlive the translator.
-    void judge_walker(WalkerTrial& trial) { trial_ = &trial; }
+    /// From here on, a walked stack is used only where a WalkerTrial allows.
+    void begin_walker_trial(bool jvm_compiles) { trial_.emplace(jvm_compiles); }
+    /// Empty without a trial.
+    std::optional<WalkerTrial::Verdict> walker_verdict() const {
+        return trial_ ? std::optional(trial_->verdict()) : std::nullopt;
+    }
 
     /// `process` must outlive the translator.
     void unwind_native_frames(const target::Process& process);
@@ -63,7 +67,7 @@ private:
 
     events::Sink& sink_;
     OnDifference on_difference_;
-    WalkerTrial* trial_ = nullptr;
+    std::optional<WalkerTrial> trial_;
     RecordingClock clock_;
     Dictionary dictionary_;
     Stacks stacks_;

@@ -121,6 +121,7 @@ struct Sample {
     Memory memory = Memory::kJavaHeap;
     bool operator==(const Sample&) const = default;
 };
+static_assert(sizeof(Sample) == 56);
 
 /// A watched object of the Java heap died in the next Collection of the stream.
 struct Free {

@@ -44,12 +44,8 @@ public:
     }
 
     /// Visits each id and object, in an order that differs between runs.
-    void for_each(const auto& visit) {
-        for (auto& [id, object] : older_) visit(id, object);
-        for (Slot& slot : ring_) {
-            if (slot.is_taken()) visit(slot.id, slot.object);
-        }
-    }
+    void for_each(const auto& visit) { visit_all(*this, visit); }
+    void for_each(const auto& visit) const { visit_all(*this, visit); }
 
     std::vector<std::pair<ObjectId, Object*>> sorted_by_id() {
         std::vector<std::pair<ObjectId, Object*>> objects;
@@ -69,6 +65,13 @@ private:
         bool is_taken() const { return object.size_bytes != 0; }
         bool holds(ObjectId wanted) const { return id == wanted && is_taken(); }
     };
+
+    static void visit_all(auto& set, const auto& visit) {
+        for (auto& [id, object] : set.older_) visit(id, object);
+        for (auto& slot : set.ring_) {
+            if (slot.is_taken()) visit(slot.id, slot.object);
+        }
+    }
 
     Slot& slot_of(ObjectId id) { return ring_[id & mask_]; }
 

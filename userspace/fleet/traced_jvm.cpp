@@ -26,7 +26,7 @@ capture::Options session_options(const Config& config) {
     options.samples_per_second = config.samples_per_second;
     options.max_watched = config.max_watched;
     options.on_budget = options.has_segments = true;
-    options.patience = 1s;
+    options.timeout = 1s;
     return options;
 }
 

@@ -74,6 +74,18 @@ bool is_about_heap(std::string_view name) {
     return (name.starts_with('Z') && !name.starts_with("Zero")) || std::ranges::any_of(kWords, has);
 }
 
+/// The helper cannot include events/, so it has an enum of its own. Each is cast to the other.
+constexpr bool collectors_match() {
+    using Ours = events::Collector;
+    using enum vmstructs::Collector;
+    const auto is = [](Ours ours, vmstructs::Collector helpers) { return ours == static_cast<Ours>(helpers); };
+    return is(Ours::kUnknown, kUnknown) && is(Ours::kSerial, kSerial) && is(Ours::kParallel, kParallel) &&
+           is(Ours::kG1, kG1) && is(Ours::kZ, kZ) && is(Ours::kGenerationalZ, kGenerationalZ) &&
+           is(Ours::kShenandoah, kShenandoah) && is(Ours::kGenerationalShenandoah, kGenerationalShenandoah) &&
+           is(Ours::kEpsilon, kEpsilon);
+}
+static_assert(collectors_match());
+
 }  // namespace
 
 VmFlags::VmFlags(const Memory& memory, const VmStructs& structs, int major_version) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <map>
-
 #include "analysis/profile.h"
+#include "events/tracker.h"
 
 namespace heapsnoop::analysis {
 
@@ -21,15 +20,20 @@ public:
     void accept(const events::Event& event) override;
 
     const Profile& profile() const { return profile_; }
-    bool has_survived(const Suspect& suspect) const { return suspect.born_ns < examined_ns_; }
+    bool has_survived(const Suspect& suspect) const { return suspect.born_ns < profile_.history().young_horizon_ns(); }
 
     /// At most `limit` of them by rising id. If some are left out, the others carry their weight.
     std::vector<Suspect> choose(size_t limit) const;
 
 private:
+    struct Object : events::WatchedObject {
+        RowKey key{};
+    };
+
+    void watch(const events::Sample& sample);
+
     Profile profile_;
-    std::map<events::ObjectId, Suspect> watched_;
-    uint64_t examined_ns_ = 0;
+    events::Tracker<Object> watched_;
 };
 
 }  // namespace heapsnoop::analysis

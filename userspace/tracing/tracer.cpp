@@ -18,7 +18,7 @@ capture::Options with_daemons_recording(const target::Jvm& jvm, capture::Options
     if (!recording) return options;
     const auto joined = std::make_shared<capture::JoinedRecording>();
     recording->replay(*joined);
-    options.predecessor = joined;
+    options.joined = joined;
     return options;
 } catch (const Error& error) {
     log_line("starting without the daemon's live objects: {}", error.what());
@@ -35,7 +35,7 @@ Tracer::Tracer(const target::Jvm& jvm, const Settings& settings, events::Sink& s
       on_abort_(std::move(on_abort)) {
     if (!session_.has_joined()) return;
     fmt::print(stderr, "starting from the {} that the daemon follows; --no-join starts afresh\n",
-               render::plural(options_.predecessor->ledger.size(), "live sample"));
+               render::plural(options_.joined->state.size(), "live sample"));
 }
 
 bool Tracer::step(std::vector<int> fds) {

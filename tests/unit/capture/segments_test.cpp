@@ -251,6 +251,30 @@ TEST(Segments, TellAnOldLeakFromCachesThatExpire) {
     }
 }
 
+TEST(Segments, KeepMemoryOutsideTheHeapAndItsLifetimes) {
+    JoinedRecording joined;
+    for (const events::ObjectId id : {1, 2}) {
+        joined.accept(
+            events::Sample{.id = id, .time_ns = 100, .live_weight_bytes = kMiB, .memory = events::Memory::kMmap});
+    }
+    joined.accept(events::OffHeapFree{1, 700});
+    Consumer consumer;
+    consumer.translator.join(joined);
+    EXPECT_EQ(std::get<events::Departed>(consumer.events.at(1)).lifetime_ns, 600U);
+
+    consumer.accept(events::OffHeapFree{2, 900});
+    const auto bytes_until = [&](uint64_t to_ns) {
+        const auto profile = consumer.profile({.to_ns = to_ns});
+        uint64_t confirmed_bytes = 0;
+        profile->for_each_live([&](const analysis::TrackedObject& object, events::Evidence evidence) {
+            if (evidence == events::Evidence::kConfirmed) confirmed_bytes += object.weight_bytes;
+        });
+        return confirmed_bytes;
+    };
+    EXPECT_EQ(bytes_until(899), kMiB);
+    EXPECT_EQ(bytes_until(900), 0U);
+}
+
 TEST(Segments, AJoinerFollowsTheObjectsOfAnotherAcrossAGap) {
     Consumer daemon, joiner;
     Jvm jvm;

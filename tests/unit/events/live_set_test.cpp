@@ -23,7 +23,9 @@ TEST(LiveSet, AgreesWithAMap) {
             live.erase(id);
             sizes.erase(id);
         } else {
-            live.add(id, {.size_bytes = sizes[id] = step});
+            WatchedObject object;
+            object.size_bytes = sizes[id] = step;
+            live.add(id, object);
         }
         ASSERT_EQ(live.size(), sizes.size());
         if (step % 10'000 > 1) continue;

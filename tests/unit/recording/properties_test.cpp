@@ -5,7 +5,7 @@
 #include <random>
 
 #include "files.h"
-#include "recording/schema.h"
+#include "recording/encoder.h"
 #include "synthetic_service.h"
 
 namespace heapsnoop::recording {
@@ -85,6 +85,17 @@ private:
     Definitions definitions_;
     Events events_;
 };
+
+TEST(Recording, SpendsNoByteOnTheMemoryOfAHeapSample) {
+    const auto record_of = [](Memory memory) {
+        std::string record;
+        Encoder().append(Sample{.memory = memory}, record);
+        return record;
+    };
+    const std::string eleven_fields(11, '\0');
+    EXPECT_EQ(record_of(Memory::kJavaHeap), "\x06\x0b" + eleven_fields);
+    EXPECT_EQ(record_of(Memory::kMalloc), "\x06\x0c" + eleven_fields + "\x01");
+}
 
 TEST(Recording, GivesBackEveryFieldOfEveryEvent) {
     for (uint64_t seed = 1; seed <= 50; ++seed) {

@@ -22,7 +22,8 @@ struct Quarters {
     Quarters(const SiteHistory& site, std::span<const TrackedObject> survivors) {
         const uint64_t since_ns = survivors.front().born_ns;
         const uint64_t quarter_ns = (site.to_ns - since_ns) / 4 + 1;
-        for (const TrackedObject& life : survivors) alive[(life.born_ns - since_ns) / quarter_ns].add(life.weighted());
+        for (const TrackedObject& object : survivors)
+            alive[(object.born_ns - since_ns) / quarter_ns].add(object.weighted());
         for (const Tally& tally : alive) all_alive += tally;
         for (const Departed& object : site.departed) {
             if (object.lifetime_ns < quarter_ns || object.born_ns > site.to_ns) continue;
@@ -41,8 +42,8 @@ enum class Deficit : uint8_t { kNone, kPossible, kCertain };
 
 Deficit deficit(const Tally& part, const Tally& whole, double fraction) {
     if (part.bytes() >= fraction * whole.bytes()) return Deficit::kNone;
-    const UnsampledBound blindness{rounded(whole.bytes() / static_cast<double>(whole.samples()))};
-    const Share share = share_of(part.bounds(blindness).bytes, whole.estimate().bytes);
+    const UnsampledBound unsampled{rounded(whole.bytes() / static_cast<double>(whole.samples()))};
+    const Share share = share_of(part.bounds(unsampled).bytes, whole.estimate().bytes);
     return share.high < fraction / (1 + fraction) ? Deficit::kCertain : Deficit::kPossible;
 }
 

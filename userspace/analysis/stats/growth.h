@@ -45,8 +45,8 @@ struct SiteHistory {
 inline constexpr uint64_t kLeastLeakSamples = 12;
 inline constexpr uint64_t kLeastLeakBytes = 64 << 10;
 
-inline uint64_t least_leak_bytes(const UnsampledBound& blindness) {
-    return std::max(kLeastLeakBytes, rounded(kLeastLeakSamples * static_cast<double>(blindness.interval_bytes)));
+inline uint64_t least_leak_bytes(const UnsampledBound& unsampled) {
+    return std::max(kLeastLeakBytes, rounded(kLeastLeakSamples * static_cast<double>(unsampled.interval_bytes)));
 }
 
 std::optional<Growth> find_growth(const SiteHistory& site);

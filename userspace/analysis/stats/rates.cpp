@@ -20,10 +20,11 @@ std::vector<Rates::Row> Rates::update(const Profile& profile) {
     const History& history = profile.history();
     std::vector<Row> rows(profile.rows().size());
     std::vector<Tally> live(rows.size());
-    profile.for_each_live([&](const TrackedObject& life, Evidence evidence) {
-        if (evidence == Evidence::kUnexamined || !life.is_selected(profile.selection().from_ns)) return;
-        live[life.row].add(life.weighted());
-        if (evidence == Evidence::kUnchecked) rows[life.row].unchecked_bytes += static_cast<double>(life.weight_bytes);
+    profile.for_each_live([&](const TrackedObject& object, Evidence evidence) {
+        if (evidence == Evidence::kUnexamined || !object.is_selected(profile.selection().from_ns)) return;
+        live[object.row].add(object.weighted());
+        if (evidence == Evidence::kUnchecked)
+            rows[object.row].unchecked_bytes += static_cast<double>(object.weight_bytes);
     });
 
     Reading allocated_now{history.duration_ns, {}};

@@ -82,11 +82,11 @@ Tally Tally::without(const Tally& part) const {
 
 double Tally::noise_bytes() const { return kSigmasFor95Percent * std::sqrt(std::max(0.0, bytes_.variance)); }
 
-Estimate Tally::bounds(const UnsampledBound& blindness) const {
-    const Estimate result = estimate(blindness.lost_share);
-    const double high_bytes = bytes() + kIntervalsUnseen * static_cast<double>(blindness.interval_bytes);
+Estimate Tally::bounds(const UnsampledBound& unsampled) const {
+    const Estimate result = estimate(unsampled.lost_share);
+    const double high_bytes = bytes() + kIntervalsUnseen * static_cast<double>(unsampled.interval_bytes);
     const double unsampled_bytes = std::max(0.0, high_bytes - static_cast<double>(result.bytes.high));
-    return with_room_for(result, unsampled_bytes + static_cast<double>(blindness.unseen_bytes));
+    return with_room_for(result, unsampled_bytes + static_cast<double>(unsampled.unseen_bytes));
 }
 
 Estimate with_room_for(Estimate estimate, double more_bytes) {

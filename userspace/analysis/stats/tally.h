@@ -113,7 +113,7 @@ public:
     /// How much of a recording's hidden bytes to allow for, if this had about that share of allocation meanwhile.
     double part_of_hidden(uint64_t hidden_bytes, double share) const;
     /// The same, with room in the upper bounds for small objects of which none was sampled.
-    Estimate bounds(const UnsampledBound& blindness) const;
+    Estimate bounds(const UnsampledBound& unsampled) const;
 
 private:
     struct Sum {

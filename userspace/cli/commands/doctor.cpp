@@ -7,8 +7,8 @@
 #include "target/attach/checks.h"
 #include "target/attach/helper.h"
 #include "target/attach/other_profilers.h"
-#include "target/features.h"
 #include "target/jdk_bugs.h"
+#include "target/layouts.h"
 #include "target/privileges.h"
 #include "util/output/output_file.h"
 #include "util/text.h"
@@ -68,7 +68,7 @@ void check_layout(const target::Jvm& jvm, Diagnosis& diagnosis) {
                                  "the helper cannot confirm how this JVM refers to its objects; try a newer "
                                  "heapsnoop, or a standard HotSpot build");
     }
-    const auto off = target::features_off(jvm, unconfirmed);
+    const auto off = target::Layouts(jvm, unconfirmed).features_off;
     for (const auto& [feature, cause] : off)
         diagnosis.note("layout", fmt::format("{}, so {}", cause, render::word_for(feature, render::kWithoutFeature)));
     if (off.empty()) diagnosis.ok("layout", "the JVM describes all that heapsnoop reads");

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "capture/lease.h"
+#include "events/events.h"
+
+namespace heapsnoop::capture {
+
+struct JoinedRecording;
+
+enum class LiveTracking : uint8_t { kWhereHarmless, kOn, kOff };
+
+/// Of a Session.
+struct Options {
+    uint64_t interval_bytes = HS_DEFAULT_INTERVAL_BYTES;
+    LiveTracking live = LiveTracking::kWhereHarmless;
+    hs_stack_mode stacks = HS_STACKS_AUTO;
+    bool collect_at_end = false;
+    bool perf_map = false;
+    bool native_frames = false;
+    /// Unless 0, the interval is only where it starts: it is steered to hold this rate.
+    uint64_t samples_per_second = 0;
+    /// With a rate: cost comes before accuracy, and the interval is the finest that the rate may lead to.
+    bool on_budget = false;
+    /// Whether `begin_segment` will be called.
+    bool has_segments = false;
+    /// The longest wait for an answer of the JVM, other than a forced collection.
+    std::chrono::seconds timeout = Lease::kDefaultTimeout;
+    uint32_t max_watched = HS_MAX_WATCHED;
+    /// With HS_STACKS_VERIFY: gets the walked stack and JVMTI's, where they differ.
+    std::function<void(events::StackId, events::StackId)> on_difference;
+    /// The stream begins with a checkpoint of its live objects, and goes on with its times. Ignored unless it is of the
+    /// same helper and live objects are tracked.
+    std::shared_ptr<const JoinedRecording> joined;
+};
+
+}  // namespace heapsnoop::capture

@@ -1,0 +1,79 @@
+#include "capture/sampling_control.h"
+
+#include <random>
+
+#include "capture/translator.h"
+
+namespace heapsnoop::capture {
+
+hs_notice SamplingControl::request(const Options& options, hs_stack_mode stacks, events::Liveness liveness) {
+    constexpr uint32_t kBudgetEventsPerSample = 16;
+    const bool live = liveness == events::Liveness::kTracked;
+    renew_salt();
+    volatile hs_jvm& settings = slot_.settings();
+    settings.stack_mode = stacks == HS_STACKS_AUTO ? HS_STACKS_VERIFY : stacks;
+    settings.wakes_for_stacks = is_on_trial() ? 1 : 0;
+    settings.wants_live = live ? 1 : 0;
+    settings.wants_native = options.native_frames ? 1 : 0;
+    uint32_t wants = HS_WANT_SAMPLES | HS_WANT_JVMTI_STACKS;
+    if (live) wants |= HS_WANT_LIVE;
+    if (options.native_frames) wants |= HS_WANT_NATIVE;
+    if (options.perf_map) wants |= HS_WANT_PERF_MAP;
+    if (options.collect_at_end) wants |= HS_WANT_GC_AT_EXIT;
+    request_ = {HS_ACTION_HOLD, wants, static_cast<uint32_t>(options.interval_bytes), options.max_watched,
+                options.on_budget ? kBudgetEventsPerSample : 0};
+    return lease_.hold(request_, options.timeout);
+}
+
+void SamplingControl::enable(const Options& options) {
+    constexpr uint64_t kFinestSteeredBytes = 1 << 10;
+    slot_.settings().interval_bytes = options.interval_bytes;
+    if (options.samples_per_second == 0) return;
+    rate_.emplace(options.samples_per_second, options.interval_bytes, Clock::now(),
+                  options.on_budget ? options.interval_bytes : kFinestSteeredBytes);
+}
+
+void SamplingControl::adjust() {
+    slot_.settings().wakes_for_stacks = translator_.unloading_seen() || is_on_trial() ? 1 : 0;
+    ask_for_what_was_lost();
+    choose_stack_mode();
+    hold_rate();
+}
+
+void SamplingControl::renew_salt() {
+    std::random_device source;
+    slot_.settings().salt = uint64_t{source()} << 32 | source();
+}
+
+void SamplingControl::ask_for_what_was_lost() {
+    constexpr std::chrono::milliseconds kResendPeriod(200);
+    if (Clock::now() < resend_due_) return;
+    const bool resend = translator_.take_wants_resend();
+    const bool resync = translator_.take_wants_frames() || translator_.liveness().needs_resync();
+    if (resend) renew_salt();
+    if (resync) lease_.send({.action = HS_ACTION_RESYNC});
+    if (resend || resync) resend_due_ = Clock::now() + kResendPeriod;
+}
+
+bool SamplingControl::is_on_trial() const { return translator_.walker_verdict() == WalkerTrial::Verdict::kOpen; }
+
+void SamplingControl::choose_stack_mode() {
+    if (!translator_.walker_verdict() || is_on_trial()) return;
+    const hs_stack_mode mode = translator_.walker_verdict() != WalkerTrial::Verdict::kTrusted ? HS_STACKS_JVMTI
+                               : translator_.loses_freed_code()                               ? HS_STACKS_VERIFY
+                                                                                              : HS_STACKS_AUTO;
+    if (slot_.settings().stack_mode == mode) return;
+    slot_.settings().stack_mode = mode;
+    request_.wants =
+        mode == HS_STACKS_AUTO ? request_.wants & ~HS_WANT_JVMTI_STACKS : request_.wants | HS_WANT_JVMTI_STACKS;
+    lease_.send(request_);
+}
+
+void SamplingControl::hold_rate() {
+    const auto interval_bytes = rate_ ? rate_->update(translator_.samples(), Clock::now()) : std::nullopt;
+    if (!interval_bytes) return;
+    slot_.settings().interval_bytes = request_.interval_bytes = *interval_bytes;
+    lease_.send(request_);
+}
+
+}  // namespace heapsnoop::capture

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+
+#include "capture/bpf/programs.h"
+#include "capture/lease.h"
+#include "capture/options.h"
+#include "capture/rate_control.h"
+
+namespace heapsnoop::capture {
+
+class Translator;
+
+/// Tells the programs and the helper what one session wants, and changes that as their records show the need.
+class SamplingControl {
+public:
+    /// The arguments must outlive this.
+    SamplingControl(BpfPrograms::Slot& slot, Lease& lease, Translator& translator)
+        : slot_(slot), lease_(lease), translator_(translator) {}
+
+    /// Returns the helper's answer. No sample passes before `enable`. With HS_STACKS_AUTO, the translator must have a
+    /// walker trial.
+    hs_notice request(const Options& options, hs_stack_mode stacks, events::Liveness liveness);
+    void enable(const Options& options);
+    void disable() { slot_.settings().interval_bytes = UINT64_MAX; }
+
+    /// After each drain of the ring.
+    void adjust();
+
+    /// Makes the programs send each stack and text anew.
+    void renew_salt();
+
+private:
+    void ask_for_what_was_lost();
+    bool is_on_trial() const;
+    void choose_stack_mode();
+    void hold_rate();
+
+    BpfPrograms::Slot& slot_;
+    Lease& lease_;
+    Translator& translator_;
+    hs_request request_{};
+    std::optional<RateControl> rate_;
+    Clock::time_point resend_due_;
+};
+
+}  // namespace heapsnoop::capture

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "hotspot/code_layout.h"
+#include "target/jvm.h"
+#include "vmstructs/threads.h"
+
+namespace heapsnoop::target {
+
+/// The layouts that a tracing reads a JVM by, and what heapsnoop does without where one is not confirmed.
+struct Layouts {
+    struct FeatureOff {
+        events::Feature feature;
+        std::string cause;  // "nmethod::_state is missing"
+    };
+
+    /// `unconfirmed` is from the state of the helper, which checks more than can be seen from outside; 0 without one.
+    Layouts(const Jvm& jvm, uint64_t unconfirmed);
+
+    vmstructs::Confirmed<vmstructs::ThreadList> threads;
+    vmstructs::Confirmed<vmstructs::ThreadCounters> thread_counters;
+    vmstructs::Confirmed<hotspot::CodeLayout> code;
+    std::vector<FeatureOff> features_off;
+};
+
+}  // namespace heapsnoop::target
