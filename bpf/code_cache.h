@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bpf/maps.h"
-#include "bpf/x86_64.h"
+#include "cpu.h"
 
 #define FREE_SEGMENT 0xff
 #define MAX_SEGMENT_HOPS 512

@@ -53,11 +53,10 @@ ARRAY(call_sites, struct call_site, CACHED_CALL_SITES, 0);
 ARRAY(call_site_index, __u32, CACHED_CALL_SITES, 0);
 __u32 last_call_site;
 
-// The stack id of each watched object that this consumer has sampled, at its watch slot. A dead one keeps its id.
+// The last object that this consumer has sampled at each watch slot, and the session of its JVM.
 struct live_object {
     __u64 id : 48;
     __u64 owner : 16;
-    __u64 stack_id;
 };
 ARRAY(live_objects, struct live_object, HS_LIVE_ENTRIES, 0);
 

@@ -154,7 +154,7 @@ static long on_sample(__u32 index, struct chain* chain) {
         __sync_fetch_and_add(&jvm->lost_bytes, object->weight_bytes);
     } else if (object->watch_weight_bytes) {
         struct live_object* live = live_entry(jvm, object->watch_slot);
-        if (live) *live = (struct live_object){object->id, jvm->session, sample.record.stack_id};
+        if (live) *live = (struct live_object){object->id, jvm->session};
     }
     return verdict;
 }
@@ -204,9 +204,6 @@ static long filter_change(__u32 index, struct walker* context) {
     const bool owned = live && live->owner == (__u16)context->jvm->session;
     const bool unsampled = live && (live->id == 0 || (owned && live->id < change.id));
     if (unsampled && !context->jvm->wants_all_changes) return GO_ON;
-    const bool ends =
-        batch->header.kind == HS_BATCH_FREE || batch->header.kind == HS_BATCH_LOST || change.watch_weight_bytes == 0;
-    if (owned && ends && live->id == change.id) live->stack_id = 0;
     batch->changes[to] = change;
     batch->header.count = to + 1;
     return GO_ON;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bpf/code_cache.h"
-#include "bpf/x86_64.h"
+#include "cpu.h"
 
 // For a chain of samples. Stubs and entry frames take steps too.
 #define MAX_STEPS (6 * HS_MAX_FRAMES)
@@ -57,8 +57,7 @@ static __always_inline long resume_at(struct scratch* scratch, struct frame_anch
     walk->sp = anchor.sp;
     walk->fp = anchor.fp;
     walk->pc = anchor.pc;
-    // An anchor that nobody has walked yet leaves its pc on the stack.
-    return anchor.pc || read_stack(walk, &walk->pc, sizeof walk->pc, anchor.sp - sizeof walk->pc) ? GO_ON : STOP;
+    return anchor.pc || read_stack(walk, &walk->pc, sizeof walk->pc, ANCHOR_PC_ADDRESS(anchor.sp)) ? GO_ON : STOP;
 }
 
 static __always_inline bool add_gap(struct scratch* scratch, struct frame_link link, __u64 end) {

@@ -1,7 +1,7 @@
 // The path from one of HotSpot's allocation events to `heapsnoop:alloc`.
 #pragma once
 
-#include "jvmti-map/common.h"
+#include "jvmti-map/base/common.h"
 
 namespace helper::allocation {
 

@@ -8,17 +8,8 @@
 
 #include <cerrno>
 
-#include "jvmti-map/wakeup.h"
-
-namespace helper::leases {
+namespace helper {
 namespace {
-
-constexpr size_t kMaxLeases = 32;
-
-constinit Lease table[kMaxLeases]{};
-size_t count;
-constinit Socket door, outer_door;
-std::atomic<int> outer_door_fd = -1;
 
 /// An application that has closed its standard streams still reads and writes them, or opens files to take their place.
 int off_standard_streams(int fd) {
@@ -28,79 +19,73 @@ int off_standard_streams(int fd) {
     return moved;
 }
 
-/// Returns the descriptor that came through the door, or -1.
-int receive_descriptor() {
+/// Returns the descriptor that came through the socket, or -1.
+int receive_descriptor(const Socket& socket) {
     char byte = 0;
     iovec data{&byte, 1};
     // Without the padding of CMSG_SPACE there is room for exactly one. The kernel closes any more.
     alignas(cmsghdr) char control[CMSG_LEN(sizeof(int))];
     msghdr message{.msg_iov = &data, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
     int fd = -1;
-    if (recvmsg(door.fd(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) < 0) return fd;
+    if (recvmsg(socket.fd(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) < 0) return fd;
     if (const cmsghdr* header = CMSG_FIRSTHDR(&message); header != nullptr && header->cmsg_type == SCM_RIGHTS) {
         memcpy(&fd, CMSG_DATA(header), sizeof fd);
     }
     return fd;
 }
 
-void admit() {
-    const int fd = off_standard_streams(receive_descriptor());
+}  // namespace
+
+void Leases::admit() {
+    const int fd = off_standard_streams(receive_descriptor(receiving_end_));
     if (fd < 0) return;
     Socket socket(fd);
     if (socket.cookie() == 0) {
         close(fd);
         return;
     }
-    if (count < kMaxLeases) {
-        table[count++] = {socket};
+    if (count_ < kMaxLeases) {
+        table_[count_++] = {socket};
         return;
     }
     notify(socket, {.kind = HS_NOTICE_DONE, .status = HS_TOO_MANY_LEASES});
     socket.close();
 }
 
-bool is_door_whole() { return door.fd() >= 0 && outer_door.fd() >= 0; }
-
-}  // namespace
-
-bool open_door() {
-    if (is_door_whole()) return true;
-    heapsnoop_state.door_fd = -1;
-    door.close();
-    outer_door.close();
+bool Leases::open_control_socket() {
+    if (is_control_socket_whole()) return true;
+    heapsnoop_state.control_fd = -1;
+    receiving_end_.close();
+    sending_end_.close();
     int ends[2] = {-1, -1};
     socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends);
-    door = Socket(off_standard_streams(ends[0]));
-    outer_door = Socket(off_standard_streams(ends[1]));
-    heapsnoop_state.door_cookie = outer_door.cookie();
-    outer_door_fd = outer_door.fd();
-    wakeup.aim_at(outer_door);
-    return is_door_whole();
+    receiving_end_ = Socket(off_standard_streams(ends[0]));
+    sending_end_ = Socket(off_standard_streams(ends[1]));
+    heapsnoop_state.control_cookie = sending_end_.cookie();
+    sending_fd_ = sending_end_.fd();
+    wakeup_.set_socket(sending_end_);
+    return is_control_socket_whole();
 }
 
-void announce_door() { std::atomic_ref(heapsnoop_state.door_fd) = outer_door_fd; }
-
-void wait(int timeout_ms) {
-    pollfd waited[kMaxLeases + 1] = {{door.fd(), POLLIN}};
-    for (size_t i = 0; i < count; i++) waited[i + 1] = {table[i].socket.fd(), POLLIN};
-    poll(waited, count + 1, timeout_ms);
+void Leases::wait(int timeout_ms) {
+    pollfd waited[kMaxLeases + 1] = {{receiving_end_.fd(), POLLIN}};
+    for (size_t i = 0; i < count_; i++) waited[i + 1] = {table_[i].socket.fd(), POLLIN};
+    poll(waited, count_ + 1, timeout_ms);
     if ((waited[0].revents & POLLIN) != 0) admit();
-    if (open_door()) announce_door();
-    wakeup.rearm();
+    if (open_control_socket()) announce_control_socket();
+    wakeup_.rearm();
 }
 
-std::span<Lease> all() { return {table, count}; }
-
-Lease* next_request(hs_request& request) {
-    for (size_t i = 0; i < count;) {
-        const ssize_t received = recv(table[i].socket.fd(), &request, sizeof request, MSG_DONTWAIT);
-        if (received == sizeof request) return &table[i];
+Lease* Leases::next_request(hs_request& request) {
+    for (size_t i = 0; i < count_;) {
+        const ssize_t received = recv(table_[i].socket.fd(), &request, sizeof request, MSG_DONTWAIT);
+        if (received == sizeof request) return &table_[i];
         if (received < 0 && (errno == EAGAIN || errno == EINTR)) {
             i++;
             continue;
         }
-        table[i].socket.close();
-        table[i] = table[--count];
+        table_[i].socket.close();
+        table_[i] = table_[--count_];
     }
     return nullptr;
 }
@@ -123,4 +108,4 @@ void wait_for_launcher(const char* socket_name) {
     launcher.close();
 }
 
-}  // namespace helper::leases
+}  // namespace helper

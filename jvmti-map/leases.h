@@ -1,32 +1,50 @@
-// The sockets through which consumers hold leases. bpf/protocol.h describes the channel.
+// The sockets through which consumers hold leases. bpf/protocol/leases.h describes the channel.
 #pragma once
 
 #include <span>
 
-#include "jvmti-map/common.h"
-#include "jvmti-map/socket.h"
+#include "jvmti-map/base/common.h"
+#include "jvmti-map/base/wakeup.h"
 
-namespace helper::leases {
+namespace helper {
 
 struct Lease {
     Socket socket;
     hs_request held;
 };
 
-/// Makes the door, unless it is there.
-bool open_door();
+/// Once the helper's thread has started, this is for that thread alone, except `announce_control_socket`.
+class Leases {
+public:
+    explicit constexpr Leases(Wakeup& wakeup) : wakeup_(wakeup) {}
 
-/// Puts the door into `hs_state`, which tells loaders that the helper is ready.
-void announce_door();
+    /// Makes the socket pair through which consumers ask for leases, unless it is there.
+    bool open_control_socket();
 
-/// Waits for a consumer, a wake-up or the timeout, then admits newcomers, and replaces a door that the application
-/// has closed. Like `all` and `next_request`, it is for the helper's thread alone.
-void wait(int timeout_ms);
+    /// Puts it into `hs_state`, which tells loaders that the helper is ready.
+    void announce_control_socket() { std::atomic_ref(heapsnoop_state.control_fd) = sending_fd_; }
 
-std::span<Lease> all();
+    /// Waits for a consumer, a wake-up or the timeout, then admits newcomers, and replaces a control socket that the
+    /// application has closed.
+    void wait(int timeout_ms);
 
-/// Returns the lease that has sent a request, or null. Leases that have ended are dropped on the way.
-Lease* next_request(hs_request& request);
+    std::span<Lease> all() { return {table_, count_}; }
+
+    /// Returns the lease that has sent a request, or null. Leases that have ended are dropped on the way.
+    Lease* next_request(hs_request& request);
+
+private:
+    static constexpr size_t kMaxLeases = 32;
+
+    void admit();
+    bool is_control_socket_whole() const { return receiving_end_.fd() >= 0 && sending_end_.fd() >= 0; }
+
+    Wakeup& wakeup_;
+    Socket receiving_end_, sending_end_;
+    std::atomic<int> sending_fd_ = -1;
+    size_t count_ = 0;
+    Lease table_[kMaxLeases]{};
+};
 
 /// Never blocks: a consumer that does not read misses the notice.
 void notify(const Socket& socket, const hs_notice& notice);
@@ -34,4 +52,4 @@ void notify(const Socket& socket, const hs_notice& notice);
 /// Holds the calling thread until the loader that started this JVM has begun to record it.
 void wait_for_launcher(const char* socket_name);
 
-}  // namespace helper::leases
+}  // namespace helper

@@ -8,25 +8,8 @@
 #include <utility>
 
 #include "jvmti-map/allocation.h"
-#include "jvmti-map/batches.h"
-#include "jvmti-map/class_name.h"
-#include "jvmti-map/cycles.h"
-#include "jvmti-map/findings.h"
-#include "jvmti-map/forced_gc.h"
-#include "jvmti-map/heap.h"
-#include "jvmti-map/hotspot/draws.h"
-#include "jvmti-map/hotspot/layout.h"
-#include "jvmti-map/jvmti_stack.h"
-#include "jvmti-map/leases.h"
-#include "jvmti-map/out_of_memory.h"
-#include "jvmti-map/outbox.h"
-#include "jvmti-map/pauses.h"
-#include "jvmti-map/perf_map.h"
-#include "jvmti-map/probes.h"
-#include "jvmti-map/sampler.h"
+#include "jvmti-map/instances.h"
 #include "jvmti-map/search/search.h"
-#include "jvmti-map/wakeup.h"
-#include "jvmti-map/watched.h"
 
 namespace helper::service {
 namespace {
@@ -34,8 +17,6 @@ namespace {
 constexpr int kTickMs = 250;
 constexpr uint64_t kNsPerMs = 1'000'000;
 constexpr uint64_t kRestPerPoll = 8;  // so that polling takes a ninth of this thread's time at most
-
-std::atomic<bool> exiting, drained_for_exit, active;
 
 /// What all consumers together ask for.
 struct Demand {
@@ -67,11 +48,11 @@ bool can_sample() { return hotspot::layout.has(HS_NEED_HANDLES | HS_NEED_FLAGS);
 
 Demand gather_demand() {
     Demand demand;
-    for (const leases::Lease& lease : leases::all()) demand.add(lease.held);
+    for (const Lease& lease : instances.leases.all()) demand.add(lease.held);
     if (!can_sample()) return demand;
-    const bool lives = (heapsnoop_semaphore_free | heapsnoop_semaphore_move | heapsnoop_semaphore_watch) != 0;
-    if (lives || (heapsnoop_semaphore_alloc | heapsnoop_semaphore_gc | heapsnoop_semaphore_pause) != 0) {
-        const bool watch = lives && heap::tracking() != heap::Tracking::kPollIfForced;
+    const bool traces_liveness = (heapsnoop_semaphore_free | heapsnoop_semaphore_move | heapsnoop_semaphore_watch) != 0;
+    if (traces_liveness || (heapsnoop_semaphore_alloc | heapsnoop_semaphore_gc | heapsnoop_semaphore_pause) != 0) {
+        const bool watch = traces_liveness && heap::tracking() != heap::Tracking::kPollIfForced;
         const uint32_t wants = watch ? HS_WANT_SAMPLES | HS_WANT_LIVE : HS_WANT_SAMPLES;
         demand.add({HS_ACTION_HOLD, wants, HS_DEFAULT_INTERVAL_BYTES, HS_MAX_WATCHED});
     }
@@ -79,8 +60,8 @@ Demand gather_demand() {
 }
 
 void set_observing(bool on) {
-    if (active.exchange(on) == on) return;
-    if (on) pauses::reset();
+    if (instances.observing.exchange(on) == on) return;
+    if (on) instances.pause_observer.reset();
     for (const jvmtiEvent event :
          {JVMTI_EVENT_GARBAGE_COLLECTION_START, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_THREAD_END}) {
         set_event(event, on);
@@ -91,33 +72,33 @@ void set_observing(bool on) {
 /// it undoes in a later round.
 hs_status apply_demand(JNIEnv* jni) {
     const Demand demand = gather_demand();
-    heapsnoop_state.leases = leases::all().size();
+    std::atomic_ref(heapsnoop_state.leases) = instances.leases.all().size();
     hs_status status = HS_OK;
     // It makes Java objects, so it comes before sampling starts.
-    if (!exiting) out_of_memory::watch(jni, demand.interval_bytes != 0);
+    if (!instances.exiting) instances.out_of_memory.listen(jni, demand.interval_bytes != 0);
     if (demand.interval_bytes != 0) set_observing(true);
-    watched::configure(demand.live_interval_bytes, demand.max_watched);
+    tables.watched.configure(demand.live_interval_bytes, demand.max_watched);
     allocation::configure(demand.interval_bytes, demand.wants);
     if (demand.interval_bytes != 0) {
-        status = sampler::start(demand.interval_bytes, demand.finest_bytes);
+        status = instances.sampler.start(this_thread().draw, demand.interval_bytes, demand.finest_bytes);
     } else {
-        sampler::stop();
+        instances.sampler.stop(this_thread().draw);
     }
-    if (demand.live_interval_bytes == 0) watched::drop_all(jni);
+    if (demand.live_interval_bytes == 0) instances.maintainer.drop_all(jni);
     if (demand.interval_bytes == 0 && allocation::idle()) {
-        watched::drop_all(jni);
-        if (active) ClassName::forget_all(jni);
+        instances.maintainer.drop_all(jni);
+        if (instances.observing) tables.class_names.forget_all(jni);
         set_observing(false);
     }
-    if (!exiting) forced_gc::collect_at_exit(jni, demand.has(HS_WANT_GC_AT_EXIT));
-    if (!perf_map::keep(demand.wants)) status = HS_PERF_MAP_FAILED;
+    if (!instances.exiting) instances.forced_gc.collect_at_exit(jni, demand.has(HS_WANT_GC_AT_EXIT));
+    if (!instances.perf_map.keep(demand.wants)) status = HS_PERF_MAP_FAILED;
     return status;
 }
 
 void drain(JNIEnv* jni) {
-    outbox::flush();
-    findings::settle(jni);
-    cycles::poll(jni);
+    instances.batcher.flush(instances.pauses);
+    instances.gc_events.drain_after_safepoint(jni);
+    instances.cycles.poll(jni);
     heap::publish_usage();
 }
 
@@ -125,59 +106,61 @@ bool wants_every_object(const hs_request& request) {
     return (request.wants & HS_WANT_SAMPLES) != 0 && request.interval_bytes == HS_EVERY_OBJECT;
 }
 
-void hold(JNIEnv* jni, leases::Lease& lease, const hs_request& request, hs_notice& answer) {
+void hold(JNIEnv* jni, Lease& lease, const hs_request& request, hs_notice& answer) {
     if ((request.wants & HS_WANT_SAMPLES) != 0 && !can_sample()) {
         answer.status = HS_UNKNOWN_JVM;
         return;
     }
-    if (lease.held.wants == 0) JvmtiStack::forget_frames();
-    const bool begins_every_object = wants_every_object(request) && !wants_every_object(lease.held) && !exiting;
+    if (lease.held.wants == 0) tables.known_frames.forget();
+    const bool begins_every_object =
+        wants_every_object(request) && !wants_every_object(lease.held) && !instances.exiting;
     lease.held = request;
     lease.held.interval_bytes = std::clamp<uint32_t>(request.interval_bytes, HS_EVERY_OBJECT, INT32_MAX);
     answer.status = apply_demand(jni);
     if (answer.status == HS_PERF_MAP_FAILED) snprintf(answer.text, sizeof answer.text, "%s", strerror(errno));
-    if (answer.status == HS_OK && begins_every_object && !hotspot::prove_draws(jni)) answer.status = HS_DRAWS_UNPROVED;
+    if (answer.status == HS_OK && begins_every_object && !instances.sampler.prove_draws(jni))
+        answer.status = HS_DRAWS_UNPROVED;
     if (answer.status != HS_OK) {
         lease.held = {};
     } else if (begins_every_object) {
-        sampler::clear_draws_in_next_pause();
-        forced_gc::collect();
+        instances.sampler.clear_draws_in_next_pause();
+        instances.forced_gc.collect();
         answer.time_ns = now_ns();
     }
 }
 
-void serve(JNIEnv* jni, leases::Lease& lease, const hs_request& request) {
+void serve(JNIEnv* jni, Lease& lease, const hs_request& request) {
     hs_notice answer{.time_ns = now_ns(),
                      .kind = HS_NOTICE_DONE,
                      .status = HS_OK,
                      .action = request.action,
-                     .sequence = next_sequence};
+                     .sequence = instances.reporter.next_sequence()};
     switch (request.action) {
         case HS_ACTION_HOLD:
             hold(jni, lease, request, answer);
             break;
         case HS_ACTION_FORCE_GC:
-            if (exiting || !forced_gc::collect()) answer.status = HS_GC_REFUSED;
+            if (instances.exiting || !instances.forced_gc.collect()) answer.status = HS_GC_REFUSED;
             break;
         case HS_ACTION_RESYNC:
-            JvmtiStack::forget_frames();
+            tables.known_frames.forget();
             drain(jni);
-            watched::list_all();
+            instances.maintainer.list_all();
             break;
         case HS_ACTION_SEARCH:
-            outbox::allow_waiting(false);  // this thread will be away for long
-            outbox::flush();
-            if (!exiting) search::serve(jni, lease.socket.fd());
+            instances.batcher.allow_waiting(false);  // this thread will be away for long
+            instances.batcher.flush(instances.pauses);
+            if (!instances.exiting) search::serve(jni, lease.socket.fd());
             break;
         default:
             break;
     }
     drain(jni);
-    leases::notify(lease.socket, answer);
+    notify(lease.socket, answer);
 }
 
 void notify_all(const hs_notice& notice) {
-    for (const leases::Lease& lease : leases::all()) leases::notify(lease.socket, notice);
+    for (const Lease& lease : instances.leases.all()) notify(lease.socket, notice);
 }
 
 }  // namespace
@@ -185,46 +168,46 @@ void notify_all(const hs_notice& notice) {
 void JNICALL run(jvmtiEnv*, JNIEnv* jni, void*) {
     uint64_t poll_due_ns = 0, published_ns = 0;
     for (int wait_ms = kTickMs;;) {
-        leases::wait(std::exchange(wait_ms, kTickMs));
-        outbox::flush();
+        instances.leases.wait(std::exchange(wait_ms, kTickMs));
+        instances.batcher.flush(instances.pauses);
         hs_request request{};
-        while (leases::Lease* lease = leases::next_request(request)) serve(jni, *lease, request);
-        if (drained_for_exit) {
-            heapsnoop_state.leases = leases::all().size();
+        while (Lease* lease = instances.leases.next_request(request)) serve(jni, *lease, request);
+        if (instances.drained_for_exit) {
+            std::atomic_ref(heapsnoop_state.leases) = instances.leases.all().size();
             continue;
         }
         apply_demand(jni);
-        if (active) {
-            findings::settle(jni);
+        if (instances.observing) {
+            instances.gc_events.drain_after_safepoint(jni);
             const uint64_t now = now_ns();
             if (now >= poll_due_ns) {
-                cycles::poll(jni);
+                instances.cycles.poll(jni);
                 poll_due_ns = now + std::min((1 + kRestPerPoll) * (now_ns() - now), kTickMs * kNsPerMs);
             } else {
                 wait_ms = static_cast<int>((poll_due_ns - now) / kNsPerMs) + 1;
             }
-            watched::balance(jni);
+            instances.maintainer.balance(jni);
             if (now - published_ns > kTickMs * kNsPerMs / 2) {
                 heap::publish_usage();
                 published_ns = now;
             }
         }
-        if (hs_notice notice{}; out_of_memory::take(notice)) notify_all(notice);
-        if (exiting) {
-            if (active) drain(jni);
+        if (hs_notice notice{}; instances.out_of_memory.take(notice)) notify_all(notice);
+        if (instances.exiting) {
+            if (instances.observing) drain(jni);
             notify_all({.time_ns = now_ns(), .kind = HS_NOTICE_EXITING});
-            drained_for_exit = true;
+            instances.drained_for_exit = true;
         }
     }
 }
 
 void finish() {
-    if (!active) return;
-    exiting = true;
-    wake_helper();
+    if (!instances.observing) return;
+    instances.exiting = true;
+    instances.wakeup.send();
     const uint64_t deadline_ns = now_ns() + HS_EXIT_WAIT_MS * kNsPerMs;
-    const auto leases = reinterpret_cast<uintptr_t>(&heapsnoop_state.leases);
-    while ((!drained_for_exit || load<uint32_t>(leases) != 0) && now_ns() < deadline_ns) usleep(500);
+    const std::atomic_ref leases(heapsnoop_state.leases);
+    while ((!instances.drained_for_exit || leases != 0) && now_ns() < deadline_ns) usleep(500);
 }
 
 }  // namespace helper::service

@@ -1,7 +1,7 @@
 // The helper's thread. It does what the leases ask for, and nothing once they have ended.
 #pragma once
 
-#include "jvmti-map/common.h"
+#include "jvmti-map/base/common.h"
 
 namespace helper::service {
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
 // Leases: loader and helper.
 //
-// The helper keeps both ends of a socket pair. A loader copies the end `door_fd` with pidfd_getfd, which takes the
-// right to ptrace the JVM, and sends one end of its own SOCK_SEQPACKET pair through it. That pair is the lease. It
-// carries requests one way and notices the other, and ends when it is closed.
+// The helper keeps both ends of a socket pair, its control socket. A loader copies the end `control_fd` with
+// pidfd_getfd, which takes the right to ptrace the JVM, and sends one end of its own SOCK_SEQPACKET pair through it.
+// That pair is the lease. It carries requests one way and notices the other, and ends when it is closed.
 //
-// Started with the option `wait=NAME`, the helper connects to the abstract SOCK_SEQPACKET socket NAME once its door is
-// open, and holds back the JVM's start until that connection is closed, or for HS_START_WAIT_MS.
+// Started with the option `wait=NAME`, the helper connects to the abstract SOCK_SEQPACKET socket NAME once it is ready,
+// and holds back the JVM's start until that connection is closed, or for HS_START_WAIT_MS.
 #pragma once
 
 #include "bpf/protocol/limits.h"
@@ -18,7 +18,7 @@
 #define HS_START_WAIT_MS 30000
 
 struct hs_state {
-    __s32 door_fd;  // -1 until the helper is ready
+    __s32 control_fd;  // -1 until the helper is ready
     __u32 leases;
     __u32 jvm_interval_bytes;  // 0 while the helper does not sample; at this offset in every version
     __u32 watched;
@@ -31,7 +31,7 @@ struct hs_state {
     __u64 gc_callbacks;
     __u64 copied_stacks;         // of samples that waited for the probe
     __u64 unconfirmed;           // bits of hs_need
-    __u64 door_cookie;           // SO_COOKIE of `door_fd`, which the application may have closed and reused
+    __u64 control_cookie;        // SO_COOKIE of `control_fd`, which the application may have closed and reused
     __u64 misses_out_of_memory;  // while it samples: 1 if it cannot hear of OutOfMemoryErrors without the JVM printing
 };
 

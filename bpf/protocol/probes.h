@@ -2,13 +2,10 @@
 // Probes: helper to eBPF.
 //
 // Each probe is a function `heapsnoop_probe_NAME`. Its first byte is the USDT site, with a semaphore. The loader uses
-// one of two later sites and no semaphore, so that the helper can tell when another tracer is listening.
+// a later site and no semaphore, so that the helper can tell when another tracer is listening.
 #pragma once
 
 #include "bpf/protocol/limits.h"
-
-#define HS_SITE_NOP10 1  // where the kernel turns a ten-byte nop into a call
-#define HS_SITE_NOP1 11
 
 // As events::Space and events::CollectionKind.
 enum hs_space {

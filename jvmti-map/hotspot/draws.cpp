@@ -1,13 +1,9 @@
 #include "jvmti-map/hotspot/draws.h"
 
-#include <atomic>
-
-#include "jvmti-map/java_thread.h"
+#include "jvmti-map/hotspot/java_thread.h"
 
 namespace helper::hotspot {
 namespace {
-
-std::atomic<bool> proved;
 
 struct OwnMemory {
     bool read(uint64_t address, std::span<std::byte> out) const {
@@ -36,19 +32,19 @@ bool allocate_until(JNIEnv* jni, bool is_zero) {
 
 }  // namespace
 
-bool prove_draws(JNIEnv* jni) {
-    if (proved) return true;
+bool PendingDraws::prove(JNIEnv* jni) {
+    if (proved_) return true;
     if (!layout.has(HS_NEED_THREAD_LIST | HS_NEED_THREAD_COUNTERS) || !allocate_until(jni, true)) return false;
     // The word must follow the interval: 0 after an event at 0, and a short distance after one at a short interval.
     constexpr jint kShortBytes = 64, kLongestInIntervals = 19;
     jvmti->SetHeapSamplingInterval(kShortBytes);
     const bool rose = allocate_until(jni, false) && JavaThread(jni).drawn_bytes() <= kLongestInIntervals * kShortBytes;
     jvmti->SetHeapSamplingInterval(0);
-    return proved = rose && allocate_until(jni, true);
+    return proved_ = rose && allocate_until(jni, true);
 }
 
-void clear_all_draws() {
-    if (!proved) return;
+void PendingDraws::clear_all() const {
+    if (!proved_) return;
     layout.thread_list.for_each(OwnMemory(), [](uintptr_t thread) {
         *reinterpret_cast<volatile uint64_t*>(thread + layout.thread_counters.draw()) = 0;
     });

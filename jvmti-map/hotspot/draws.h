@@ -2,15 +2,23 @@
 // is the only thing in the JVM that the helper ever writes.
 #pragma once
 
-#include "jvmti-map/common.h"
+#include <atomic>
+
+#include "jvmti-map/base/common.h"
 
 namespace helper::hotspot {
 
-/// Whether the draw is where it is thought to be. The JVM must be sampling at an interval of 0. The first time, this
-/// fills the rest of the calling thread's TLAB with garbage, and on average half a megabyte more.
-bool prove_draws(JNIEnv* jni);
+class PendingDraws {
+public:
+    /// Whether the draw is where it is thought to be. The JVM must be sampling at an interval of 0. The first time,
+    /// this fills the rest of the calling thread's TLAB with garbage, and on average half a megabyte more.
+    bool prove(JNIEnv* jni);
 
-/// Makes the next event of every thread due at once, if the draws have been proved. Only a pause keeps the list still.
-void clear_all_draws();
+    /// Makes the next event of every thread due at once, if `prove` has succeeded. Only a pause keeps the list still.
+    void clear_all() const;
+
+private:
+    std::atomic<bool> proved_;
+};
 
 }  // namespace helper::hotspot

@@ -11,12 +11,10 @@ namespace {
 using vmstructs::Address;
 using vmstructs::Lookup;
 
-Address slot_of(jobject handle) { return reinterpret_cast<Address>(handle) & ~kHandleTagBits; }
-
 /// Confirms one need after another, each against what JNI and JVMTI say.
-class Survey {
+class LayoutChecker {
 public:
-    Survey(JNIEnv* jni, const SafeMemory& memory) : jni_(jni), memory_(memory), constants_(memory) {}
+    LayoutChecker(JNIEnv* jni, const SafeMemory& memory) : jni_(jni), memory_(memory), constants_(memory) {}
 
     std::optional<Layout> run() {
         table_.read(constants_, [&](const char* name) { return reinterpret_cast<Address>(libjvm_symbol(name)); });
@@ -26,6 +24,9 @@ public:
         jint version = 0;
         jvmti->GetVersionNumber(&version);
         layout_.major_version = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+        layout_.sampler_miscounts = layout_.major_version < 25;
+        layout_.has_jdk11_sampler = layout_.major_version < 12;
+        layout_.moves_humongous = layout_.major_version >= 21;
 
         read_flags();
         read_counters();
@@ -74,7 +75,7 @@ private:
                             .young_exit_ns = number("sun.gc.collector.0.lastExitTime"),
                             .cause = counters.text(constants_, "sun.gc.cause"),
                             .last_cause = counters.text(constants_, "sun.gc.lastCause"),
-                            .compiles = number("sun.ci.totalCompiles"),
+                            .compiles = layout_.major_version < 20 ? number("sun.ci.totalCompiles") : 0,
                             .unloaded_classes = number("java.cls.unloadedClasses")};
     }
 
@@ -206,7 +207,7 @@ void* libjvm_symbol(const char* name) {
 
 std::optional<Layout> Layout::confirm(JNIEnv* jni) {
     const SafeMemory memory;
-    return memory.is_open() ? Survey(jni, memory).run() : std::nullopt;
+    return memory.is_open() ? LayoutChecker(jni, memory).run() : std::nullopt;
 }
 
 }  // namespace helper::hotspot

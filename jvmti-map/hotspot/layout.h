@@ -1,7 +1,7 @@
 // All that the helper knows of the JVM that it is in. A part that has not been confirmed is all zero.
 #pragma once
 
-#include "jvmti-map/common.h"
+#include "jvmti-map/hotspot/memory.h"
 #include "vmstructs/spaces.h"
 #include "vmstructs/threads.h"
 
@@ -11,7 +11,8 @@ namespace helper::hotspot {
 struct Counters {
     uintptr_t young_collections, full_collections, young_entry_ns, young_exit_ns;
     uintptr_t cause, last_cause;
-    uintptr_t compiles, unloaded_classes;
+    uintptr_t compiles;  // 0 too from JDK 20 on, where code is freed only by collections
+    uintptr_t unloaded_classes;
 };
 
 /// The bits of an array's first words that hold its class and its length.
@@ -23,10 +24,14 @@ struct alignas(64) Layout {
     vmstructs::ThreadCounters thread_counters;
     vmstructs::ThreadAnchor thread_anchor;
     vmstructs::Collector collector;
+    bool uses_tlabs;
+    bool sampler_miscounts;  // before JDK 25 (JDK-8356372)
+    bool has_jdk11_sampler;  // with the three further faults in docs/sampler.md
     vmstructs::Spaces spaces;
 
     int major_version;
-    bool uses_tlabs, checks_jni, has_compact_headers;
+    bool checks_jni, has_compact_headers;
+    bool moves_humongous;  // G1's last-ditch full GC, from JDK 21 on
     uint64_t g1_region_bytes;
     Counters counters;
     vmstructs::ThreadList thread_list;

@@ -7,9 +7,9 @@
 #include <cerrno>
 #include <span>
 
-#include "jvmti-map/common.h"
+#include "jvmti-map/base/common.h"
+#include "jvmti-map/base/socket.h"
 #include "jvmti-map/search/protocol.h"
-#include "jvmti-map/socket.h"
 
 namespace helper::search {
 

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "jvmti-map/common.h"
+#include "jvmti-map/base/common.h"
 #include "jvmti-map/search/mapped.h"
 
 namespace helper::search {

@@ -2,12 +2,8 @@
 
 #include <dlfcn.h>
 
-#include "jvmti-map/cycles.h"
-#include "jvmti-map/findings.h"
-#include "jvmti-map/forced_gc.h"
-#include "jvmti-map/heap.h"
-#include "jvmti-map/method_name.h"
-#include "jvmti-map/outbox.h"
+#include "jvmti-map/base/method_name.h"
+#include "jvmti-map/instances.h"
 #include "jvmti-map/search/pause.h"
 #include "jvmti-map/search/walk.h"
 
@@ -52,7 +48,7 @@ Outcome count(Search& search, const Command& command) {
 
 Outcome collect() {
     const uint64_t start_ns = now_ns();
-    forced_gc::collect();
+    instances.forced_gc.collect();
     return {.pause_ns = now_ns() - start_ns};
 }
 
@@ -103,9 +99,9 @@ void return_freed_memory() {
 
 /// The other consumers still get their collections and deaths. Entries are not reused, since targets refer to them.
 void report_to_others(JNIEnv* jni) {
-    outbox::flush();
-    findings::settle(jni);
-    cycles::poll(jni);
+    instances.batcher.flush(instances.pauses);
+    instances.gc_events.drain_after_safepoint(jni);
+    instances.cycles.poll(jni);
 }
 
 void conclude(Channel& channel, Outcome outcome) {

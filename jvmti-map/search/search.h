@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jvmti-map/common.h"
+#include "jvmti-map/base/common.h"
 
 namespace helper::search {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "jvmti-map/instances.h"
 #include "jvmti-map/search/mapped.h"
 #include "jvmti-map/search/protocol.h"
-#include "jvmti-map/watched.h"
 
 namespace helper::search {
 
@@ -22,9 +22,9 @@ public:
     }
 
     void add(std::span<const uint64_t> rising_ids) {
-        watched::for_each([&](uint32_t entry) {
-            if (!std::ranges::binary_search(rising_ids, watched::table.details[entry].id.load())) return;
-            if (watched::table.places[entry].handle == nullptr) {
+        tables.watched.for_each([&](uint32_t entry) {
+            if (!std::ranges::binary_search(rising_ids, tables.watched.describe(entry).id)) return;
+            if (tables.watched.place(entry).handle == nullptr) {
                 humongous_.push({entry});
             } else if (!tagged_.full() && retag(entry, 0, kFirstTag + tagged_.size())) {
                 tagged_.push({entry});
@@ -44,15 +44,15 @@ public:
         if (tag >= kFirstTag && static_cast<size_t>(tag - kFirstTag) < tagged_.size()) return &tagged_[tag - kFirstTag];
         if (size_bytes < kLeastRegionBytes / 2 || address % kLeastRegionBytes != 0) return nullptr;
         for (Target& target : humongous_.all()) {
-            if (watched::table.places[target.entry].address == address &&
-                watched::table.states[target.entry] == watched::State::kWatched) {
+            if (tables.watched.place(target.entry).address == address &&
+                tables.watched.state(target.entry) == WatchedSet::State::kWatched) {
                 return &target;
             }
         }
         return nullptr;
     }
 
-    static uint64_t id_of(const Target& target) { return watched::table.details[target.entry].id; }
+    static uint64_t id_of(const Target& target) { return tables.watched.describe(target.entry).id; }
 
 private:
     static constexpr jlong kFirstTag = jlong{1} << 32;
@@ -61,7 +61,7 @@ private:
     /// A sampled object may be a class, which keeps the tag that it has.
     bool retag(uint32_t entry, jlong from, jlong to) const {
         const JniScope scope(jni_);
-        jobject object = jni_->NewLocalRef(watched::table.places[entry].handle);
+        jobject object = jni_->NewLocalRef(tables.watched.place(entry).handle);
         jlong tag = 0;
         return object != nullptr && tags_->GetTag(object, &tag) == JVMTI_ERROR_NONE && tag == from &&
                tags_->SetTag(object, to) == JVMTI_ERROR_NONE;

@@ -142,15 +142,15 @@ def test_descriptors_that_the_application_reuses_are_left_alone(lab, kind):
     jvm = lab.jvm("Usurper", library, flags=heap(64, 8))
     recorder = lab.record(jvm)
     helper = Helper(jvm.pid)
-    door = helper.state()["door_fd"]
-    assert int(jvm.ask(f"take {kind}")) >= 3  # the door's two ends and the lease
+    control_fd = helper.state()["control_fd"]
+    assert int(jvm.ask(f"take {kind}")) >= 3  # the control socket's two ends and the lease
     jvm.ask("churn 64")
     helper.wait_until_idle()
     assert jvm.ask("touched") == "0"
     recorder.kill()
 
     recorder = lab.record(jvm, "-i", "64k")
-    assert helper.state()["door_fd"] != door
+    assert helper.state()["control_fd"] != control_fd
     jvm.ask("churn 64")
     assert_holds_only(lab, recorder.stop(), "Leaky.churn", 64)
     assert jvm.ask("touched") == "0"

@@ -62,6 +62,7 @@ def test_g1_s_marking_pauses_confirm_no_fresh_garbage(lab, jdk, counters):
     jvm.finish()
     live = lab.report(recorder.wait().path)
 
+    assert_covers(site_row(lab.report(recorder.path, "--view", "alloc"), "Sizes.site2")["bytes"], 8 * MIB)
     assert live_bytes(live, "Sizes.site2") == 0
     assert live["live"]["unexamined"]["samples"] > 0
 
@@ -93,6 +94,9 @@ def test_generational_zgc_shows_no_false_leak_with_live(lab, jdk):
 
     for recorder in (plain, forcing):
         report = lab.report(recorder.stop())
+        allocated = lab.report(recorder.path, "--view", "alloc")
+        assert site_row(allocated, "Garbage.queue", "Garbage$Node")
+        assert_covers(site_row(allocated, "Garbage.arrays")["bytes"], 64 * MIB)
         assert live_bytes(report, "Garbage.queue", "Garbage.arrays") == 0
     assert report["collections"]["old_basis"]["forced"]
 
@@ -179,6 +183,7 @@ def test_a_last_ditch_gc_that_moves_humongous_arrays_invents_no_leak(lab, jdk, c
     live = lab.report(recorder.path)
 
     kept_bytes = int(recorder.expect(r"^keeps (\d+)")[1]) * 8_000_016
+    assert site_row(lab.report(recorder.path, "--view", "alloc"), "LastDitch.cacheOne")
     assert live_bytes(live, "LastDitch.cacheOne") == 0
     if cached_bytes != 8_000_000:
         assert live_bytes(live, "LastDitch.keepOne") == pytest.approx(kept_bytes, rel=1e-4)
@@ -211,4 +216,5 @@ def test_checked_jni_calls_keep_no_garbage_alive(lab, jdk, collector):
     live = lab.report(recorder.stop())
 
     assert_covers(site_row(live, "Leaky.leak")["bytes"], 16 * MIB)
+    assert site_row(lab.report(recorder.path, "--view", "alloc"), "Leaky.churn")
     assert live_bytes(live, "Leaky.churn") < 4 * MIB  # what the thread had in hand at a marking's start

@@ -1,11 +1,13 @@
 """The oldest supported kernels, whose verifiers refuse programs that newer ones accept."""
 
+import re
 import shlex
 
 import pytest
 from harness import MIB, assert_covers, method_name, site_row
 from harness.containers import java
-from harness.guests import run_in_guest
+from harness.daemon import daemon_options
+from harness.guests import run_in_bare_guest, run_in_guest
 
 LIMIT_BYTES = 160 * MIB
 FLAGS = ["-Xmn16m", "-XX:TieredStopAtLevel=1"]
@@ -42,6 +44,26 @@ echo {LIMIT_BYTES} > /sys/fs/cgroup/starved/memory.max
 echo 'leak 220' >&3
 wait $recorder
 """
+
+
+def test_the_oldest_kernel_loads_the_programs(lab):
+    # The daemon loads them without a JVM. The one for exits loads in the background, and then has a link.
+    console = run_in_bare_guest(lab, "6.1", f"""
+        echo "release $(uname -r)"
+        ip link set lo up
+        HEAPSNOOP_BPF_LOG=1 /heapsnoop daemon {shlex.join(daemon_options(lab))} 2> /log &
+        until grep -q ^started /log && grep -q ^link_type /proc/$!/fdinfo/*; do
+            kill -0 $! && ! grep -q ^libbpf /log || break
+            sleep 0.3
+        done 2> /dev/null
+        cat /log
+        grep -h -e ^prog_type -e ^link_type /proc/$!/fdinfo/*
+    """)
+
+    assert re.search(r"^release 6\.1\.", console, re.M)
+    kprobe, tracing = "2", "26"  # in enum bpf_prog_type
+    assert sorted(re.findall(r"^prog_type:\s(\w+)", console, re.M)) == [kprobe, tracing], console
+    assert re.search(r"^link_type:", console, re.M), console
 
 
 @pytest.mark.full

@@ -1,5 +1,7 @@
 find_package(GTest REQUIRED)
 
+add_subdirectory(helper)
+
 # One test program for each layer that has a folder here, as one translation unit.
 foreach(layer util events hotspot target capture recording analysis retention tracing render export fleet)
     file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)

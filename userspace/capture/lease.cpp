@@ -9,7 +9,7 @@
 namespace heapsnoop::capture {
 namespace {
 
-bool pass_descriptor(const Fd& door, const Fd& passed) {
+bool pass_descriptor(const Fd& control_socket, const Fd& passed) {
     char byte = 0;
     iovec data{&byte, 1};
     alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
@@ -18,34 +18,35 @@ bool pass_descriptor(const Fd& door, const Fd& passed) {
     *header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     const int fd = passed.get();
     std::memcpy(CMSG_DATA(header), &fd, sizeof fd);
-    return sendmsg(door.get(), &message, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
+    return sendmsg(control_socket.get(), &message, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
 }
 
 /// The JVM names the descriptor. A socket with a name, or with a named peer, leads to somebody else.
-bool is_socket_pair(const Fd& door) {
+bool is_socket_pair(const Fd& control_socket) {
     sockaddr_storage peer{};
     socklen_t length = sizeof peer;
     errno = ENOTSOCK;
-    return getpeername(door.get(), reinterpret_cast<sockaddr*>(&peer), &length) == 0 && peer.ss_family == AF_UNIX &&
-           length == sizeof peer.ss_family;
+    return getpeername(control_socket.get(), reinterpret_cast<sockaddr*>(&peer), &length) == 0 &&
+           peer.ss_family == AF_UNIX && length == sizeof peer.ss_family;
 }
 
-/// Empty, with errno set, if it cannot be had. A helper replaces a door that the application has closed.
-Fd copy_door(const target::Helper& helper) {
-    Fd door;
+/// Empty, with errno set, if it cannot be had. A helper replaces one that the application has closed.
+Fd copy_control_socket(const target::Helper& helper) {
+    Fd control_socket;
     wait_until(std::chrono::seconds(2), [&] {
         const hs_state state = helper.state();
-        door = Fd(static_cast<int>(syscall(SYS_pidfd_getfd, helper.process().pidfd(), state.door_fd, 0)));
-        if (!door) return errno != EBADF || helper.process().ended();
+        control_socket = Fd(static_cast<int>(syscall(SYS_pidfd_getfd, helper.process().pidfd(), state.control_fd, 0)));
+        if (!control_socket) return errno != EBADF || helper.process().ended();
         uint64_t cookie = 0;
         socklen_t length = sizeof cookie;
-        if (getsockopt(door.get(), SOL_SOCKET, SO_COOKIE, &cookie, &length) == 0 && cookie == state.door_cookie)
+        if (getsockopt(control_socket.get(), SOL_SOCKET, SO_COOKIE, &cookie, &length) == 0 &&
+            cookie == state.control_cookie)
             return true;
-        door = Fd();
+        control_socket = Fd();
         errno = EBADF;
         return false;
     });
-    return door;
+    return control_socket;
 }
 
 [[noreturn]] void throw_refusal(pid_t pid, const hs_notice& answer) {
@@ -81,11 +82,12 @@ Fd copy_door(const target::Helper& helper) {
 }  // namespace
 
 Lease::Lease(const target::Helper& helper) : pid_(helper.process().pid()) {
-    const Fd door = copy_door(helper);
+    const Fd control_socket = copy_control_socket(helper);
     int ends[2] = {-1, -1};
-    const bool made = door && is_socket_pair(door) && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0;
+    const bool made = control_socket && is_socket_pair(control_socket) &&
+                      socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0;
     socket_ = Fd(ends[0]);
-    if (!made || !pass_descriptor(door, Fd(ends[1]))) {
+    if (!made || !pass_descriptor(control_socket, Fd(ends[1]))) {
         throw Error(
             "cannot reach the helper in process {} ({}); check that it is still running, and that heapsnoop has "
             "CAP_SYS_PTRACE",

@@ -17,21 +17,24 @@ _MODULES = ["virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern
             "9pnet", "9pnet_virtio", "9p"]
 
 _INIT = """#!/busybox sh
-for module in /modules/*; do /busybox insmod $module; done
-/busybox mkdir -p /usr /etc /jdk /app /lab /tmp /proc /sys /dev
-for share in usr etc jdk app; do /busybox mount -t 9p -o ro,trans=virtio,cache=loose,msize=512000 $share /$share; done
-/busybox mount -t 9p -o trans=virtio,msize=512000 lab /lab
-/busybox ln -s usr/bin usr/lib usr/lib64 /
+/busybox mkdir -p /tmp /proc /sys /dev
 /busybox mount -t proc proc /proc
 /busybox mount -t sysfs sys /sys
 /busybox mount -t cgroup2 cgroup /sys/fs/cgroup
 /busybox mount -t devtmpfs dev /dev
 /busybox mount -t tmpfs tmp /tmp
-cd /lab
-PATH=/usr/bin /usr/bin/sh -ex /script
+{run} -ex /script
 echo "the script ended with status $?"
 /busybox poweroff -f
 """
+
+_RUN_WITH_SHARES = """for module in /modules/*; do /busybox insmod $module; done
+/busybox mkdir -p /usr /etc /jdk /app /lab
+for share in usr etc jdk app; do /busybox mount -t 9p -o ro,trans=virtio,cache=loose,msize=512000 $share /$share; done
+/busybox mount -t 9p -o trans=virtio,msize=512000 lab /lab
+/busybox ln -s usr/bin usr/lib usr/lib64 /
+cd /lab
+PATH=/usr/bin /usr/bin/sh"""
 
 
 def _output(*command, **options):
@@ -55,13 +58,25 @@ def _kernel(series):
     return cached(DOWNLOADS / f"linux-{series}", download)
 
 
-def _initramfs(lab, kernel, script):
+def _unpacked(kernel):
+    """The ELF file inside an image that is compressed with xz. An emulated CPU takes seconds to unpack it."""
+    def unpack(directory):
+        image = (kernel / "vmlinuz").read_bytes()
+        # The boot protocol's header gives the setup's sectors, and the payload's offset behind them.
+        start = (image[0x1f1] + 1) * 512 + int.from_bytes(image[0x248:0x24c], "little")
+        directory.mkdir()
+        (directory / "vmlinux").write_bytes(lzma.LZMADecompressor().decompress(image[start:]))
+
+    return cached(kernel / "unpacked", unpack) / "vmlinux"
+
+
+def _initramfs(lab, kernel, run, script):
     root = Path(tempfile.mkdtemp(dir=lab.dir))
     shutil.copytree(kernel / "modules", root / "modules")
     shutil.copy("/bin/busybox", root)
     shutil.copy(HEAPSNOOP, root / "heapsnoop")
     (root / "script").write_text(script)
-    (root / "init").write_text(_INIT)
+    (root / "init").write_text(_INIT.format(run=run))
     (root / "init").chmod(0o755)
     names = "\n".join(str(path.relative_to(root)) for path in sorted(root.rglob("*")))
     archive = root.with_suffix(".cpio")
@@ -69,16 +84,27 @@ def _initramfs(lab, kernel, script):
     return archive
 
 
+def _boot(lab, kernel, run, script, *qemu_options):
+    qemu = lab.start(
+        "qemu-system-x86_64", "-accel", "tcg", "-nic", "none", "-nodefaults", "-no-reboot", "-display", "none",
+        "-serial", "stdio", "-initrd", _initramfs(lab, kernel, run, script),
+        "-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests", *qemu_options)
+    console = qemu.wait(timeout_s=900).stdout
+    assert "the script ended with status 0" in console, console[-4000:]
+    return console
+
+
+def run_in_bare_guest(lab, series, script):
+    """Runs shell commands, which must all succeed, with only /heapsnoop and busybox. Returns the console's text."""
+    kernel = _kernel(series)
+    return _boot(lab, kernel, "/busybox sh", script, "-kernel", _unpacked(kernel), "-m", "256M")
+
+
 def run_in_guest(lab, series, jdk, script):
     """Runs shell commands, which must all succeed, in the test's directory. They see /heapsnoop, /jdk and /app."""
-    kernel = _kernel(series)
     read_only = {"usr": "/usr", "etc": "/etc", "jdk": lab.jdk(jdk).home, "app": programs.classpath(lab.jdk())}
     shares = [f"path={path},mount_tag={tag},readonly=on" for tag, path in read_only.items()]
     shares.append(f"path={lab.dir},mount_tag=lab")
-    qemu = lab.start(
-        "qemu-system-x86_64", "-accel", "tcg", "-smp", "2", "-m", "1G", "-nic", "none", "-nodefaults", "-no-reboot",
-        "-display", "none", "-serial", "stdio", "-kernel", kernel / "vmlinuz",
-        "-initrd", _initramfs(lab, kernel, script), "-append", "console=ttyS0 quiet panic=-1 mitigations=off",
-        *(word for share in shares for word in ("-virtfs", f"local,security_model=none,multidevs=remap,{share}")))
-    console = qemu.wait(timeout_s=900).stdout
-    assert "the script ended with status 0" in console, console[-4000:]
+    kernel = _kernel(series)
+    _boot(lab, kernel, _RUN_WITH_SHARES, script, "-kernel", kernel / "vmlinuz", "-smp", "2", "-m", "1G",
+          *(word for share in shares for word in ("-virtfs", f"local,security_model=none,multidevs=remap,{share}")))

@@ -76,10 +76,10 @@ void require_other_versions_idle(const Process& process, std::chrono::millisecon
 
 bool is_ready(const Process& process, const Candidate& candidate) {
     const auto state = process.get<hs_state>(candidate.state_address);
-    return state && state->door_fd >= 0;
+    return state && state->control_fd >= 0;
 }
 
-bool wait_for_door(const Process& process) {
+bool wait_until_helper_is_ready(const Process& process) {
     return wait_until(kDoorLimit, [&] {
         return process.ended() ||
                std::ranges::any_of(candidates(process), [&](const auto& one) { return is_ready(process, one); });
@@ -112,14 +112,14 @@ Helper Helper::load_without_sampler(const Jvm& jvm, File file) try {
     require_not_stopped(jvm.process());
     if (auto helper = find(jvm)) return std::move(*helper);
     wait_until_started(jvm);
-    if (!candidates(jvm.process()).empty()) wait_for_door(jvm.process());
+    if (!candidates(jvm.process()).empty()) wait_until_helper_is_ready(jvm.process());
     if (auto helper = find(jvm)) return std::move(*helper);
 
     Attachment attachment(jvm);
     if (auto helper = find(jvm)) return std::move(*helper);
     TemporaryHelperFile copy(jvm.process());
     attachment.load_agent(copy.path());
-    wait_for_door(jvm.process());
+    wait_until_helper_is_ready(jvm.process());
     auto helper = find(jvm);
     if (!helper) {
         throw Error("the helper did not start in JVM {}; check that the JVM can open descriptors and start threads",

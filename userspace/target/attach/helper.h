@@ -6,7 +6,7 @@
 
 namespace heapsnoop::target {
 
-/// The helper library inside one JVM, with its door open. It must not outlive the Jvm, and the Jvm must not move.
+/// The helper library inside one JVM, ready for leases. It must not outlive the Jvm, and the Jvm must not move.
 class Helper {
 public:
     enum class File { kRemove, kKeep };
@@ -26,8 +26,8 @@ public:
 
     /// Of its `hs_state`.
     hotspot::Address state_address() const { return state_address_; }
-    /// Its present state; with no door, and all else 0, once the JVM has ended.
-    hs_state state() const { return process_->get<hs_state>(state_address_).value_or(hs_state{.door_fd = -1}); }
+    /// Its present state; with no control socket, and all else 0, once the JVM has ended.
+    hs_state state() const { return process_->get<hs_state>(state_address_).value_or(hs_state{.control_fd = -1}); }
     /// Leads this process to the very inode that the JVM mapped, even if that is deleted.
     std::string probe_path() const;
     /// Leads other programs there, for as long as the JVM runs.

@@ -1,6 +1,6 @@
 #include <cerrno>
 
-#include "bpf/protocol.h"
+#include "bpf/arch/x86_64/probe_sites.h"
 #include "capture/bpf/uprobe.h"
 
 namespace heapsnoop::capture {

@@ -1,0 +1,155 @@
+#include "jvmti-map/sampling/sample_batcher.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "cpu.h"
+#include "jvmti-map/base/probes.h"
+
+namespace helper {
+namespace {
+
+constexpr uint64_t kGatherNs = 20'000'000;
+constexpr uint64_t kLargeObjectBytes = 4 << 20;  // it may be what the JVM is killed for
+constexpr uint64_t kQuietAfterUnloadingNs = 10'000'000'000;
+
+// Each consumer walks each stack, and may have to wait for pages of the code cache. A pause gives that this long.
+constexpr uint64_t kPauseBudgetNs = 1'000'000;
+constexpr uint32_t kSamplesPerClockReading = 4;
+
+void fire(const hs_alloc& first) {
+    heapsnoop_probe_alloc(first.object.id, first.object.size_bytes, first.object.weight_bytes,
+                          reinterpret_cast<const char*>(first.type.address),
+                          reinterpret_cast<const char*>(first.thread_name.address), &first);
+}
+
+hs_alloc* next_of(const hs_alloc* alloc) { return reinterpret_cast<hs_alloc*>(alloc->next); }
+
+}  // namespace
+
+void SampleBatcher::count_fired(uint32_t count) {
+    const uint64_t fired = fired_count_.load(std::memory_order_relaxed) + count;
+    fired_count_.store(heapsnoop_state.copied_stacks = fired, std::memory_order_release);
+    if ((waiting_ -= count) == 0) free_ = buffer_.bytes;
+}
+
+/// Other code may by now lie where their frames point, so their stacks are given up.
+void SampleBatcher::drop_stacks() {
+    hs_alloc* alloc = oldest_;
+    for (uint32_t left = waiting_; left > 0; left--, alloc = next_of(alloc)) alloc->stack_end = 0;
+}
+
+void SampleBatcher::fire_waiting(const PauseCounters& pauses) {
+    if (overdue_ && overdue_code_epoch_ != pauses.code_epoch) drop_stacks();
+    if (waiting_ != 0) fire(*oldest_);
+    count_fired(waiting_);
+    if (std::exchange(overdue_, false)) heapsnoop_probe_pause();
+}
+
+void SampleBatcher::fire_some() {
+    const uint32_t count = std::min(waiting_, kSamplesPerClockReading);
+    hs_alloc* end = oldest_;
+    for (uint32_t index = 1; index < count; index++) end = next_of(end);
+    hs_alloc* rest = next_of(end);
+    end->next = 0;
+    fire(*std::exchange(oldest_, rest));
+    count_fired(count);
+}
+
+bool SampleBatcher::try_fire_all(const PauseCounters& pauses) {
+    if (busy_.exchange(true)) return false;
+    fire_waiting(pauses);
+    busy_ = false;
+    return true;
+}
+
+/// Returns the address of the copy.
+uintptr_t SampleBatcher::keep(uintptr_t address, size_t bytes) {
+    char* copy = free_;
+    memcpy(copy, reinterpret_cast<const void*>(address), bytes);
+    free_ += (bytes + 7) / 8 * 8;
+    return reinterpret_cast<uintptr_t>(copy);
+}
+
+/// The frames of a class must be named before it unloads, so they should not wait in a JVM where classes do.
+bool SampleBatcher::unloads_classes(const hs_object& object) {
+    if (class_epoch_ != object.class_epoch && fired_ns_ != 0)
+        unloading_until_ns_ = object.time_ns + kQuietAfterUnloadingNs;
+    class_epoch_ = object.class_epoch;
+    return object.time_ns < unloading_until_ns_;
+}
+
+/// Before JDK 20 new code can take the place of a waiting stack's between two collections. This costs at most one probe
+/// for each compilation.
+bool SampleBatcher::has_compiled(const hs_alloc& alloc) {
+    return std::exchange(compiles_, alloc.compiles) != alloc.compiles;
+}
+
+bool SampleBatcher::add(const hs_alloc& alloc) {
+    // Thread-local storage lies within the thread's stack, above the frames.
+    const auto own_data = reinterpret_cast<uintptr_t>(__builtin_thread_pointer());
+    const uint64_t low = alloc.sp - cpu::kStackBytesBelowSp;
+    const uint64_t high = own_data > alloc.sp ? std::min<uint64_t>(own_data, alloc.stack_end) : alloc.stack_end;
+    const size_t frames_bytes = alloc.jvmti_depth * sizeof(hs_frame);
+    const size_t bytes = sizeof alloc + (high - low) + frames_bytes + alloc.type.length + alloc.thread_name.length + 16;
+    if (alloc.sp == 0 || alloc.sp >= high || bytes > std::min<size_t>(kMaxSampleBytes, std::end(buffer_.bytes) - free_))
+        return false;
+
+    auto* copy = reinterpret_cast<hs_alloc*>(keep(reinterpret_cast<uintptr_t>(&alloc), sizeof alloc));
+    copy->stack_end = high;
+    copy->stack_shift = keep(low, high - low) - low;
+    copy->type.address = keep(alloc.type.address, alloc.type.length + 1);
+    copy->thread_name.address = keep(alloc.thread_name.address, alloc.thread_name.length + 1);
+    if (alloc.jvmti_frames != 0) copy->jvmti_frames = keep(alloc.jvmti_frames, frames_bytes);
+    if (waiting_++ == 0) {
+        oldest_ = copy;
+    } else {
+        last_->next = reinterpret_cast<uintptr_t>(copy);
+    }
+    last_ = copy;
+    added_count_.store(fired_count_.load(std::memory_order_relaxed) + waiting_, std::memory_order_release);
+    return true;
+}
+
+void SampleBatcher::post(const hs_alloc& alloc, const PauseCounters& pauses) {
+    // Other tracers take one sample at a time, on its own thread.
+    if (!allowed_.load(std::memory_order_relaxed) || heapsnoop_semaphore_alloc != 0 || busy_.exchange(true))
+        return fire(alloc);
+    const hs_object& object = alloc.object;
+    const bool compiling = has_compiled(alloc);
+    if (unloads_classes(object) || compiling || overdue_ || object.virtual_thread != 0 ||
+        object.size_bytes >= kLargeObjectBytes || object.time_ns > fired_ns_ + kGatherNs ||
+        waiting_ + 1 == HS_MAX_CHAINED || !add(alloc)) {
+        if (waiting_ == 0) {
+            fire(alloc);
+        } else {
+            last_->next = reinterpret_cast<uintptr_t>(&alloc);
+            fire_waiting(pauses);
+        }
+        fired_ns_ = object.time_ns;
+    }
+    busy_ = false;
+    // The pause may have found the batcher busy.
+    if (pauses.in_pause() && try_fire_all(pauses)) heapsnoop_probe_pause();
+}
+
+bool SampleBatcher::flush_in_pause(const PauseCounters& pauses, uint64_t (*clock_ns)()) {
+    if (busy_.exchange(true)) return false;
+    for (const uint64_t deadline_ns = clock_ns() + kPauseBudgetNs; waiting_ != 0 && !overdue_;) {
+        fire_some();
+        overdue_ = waiting_ != 0 && clock_ns() > deadline_ns;
+        overdue_code_epoch_ = pauses.code_epoch;
+    }
+    const bool needs_help = overdue_;
+    busy_ = false;
+    return needs_help;
+}
+
+void SampleBatcher::flush(const PauseCounters& pauses) {
+    for (const uint64_t posted = added_count_; fired_count_ < posted && !try_fire_all(pauses);) usleep(20);
+}
+
+}  // namespace helper

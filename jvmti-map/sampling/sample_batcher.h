@@ -1,0 +1,59 @@
+// Fires `heapsnoop:alloc`. Entering the kernel on cold caches costs more than all else in a sample, so samples that
+// come close together wait here, with copies of their stacks, and enter it together.
+#pragma once
+
+#include <atomic>
+
+#include "jvmti-map/base/common.h"
+#include "jvmti-map/base/pause_counters.h"
+
+namespace helper {
+
+class SampleBatcher {
+public:
+    static constexpr size_t kMaxSampleBytes = 16 << 10;  // beyond this the copy costs what it saves
+    struct alignas(64) Buffer {
+        char bytes[4 * kMaxSampleBytes];
+    };
+
+    explicit constexpr SampleBatcher(Buffer& buffer) : buffer_(buffer), free_(buffer.bytes) {}
+
+    void allow_waiting(bool allow) { allowed_ = allow; }
+
+    /// Fires the probe for the sample and all that wait, or leaves a copy of it waiting. Never blocks.
+    void post(const hs_alloc& alloc, const PauseCounters& pauses);
+
+    /// For the helper's thread: once this returns, the probe has fired for every sample that was posted before.
+    void flush(const PauseCounters& pauses);
+
+    /// For the start of a pause, since a copy of a stack means nothing once its code has been unloaded. Returns true if
+    /// it has stopped after 1 ms, and left the rest to the helper's thread, which runs beside the pause. If another
+    /// thread is posting, that one flushes.
+    bool flush_in_pause(const PauseCounters& pauses, uint64_t (*clock_ns)() = now_ns);
+
+private:
+    void count_fired(uint32_t count);
+    HS_RARE void drop_stacks();
+    void fire_waiting(const PauseCounters& pauses);
+    void fire_some();
+    bool try_fire_all(const PauseCounters& pauses);
+    uintptr_t keep(uintptr_t address, size_t bytes);
+    bool unloads_classes(const hs_object& object);
+    bool has_compiled(const hs_alloc& alloc);
+    bool add(const hs_alloc& alloc);
+
+    std::atomic<uint64_t> added_count_, fired_count_;
+    std::atomic<bool> allowed_, busy_;
+
+    // These belong to the thread that has set `busy_`.
+    bool overdue_ = false;  // the start of a pause had no time for those that wait
+    uint32_t waiting_ = 0;
+    Buffer& buffer_;
+    char* free_;
+    hs_alloc *oldest_ = nullptr, *last_ = nullptr;
+    uint64_t fired_ns_ = 0, compiles_ = 0;
+    uint64_t class_epoch_ = 0, unloading_until_ns_ = 0;
+    uint64_t overdue_code_epoch_ = 0;
+};
+
+}  // namespace helper

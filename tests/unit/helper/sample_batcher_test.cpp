@@ -1,0 +1,164 @@
+#include "jvmti-map/sampling/sample_batcher.h"
+
+#include <numeric>
+
+#include "jvmti-map/base/probes.h"
+#include "tests/unit/helper/fixture.h"
+
+namespace helper {
+namespace {
+
+using Ids = std::vector<uint64_t>;
+
+Ids ids(uint64_t begin, uint64_t end) {
+    Ids result(end - begin);
+    std::iota(result.begin(), result.end(), begin);
+    return result;
+}
+
+uint64_t fake_clock_ns;
+
+struct SampleBatcherTest : HelperTest {
+    SampleBatcherTest() {
+        batcher.allow_waiting(true);
+        probes.sample = [this](const hs_alloc& alloc) {
+            fake_clock_ns += ns_per_sample;
+            fired.push_back(alloc.object.id);
+            if (alloc.stack_end == 0) {
+                without_stack.push_back(alloc.object.id);
+            } else {
+                expect_whole(alloc);
+            }
+        };
+    }
+
+    /// The sample's stack and names hold its id, and are gone once it has been posted.
+    void post(
+        uint64_t id, const std::function<void(hs_alloc&)>& change = [](hs_alloc&) {}) {
+        const std::vector<uint64_t> stack(4 + id % 64, id);
+        const std::string name = std::to_string(id);
+        const hs_text text{id, reinterpret_cast<uintptr_t>(name.c_str()), name.size()};
+        hs_alloc alloc{.object = {.id = id, .time_ns = 1},
+                       .type = text,
+                       .thread_name = text,
+                       .sp = reinterpret_cast<uintptr_t>(&stack[1]),
+                       .stack_end = reinterpret_cast<uintptr_t>(stack.data() + stack.size())};
+        change(alloc);
+        batcher.post(alloc, pauses);
+    }
+
+    static void expect_whole(const hs_alloc& alloc) {
+        for (const uint64_t address : {alloc.sp - 8, alloc.stack_end - 8})
+            EXPECT_EQ(*reinterpret_cast<const uint64_t*>(address + alloc.stack_shift), alloc.object.id);
+        for (const hs_text& text : {alloc.type, alloc.thread_name})
+            EXPECT_EQ(reinterpret_cast<const char*>(text.address), std::to_string(alloc.object.id));
+    }
+
+    Ids take_fired() { return std::exchange(fired, {}); }
+
+    /// Thirty samples wait for a pause, and two follow it.
+    void expect_fired_in_pause(uint64_t count, uint64_t sample_us, bool unloads_code) {
+        ns_per_sample = sample_us * 1000;
+        for (const uint64_t id : ids(0, 30)) post(id);
+        EXPECT_EQ(batcher.flush_in_pause(pauses, [] { return fake_clock_ns; }), count < 30);
+        EXPECT_EQ(take_fired(), ids(0, count));
+        if (unloads_code) pauses.code_epoch++;
+        for (const uint64_t id : ids(30, 32)) post(id);
+        batcher.flush(pauses);
+        EXPECT_EQ(take_fired(), ids(count, 32));
+    }
+
+    SampleBatcher::Buffer buffer;
+    SampleBatcher batcher{buffer};
+    PauseCounters pauses;
+    Ids fired, without_stack;
+    uint64_t ns_per_sample = 0;
+};
+
+TEST_F(SampleBatcherTest, SamplesWaitUntilTheChainIsFull) {
+    for (const uint64_t id : ids(1, HS_MAX_CHAINED)) post(id);
+    EXPECT_EQ(take_fired(), Ids{});
+    post(HS_MAX_CHAINED);
+    EXPECT_EQ(take_fired(), ids(1, HS_MAX_CHAINED + 1));
+}
+
+TEST_F(SampleBatcherTest, ASampleThatMustNotWaitTakesTheOthersAlong) {
+    const std::vector<uint64_t> deep_stack(SampleBatcher::kMaxSampleBytes / 8, 2);
+    const std::function<void(hs_alloc&)> reasons[] = {
+        [](hs_alloc& alloc) { alloc.object.size_bytes = 4 << 20; },
+        [](hs_alloc& alloc) { alloc.object.virtual_thread = 1; },
+        [](hs_alloc& alloc) { alloc.object.time_ns = 21'000'000; },
+        [&](hs_alloc& alloc) {
+            alloc.sp = reinterpret_cast<uintptr_t>(&deep_stack[1]);
+            alloc.stack_end = reinterpret_cast<uintptr_t>(deep_stack.data() + deep_stack.size());
+        },
+        [](hs_alloc& alloc) { alloc.compiles = 1; },
+    };
+    for (const auto& reason : reasons) {
+        post(1);
+        EXPECT_EQ(take_fired(), Ids{});
+        post(2, reason);
+        EXPECT_EQ(take_fired(), (Ids{1, 2}));
+    }
+}
+
+TEST_F(SampleBatcherTest, NothingWaitsInAPauseOrForAnotherTracerOrAfterUnloading) {
+    pauses.begin_pause();
+    post(1);
+    EXPECT_EQ(take_fired(), Ids{1});
+    pauses.end_pause();
+
+    heapsnoop_semaphore_alloc = 1;
+    post(2);
+    EXPECT_EQ(take_fired(), Ids{2});
+    heapsnoop_semaphore_alloc = 0;
+
+    post(3, [](hs_alloc& alloc) { alloc.object.virtual_thread = 1; });
+    for (const uint64_t id : {4, 5}) post(id, [](hs_alloc& alloc) { alloc.object.class_epoch = 1; });
+    EXPECT_EQ(take_fired(), (Ids{3, 4, 5}));
+}
+
+TEST_F(SampleBatcherTest, APauseFiresAllThatAreQuickToWalk) {
+    expect_fired_in_pause(30, 5, true);
+    EXPECT_EQ(without_stack, Ids{});
+}
+
+TEST_F(SampleBatcherTest, APauseLeavesSlowWalksToTheHelpersThread) {
+    expect_fired_in_pause(8, 200, false);
+    expect_fired_in_pause(4, 10'000, false);
+    EXPECT_EQ(without_stack, Ids{});
+}
+
+TEST_F(SampleBatcherTest, StacksThatHaveWaitedPastTheUnloadingOfCodeAreNotWalked) {
+    expect_fired_in_pause(4, 10'000, true);
+    EXPECT_EQ(without_stack, ids(4, 30));
+}
+
+TEST_F(SampleBatcherTest, EachSampleOfManyThreadsFiresOnceAndBeforeTheNextFlushReturns) {
+    constexpr int kThreads = 4, kEach = 2000;
+    std::vector<std::atomic<int>> times_fired(kThreads * kEach);
+    probes.sample = [&](const hs_alloc& alloc) {
+        if (alloc.stack_end != 0) expect_whole(alloc);
+        times_fired[alloc.object.id].fetch_add(1, std::memory_order_relaxed);
+        if (alloc.object.id % 256 == 0) std::this_thread::yield();
+    };
+    in_threads(kThreads, [&](int thread) {
+        for (const uint64_t id : ids(thread * kEach, (thread + 1) * kEach)) {
+            post(id);
+            if (thread == 0 && id % 50 == 0) {
+                batcher.flush(pauses);
+                EXPECT_EQ(times_fired[id], 1);
+            } else if (thread == 1 && id % 50 == 0) {
+                pauses.begin_pause();
+                batcher.flush_in_pause(pauses);
+                pauses.code_epoch++;
+                pauses.end_pause();
+            }
+        }
+    });
+    batcher.flush(pauses);
+    EXPECT_EQ(std::count(times_fired.begin(), times_fired.end(), 1), kThreads * kEach);
+}
+
+}  // namespace
+}  // namespace helper
