@@ -2,6 +2,7 @@ import json
 import os
 import signal
 from collections import defaultdict
+from itertools import accumulate
 
 import pytest
 from harness import HEAPSNOOP, MIB, assert_estimate
@@ -54,14 +55,15 @@ def test_lines_follow_each_object_from_birth_to_death(lab, collector):
     assert {event["stack"][0]["method"] for event in leaked} == {"main"}
 
     collections = of_kind(events, "collection")
-    assert [event["number"] for event in collections] == list(range(1, len(collections) + 1))
+    counted = [event["kind"] not in ("remark", "pause") for event in collections]
+    assert [event["number"] for event in collections] == list(accumulate(map(int, counted)))
     last = [event for event in collections if event["kind"] == "full"][-1]
     assert last["cause"] == "System.gc()" and last["pause_ns"] > 0
     lives, announced = defaultdict(list), 0
     for event in events:
-        announced = event.get("number", announced)
+        announced += event["event"] == "collection"
         if event["event"] in ("move", "free"):
-            assert event["collection"] == announced + 1
+            assert event["collection"] == collections[announced]["number"]
             lives[event["id"]].append(event)
     assert any(event["tlab"] and event["space"] == "eden" for event in leaked)
     for birth in leaked:

@@ -18,11 +18,11 @@ void History::add_collection(const NumberedCollection& collection) {
     advance(collection);
     if (!ages_objects(collection)) return;
     first_collection_ns = std::min(first_collection_ns, collection.start_ns);
+    last_collection = collection;
     ++collections;
 }
 
 void History::add_past_collection(const NumberedCollection& past) {
-    earlier_collections = past.number;
     first_collection_ns = 0;
     advance(past);
 }

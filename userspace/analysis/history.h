@@ -35,8 +35,8 @@ struct History : events::Horizons {
     uint64_t gauge_readings = 0;
     uint64_t peak_heap_committed_bytes = 0;
 
-    uint64_t collections = 0;          // without the pauses of concurrent cycles
-    uint64_t earlier_collections = 0;  // the same before the segment
+    uint64_t collections = 0;                           // without the pauses of concurrent cycles
+    std::optional<NumberedCollection> last_collection;  // of those
     uint64_t first_collection_ns = UINT64_MAX;
 
     uint64_t out_of_memory_errors = 0;

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "analysis/profile.h"
+
 namespace heapsnoop::render {
 namespace {
 
@@ -32,8 +34,22 @@ TEST_F(EventLinesTest, AgeCountsOnlyTheCollectionsThatAnObjectSurvived) {
     feed({born(1, 15), events::Collection{kYoung, 0, 10}, events::Collection{kYoung, 0, 20},
           events::Collection{kRemark, 0, 30}});
     feed({events::Free{1}, events::Collection{kYoung, 0, 40}});
-    EXPECT_THAT(lines, ElementsAre(HasSubstr(R"("collection":4,"time_ns":40,"age_ns":25,"age_collections":1})"),
-                                   HasSubstr(R"("number":4)")));
+    EXPECT_THAT(lines, ElementsAre(HasSubstr(R"("collection":3,"time_ns":40,"age_ns":25,"age_collections":1})"),
+                                   HasSubstr(R"("number":3)")));
+}
+
+TEST_F(EventLinesTest, CollectionsHaveTheNumbersThatReportsGiveThem) {
+    using enum events::CollectionKind;
+    analysis::Profile profile;
+    events::ObjectId id = 0;
+    for (const events::CollectionKind kind : {kPause, kYoung, kRemark, kPause, kYoung, kCycle, kFull}) {
+        const events::Collection collection{.kind = kind, .young_horizon_ns = ++id};
+        profile.accept(collection);
+        const uint64_t number = profile.history().young_basis->number;
+        feed({born(id), events::Free{id}, collection});
+        EXPECT_THAT(lines, ElementsAre(HasSubstr("alloc"), HasSubstr(R"("collection":)" + std::to_string(number) + ","),
+                                       HasSubstr(R"("number":)" + std::to_string(number) + ",")));
+    }
 }
 
 TEST_F(EventLinesTest, ADeathWithoutItsCollectionNamesNone) {
@@ -49,7 +65,7 @@ TEST_F(EventLinesTest, AnObjectThatIsNoLongerWatchedSaysSoAndNeverDies) {
     EXPECT_THAT(lines, ElementsAre(HasSubstr(R"("reweigh","id":1,"live_weight_bytes":0)"), HasSubstr(R"("number":1)")));
 }
 
-TEST_F(EventLinesTest, AGapIsCountedAndLivesAreFollowedThroughIt) {
+TEST_F(EventLinesTest, AGapIsCountedAndObjectsAreFollowedThroughIt) {
     room = 10;
     feed({born(1), born(2), events::Move{1, events::Space::kSurvivor}, events::Free{2}, events::Collection{}});
     EXPECT_TRUE(lines.empty());

@@ -17,8 +17,7 @@ void TopModel::accept(const events::Event& event) {
     }
     if (const auto* collection = std::get_if<events::Collection>(&event)) {
         total_.pause_ns += collection->pause_ns;
-        if (ages_objects(*collection))
-            last_collection_ = {*collection, profiles_.sites.history().earlier_collections + ++total_.collections};
+        total_.collections = profiles_.sites.history().collections;
     }
 }
 

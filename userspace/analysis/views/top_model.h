@@ -44,7 +44,9 @@ public:
     std::vector<Path> paths_to(RowKey site) const;
 
     Activity activity() const;
-    const std::optional<NumberedCollection>& last_collection() const { return last_collection_; }
+    const std::optional<NumberedCollection>& last_collection() const {
+        return profiles_.sites.history().last_collection;
+    }
 
 private:
     SiteAndStackProfile profiles_;
@@ -52,7 +54,6 @@ private:
     std::vector<Rates::Row> sites_;
     Activity total_;
     std::deque<Activity> totals_{Activity{}};  // at each of the last readings of the gauges
-    std::optional<NumberedCollection> last_collection_;
 };
 
 }  // namespace heapsnoop::analysis

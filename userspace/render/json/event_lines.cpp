@@ -1,17 +1,13 @@
 #include "render/json/event_lines.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <unordered_map>
 
-#include "analysis/tracked_object.h"
+#include "events/tracker.h"
 #include "render/json/names.h"
 #include "render/notes/ending.h"
 #include "render/words.h"
 
 namespace heapsnoop::render {
-using events::Space;
 
 class EventLines::Writer {
 public:
@@ -20,81 +16,75 @@ public:
 
     void operator()(const events::Start& start) {
         knows_tlabs_ = start.has(events::Feature::kThreadCounters);
-        queue_.add(fmt::format(R"({{"event":"start","pid":{},"main":{},"java_version":{},"collector":"{}",)"
-                               R"("unix_time_ns":{},"interval_bytes":{},"liveness":"{}"}})"
-                               "\n",
-                               start.pid, encode_json(start.main).text, encode_json(start.java_version).text,
-                               word_for(start.collector, kCollectors), start.unix_time_ns, start.interval_bytes,
-                               word_for(start.liveness, kLivenesses)));
+        queue_.add(line("start", [&] {
+            json_.member("pid", start.pid).member("main", start.main).member("java_version", start.java_version);
+            json_.member("collector", word_for(start.collector, kCollectors));
+            json_.member("unix_time_ns", start.unix_time_ns).member("interval_bytes", start.interval_bytes);
+            json_.member("liveness", word_for(start.liveness, kLivenesses));
+        }));
     }
 
-    void operator()(const events::Text& text) {
-        names_.texts.push_back(text.value);
-        filter_.define(text);
+    void operator()(const events::AnyOf<events::Text, events::Stack> auto& definition) {
+        names_.define(definition);
+        filter_.define(definition);
     }
 
     void operator()(const events::Frame& frame) {
-        names_.frames.push_back(frame);
+        names_.define(frame);
         filter_.define(frame, names_);
     }
 
-    void operator()(const events::Stack& stack) {
-        names_.stacks.push_back(stack);
-        filter_.define(stack);
-    }
-
-    void operator()(const events::Thread& thread) { names_.threads.push_back(thread); }
+    void operator()(const events::Thread& thread) { names_.define(thread); }
 
     void operator()(const events::Sample& sample) {
-        const events::Thread& thread = names_.threads[sample.thread];
         if (filter_.is_active() && !filter_.admits(sample, 0, names_)) return;
-        if (sample.live_weight_bytes != 0) watched_[sample.id] = {sample.time_ns, sample.space};
-        if (!begin(dropped_.allocs,
-                   R"({{"event":"alloc","id":{},"time_ns":{},"size_bytes":{},"weight_bytes":{},"live_weight_bytes":{},)"
-                   R"("class":{},"thread":{{"id":{},"name":{}}},"space":"{}","tlab":{},"stack":[)",
-                   sample.id, sample.time_ns, sample.size_bytes, sample.weight_bytes, sample.live_weight_bytes,
-                   json(sample.type), thread.java_id, json(thread.name), word_for(sample.space, kSpaceWords),
-                   !knows_tlabs_    ? "null"
-                   : sample.in_tlab ? "true"
-                                    : "false")) {
-            return;
-        }
-        append_stack(sample.stack);
-        line_ += "]}";
-        finish(dropped_.allocs);
+        Object object;
+        object.set_from(sample);
+        tracker_.watch(sample.id, object);
+        write(dropped_.allocs, "alloc", [&] {
+            const events::Thread& thread = names_.threads[sample.thread];
+            json_.member("id", sample.id).member("time_ns", sample.time_ns).member("size_bytes", sample.size_bytes);
+            json_.member("weight_bytes", sample.weight_bytes).member("live_weight_bytes", sample.live_weight_bytes);
+            json_.member("class", json_names_.text(sample.type));
+            json_.object("thread",
+                         [&] { json_.member("id", thread.java_id).member("name", json_names_.text(thread.name)); });
+            json_.member("space", word_for(sample.space, kSpaceWords));
+            json_.member("tlab", knows_tlabs_ ? std::optional(sample.in_tlab) : std::nullopt);
+            json_.array("stack", [&] { write_frames(sample.stack); });
+        });
     }
 
     void operator()(const events::Move& move) {
-        if (const auto found = watched_.find(move.id); found != watched_.end()) change(*found).moved_to = move.to;
+        tracker_.add(move,
+                     [&](Object& object, events::Space from) { change(move.id, object, from).to = object.space; });
     }
 
     void operator()(const events::Free& free) {
-        const auto found = watched_.find(free.id);
-        if (found == watched_.end()) return;
-        if (free.late) {
-            write_unexplained_free(*found);
-            watched_.erase(found);
-        } else {
-            change(*found).has_died = true;
-        }
+        tracker_.add(free, [&](Object object) {
+            Change& pending = change(free.id, object, object.space);
+            pending.has_died = true;
+            if (free.late) write_free(std::exchange(pending, {}), nullptr);
+        });
     }
 
     void operator()(const events::Reweigh& reweigh) {
-        if (!watched_.contains(reweigh.id)) return;
-        write(dropped_.others, R"({{"event":"reweigh","id":{},"live_weight_bytes":{}}})", reweigh.id,
-              reweigh.live_weight_bytes);
-        if (reweigh.live_weight_bytes == 0) watched_.erase(reweigh.id);
+        tracker_.add(reweigh, [&](const Object& object) {
+            if (reweigh.live_weight_bytes == 0 && object.change != kNoChange) changes_[object.change] = {};
+            write(dropped_.others, "reweigh",
+                  [&] { json_.member("id", reweigh.id).member("live_weight_bytes", reweigh.live_weight_bytes); });
+        });
     }
 
-    void operator()(const events::Collection& collection) {
-        ++collections_;
-        for (const events::ObjectId id : changed_) write_changes(id, collection);
-        changed_.clear();
-        if (analysis::ages_objects(collection)) aging_starts_ns_.push_back(collection.start_ns);
-        write(dropped_.collections,
-              R"({{"event":"collection","number":{},"kind":"{}","cause":{},"time_ns":{},"pause_ns":{},"forced":{}}})",
-              collections_, word_for(collection.kind, kCollectionKinds), json(collection.cause), collection.start_ns,
-              collection.pause_ns, collection.forced);
+    void operator()(const events::Collection& event) {
+        const events::NumberedCollection collection = tracker_.add(event);
+        for (Change& pending : changes_) write_change(pending, collection);
+        changes_.clear();
+        if (ages_objects(collection)) aging_starts_ns_.push_back(collection.start_ns);
+        write(dropped_.collections, "collection", [&] {
+            json_.member("number", collection.number).member("kind", word_for(collection.kind, kCollectionKinds));
+            json_.member("cause", json_names_.text(collection.cause)).member("time_ns", collection.start_ns);
+            json_.member("pause_ns", collection.pause_ns).member("forced", collection.forced);
+        });
     }
 
     /// These come each second, so a gap is reported even if no other line follows it.
@@ -104,115 +94,117 @@ public:
         if (quality.lost_samples == quality_.lost_samples && quality.lost_live_bytes == quality_.lost_live_bytes)
             return;
         quality_ = quality;
-        write(dropped_.others, R"({{"event":"lost","samples":{},"weight_bytes":{},"live_weight_bytes":{}}})",
-              quality.lost_samples, quality.lost_bytes, quality.lost_live_bytes);
+        write(dropped_.others, "lost", [&] {
+            json_.member("samples", quality.lost_samples).member("weight_bytes", quality.lost_bytes);
+            json_.member("live_weight_bytes", quality.lost_live_bytes);
+        });
     }
 
     void operator()(const events::OutOfMemory& error) {
-        write(dropped_.others, R"({{"event":"out_of_memory","time_ns":{},"reason":{}}})", error.time_ns,
-              json(error.reason));
+        write(dropped_.others, "out_of_memory",
+              [&] { json_.member("time_ns", error.time_ns).member("reason", json_names_.text(error.reason)); });
     }
 
-    // `stream` joins no other tracing, so it has no checkpoint.
-    void operator()(const events::PastCollection& /*past*/) {}
-    void operator()(const events::Survivor& /*survivor*/) {}
-    void operator()(const events::OffHeapFree& /*free*/) {}
-    void operator()(const events::Departed& /*departed*/) {}
+    /// `stream` joins no other tracing, so it has no checkpoint, and it samples only the Java heap.
+    void operator()(const events::AnyOf<events::PastCollection, events::Survivor, events::Departed,
+                                        events::OffHeapFree> auto& /*event*/) {}
 
     void operator()(const events::End& end) {
-        for (const events::ObjectId id : changed_) {
-            const auto found = watched_.find(id);
-            if (found != watched_.end() && found->second.has_died) write_unexplained_free(*found);
+        for (const Change& pending : changes_) {
+            if (pending.has_died) write_free(pending, nullptr);
         }
         report_drops();
-        queue_.add(fmt::format(R"({{"event":"end","time_ns":{},"kind":"{}","code":{}}})"
-                               "\n",
-                               end.time_ns, ending_word(end.ending), end.code));
+        queue_.add(line("end", [&] {
+            json_.member("time_ns", end.time_ns).member("kind", ending_word(end.ending)).member("code", end.code);
+        }));
     }
 
 private:
-    struct Watched {
-        uint64_t born_ns;
-        Space space;
-        // What the collection that is yet to be announced has done.
-        std::optional<Space> moved_to;
+    static constexpr uint32_t kNoChange = UINT32_MAX;
+
+    struct Object : events::WatchedObject {
+        uint32_t change = kNoChange;  // in `changes_`
+    };
+
+    /// What the next Collection has done to an object. Its lines wait for that collection's number and time.
+    struct Change {
+        events::ObjectId id = 0;
+        uint64_t born_ns = 0;
+        events::Space space = events::Space::kUnknown;  // as the lines so far have it
+        std::optional<events::Space> to;
         bool has_died = false;
     };
-    using Entry = std::pair<const events::ObjectId, Watched>;
 
     struct Dropped {
         uint64_t allocs = 0, moves = 0, frees = 0, collections = 0, others = 0;
         uint64_t total() const { return allocs + moves + frees + collections + others; }
     };
 
-    const std::string& json(events::TextId text) { return json_names_.text(text).text; }
-
-    Watched& change(Entry& entry) {
-        if (!entry.second.moved_to && !entry.second.has_died) changed_.push_back(entry.first);
-        return entry.second;
-    }
-
-    void write_changes(events::ObjectId id, const events::Collection& collection) {
-        const auto found = watched_.find(id);
-        if (found == watched_.end()) return;
-        Watched& object = found->second;
-        if (const auto to = std::exchange(object.moved_to, std::nullopt)) {
-            write(dropped_.moves, R"({{"event":"move","id":{},"from":"{}","to":"{}","collection":{},"time_ns":{}}})",
-                  id, word_for(object.space, kSpaceWords), word_for(*to, kSpaceWords), collections_,
-                  collection.start_ns);
-            object.space = *to;
+    Change& change(events::ObjectId id, Object& object, events::Space space) {
+        if (object.change == kNoChange) {
+            object.change = changes_.size();
+            changes_.push_back({id, object.born_ns, space});
         }
-        if (!object.has_died) return;
-        write(
-            dropped_.frees,
-            R"({{"event":"free","id":{},"space":"{}","collection":{},"time_ns":{},"age_ns":{},"age_collections":{}}})",
-            id, word_for(object.space, kSpaceWords), collections_, collection.start_ns,
-            collection.start_ns - std::min(collection.start_ns, object.born_ns),
-            aging_starts_ns_.end() - std::ranges::lower_bound(aging_starts_ns_, object.born_ns));
-        watched_.erase(found);
+        return changes_[object.change];
     }
 
-    void write_unexplained_free(const Entry& entry) {
-        write(
-            dropped_.frees,
-            R"({{"event":"free","id":{},"space":"{}","collection":null,"time_ns":null,"age_ns":null,"age_collections":null}})",
-            entry.first, word_for(entry.second.space, kSpaceWords));
+    void write_change(Change& pending, const events::NumberedCollection& collection) {
+        if (pending.to) {
+            const events::Space from = std::exchange(pending.space, *pending.to);
+            write(dropped_.moves, "move", [&] {
+                json_.member("id", pending.id).member("from", word_for(from, kSpaceWords));
+                json_.member("to", word_for(pending.space, kSpaceWords));
+                json_.member("collection", collection.number).member("time_ns", collection.start_ns);
+            });
+        }
+        if (pending.has_died) write_free(pending, &collection);
+        if (Object* object = tracker_.find(pending.id)) object->change = kNoChange;
+    }
+
+    /// `collection` is null where it is unknown.
+    void write_free(const Change& dead, const events::NumberedCollection* collection) {
+        write(dropped_.frees, "free", [&] {
+            json_.member("id", dead.id).member("space", word_for(dead.space, kSpaceWords));
+            if (collection == nullptr) {
+                json_.member("collection", nullptr).member("time_ns", nullptr);
+                json_.member("age_ns", nullptr).member("age_collections", nullptr);
+                return;
+            }
+            json_.member("collection", collection->number).member("time_ns", collection->start_ns);
+            json_.member("age_ns", collection->start_ns - std::min(collection->start_ns, dead.born_ns));
+            json_.member("age_collections",
+                         aging_starts_ns_.end() - std::ranges::lower_bound(aging_starts_ns_, dead.born_ns));
+        });
     }
 
     /// Stops early once the line is too long for the queue.
-    void append_stack(events::StackId stack) {
+    void write_frames(events::StackId stack) {
         const size_t room_bytes = queue_.room_bytes();
-        std::string_view separator;
+        size_t bytes = 0;
         for (const events::FrameId id : names_.frames_of(stack)) {
-            if (line_.size() > room_bytes) return;
-            line_.append(std::exchange(separator, ",")).append(json_names_.frame(id).text);
+            if (bytes > room_bytes) return;
+            const EncodedJson& frame = json_names_.frame(id);
+            json_.value(frame);
+            bytes += frame.text.size();
         }
     }
 
-    /// Starts a line, or counts it as dropped without spending time on it.
-    template <typename... Args>
-    bool begin(uint64_t& dropped, fmt::format_string<Args...> format, Args&&... args) {
-        if (!resume()) {
-            ++dropped;
-            return false;
-        }
+    const std::string& line(std::string_view event, const auto& write_members) {
         line_.clear();
-        fmt::format_to(std::back_inserter(line_), format, std::forward<Args>(args)...);
-        return true;
+        json_.object([&] {
+            json_.member("event", event);
+            write_members();
+        });
+        return line_ += '\n';
     }
 
-    void finish(uint64_t& dropped) {
-        line_ += '\n';
-        if (line_.size() <= queue_.room_bytes()) {
+    /// Queues a line, or counts it as dropped. During a gap it is not even made.
+    void write(uint64_t& dropped, std::string_view event, const auto& write_members) {
+        if (resume() && line(event, write_members).size() <= queue_.room_bytes()) {
             queue_.add(line_);
         } else {
             ++dropped;
         }
-    }
-
-    template <typename... Args>
-    void write(uint64_t& dropped, fmt::format_string<Args...> format, Args&&... args) {
-        if (begin(dropped, format, std::forward<Args>(args)...)) finish(dropped);
     }
 
     bool resume() {
@@ -222,25 +214,25 @@ private:
 
     void report_drops() {
         if (dropped_.total() == 0) return;
-        queue_.add(fmt::format(R"({{"event":"dropped","lines":{},"alloc":{},"move":{},"free":{},"collection":{}}})"
-                               "\n",
-                               dropped_.total(), dropped_.allocs, dropped_.moves, dropped_.frees,
-                               dropped_.collections));
+        queue_.add(line("dropped", [&] {
+            json_.member("lines", dropped_.total()).member("alloc", dropped_.allocs).member("move", dropped_.moves);
+            json_.member("free", dropped_.frees).member("collection", dropped_.collections);
+        }));
         dropped_ = {};
     }
 
     TextQueue& queue_;
     size_t resume_bytes_;
     analysis::Filter filter_;
-    analysis::Names names_;
+    events::Names names_;
     JsonNames json_names_{names_};
+    events::Tracker<Object> tracker_;
+    std::vector<Change> changes_;
     std::vector<uint64_t> aging_starts_ns_;
-    std::unordered_map<events::ObjectId, Watched> watched_;
-    std::vector<events::ObjectId> changed_;
-    uint64_t collections_ = 0;
     events::Quality quality_;
     Dropped dropped_;
     std::string line_;
+    JsonWriter json_{[this](std::string_view piece) { line_ += piece; }};
     bool knows_tlabs_ = true;
 };
 
