@@ -5,6 +5,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "util/text.h"
@@ -12,35 +13,36 @@
 namespace heapsnoop {
 
 /// Extends RapidJSON's writer as its own PrettyWriter does: with line breaks, and with copies of whole texts.
-class JsonWriter::Stream : public rapidjson::Writer<rapidjson::StringBuffer, rapidjson::UTF8<>, rapidjson::ASCII<>> {
+class JsonWriter::Stream : public rapidjson::Writer<rapidjson::StringBuffer> {
 public:
     explicit Stream(Output out) : out_(std::move(out)) { Reset(buffer_); }
 
     /// `token` writes a name, a scalar or an opening bracket. It gets a line if it begins an item of kLinePerItem.
     void begin(const auto& token) {
-        if (layouts_.back() == Layout::kCompact) return static_cast<void>(token());
+        if (layout_ == Layout::kCompact) [[likely]]
+            return static_cast<void>(token());
         const size_t start = buffer_.GetSize();
         token();
-        const char separator = buffer_.GetString()[start];
-        if (separator != ':') append('\n' + take_from(separator == ',' ? start + 1 : start));
+        break_line_after_comma(start);
     }
 
     void scalar(const auto& token) {
         begin(token);
-        if (layouts_.size() == 1) end_document();
+        if (level_stack_.Empty()) end_document();
     }
 
     void open(char bracket, Layout layout) {
         begin([&] { return bracket == '{' ? StartObject() : StartArray(); });
-        layouts_.push_back(layout);
+        outer_layouts_.push_back(std::exchange(layout_, layout));
     }
 
     void close(char bracket) {
         constexpr size_t kPieceBytes = 64 * 1024;
-        if (layouts_.back() == Layout::kLinePerItem) buffer_.Put('\n');
-        layouts_.pop_back();
+        if (layout_ == Layout::kLinePerItem) buffer_.Put('\n');
+        layout_ = outer_layouts_.back();
+        outer_layouts_.pop_back();
         bracket == '}' ? EndObject() : EndArray();
-        if (layouts_.size() == 1) return end_document();
+        if (level_stack_.Empty()) return end_document();
         if (buffer_.GetSize() > kPieceBytes) flush();
     }
 
@@ -62,27 +64,29 @@ public:
         std::copy_n(text.data(), text.size(), quoted + 1);
     }
 
-    void any_text(std::string_view text) {
+    [[gnu::noinline]] void any_text(std::string_view text) {
         if (is_plain(text)) return plain_text(text);
         const std::string valid = valid_utf8(text);
-        const size_t start = buffer_.GetSize();
-        String(valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
-        if (valid.find('\x7f') == std::string::npos) return;
+        rapidjson::StringBuffer ascii;
+        rapidjson::Writer<rapidjson::StringBuffer, rapidjson::UTF8<>, rapidjson::ASCII<>>(ascii).String(
+            valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
+        Prefix(rapidjson::kStringType);
         // JSON allows DEL as it is, but it is a control character to a terminal.
-        const std::string written = take_from(start);
-        for (const char& at : written) append(at == '\x7f' ? "\\u007f" : std::string_view(&at, 1));
+        for (const char at : std::string_view(ascii.GetString())) at == '\x7f' ? append("\\u007f") : buffer_.Put(at);
     }
 
 private:
     void append(std::string_view text) { std::copy_n(text.data(), text.size(), buffer_.Push(text.size())); }
 
-    std::string take_from(size_t start) {
-        std::string tail(buffer_.GetString() + start, buffer_.GetSize() - start);
-        buffer_.Pop(tail.size());
-        return tail;
+    [[gnu::noinline]] void break_line_after_comma(size_t start) {
+        const char separator = buffer_.GetString()[start];
+        if (separator == ':') return;
+        const size_t token_bytes = buffer_.GetSize() - start - (separator == ',' ? 1 : 0);
+        char* const end = buffer_.Push(1);
+        *(std::copy_backward(end - token_bytes, end, end + 1) - 1) = '\n';
     }
 
-    void flush() {
+    [[gnu::noinline]] void flush() {
         out_({buffer_.GetString(), buffer_.GetSize()});
         buffer_.Clear();
     }
@@ -94,21 +98,28 @@ private:
 
     Output out_;
     rapidjson::StringBuffer buffer_;
-    std::vector<Layout> layouts_{Layout::kCompact};  // of the document, and of what is open in it
+    Layout layout_ = Layout::kCompact;
+    std::vector<Layout> outer_layouts_;
 };
 
 JsonWriter::JsonWriter(Output out) : stream_(std::make_unique<Stream>(std::move(out))) {}
 
 JsonWriter::~JsonWriter() = default;
 
-JsonWriter& JsonWriter::key(const Name& name) {
+// Most tokens are a few bytes, so the calls within RapidJSON would cost more than the writing.
+[[gnu::flatten]] JsonWriter& JsonWriter::key(const Name& name) {
     stream_->begin([&] { name.is_checked ? stream_->plain_text(name.text) : stream_->any_text(name.text); });
     return *this;
 }
 
-void JsonWriter::open(char bracket, Layout layout) { stream_->open(bracket, layout); }
+[[gnu::flatten]] JsonWriter& JsonWriter::number_member(const Name& name, uint64_t number) {
+    key(name).stream_->Uint64(number);
+    return *this;
+}
 
-JsonWriter& JsonWriter::close(char bracket) {
+[[gnu::flatten]] void JsonWriter::open(char bracket, Layout layout) { stream_->open(bracket, layout); }
+
+[[gnu::flatten]] JsonWriter& JsonWriter::close(char bracket) {
     stream_->close(bracket);
     return *this;
 }
@@ -122,7 +133,7 @@ void JsonWriter::write(bool truth) {
 void JsonWriter::write(int64_t number) {
     stream_->scalar([&] { stream_->Int64(number); });
 }
-void JsonWriter::write(uint64_t number) {
+[[gnu::flatten]] void JsonWriter::write(uint64_t number) {
     stream_->scalar([&] { stream_->Uint64(number); });
 }
 void JsonWriter::write(float number) {
@@ -134,7 +145,7 @@ void JsonWriter::write(double number) {
 void JsonWriter::write(std::string_view text) {
     stream_->scalar([&] { stream_->any_text(text); });
 }
-void JsonWriter::write(const EncodedJson& encoded) {
+[[gnu::flatten]] void JsonWriter::write(const EncodedJson& encoded) {
     stream_->scalar([&] { stream_->raw(encoded.text); });
 }
 

@@ -49,7 +49,11 @@ public:
     explicit JsonWriter(Output out);
     ~JsonWriter();
 
-    JsonWriter& member(Name name, const auto& content) { return key(name).value(content); }
+    template <typename T>
+    JsonWriter& member(const Name& name, const T& content) {
+        if constexpr (std::is_same_v<T, uint64_t>) return number_member(name, content);
+        return key(name).value(content);
+    }
 
     template <typename T>
     JsonWriter& value(const T& content) {
@@ -107,6 +111,8 @@ private:
     }
 
     JsonWriter& key(const Name& name);
+    /// Most members are such, and one call is quicker than two.
+    JsonWriter& number_member(const Name& name, uint64_t number);
     void open(char bracket, Layout layout);
     JsonWriter& close(char bracket);
     void write(std::nullptr_t);

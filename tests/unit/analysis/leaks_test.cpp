@@ -74,8 +74,8 @@ struct Case {
 
 double kept(double /*time*/, double /*chance*/) { return kNever; }
 double twentieth_kept(double time, double chance) { return chance < 0.05 ? kNever : time; }
-auto lives_for(double life) {
-    return [life](double time, double /*chance*/) { return time + life; };
+auto lives_for(double lifetime) {
+    return [lifetime](double time, double /*chance*/) { return time + lifetime; };
 }
 auto fills_by(double end) {
     return [end](double time, double /*chance*/) { return time < end ? kNever : -1; };

@@ -17,10 +17,10 @@ protected:
     /// Site n is at line n, and holds n MiB.
     TopScreenTest() {
         for (const char* text : {"com.example.漢字\x1b[2J", "put\n", "Cache.java", "byte[]"})
-            standings.accept(events::Text{text});
+            model.accept(events::Text{text});
         for (uint32_t site = 1; site <= 40; ++site) {
-            standings.accept(events::Frame{events::FrameKind::kJava, 1, 2, 3, site});
-            standings.accept(events::Stack{0, site});
+            model.accept(events::Frame{events::FrameKind::kJava, 1, 2, 3, site});
+            model.accept(events::Stack{0, site});
             keep(site, site);
         }
         read();
@@ -28,12 +28,12 @@ protected:
 
     void keep(uint32_t site, uint64_t mib) {
         now_ns += 1'000'000'000;
-        standings.accept(events::Sample{now_ns, now_ns, 1024, mib << 20, mib << 20, 4, site});
-        standings.accept(events::Collection{events::CollectionKind::kFull, 1, now_ns, 1, now_ns, now_ns});
+        model.accept(events::Sample{now_ns, now_ns, 1024, mib << 20, mib << 20, 4, site});
+        model.accept(events::Collection{events::CollectionKind::kFull, 1, now_ns, 1, now_ns, now_ns});
     }
 
     void read() {
-        standings.take_reading();
+        model.take_reading();
         screen.refresh();
     }
 
@@ -46,8 +46,8 @@ protected:
     std::string shown() { return join(screen.lines({120, 12}), "\n"); }
 
     uint64_t now_ns = 0;
-    analysis::TopModel standings{{}};
-    TopScreen screen{standings, {}, false, [] { return "名前.hsnp"; }};
+    analysis::TopModel model{{}};
+    TopScreen screen{model, {}, false, [] { return "名前.hsnp"; }};
 };
 
 TEST_F(TopScreenTest, EveryPageFitsEverySizeAndHoldsNoControls) {

@@ -54,14 +54,14 @@ CollectionLog::Amount CollectionLog::amount_of(std::span<const TrackedObject> ob
     if (depth_ < Depth::kLargestRows) return amount;
 
     const std::vector<uint32_t> rows = largest_rows(objects);
-    amount.largest.reserve(rows.size());
-    for (const uint32_t row : rows) {
-        Tally tally;
-        for (const TrackedObject& object : objects) {
-            if (object.row == row) tally.add(object.weighted());
-        }
-        amount.largest.push_back({row, tally.estimate()});
+    for (size_t rank = 0; rank < rows.size(); ++rank) ranks_[rows[rank]] = rank + 1;
+    std::array<Tally, kRowsPerCollection> tallies;
+    for (const TrackedObject& object : objects) {
+        if (const uint8_t rank = ranks_.get(object.row)) tallies[rank - 1].add(object.weighted());
     }
+    amount.largest.reserve(rows.size());
+    for (const uint32_t row : rows)
+        amount.largest.push_back({row, tallies[std::exchange(ranks_[row], 0) - 1].estimate()});
     return amount;
 }
 

@@ -55,7 +55,9 @@ private:
     std::deque<Entry> entries_;
     ByRow<Tally> freed_;
     ByRow<Tally> promoted_;
-    ByRow<double> row_bytes_;  // zero between calls
+    // Zero between calls.
+    ByRow<double> row_bytes_;
+    ByRow<uint8_t> ranks_;  // of the largest rows, from 1
 };
 
 }  // namespace heapsnoop::analysis

@@ -8,7 +8,7 @@ ReportJson::ReportJson(const analysis::Report& report, const Output& out)
     : JsonWriter(out),
       report(report),
       names_(report.names),
-      unsampled_(analysis::Tally().bounds(report.profile.unsampled_live())) {}
+      unsampled_(encode_json(json_estimate(analysis::Tally().bounds(report.profile.unsampled_live())))) {}
 
 void ReportJson::place_member(uint32_t place) {
     using Place = analysis::By::Place;
@@ -44,7 +44,13 @@ void ReportJson::collection(Name name, const std::optional<analysis::NumberedCol
 }
 
 void ReportJson::amount(Name name, const analysis::Estimate& estimate, bool is_known) {
-    is_known ? member(name, json_estimate(estimate.samples == 0 ? unsampled_ : estimate)) : member(name, nullptr);
+    if (!is_known) {
+        member(name, nullptr);
+    } else if (estimate.samples == 0) {
+        member(name, unsampled_);
+    } else {
+        member(name, json_estimate(estimate));
+    }
 }
 
 }  // namespace heapsnoop::render

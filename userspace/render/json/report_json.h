@@ -24,7 +24,7 @@ private:
     void place_member(uint32_t place);
 
     JsonNames names_;
-    analysis::Estimate unsampled_;
+    EncodedJson unsampled_;
 };
 
 /// For a view whose rows have what is unchecked as their part.

@@ -49,9 +49,9 @@ public:
     }
 
 private:
-    void event(std::string_view phase, std::string_view name, uint64_t time_ns, const auto& write_members) {
+    void event(std::string_view phase, const auto& name, uint64_t time_ns, const auto& write_members) {
         json_.object([&] {
-            json_.member("ph", phase).member("name", printable(name)).member("ts", microseconds(time_ns));
+            json_.member("ph", phase).member("name", name).member("ts", microseconds(time_ns));
             json_.member("pid", report_.history.start.pid).member("tid", report_.history.start.pid);
             write_members();
         });
@@ -63,7 +63,7 @@ private:
     }
 
     /// A viewer names the track by both `name` and `unit`.
-    void counter(std::string_view name, JsonWriter::Name unit, uint64_t time_ns, uint64_t value) {
+    void counter(const auto& name, JsonWriter::Name unit, uint64_t time_ns, uint64_t value) {
         event("C", name, time_ns, [&] { argument(unit, value); });
     }
 
@@ -151,8 +151,8 @@ private:
         double bytes = timeline_.carried_bytes(index);
         if (row.allocated.samples() == 0 && bytes == 0) return;
         const bool is_tracked = report_.history.start.liveness == events::Liveness::kTracked;
-        const std::string name = fmt::format("{} {:02}: {}", is_tracked ? "In heap" : "Allocated", rank,
-                                             brief_row_label(index, report_.profile));
+        const EncodedJson name = encode_json(fmt::format("{} {:02}: {}", is_tracked ? "In heap" : "Allocated", rank,
+                                                         printable(brief_row_label(index, report_.profile))));
         counter(name, "bytes", from_ns_, rounded(bytes));
         for (size_t slot = 0; slot < series.size(); ++slot) {
             const double change = is_tracked ? series[slot].net_bytes : series[slot].allocated_bytes;
