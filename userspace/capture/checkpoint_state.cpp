@@ -72,7 +72,7 @@ void CheckpointState::remember(const events::NumberedCollection& latest) {
 void CheckpointState::carry_over(IdRemapper& remapper, events::Sink& sink) {
     for (events::NumberedCollection& past : collections_) {
         past.cause = remapper.text(past.cause);
-        sink.accept(events::PastCollection{past, past.number});
+        sink.accept(events::PastCollection{static_cast<const events::Collection&>(past), past.number});
     }
     for (events::Departed& object : dead_.prune(now_ns_)) {
         remap_names(object.sample, remapper);
