@@ -79,7 +79,8 @@ void add_report(Command& root) {
     command.required(
         "FILE", [&set](const std::string& path) { set.recording = path; }, "The recording");
     const auto view_of = [](const render::ViewOutput* output) { return output->view; };
-    command.choice("--view", with_words(std::views::transform(render::kViews, view_of)), set.request.view, "What to show (default: live)");
+    command.choice("--view", with_words(std::views::transform(render::kViews, view_of)), set.request.view,
+                   "What to show (default: live)");
     command.choice("--by", with_words(analysis::kGroupings), set.request.by,
                    "What a row is (default: site; stack in collapsed and pprof)");
     command.choice("--sort", render::kMeasures, set.request.sort, "The order of rows (default: bytes)");

@@ -13,6 +13,7 @@ namespace heapsnoop::cli {
 template <typename Items>
 auto with_words(const Items& items) {
     std::vector<std::pair<std::string_view, std::ranges::range_value_t<Items>>> words;
+    words.reserve(items.size());
     for (const auto& item : items) words.emplace_back(item.word, item);
     return words;
 }
