@@ -18,11 +18,11 @@ heapsnoop_layer(recording events_layer zstd)
 
 heapsnoop_layer(analysis events_layer protocol_headers)
 
-heapsnoop_layer(retention capture_layer analysis_layer)
+heapsnoop_layer(retention target_layer analysis_layer)
 
 add_subdirectory(page)
 add_subdirectory(protobuf)
-heapsnoop_layer(render analysis_layer retention_layer page_image pprof_fields z)
+heapsnoop_layer(render analysis_layer page_image pprof_fields z)
 
 # The linker warns of dlopen and name look-ups in a static executable. This layer keeps both from loading anything.
 heapsnoop_layer(http util_layer boost_url ssl crypto)

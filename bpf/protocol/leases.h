@@ -17,6 +17,16 @@
 
 #define HS_START_WAIT_MS 30000
 
+// Where the helper keeps its watched objects, so that a copy of the heap can be matched with them. All are addresses.
+struct hs_watched_table {
+    __u64 used;    // of a __u32: no entry from there on is in use
+    __u64 states;  // a byte for each entry, which is `watched_state` while it is watched
+    __u64 places;  // for each, a weak JNI handle and, where that is null, the object's address
+    __u64 ids;     // `id_stride` bytes apart
+    __u32 id_stride;
+    __u32 watched_state;
+};
+
 struct hs_state {
     __s32 control_fd;  // -1 until the helper is ready
     __u32 leases;
@@ -33,6 +43,7 @@ struct hs_state {
     __u64 unconfirmed;           // bits of hs_need
     __u64 control_cookie;        // SO_COOKIE of `control_fd`, which the application may have closed and reused
     __u64 misses_out_of_memory;  // while it samples: 1 if it cannot hear of OutOfMemoryErrors without the JVM printing
+    struct hs_watched_table watched_table;
 };
 
 // What the helper needs to know of a JVM, and has to confirm before it relies on it.

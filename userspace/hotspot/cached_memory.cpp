@@ -9,7 +9,7 @@ namespace heapsnoop::hotspot {
 std::span<const std::byte> CachedMemory::rest_of_page(Address address) const {
     const Address start = address - address % kPageBytes;
     const auto [page, is_new] = pages_.try_emplace(start);
-    if (is_new && (pages_.size() > kMaxPages || !source_.read(start, page->second))) {
+    if (is_new && (pages_.size() > max_pages_ || !source_.read(start, page->second))) {
         pages_.erase(page);
         return {};
     }

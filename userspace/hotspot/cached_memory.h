@@ -8,10 +8,11 @@
 
 namespace heapsnoop::hotspot {
 
-/// Fetches each page once, for tables and names that do not change. Reads that need more than 16 MiB in all fail.
+/// Fetches each page once, for tables and names that do not change. Reads that need more than the limit in all fail.
 class CachedMemory : public Memory {
 public:
-    explicit CachedMemory(const Memory& source) : source_(source) {}
+    explicit CachedMemory(const Memory& source, size_t limit_bytes = 16 << 20)
+        : source_(source), max_pages_(limit_bytes / kPageBytes) {}
 
     bool read(Address address, std::span<std::byte> out) const override;
 
@@ -20,12 +21,12 @@ public:
 
 private:
     static constexpr size_t kPageBytes = 4096;
-    static constexpr size_t kMaxPages = 4096;
 
     /// From `address` to the end of its page; empty if that cannot be read.
     std::span<const std::byte> rest_of_page(Address address) const;
 
     const Memory& source_;
+    size_t max_pages_;
     mutable std::unordered_map<Address, std::array<std::byte, kPageBytes>> pages_;
 };
 

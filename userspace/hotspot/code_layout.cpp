@@ -82,8 +82,7 @@ MethodLayout read_method_layout(Lookup& in) {
         .source_file_index = small(in, source_file_in_class ? kClassSourceFile : kPoolSourceFile),
         .source_file_in_class = source_file_in_class,
         .class_name = small(in, kClassName),
-        .symbol_length = small(in, kSymbolLength),
-        .symbol_body = small(in, kSymbolBody),
+        .symbol = {small(in, kSymbolLength), small(in, kSymbolBody)},
     };
 }
 

@@ -7,6 +7,10 @@
 
 namespace heapsnoop::hotspot {
 
+struct SymbolLayout {
+    uint32_t length, body;
+};
+
 /// Offsets in a JVM's methods and classes.
 struct MethodLayout {
     uint32_t const_method;
@@ -15,7 +19,7 @@ struct MethodLayout {
     uint32_t source_file_index;
     bool source_file_in_class;  // JDK 11; later it is in the constant pool
     uint32_t class_name;
-    uint32_t symbol_length, symbol_body;
+    SymbolLayout symbol;
 };
 
 /// Offsets in an nmethod.

@@ -1,5 +1,7 @@
 #include "hotspot/java_names.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <cstdint>
 
@@ -51,6 +53,15 @@ std::string from_modified_utf8(std::string_view text) {
         }
     }
     return valid_utf8(out);
+}
+
+std::string from_utf16(std::u16string_view text) {
+    std::string units;
+    for (const char16_t unit : text) {
+        utf8proc_uint8_t bytes[4];
+        units.append(bytes, bytes + utf8proc_encode_char(unit, bytes));
+    }
+    return from_modified_utf8(units);
 }
 
 std::string class_name(std::string_view internal_name) {

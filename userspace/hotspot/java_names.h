@@ -9,6 +9,8 @@ namespace heapsnoop::hotspot {
 /// Valid UTF-8 from the JVM's modified UTF-8, or from any other bytes.
 std::string from_modified_utf8(std::string_view text);
 
+std::string from_utf16(std::u16string_view text);
+
 /// "java.util.Map$Entry" from "java/util/Map$Entry". Lambdas and other hidden classes lose the address and number that
 /// differ from run to run.
 std::string class_name(std::string_view internal_name);

@@ -9,15 +9,6 @@
 namespace heapsnoop::hotspot {
 namespace {
 
-std::optional<std::string> read_symbol(const Memory& memory, const MethodLayout& layout, Address pointer) {
-    const auto symbol = memory.get<Address>(pointer);
-    const auto length = symbol ? memory.get<uint16_t>(*symbol + layout.symbol_length) : std::nullopt;
-    if (!symbol || !length || *length == 0) return std::nullopt;
-    std::string text(std::min<size_t>(*length, HS_MAX_TEXT_BYTES), '\0');
-    if (!memory.read(*symbol + layout.symbol_body, std::as_writable_bytes(std::span(text)))) return std::nullopt;
-    return text;
-}
-
 /// Each entry is the step from the one before: in one byte, or after an escape in two numbers.
 std::vector<Method::Line> decode_lines(CompressedStream table) {
     constexpr uint8_t kEscape = 0xff;
@@ -33,6 +24,15 @@ std::vector<Method::Line> decode_lines(CompressedStream table) {
 
 }  // namespace
 
+std::optional<std::string> read_symbol(const Memory& memory, const SymbolLayout& layout, Address pointer) {
+    const auto symbol = memory.get<Address>(pointer);
+    const auto length = symbol ? memory.get<uint16_t>(*symbol + layout.length) : std::nullopt;
+    if (!symbol || !length || *length == 0) return std::nullopt;
+    std::string text(std::min<size_t>(*length, HS_MAX_TEXT_BYTES), '\0');
+    if (!memory.read(*symbol + layout.body, std::as_writable_bytes(std::span(text)))) return std::nullopt;
+    return text;
+}
+
 std::optional<Method> Method::read(const Memory& memory, const CodeLayout& code_layout, Address address) {
     const MethodLayout& layout = code_layout.method;
     const Address const_method = memory.get<Address>(address + layout.const_method).value_or(0);
@@ -40,11 +40,11 @@ std::optional<Method> Method::read(const Memory& memory, const CodeLayout& code_
     const auto pool_address = header.at<Address>(layout.constants);
     const Snapshot pool(memory, pool_address, layout.pool_entries);
     const auto pool_symbol = [&](uint16_t index) {
-        return read_symbol(memory, layout, pool_address + layout.pool_entries + index * sizeof(Address));
+        return read_symbol(memory, layout.symbol, pool_address + layout.pool_entries + index * sizeof(Address));
     };
 
     Method method{.holder = pool.at<Address>(layout.pool_holder)};
-    const auto type = read_symbol(memory, layout, method.holder + layout.class_name);
+    const auto type = read_symbol(memory, layout.symbol, method.holder + layout.class_name);
     const auto name = pool_symbol(header.at<uint16_t>(layout.name_index));
     if (pool.empty() || !type || !name) return std::nullopt;
     method.type = class_name(*type);

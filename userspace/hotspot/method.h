@@ -7,6 +7,9 @@
 
 namespace heapsnoop::hotspot {
 
+/// The text of the Symbol whose address is at `pointer`, in modified UTF-8.
+std::optional<std::string> read_symbol(const Memory& memory, const SymbolLayout& layout, Address pointer);
+
 /// A copy of what heapsnoop needs from one of HotSpot's Methods.
 struct Method {
     struct Line {

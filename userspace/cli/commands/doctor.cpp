@@ -41,7 +41,7 @@ void check_helper(const target::Jvm& jvm, Diagnosis& diagnosis) {
     const auto helper = target::Helper::find(jvm);
     if (helper) diagnosis.ok("helper", "loaded, as " + helper->public_path());
     try {
-        if (!helper) target::wait_until_started(jvm);
+        if (!helper) wait_until_started(jvm);
         target::Helper::require_loadable(jvm);
     } catch (const target::NeedsAgentPath& error) {
         diagnosis.problem("attach", error.what());

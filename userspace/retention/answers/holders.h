@@ -1,0 +1,14 @@
+#pragma once
+
+#include "analysis/rows/grouping.h"
+#include "retention/answers/merged_tree.h"
+
+namespace heapsnoop::retention {
+
+/// The branches at which the heap piles up, largest first, and none beneath another.
+///
+/// It goes down from each root for as long as a few objects retain all that is below. Where many take over, that is a
+/// pile. From there it goes back up to the field of the user's that holds the pile and little else, if there is one.
+std::vector<BranchId> find_holders(const ObjectGraph& graph, const MergedTree& tree, const analysis::Grouper& grouper);
+
+}  // namespace heapsnoop::retention
