@@ -1,6 +1,6 @@
 #include "tracing/why.h"
 
-#include "cli/buffered_output.h"
+#include "util/output/buffered_output.h"
 #include "cli/commands.h"
 #include "cli/options/row_limit.h"
 #include "render/retention/retention.h"

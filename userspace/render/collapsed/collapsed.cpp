@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <boost/algorithm/string/replace.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "render/collapsed/frame_text.h"
 #include "render/formats.h"
 #include "render/labels.h"
 #include "render/views/view_output.h"
@@ -11,12 +11,6 @@ namespace heapsnoop::render {
 namespace {
 
 using Place = analysis::By::Place;
-
-std::string escaped(std::string_view name) {
-    std::string result = printable(name);
-    boost::replace_all(result, ";", "\\x3b");
-    return result;
-}
 
 /// The lines as a tree of labels, in which rows that read the same meet in one node. Node 0 is the empty line.
 class LineTree {
@@ -56,7 +50,7 @@ private:
     };
 
     uint32_t label(std::string_view name) {
-        const auto [entry, is_new] = label_ids_.try_emplace(escaped(name), labels_.size());
+        const auto [entry, is_new] = label_ids_.try_emplace(collapsed_frame(name), labels_.size());
         if (is_new) labels_.push_back(entry->first);
         return entry->second;
     }
