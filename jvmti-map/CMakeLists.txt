@@ -14,7 +14,6 @@ target_compile_options(helper PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-O2;-fno-exceptions;-fno-rtti;-fno-stack-protector;-fvisibility=hidden;-U_FORTIFY_SOURCE>")
 target_link_options(helper PRIVATE -nostdlib -Wl,-z,nodelete,-z,now,-z,noexecstack,--hash-style=both)
 # As one unit, so that the path of a sample is one stretch of code.
-list(FILTER sources EXCLUDE REGEX "/jvmti-map/search/")
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP core)
 set_target_properties(helper PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_target_properties(helper PROPERTIES OUTPUT_NAME heapsnoop LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -38,6 +38,7 @@ jint start(JNIEnv* jni) {
     const JniScope scope(jni);
     jthread thread = new_thread(jni, "heapsnoop");
     if (thread == nullptr) return JNI_ENOMEM;
+    heapsnoop_state.watched_table = tables.watched.describe_table();
     instances.started =
         instances.leases.open_control_socket() && set_event(JVMTI_EVENT_VM_DEATH, true) &&
         jvmti->RunAgentThread(thread, service::run, nullptr, JVMTI_THREAD_NORM_PRIORITY) == JVMTI_ERROR_NONE;

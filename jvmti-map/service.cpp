@@ -9,7 +9,6 @@
 
 #include "jvmti-map/allocation.h"
 #include "jvmti-map/instances.h"
-#include "jvmti-map/search/search.h"
 
 namespace helper::service {
 namespace {
@@ -146,11 +145,6 @@ void serve(JNIEnv* jni, Lease& lease, const hs_request& request) {
             tables.known_frames.forget();
             drain(jni);
             instances.maintainer.list_all();
-            break;
-        case HS_ACTION_SEARCH:
-            instances.batcher.allow_waiting(false);  // this thread will be away for long
-            instances.batcher.flush(instances.pauses);
-            if (!instances.exiting) search::serve(jni, lease.socket.fd());
             break;
         default:
             break;

@@ -72,7 +72,6 @@ enum hs_action {
     HS_ACTION_DRAIN,     // fire the probes for all that is known so far
     HS_ACTION_FORCE_GC,  // collect, then drain
     HS_ACTION_RESYNC,    // list the watched set, and announce JVMTI frames anew
-    HS_ACTION_SEARCH,    // what follows on the lease, up to the answer, is defined in jvmti-map/search/protocol.h
 };
 
 struct hs_request {

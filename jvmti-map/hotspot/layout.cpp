@@ -61,7 +61,7 @@ private:
         layout_.collector = vmstructs::collector_of(constants_, *flags, layout_.major_version);
         layout_.uses_tlabs = flags->is_on(constants_, "UseTLAB");
         layout_.checks_jni = flags->is_on(constants_, "CheckJNICalls");
-        layout_.has_compact_headers = flags->is_on(constants_, "UseCompactObjectHeaders");
+
         const Address region_bytes = flags->find(constants_, "G1HeapRegionSize", vmstructs::FlagType::kSize);
         layout_.g1_region_bytes = vmstructs::Reader(memory_).get<uint64_t>(region_bytes).value_or(0);
     }

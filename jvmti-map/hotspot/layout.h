@@ -30,7 +30,7 @@ struct alignas(64) Layout {
     vmstructs::Spaces spaces;
 
     int major_version;
-    bool checks_jni, has_compact_headers;
+    bool checks_jni;
     bool moves_humongous;  // G1's last-ditch full GC, from JDK 21 on
     uint64_t g1_region_bytes;
     Counters counters;

@@ -63,6 +63,13 @@ public:
     }
     void for_each(auto visit) const { for_each_in<State::kWatched>(visit); }
 
+    /// For a loader that reads the set while the JVM is stopped.
+    hs_watched_table describe_table() const {
+        const auto address = [](const void* member) { return reinterpret_cast<uintptr_t>(member); };
+        return {address(&used_),          address(states_), address(places_),
+                address(&details_[0].id), sizeof(Details),  static_cast<uint32_t>(State::kWatched)};
+    }
+
     // For a sweep.
 
     void set_space(uint32_t index, uint8_t space) { spaces_[index].store(space, std::memory_order_relaxed); }

@@ -15,14 +15,4 @@ std::optional<Error> perf_map_refusal(const Jvm& jvm) {
         jvm.process().pid(), major, update, major == 11 ? "11.0.10" : "13.0.7");
 }
 
-// From JDK 22 on, JvmtiEnvBase::is_vthread_alive reads a thread's continuation before its state. FollowReferences calls
-// it for every virtual thread, and one that is still in its constructor has no continuation. No JDK up to 28 has a fix.
-std::optional<Error> virtual_thread_search_refusal(const Jvm& jvm) {
-    if (jvm.major_version() < 22) return std::nullopt;
-    return Error(
-        "process {} uses virtual threads, and JDK {} crashes if a search for holders meets one that is being made; use "
-        "`why --histogram`, or run the program on JDK 21, the last that is safe",
-        jvm.process().pid(), jvm.major_version());
-}
-
 }  // namespace heapsnoop::target

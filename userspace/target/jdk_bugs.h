@@ -11,7 +11,4 @@ namespace heapsnoop::target {
 /// Why no perf map or jitdump may be asked of this JVM, if that is so.
 std::optional<Error> perf_map_refusal(const Jvm& jvm);
 
-/// Why this JVM's references may not be followed once it has made a virtual thread, if that is so.
-std::optional<Error> virtual_thread_search_refusal(const Jvm& jvm);
-
 }  // namespace heapsnoop::target

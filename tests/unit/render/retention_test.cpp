@@ -1,29 +1,33 @@
-#include "render/retention.h"
+#include "render/retention/retention.h"
 
 #include <gmock/gmock.h>
 
 namespace heapsnoop::render {
 namespace {
 
-using helper::search::Via;
+using events::Via;
 using testing::HasSubstr;
 
-analysis::Holder holder(analysis::Chain chain, uint64_t bytes) {
-    analysis::Holder result{std::move(chain)};
-    result.held.add({bytes, bytes});
-    return result;
+using analysis::ChainRow;
+
+ChainRow::Part part(events::Chain chain, uint64_t bytes) { return {std::move(chain), {.bytes = {bytes, bytes, bytes}}}; }
+
+std::string retention_text(const analysis::RetentionReport& report) {
+    std::string text;
+    write_retention_text(report, 5, [&](std::string_view piece) { text += piece; });
+    return text;
 }
 
-TEST(FindingsText, LeadsALongChainWithTheUsersOwnLinkAndWrapsIt) {
-    const analysis::Holder bean = holder({{Via::kStatic, "java.lang.ApplicationShutdownHooks", "hooks"},
+TEST(RetentionText, LeadsALongChainWithTheUsersOwnLinkAndWrapsIt) {
+    const ChainRow::Part bean = part({{Via::kStatic, "java.lang.ApplicationShutdownHooks", "hooks"},
                                           {Via::kField, "com.example.Shop", "context"},
                                           {Via::kField, "org.springframework.DefaultListableBeanFactory", "beans"},
                                           {Via::kField, "com.example.Receipts", "byOrder"},
                                           {Via::kField, "java.util.HashMap", "table"}},
                                          1000);
-    const analysis::Holder cache = holder({{Via::kStatic, "com.example.Cache", "last"}}, 1);
-    const analysis::RetentionReport findings{.holdings = {{"", "byte[]", bean.held + cache.held, {}, {bean, cache}}}};
-    EXPECT_THAT(findings_text(findings, 5), HasSubstr(R"(
+    const ChainRow::Part cache = part({{Via::kStatic, "com.example.Cache", "last"}}, 1);
+    const analysis::RetentionReport report{.subject = analysis::RetentionReport::Subject::kClass, .rows = {{"", "byte[]", {.bytes = {1001}}, {}, {bean, cache}}}};
+    EXPECT_THAT(retention_text(report), HasSubstr(R"(
   100%  held by Receipts.byOrder, through
         static ApplicationShutdownHooks.hooks -> Shop.context -> DefaultListableBeanFactory.beans ->
         Receipts.byOrder -> HashMap.table
@@ -31,9 +35,9 @@ TEST(FindingsText, LeadsALongChainWithTheUsersOwnLinkAndWrapsIt) {
 )"));
 }
 
-TEST(FindingsText, CountsObjectsAsReportsDo) {
-    const std::string text = findings_text(
-        {.subject = analysis::RetentionReport::Subject::kHistogram, .classes = {{"byte[]", 713959, 1 << 24}}}, 5);
+TEST(RetentionText, CountsObjectsAsReportsDo) {
+    const std::string text = retention_text(
+        {.subject = analysis::RetentionReport::Subject::kHistogram, .classes = {{"byte[]", {1 << 24, 713959}}}});
     EXPECT_THAT(text, HasSubstr("16.0 MiB in 714k objects"));
     EXPECT_THAT(text, HasSubstr(" 714k  byte[]"));
 }

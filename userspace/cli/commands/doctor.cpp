@@ -84,8 +84,6 @@ void note_side_effects(const target::Jvm& jvm, Diagnosis& diagnosis) {
         diagnosis.note("collector", "with generational ZGC only allocations are recorded, unless you add --live --gc");
     }
     if (const auto refusal = target::perf_map_refusal(jvm)) diagnosis.note("JDK bug", refusal->what());
-    if (target::virtual_thread_search_refusal(jvm))
-        diagnosis.note("JDK bug", "once this JVM has used virtual threads, `why` can only count its objects");
     for (const std::string_view name : target::other_profilers(jvm.process())) {
         diagnosis.note("sampler", fmt::format("{} is loaded, and only one tool at a time can sample allocations; if it "
                                               "does, stop that before you record",

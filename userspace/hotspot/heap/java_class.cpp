@@ -111,7 +111,8 @@ std::optional<JavaClass> JavaClass::read(const Memory& memory, const ClassLayout
                                          Address address) {
     const auto name = read_symbol(memory, layout.symbol, address + layout.name);
     const auto helper = memory.at<int32_t>(address + layout.shape);
-    if (!name || name->starts_with('[') != (helper < 0)) return std::nullopt;
+    // In JDK 19 to 22 the name of the collectors' filler array does not start as an array's does (JDK-8319548).
+    if (!name || (name->starts_with('[') && helper >= 0)) return std::nullopt;
     JavaClass type{.address = address,
                    .name = helper < 0 ? type_name(*name) : class_name(*name),
                    .mirror_handle = memory.at(address + layout.mirror),

@@ -26,7 +26,8 @@ void find_generations(vmstructs::Lookup& in, Address heap, Address page_table, Z
     for (Address at = page_table; at < heap + kReach; at += sizeof(Address)) {
         if (!in.memory().read(at, std::as_writable_bytes(std::span(words)))) break;
         const uint8_t id = words[0];
-        if (id < 2 && words[1] == allocator && words[2] == page_table && words[3] == layout.granules) {
+        if (id < 2 && words[1] == allocator && words[2] == page_table && words[3] <= layout.granules) {
+            layout.granules = words[3];  // From JDK 25 on the page table's size is rounded up.
             layout.forwarding_maps[id] = words[4];
         }
         if (layout.forwarding_maps[0] != 0 && layout.forwarding_maps[1] != 0) return;
@@ -116,6 +117,16 @@ ZLayout ZLayout::read(vmstructs::Lookup& in, Address collected_heap, events::Col
         layout.forwarding_maps[ZState::kYoung] = in.value(ids.page_map, table);
     }
     return layout;
+}
+
+void ZLayout::limit_to(const Memory& memory, const std::vector<Range>& mappings) {
+    const Address base = kind == ZKind::kGenerational ? offset_mask + 1 : memory.at(good_mask);
+    const Range all{base, base + offset_mask + 1};
+    uint64_t bytes = 0;
+    for (const Range& mapping : mappings) {
+        if (mapping.start < all.end && mapping.end > all.start) bytes = std::max(bytes, mapping.end - base);
+    }
+    granules = std::min(granules, bytes >> kGranuleShift);
 }
 
 bool ZLayout::read_pages(const Memory& memory, std::vector<Range>& ranges, uint64_t& used_bytes, ZState& state) const {

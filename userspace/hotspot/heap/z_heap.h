@@ -42,7 +42,7 @@ struct ZPointer {
 struct ZLayout {
     ZKind kind;
     Address page_map;
-    uint64_t granules;
+    uint64_t granules;  // of the maps that are read
     std::array<Address, 2> forwarding_maps;
     uint32_t page_top;
     uint32_t page_forwarding;                                        // JDK 11
@@ -51,6 +51,9 @@ struct ZLayout {
     uint64_t offset_mask;
 
     static ZLayout read(vmstructs::Lookup& in, Address collected_heap, events::Collector collector);
+
+    /// The maps cover terabytes, and reading them is part of a pause. Only what the JVM has mapped can hold pages.
+    void limit_to(const Memory& memory, const std::vector<Range>& mappings);
 
     /// Returns false if they make no sense.
     bool read_pages(const Memory& memory, std::vector<Range>& ranges, uint64_t& used_bytes, ZState& state) const;

@@ -114,11 +114,9 @@ BranchId MergedTree::child(BranchId parent, LinkId link, NodeId node) {
         if (!earlier) branches_.push_back({parent, link});
     }
     Branch& branch = branches_[known->second];
-    if (branch.parent == parent) {
-        const auto bytes = static_cast<double>(retained_bytes_[node]);
-        branch.entering_bytes += bytes;
-        branch.entering_squares += bytes * bytes;
-    }
+    const auto bytes = static_cast<double>(retained_bytes_[node]);
+    branch.entering_bytes += bytes;
+    branch.entering_squares += bytes * bytes;
     return known->second;
 }
 

@@ -4,6 +4,7 @@
 
 #include "hotspot/cached_memory.h"
 #include "retention/copy/room.h"
+#include "target/process/kernel_text.h"
 #include "util/units.h"
 
 namespace heapsnoop::retention {
@@ -34,6 +35,16 @@ Error senseless(const target::Jvm& jvm, std::string_view what) {
     if (jvm.process().ended()) return Error("process {} has ended; give a JVM that runs", jvm.process().pid());
     return Error("the {} of process {} are not as heapsnoop expects; take a heap dump with jcmd instead", what,
                  jvm.process().pid());
+}
+
+std::vector<Range> mappings_of(const target::Process& process) {
+    const std::string maps = process.file("maps");
+    std::vector<Range> ranges;
+    for (const std::string_view line : target::split(maps, "\n")) {
+        ranges.push_back({target::leading_number(line, 16).value_or(0),
+                          target::leading_number(line.substr(line.find('-') + 1), 16).value_or(0)});
+    }
+    return ranges;
 }
 
 template <typename T>
@@ -99,6 +110,7 @@ Copier::Copier(const target::Jvm& jvm, CopyLimits limits)
                     jvm.process().pid(), hotspot::describe(confirmed.gap));
     }
     layouts_ = *confirmed;
+    layouts_.heap.z.limit_to(jvm.process(), mappings_of(jvm.process()));
     snapshot_.collector = layouts_.heap.collector;
     snapshot_.layout = layouts_.objects;
     const auto reads_classes = [&] {
