@@ -50,8 +50,14 @@ JFR_CONVERTER = Artifact("tools.profiler:jfr-converter:4.5",
                          "d8a5452b26adb11a2a0abf0c53799a6fd60dbccb0647efa5a734e3c46ced3df4")
 LUCENE = Artifact("org.apache.lucene:lucene-core:9.12.3",
                   "b64a3f8098a7572034fb30085cdee01b34ec81fb0e5a31b471536af58dc6c01b")
+NETBEANS_PROFILER = Artifact("org.netbeans.modules:org-netbeans-lib-profiler:RELEASE220",
+                             "338939e54e7564f3c179e68e6b75a2ccf8100ae5863f2c8e7b33374af8bc9089")
 RHINO = Artifact("org.mozilla:rhino:1.7.15", "2427fdcbc149ca0a25ccfbb7c71b01f39ad42708773a47816cd2342861766b63")
 SAXON = Artifact("net.sf.saxon:Saxon-HE:10.9", "491d8edf4ec811d15c2b2417b007218b9b938f15e4dfbad004025beb4e70e960")
+TOMCAT = Artifact("org.apache.tomcat.embed:tomcat-embed-core:11.0.24",
+                  "e7b966dcaac8c5ffa4f10e44031ebf5b71f2123560c08ac8b7120028615aea08")
+TOMCAT_ANNOTATIONS = Artifact("org.apache.tomcat:tomcat-annotations-api:11.0.24",
+                              "98294a0c51879caff193f60cfd82e6ab551b7530d4fb618a24e6df63e40125d4")
 
 FOR_TESTS = (ASYNC_PROFILER, COMMONS_LANG_SOURCES, H2, JFR_CONVERTER)
 
