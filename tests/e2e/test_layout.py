@@ -6,7 +6,7 @@ import pytest
 from harness import HEAPSNOOP, KIB, MIB, assert_covers, method_name, site_row
 from harness.lab import Recorder
 from harness.observing import heap, note_kinds
-from harness.tampering import ENTRIES, VmTables, changes_for
+from harness.tampering import RECORDING_ENTRIES, VmTables, changes_for
 from harness.targets import assert_unharmed, refusal
 from testbed import jdks, programs
 
@@ -28,7 +28,7 @@ OLDER = {
 ALSO_ON_NEWEST = {"JVMFlag::_type", "ParallelScavengeHeap::_young_gen"}
 ON_NO_JDK_HERE = {"Thread::_stack_base"}  # JDK 12 to 16 may spell it so
 OLDER_CASES = [(jdk, name) for jdk, names in OLDER.items() for name in names.split()]
-CASES = OLDER_CASES + [(jdks.NEWEST, name) for name in ENTRIES if name in ALSO_ON_NEWEST or
+CASES = OLDER_CASES + [(jdks.NEWEST, name) for name in RECORDING_ENTRIES if name in ALSO_ON_NEWEST or
                        name not in ON_NO_JDK_HERE | {name for _, name in OLDER_CASES}]
 
 # Without these heapsnoop refuses the JVM.

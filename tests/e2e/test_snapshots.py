@@ -165,7 +165,7 @@ def test_a_jvm_that_is_set_up_for_checkpoints_is_left_alone(lab, jdk):
     daemon.expect(rf"^not tracing process {jvm.pid} .*CRaC checkpoints", "stderr")
     daemon.wait_until_tracing(unset)
     refusal(lab.start(HEAPSNOOP, "record", jvm.pid, "-o", "out.hsnp"), "CRaC checkpoints")
-    for command in (["helper", "--load"], ["stream"], ["perf-map"], ["why", "--histogram"]):
+    for command in (["helper", "--load"], ["stream"], ["perf-map"], ["why", "-d", "1s"]):
         assert "CRaC checkpoints" in lab.heapsnoop(*command, jvm.pid, status=1).stderr
     assert "CRaC checkpoints" in lab.heapsnoop("doctor", jvm.pid, status=1).stdout
     assert not helpers_in(jvm.pid)

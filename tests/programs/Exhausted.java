@@ -35,6 +35,14 @@ public class Exhausted {
                     Thread.sleep(Long.MAX_VALUE);
                 }
             })
+            // Collects without end, and gets nowhere.
+            .action("thrash", arguments -> {
+                byte[] full = "full\n".getBytes();
+                System.out.write(full, 0, 0);
+                fill();
+                System.out.write(full, 0, full.length);
+                while (true) fill();
+            })
             .action("release", arguments -> {
                 chain = null;
                 System.gc();

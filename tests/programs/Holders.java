@@ -1,4 +1,5 @@
 import java.io.InputStream;
+import java.lang.ref.PhantomReference;
 import java.lang.ref.SoftReference;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
@@ -8,13 +9,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
 
 /** Leaks in known ways on command. Each leak's argument is in MiB, of arrays that take 1 KiB. */
 public class Holders {
     static final int PAYLOAD_BYTES = 1024 - 16;
 
-    // Constants of interfaces, and fields of superclasses, shift the numbers that JVMTI gives to fields.
     interface Limits { int MOST = 1, LEAST = 0; }
     interface Timeouts extends Limits { int IDLE = 2; }
     static class Entity implements Limits { long id; Object owner; }
@@ -66,7 +67,18 @@ public class Holders {
         final int[] cells = new int[2];
     }
 
-    static final class Hashed { Hashed next; }
+    static final class Link { Link next; }
+
+    /** Keeps the finalizer's thread busy for good, so that all after the first wait for it. */
+    static final class Handle {
+        final byte[] buffer = new byte[PAYLOAD_BYTES];
+
+        @Override
+        @SuppressWarnings({"deprecation", "removal"})
+        protected void finalize() throws InterruptedException {
+            new CountDownLatch(1).await();
+        }
+    }
 
     static final class Bean { Bean[] peers; Object cache; }
 
@@ -76,7 +88,12 @@ public class Holders {
     static final LinkedList<Row> queue = new LinkedList<>();
     static final Map<Long, Row> rows = new HashMap<>();
     static Ping rally;
-    static Hashed hashed;
+    static final ClassValue<List<byte[]>> perClass = new ClassValue<>() {
+        @Override
+        protected List<byte[]> computeValue(Class<?> type) { return new ArrayList<>(); }
+    };
+    static List<byte[]> first, second;
+    static Link links;
     static Bean context;
     static volatile Object sink;
 
@@ -104,7 +121,24 @@ public class Holders {
         List<byte[]> local = new ArrayList<>();
         for (int i = 0; i < kib; i++) local.add(new byte[PAYLOAD_BYTES]);
         filled.countDown();
-        while (!local.isEmpty()) java.util.concurrent.locks.LockSupport.park();
+        while (!local.isEmpty()) LockSupport.park();
+    }
+
+    static List<byte[]> payloads(int kib) {
+        List<byte[]> list = new ArrayList<>();
+        for (int i = 0; i < kib; i++) list.add(new byte[PAYLOAD_BYTES]);
+        return list;
+    }
+
+    /** Runs compiled code without a pause, with pointers into its own list and into the map of sessions. */
+    static void spinWithLocal(int kib, CountDownLatch compiled) {
+        List<byte[]> local = payloads(kib);
+        Map<Integer, Session> sessions = Sessions.byId;
+        for (int round = 0;; round++) {
+            for (byte[] array : local) array[0]++;
+            for (Session session : sessions.values()) session.id++;
+            if (round == 300) compiled.countDown();
+        }
     }
 
     /** Beans that all lead to one another. The shortest way to the cache is through the first peer. */
@@ -141,6 +175,27 @@ public class Holders {
             .action("list", perKib(Holders::leakToList))
             .action("rally", perKib(Holders::leakToRally))
             .action("soft", perKib(Holders::cacheSoftly))
+            .action("weak", perKib(i -> weakly.add(new WeakReference<>(new byte[PAYLOAD_BYTES]))))
+            .action("phantom", perKib(i -> weakly.add(new PhantomReference<>(new byte[PAYLOAD_BYTES], null))))
+            .action("finalizer", perKib(i -> sink = new Handle()))
+            .action("class-value", perKib(i -> perClass.get(Bus.class).add(new byte[PAYLOAD_BYTES])))
+            .action("shared", arguments -> first = second = payloads(count(arguments) << 10))
+            .action("pool", arguments -> {
+                for (int i = 0; i < 4; i++) {
+                    CountDownLatch filled = new CountDownLatch(1);
+                    startDaemon(() -> {
+                        perThread.set(payloads(count(arguments) << 8));
+                        filled.countDown();
+                        while (true) LockSupport.park();
+                    });
+                    filled.await();
+                }
+            })
+            .action("spin", arguments -> {
+                CountDownLatch compiled = new CountDownLatch(1);
+                startDaemon(() -> spinWithLocal(count(arguments) << 10, compiled));
+                compiled.await();
+            })
             .action("churn", perKib(Holders::churn))
             .action("tangle", arguments -> tangle(count(arguments) << 10))
             .action("listeners", arguments -> {
@@ -171,18 +226,17 @@ public class Holders {
             .action("queue", arguments -> {
                 for (int i = count(arguments) / 3; i > 0; i--) queue.add(new Row());
             })
-            .action("hashed", arguments -> {
+            .action("links", arguments -> {
                 for (int i = count(arguments); i > 0; i--) {
-                    Hashed first = new Hashed();
-                    first.next = hashed;
-                    hashed = first;
-                    first.hashCode();
+                    Link link = new Link();
+                    link.next = links;
+                    links = link;
                 }
             })
             .action("keep-churning", arguments -> startDaemon(() -> {
                 for (int i = 1;; i++) {
                     churn(i);
-                    if (i % 1024 == 0) java.util.concurrent.locks.LockSupport.parkNanos(1_000_000);
+                    if (i % 1024 == 0) LockSupport.parkNanos(1_000_000);
                 }
             }))
             .serve();

@@ -3,6 +3,7 @@
 Only gHotSpotVMStructs and its siblings change. The JVM itself never reads them.
 """
 
+import contextlib
 import functools
 import os
 import re
@@ -12,9 +13,16 @@ from pathlib import Path
 
 from testbed.cache import PROJECT
 
-# Every entry that heapsnoop reads, with its kind: kField, kStatic, kSize or kConstant.
-ENTRIES = {name: kind for kind, name in
-           re.findall(r'\{k\w+, (k\w+), "([^"]+)"', (PROJECT / "vmstructs" / "entries.h").read_text())}
+
+def _entries(source):
+    return {name: kind for kind, name in re.findall(r'\{k\w+, (k\w+), "([^"]+)"', source)}
+
+
+# Every entry that heapsnoop reads, with its kind: kField, kStatic, kSize or kConstant. The catalog has those that any
+# recording needs first, and then, from its heading on objects, those that only a copy of the heap or ZGC does.
+_COMMON, _, _REST = (PROJECT / "vmstructs" / "entries.h").read_text().partition("// Objects")
+RECORDING_ENTRIES, HEAP_ENTRIES = _entries(_COMMON), _entries(_REST)
+ENTRIES = RECORDING_ENTRIES | HEAP_ENTRIES
 
 _TABLES = {"kField": "Struct", "kStatic": "Struct", "kSize": "Type", "kConstant": "IntConstant"}
 _NAME_COLUMNS = {"Struct": ["TypeName", "FieldName"], "Type": ["TypeName"], "IntConstant": ["Name"]}
@@ -74,6 +82,17 @@ class VmTables:
         assert matches, f"this JVM has no {name}"
         for row in matches:
             self._change_row(table, row, how, rows[0][1] if rows[0][0] != name else rows[1][1])
+
+    @contextlib.contextmanager
+    def changed(self, name, how):
+        """Puts the rows back afterwards."""
+        table = _TABLES[ENTRIES[name]]
+        stride = self._exported(f"{table}EntryArrayStride")
+        rows = {row: os.pread(self._memory, stride, row) for found, row in self._rows(table) if found == name}
+        self.change(name, how)
+        yield
+        for row, contents in rows.items():
+            os.pwrite(self._memory, contents, row)
 
     def _change_row(self, table, row, how, other_row):
         def column(title):

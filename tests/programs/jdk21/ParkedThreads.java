@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.LockSupport;
 
 /** Virtual threads that were parked before a recording began, and short ones whose switches are timed. */
 public class ParkedThreads {
@@ -22,6 +23,21 @@ public class ParkedThreads {
     static void park(int count, int depth, int kib) throws InterruptedException {
         for (int i = 0; i < count; i++) threads.add(Thread.startVirtualThread(() -> descend(depth, kib)));
         while (alarm.getQueueLength() < count) Thread.sleep(1);
+    }
+
+    static final class Request {
+        long answers;
+    }
+
+    static void hold(CountDownLatch holding) {
+        Request request = new Request();
+        holding.countDown();
+        while (true) answer(request);
+    }
+
+    static void answer(Request request) {
+        LockSupport.park(request.answers < 0 ? request : null);
+        request.answers++;
     }
 
     static void wake() throws InterruptedException {
@@ -48,6 +64,11 @@ public class ParkedThreads {
     public static void main(String[] args) throws Exception {
         new Commands()
             .action("park", words -> park(parseInt(words[0]), parseInt(words[1]), parseInt(words[2])))
+            .action("hold", words -> {
+                CountDownLatch holding = new CountDownLatch(parseInt(words[0]));
+                for (long i = holding.getCount(); i > 0; i--) Thread.startVirtualThread(() -> hold(holding));
+                holding.await();
+            })
             .action("wake", words -> wake())
             .query("time-brief", words -> timeBriefThreadsNs(parseInt(words[0])))
             .serve();

@@ -25,10 +25,6 @@ public class UnfinishedThread {
                 });
                 stopped.await();
             })
-            // Takes several walks to search.
-            .action("widen", words -> {
-                for (int i = 0; i < 2_000_000; i++) Holders.rows.put((long) i, new Holders.Row());
-            })
             .serve();
     }
 }

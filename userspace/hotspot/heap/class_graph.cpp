@@ -33,6 +33,14 @@ bool read_handles(const Memory& memory, Address first, uint64_t& steps_left, std
 }  // namespace
 
 bool ClassGraph::refresh(const Memory& memory, const ClassLayout& layout, const ObjectLayout& objects) {
+    if (!classes.empty() && read_loaders(memory, layout, objects)) return true;
+    // A redefinition can free a class from the middle of a list, and a new one can take its place.
+    classes.clear();
+    known_.clear();
+    return read_loaders(memory, layout, objects);
+}
+
+bool ClassGraph::read_loaders(const Memory& memory, const ClassLayout& layout, const ObjectLayout& objects) {
     loaders.clear();
     steps_left_ = kMaxClassGraphSteps;
     for (Address at = memory.at(layout.first_loader); at != 0; at = memory.at(at + layout.loader_next)) {

@@ -41,6 +41,7 @@ private:
         Address loader, name, next;
     };
 
+    bool read_loaders(const Memory& memory, const ClassLayout& layout, const ObjectLayout& objects);
     bool read_classes(const Memory& memory, const ClassLayout& layout, const ObjectLayout& objects, Address loader);
 
     boost::unordered_flat_map<Address, Known> known_;

@@ -31,6 +31,7 @@ public:
 
     const std::vector<Range>& ranges() const { return ranges_; }
     uint64_t bytes() const { return offsets_.back(); }
+    uint64_t prepared_bytes() const { return touched_; }
     uint64_t offset_of(const std::byte* place) const { return place - data_; }
 
     /// From `address` to the end of its range; empty outside all of them.

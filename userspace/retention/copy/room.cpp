@@ -60,6 +60,7 @@ Room::Room(const target::Process& jvm, const Snapshot& snapshot, const hotspot::
         spare_bytes_ = *in_cgroup;
         whose_ = "heapsnoop's cgroup";
     }
+    if (holds_copy) spare_bytes_ += snapshot.heap.prepared_bytes();
 }
 
 uint64_t Room::needed_bytes(uint64_t heap_bytes) const {
@@ -82,14 +83,19 @@ std::chrono::nanoseconds time_to_copy(pid_t pid, const hotspot::HeapExtent& exte
     const std::vector<Range> pieces = spread_over(extent, 32, 2 << 20);
     copy.prepare(hotspot::total_bytes(pieces));
     copy.lay_out(pieces);
-    const auto start = Clock::now();
-    try {
-        copy.fill(pid, Clock::time_point::max());
-    } catch (const Error&) {
-        // The JVM has given a piece back meanwhile. The pause keeps to its limit even if this guess is low.
+    // The better of two, since losing the CPU for a moment would count many times over.
+    Clock::duration least = Clock::duration::max();
+    for (int tries = 0; tries < 2; tries++) {
+        const auto start = Clock::now();
+        try {
+            copy.fill(pid, Clock::time_point::max());
+        } catch (const Error&) {
+            return {};  // The JVM has given a piece back meanwhile. The pause keeps to its limit all the same.
+        }
+        least = std::min(least, Clock::now() - start);
     }
     const double share = static_cast<double>(copy.bytes()) / static_cast<double>(extent.bytes());
-    return std::chrono::duration_cast<std::chrono::nanoseconds>((Clock::now() - start) / share);
+    return std::chrono::duration_cast<std::chrono::nanoseconds>(least / share);
 }
 
 }  // namespace heapsnoop::retention

@@ -53,13 +53,15 @@ ClassLinks::ClassLinks(const HeapReader& heap, ObjectGraph& graph) : heap_(heap)
         Object owner = object;
         for (const ClassIndex type : loader.classes) {
             const Object mirror = mirror_of(type);
-            if (is_permanent && !(mirror && heap.is_mirror(mirror.type))) {
-                throw Error("the JVM's classes are not as heapsnoop expects; take a heap dump with jcmd instead");
-            }
             graph.classes[type].is_of_jdk = is_jdks;
             is_boot_[type] = loader.is_boot();
             if (!is_permanent) unloadable_mirrors_[type] = mirror.address;
             if (loader.is_for_hidden_class) owner = mirror;  // The oldest is the class itself.
+        }
+        // A class whose definition has just failed has none.
+        const auto has_mirror = [&](ClassIndex type) { return static_cast<bool>(mirror_of(type)); };
+        if (loader.is_boot() && 2 * std::ranges::count_if(loader.classes, has_mirror) < std::ssize(loader.classes)) {
+            throw Error("the JVM's classes are not as heapsnoop expects; take a heap dump with jcmd instead");
         }
         if (is_permanent) {
             permanent_.push_back(&loader);
@@ -73,6 +75,11 @@ ClassLinks::ClassLinks(const HeapReader& heap, ObjectGraph& graph) : heap_(heap)
 Object ClassLinks::held_by(Address handle) const {
     const auto found = handles_.find(handle);
     return found != handles_.end() ? heap_.object_at(heap_.references().in_handle(found->second)) : Object{};
+}
+
+Object ClassLinks::mirror_of(ClassIndex type) const {
+    const Object mirror = held_by(heap_.type(type).mirror_handle);
+    return mirror && heap_.is_mirror(mirror.type) ? mirror : Object{};
 }
 
 const hotspot::LoaderData* ClassLinks::owned_by(Address object) const {

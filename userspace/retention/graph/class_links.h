@@ -46,7 +46,7 @@ public:
     /// 0 if the class is never unloaded.
     Address unloadable_mirror(ClassIndex type) const { return unloadable_mirrors_[type]; }
     /// Only until mirrors are marked.
-    Object mirror_of(ClassIndex type) const { return held_by(heap_.type(type).mirror_handle); }
+    Object mirror_of(ClassIndex type) const;
 
 private:
     Object held_by(Address handle) const;

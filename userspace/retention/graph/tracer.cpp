@@ -94,6 +94,7 @@ void Tracer::add_strong_roots(const std::vector<Object>& threads, const std::vec
     for (const hotspot::LoaderData* loader : classes_.permanent_loaders()) {
         for (const ClassIndex type : loader->classes) {
             const Object mirror = classes_.mirror_of(type);
+            if (!mirror) continue;
             mirrors.push_back(mirror.address);
             const Range fields = heap_.static_references(mirror);
             for (uint64_t at = fields.start; at < fields.end; at += heap_.snapshot().layout.reference_bytes()) {
