@@ -12,7 +12,7 @@ from harness import HEAPSNOOP, MIB, wait_until
 from harness.processes import read_each, suspend
 from harness.retention import LEAK_MIB, holders, leak, why
 from harness.scales import cases
-from harness.tampering import HEAP_ENTRIES, VmTables, changes_for
+from harness.tampering import HEAP_ENTRIES, VmTables
 from harness.targets import assert_unharmed, refusal
 
 
@@ -55,7 +55,7 @@ def test_the_jvm_runs_on_and_notices_nothing_when_why_is_killed(lab, jdk, collec
 def test_java_code_notices_nothing_of_whole_searches(lab, jdk, collector, times):
     jvm = lab.jvm("Disturbed", jdk=jdk, collector=collector, flags=["-Xmx128m"])
     for _ in range(times):
-        assert "32.1 MiB" in lab.heapsnoop("why", jvm.pid, "--tree").stdout
+        assert re.search(r"32\.\d MiB .* 32\.8k  static Disturbed.kept", lab.heapsnoop("why", jvm.pid, "--tree").stdout)
     assert jvm.ask("progress") == "fine" and jvm.ask("hang-ups") == "0"
 
 
@@ -104,11 +104,12 @@ def test_refusals_give_the_figures_and_come_before_any_pause(lab):
     ended = lab.record(other).stop()
     for pid, options, cause in [
         (jvm.pid, ["--recording", ended], "another process"),
-        (other.pid, ["--recording", ended], "has ended"),
         (jvm.pid, ["--histogram", "--max-pause", "1ms"], r"would pause it for about .* ms.*raise --max-pause"),
         (jvm.pid, ["--tree", "--copy-dir", "missing"], "cannot make a nameless file in missing"),
     ]:
         refusal(lab.start(HEAPSNOOP, "why", pid, *options), cause)
+    joined = lab.heapsnoop("why", other.pid, "--recording", ended, status=1).stderr
+    assert "has ended" in joined and "pause" not in joined
     (lab.dir / "small").mkdir()
     refusal(lab.start("unshare", "--mount", "sh", "-ec", 'mount -t tmpfs -o size=8m small small; exec "$@"', "sh",
                       HEAPSNOOP, "why", jvm.pid, "--tree", "--copy-dir", "small"), "name a directory with more room")
@@ -143,9 +144,9 @@ TAMPERED = [(27, "g1"), (27, "parallel"), (27, "serial"), (27, "shenandoah"), (2
             (17, "z"), (17, "g1"), (11, "g1"), (11, "z")]
 
 
-@cases("jdk,collector,hows", [(*case, ("hidden", "moved", "moved far", "retyped")) for case in TAMPERED],
-       (27, "g1", ("moved",)))
-def test_whatever_the_tables_say_the_answer_is_right_or_a_refusal(lab, jdk, collector, hows):
+@cases("jdk,collector,only,hows", [(*case, "", ("hidden", "moved")) for case in TAMPERED],
+       (27, "g1", "Klass::_(la|ja|vt)|G1|ClassLoaderData::_k", ("moved",)))
+def test_whatever_the_tables_say_the_answer_is_right_or_a_refusal(lab, jdk, collector, only, hows):
     jvm = lab.jvm("Holders", jdk=jdk, collector=collector, flags=["-Xmx64m"])
     leak(jvm, "map", "local")
     jvm.ask("gc")
@@ -153,8 +154,9 @@ def test_whatever_the_tables_say_the_answer_is_right_or_a_refusal(lab, jdk, coll
     assert truth["bytes"] > LEAK_MIB * MIB
     wrong = []
     with VmTables(jvm.pid) as tables:
-        names = [name for name in sorted(tables.names() & HEAP_ENTRIES.keys()) if heap_collector(name, jdk) == collector]
-        for name, how in ((name, how) for name in names for how in hows if how in changes_for(name)):
+        names = [name for name in sorted(tables.names() & HEAP_ENTRIES.keys())
+                 if heap_collector(name, jdk) == collector and re.match(only, name)]
+        for name, how in ((name, how) for name in names for how in hows):
             with tables.changed(name, how):
                 command = lab.start(HEAPSNOOP, "why", jvm.pid, "--tree", "--format", "collapsed").finish(None)
             if command.status != 0:

@@ -39,7 +39,8 @@ def assert_adds_up(tree):
         if branch["parent"] is not None:
             sums[branch["parent"]] += branch["retained"]["bytes"]
     assert sums == [branch["retained"]["bytes"] for branch in tree["tree"]]
-    assert sum(retained["bytes"] for retained in top_branches(tree).values()) == tree["heap_used_bytes"]
+    tops = [branch["retained"]["bytes"] for branch in tree["tree"] if branch["parent"] is None]
+    assert sum(tops) == tree["heap_used_bytes"]
 
 
 def assert_right_under_load(lab, jvm, searches):

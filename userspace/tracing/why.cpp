@@ -29,11 +29,12 @@ public:
         if (source_.recording) recording.emplace(jvm_.process(), *source_.recording);
         if (takes_samples && !recording && !source_.asks_to_sample()) recording = RunningRecording::find(jvm_.process());
 
+        const bool is_enough = recording && join(*recording);
+
         const retention::CopyEstimate estimate = search_.prepare();
         fmt::print(stderr, "this will pause process {} for about {}, and at most {}, to copy {}; that takes {} here\n",
                    jvm_.process().pid(), format_duration(estimate.pause), format_duration(query_.limits.max_pause),
                    format_bytes(estimate.heap_bytes), format_bytes(estimate.memory_bytes));
-        const bool is_enough = recording && join(*recording);
         if (source_.asks_to_sample() || (query_.subject == Subject::kSites && !is_enough)) return sample_and_search();
         return pause_and_search();
     }
@@ -71,12 +72,11 @@ private:
             }
         }
         std::ranges::move(watched.samples(), std::back_inserter(samples_));
+        search_.prepare();  // The heap has grown meanwhile.
         return pause_and_search();
     }
 
     analysis::RetentionReport pause_and_search() {
-        // The heap may have grown while it waited for samples.
-        if (!samples_.empty()) search_.prepare();
         fmt::print(stderr, "pausing process {}\n", jvm_.process().pid());
         return search_.run(std::move(samples_));
     }
