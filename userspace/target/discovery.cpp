@@ -38,10 +38,10 @@ std::string main_of(int directory) {
 }
 
 /// The JVM knows better than its command line, but may not be readable.
-bool is_named(const JvmProcessInfo& sighting, const std::string& name) {
-    if (names_main(name, sighting.main)) return true;
+bool is_named(const JvmProcessInfo& listed, const std::string& name) {
+    if (names_main(name, listed.main)) return true;
     try {
-        return names_main(name, Jvm(sighting.pid).describe().main);
+        return names_main(name, Jvm(listed.pid).describe().main);
     } catch (const Error&) {
         return false;
     }
@@ -49,8 +49,8 @@ bool is_named(const JvmProcessInfo& sighting, const std::string& name) {
 
 }  // namespace
 
-std::vector<JvmProcessInfo> sight_jvms(const std::function<bool(pid_t)>& is_wanted) {
-    std::vector<JvmProcessInfo> sightings;
+std::vector<JvmProcessInfo> list_jvms(const std::function<bool(pid_t)>& is_wanted) {
+    std::vector<JvmProcessInfo> listed_jvms;
     for (const pid_t pid : numbered_entries(AT_FDCWD, "/proc")) {
         if (!is_wanted(pid) || !has_several_threads(pid)) continue;
         const Fd directory(open(fmt::format("/proc/{}", pid).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -58,9 +58,9 @@ std::vector<JvmProcessInfo> sight_jvms(const std::function<bool(pid_t)>& is_want
         const auto status = read_kernel_file(directory.get(), "status");
         if (!status) continue;
         const auto parsed = ProcessStatus::parse(*status);
-        sightings.push_back({pid, parsed.ns_pid, parsed.uid, main_of(directory.get())});
+        listed_jvms.push_back({pid, parsed.ns_pid, parsed.uid, main_of(directory.get())});
     }
-    return sightings;
+    return listed_jvms;
 }
 
 std::string main_in_arguments(const std::vector<std::string_view>& arguments) {
@@ -107,9 +107,9 @@ pid_t find_jvm(const std::string& pid_or_name) {
     }
     pid_t found = 0;
     std::vector<std::string> matches;
-    for (const auto& sighting : sight_jvms()) {
-        if (!is_named(sighting, pid_or_name)) continue;
-        found = sighting.pid;
+    for (const auto& listed : list_jvms()) {
+        if (!is_named(listed, pid_or_name)) continue;
+        found = listed.pid;
         matches.push_back(std::to_string(found));
     }
     if (matches.empty()) {

@@ -18,7 +18,7 @@ struct JvmProcessInfo {
 
 /// Every JVM in heapsnoop's pid namespace and those below it, by pid. It needs no privileges.
 /// Only the processes that `is_wanted` picks are looked at; it is asked about each.
-std::vector<JvmProcessInfo> sight_jvms(const std::function<bool(pid_t)>& is_wanted = [](pid_t) { return true; });
+std::vector<JvmProcessInfo> list_jvms(const std::function<bool(pid_t)>& is_wanted = [](pid_t) { return true; });
 
 /// The main class, module, jar or source file among the arguments of the `java` launcher. Empty if an @file hides it.
 std::string main_in_arguments(const std::vector<std::string_view>& arguments);

@@ -78,10 +78,10 @@ bool may_be_starting(const Process& process) {
         throw Error("process {} has loaded libjvm.so but runs no JVM; try again once it has started one", pid);
     }
     const std::string name = process.status().name;
-    for (const auto& sighting : sight_jvms()) {
-        if (pid == 1 || sighting.pid == pid || !descends_from(sighting.pid, pid)) continue;
+    for (const auto& listed : list_jvms()) {
+        if (pid == 1 || listed.pid == pid || !descends_from(listed.pid, pid)) continue;
         throw Error("process {} ({}) is not a JVM, but has started one; give that JVM's pid, {}", pid, name,
-                    sighting.pid);
+                    listed.pid);
     }
     throw Error("process {} ({}) is not a JVM; `heapsnoop ps` lists the JVMs that are running", pid, name);
 }

@@ -62,7 +62,7 @@ int record_command(const RecordedCommand& command, const Settings& settings) {
     // A start script leaves its JVM behind, and may end before that has got far enough to be seen.
     const auto expects_jvm = [&, ended = Clock::now()] {
         if (recorders.saw_jvm() || Clock::now() > ended + kJvmStartLimit) return false;
-        return Clock::now() < ended + std::chrono::seconds(1) || !target::sight_jvms(is_ours).empty();
+        return Clock::now() < ended + std::chrono::seconds(1) || !target::list_jvms(is_ours).empty();
     };
     while (recording && (late.is_busy() || expects_jvm())) advance(-1);
     if (recorders.has_running_jvm()) std::fputs("the command has ended, but not its JVMs. Ctrl-C stops.\n", stderr);

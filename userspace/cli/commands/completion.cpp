@@ -79,7 +79,7 @@ std::string candidates_for_value(const std::string& name) {
     if (name == "DIR") return ":directories\n";
     std::string lines;
     if (name.starts_with("PID")) {
-        for (const target::JvmProcessInfo& jvm : target::sight_jvms())
+        for (const target::JvmProcessInfo& jvm : target::list_jvms())
             lines += candidate(std::to_string(jvm.pid), jvm.main);
     } else if (name.find('|') != std::string::npos) {
         std::istringstream choices(name);

@@ -27,7 +27,7 @@ struct DaemonOptions {
 
 int list_admissions(const fleet::Config& config) {
     std::string text;
-    for (const target::JvmProcessInfo& process : target::sight_jvms()) {
+    for (const target::JvmProcessInfo& process : target::list_jvms()) {
         const fleet::Admission admission = fleet::examine(config, process);
         const auto* admitted = std::get_if<fleet::Admitted>(&admission);
         const std::string verdict = admitted != nullptr

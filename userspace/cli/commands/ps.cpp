@@ -39,7 +39,7 @@ Row examine(const target::JvmProcessInfo& process) {
 
 int run_ps() {
     std::vector<Row> rows{{"PID", "INNER", "USER", "JDK", "GC", "MAX HEAP", "MAIN", "TRACEABLE"}};
-    for (const auto& process : target::sight_jvms()) rows.push_back(examine(process));
+    for (const auto& process : target::list_jvms()) rows.push_back(examine(process));
     OutputFile::standard_output().write(tabulate(rows));
     if (rows.size() == 1) fmt::print(stderr, "no JVM is running; in a container, share the host's pids to see more\n");
     return 0;

@@ -52,7 +52,7 @@ void JvmDiscovery::start_scan() {
     }
     scan_ = std::async(kOnAnotherThread, [skipped = std::move(skipped)] {
         Scan scan;
-        scan.jvms = target::sight_jvms([&](pid_t pid) {
+        scan.jvms = target::list_jvms([&](pid_t pid) {
             scan.present.insert(pid);
             return !skipped.contains(pid);
         });

@@ -18,11 +18,7 @@ namespace heapsnoop::fleet {
 namespace {
 
 std::string bounded(std::string_view text) {
-    std::string label = valid_utf8(text.substr(0, kMaxLabelBytes + 4));
-    if (label.size() <= kMaxLabelBytes) return label;
-    size_t size = kMaxLabelBytes;
-    while ((label[size] & 0xc0) == 0x80) --size;
-    return label.substr(0, size);
+    return std::string(first_bytes(valid_utf8(text.substr(0, kMaxLabelBytes + 4)), kMaxLabelBytes));
 }
 
 std::string host_name() {

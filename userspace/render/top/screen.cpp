@@ -65,8 +65,7 @@ std::string_view leading_clauses(std::string_view text, size_t width) {
 
 void edit(std::string& text, Key key) {
     if (key.name == Key::kBackspace) {
-        while (text.size() > 1 && (text.back() & 0xc0) == 0x80) text.pop_back();
-        if (!text.empty()) text.pop_back();
+        if (!text.empty()) text.resize(first_bytes(text, text.size() - 1).size());
     } else if (key.byte == kCtrlU) {
         text.clear();
     } else if (static_cast<unsigned char>(key.byte) >= ' ' && text.size() < kMostTypedBytes) {

@@ -23,15 +23,15 @@ std::optional<LateLoader::Outcome> attach_to(pid_t pid) try {
 
 std::optional<LateLoader::Outcome> LateLoader::advance(const std::function<bool(pid_t)>& is_ours) {
     std::set<pid_t> still_settled;
-    const auto sightings = sight_jvms([&](pid_t pid) {
+    const auto listed_jvms = list_jvms([&](pid_t pid) {
         const bool is_wanted = !settled_.contains(pid) && !attaching_.contains(pid) && is_ours(pid);
         if (!is_wanted) still_settled.insert(pid);
         return is_wanted;
     });
     settled_ = std::move(still_settled);
-    for (const JvmProcessInfo& sighting : sightings) {
-        settled_.insert(sighting.pid);
-        attaching_[sighting.pid] = std::async(std::launch::async, attach_to, sighting.pid);
+    for (const JvmProcessInfo& listed : listed_jvms) {
+        settled_.insert(listed.pid);
+        attaching_[listed.pid] = std::async(std::launch::async, attach_to, listed.pid);
     }
     for (auto& [pid, attach] : attaching_) {
         if (attach.wait_for(std::chrono::seconds(0)) != std::future_status::ready) continue;
