@@ -57,7 +57,7 @@ static __always_inline __u64 stack_id(struct hs_jvm* jvm, struct scratch* scratc
     return send_stack(jvm, scratch, id, class_epoch) ? *known = id : 0;
 }
 
-// The object comes first in the helper's struct and last in the record's, so one copy of it serves both.
+// The object and its priority come first in the helper's struct and last in the record's, so one copy serves both.
 union sample {
     struct hs_sample_record record;
     struct {

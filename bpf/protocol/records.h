@@ -78,6 +78,7 @@ struct hs_sample_record {
     __u64 stack_id;           // 0 if it could not be taken or sent
     __u64 other_stack_id;     // JVMTI's, when verifying
     struct hs_object object;  // with both weights as this consumer counts them
+    __u64 priority_bytes;     // it follows the object in hs_alloc too
 };
 
 struct hs_batch_record {

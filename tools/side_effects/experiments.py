@@ -1,4 +1,4 @@
-"""Each experiment runs one JVM, and returns its figures by name."""
+"""Each experiment runs its own JVMs, and returns its figures by name."""
 
 import contextlib
 import math
@@ -15,7 +15,7 @@ from testbed.jdks import Jdk
 from testbed.process import Process
 from testbed.workloads import H2_DATABASE, JAVAC, Workload, tight_loop
 
-from . import daemon_cost
+from . import daemon_cost, daemon_scale
 
 Figures = dict[str, float]
 
@@ -143,6 +143,14 @@ def _daemon(workload: Workload) -> Callable[[Setting], Figures]:
     return lambda setting: daemon_cost.measure(workload, setting.jdk, 30 * setting.scale, setting.directory)
 
 
+def _daemon_output(workload: Workload, seconds: int) -> Callable[[Setting], Figures]:
+    return lambda setting: daemon_scale.output(workload, setting.jdk, seconds * setting.scale, setting.directory)
+
+
+def _daemon_memory(setting: Setting) -> Figures:
+    return daemon_scale.memory(setting.jdk, setting.scaled(50), setting.directory)
+
+
 @dataclass(frozen=True)
 class Experiment:
     run: Callable[[Setting], Figures]
@@ -158,4 +166,9 @@ EXPERIMENTS = {
     "daemon-javac": Experiment(_daemon(JAVAC)),
     "daemon-h2": Experiment(_daemon(H2_DATABASE)),
     "daemon-loop": Experiment(_daemon(tight_loop(100, 2))),
+    "daemon-trickle": Experiment(_daemon(daemon_scale.TRICKLE)),
+    "daemon-output-trickle": Experiment(_daemon_output(daemon_scale.TRICKLE, 180)),
+    "daemon-output-javac": Experiment(_daemon_output(JAVAC, 60)),
+    "daemon-output-h2": Experiment(_daemon_output(H2_DATABASE, 60)),
+    "daemon-memory": Experiment(_daemon_memory),
 }

@@ -1,4 +1,4 @@
-"""A daemon with default settings, for measurements."""
+"""A daemon for measurements."""
 
 import contextlib
 import re
@@ -25,8 +25,10 @@ def address(daemon: Process) -> str:
 
 
 @contextlib.contextmanager
-def running(directory: Path) -> Iterator[Process]:
-    with Process([HEAPSNOOP, "daemon", *options(directory)], directory / "daemon") as daemon:
+def running(directory: Path, settings: str = "", binary: Path = HEAPSNOOP) -> Iterator[Process]:
+    config = directory / "daemon.toml"
+    config.write_text(settings)
+    with Process([binary, "daemon", "--config", config, *options(directory)], directory / "daemon") as daemon:
         address(daemon)
         yield daemon
         daemon.signal(signal.SIGTERM)

@@ -231,8 +231,12 @@ void Fold::add(const events::Survivor& survivor) {
     object.set_from(survivor);
     object.row = row_of(survivor.sample);
     history.cuts.add(survivor.sample);
-    notify_about(object,
-                 [](ViewAccumulator& accumulator, const TrackedObject& carried) { accumulator.carried(carried); });
+    notify_about(object, [this](ViewAccumulator& accumulator, TrackedObject carried) {
+        if (history.gauge_readings == 0) return accumulator.carried(carried);
+        // After the checkpoint it is nothing new in the heap, but takes over weight from others.
+        const uint64_t weight_bytes = std::exchange(carried.weight_bytes, 0);
+        accumulator.reweighed(carried, weight_bytes);
+    });
     watch(survivor.sample.id, object);
 }
 

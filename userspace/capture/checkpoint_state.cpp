@@ -3,29 +3,21 @@
 #include <algorithm>
 
 namespace heapsnoop::capture {
-namespace {
 
-events::Sample sample_of(events::ObjectId id, const CheckpointState::Object& object) {
-    return {.id = id,
-            .time_ns = object.born_ns,
-            .size_bytes = object.size_bytes,
-            .weight_bytes = object.weight_bytes,
-            .live_weight_bytes = object.weight_bytes,
-            .type = object.type,
-            .stack = object.stack,
-            .thread = object.thread,
-            .space = object.birth_space,
-            .bias_percent = object.bias_percent,
-            .memory = object.memory};
+events::Survivor CheckpointState::Object::as_survivor(events::ObjectId id) const {
+    const events::Sample sample{.id = id,
+                                .time_ns = born_ns,
+                                .size_bytes = size_bytes,
+                                .weight_bytes = stream_weight_bytes(),
+                                .live_weight_bytes = stream_weight_bytes(),
+                                .type = type,
+                                .stack = stack,
+                                .thread = thread,
+                                .space = birth_space,
+                                .bias_percent = bias_percent,
+                                .memory = memory};
+    return {sample, space, old_since_ns, is_promoted};
 }
-
-void remap_names(auto& object, IdRemapper& remapper) {
-    object.type = remapper.text(object.type);
-    object.stack = remapper.stack(object.stack);
-    object.thread = remapper.thread(object.thread);
-}
-
-}  // namespace
 
 /// `event` is the sample, or the Survivor that holds it.
 void CheckpointState::watch(const events::Sample& sample, const auto& event) {
@@ -41,7 +33,7 @@ void CheckpointState::add(const events::Survivor& survivor) { watch(survivor.sam
 
 void CheckpointState::record_death(const auto& free) {
     objects_.add(free, [&](const Object& object) {
-        add(events::Departed{sample_of(free.id, object), now_ns_ - object.born_ns});
+        if (!object.is_held_back) add(events::Departed{object.as_survivor(free.id).sample, now_ns_ - object.born_ns});
     });
 }
 
@@ -75,12 +67,12 @@ void CheckpointState::carry_over(IdRemapper& remapper, events::Sink& sink) {
         sink.accept(events::PastCollection{static_cast<const events::Collection&>(past), past.number});
     }
     for (events::Departed& object : dead_.prune(now_ns_)) {
-        remap_names(object.sample, remapper);
+        remapper.remap(object);
         sink.accept(object);
     }
     for (const auto& [id, object] : objects_.sorted_by_id()) {
-        remap_names(*object, remapper);
-        sink.accept(events::Survivor{sample_of(id, *object), object->space, object->old_since_ns, object->is_promoted});
+        remapper.remap(*object);
+        if (!object->is_held_back) sink.accept(object->as_survivor(id));
     }
     objects_.shrink_to_fit();
 }

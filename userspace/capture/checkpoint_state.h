@@ -18,10 +18,18 @@ public:
     struct Object : events::WatchedObject {
         events::TextId type = 0;
         events::StackId stack = 0;
-        events::ThreadId thread : 31 = 0;
-        bool is_marked : 1 = false;  // for the owner's use
+        events::ThreadId thread = 0;
+        // Until a Thinner has refined it, the stream has it at no less than this weight, or not at all.
+        uint32_t coarse_weight_bytes = 0;
+        bool is_held_back = false;
+        bool is_marked = false;  // for the owner's use
+
+        uint64_t stream_weight_bytes() const {
+            return is_held_back ? 0 : std::max<uint64_t>(weight_bytes, coarse_weight_bytes);
+        }
+        events::Survivor as_survivor(events::ObjectId id) const;
     };
-    static_assert(sizeof(Object) == 48);
+    static_assert(sizeof(Object) == 56);
 
     void add(const events::Sample& sample);
     void add(const events::Survivor& survivor);
@@ -36,7 +44,7 @@ public:
     events::Tracker<Object>& objects() { return objects_; }
     size_t size() const { return objects_.size(); }
 
-    /// Changes all names to those of a new stream, and gives that its checkpoint.
+    /// Changes all names to those of a new stream, and gives that its checkpoint, without the objects held back.
     void carry_over(IdRemapper& remapper, events::Sink& sink);
 
 private:

@@ -26,18 +26,18 @@ void LivenessSync::inherit(CheckpointState state, uint64_t lost_bytes) {
     needs_resync_ = true;
 }
 
-void LivenessSync::carry_over(IdRemapper& remapper) {
+void LivenessSync::carry_over(IdRemapper& remapper, events::Sink& checkpoint) {
     if (held_) held_->cause = remapper.text(held_->cause);
-    state_.carry_over(remapper, sink_);
+    state_.carry_over(remapper, checkpoint);
 }
 
 void LivenessSync::emit(const events::Free& free) {
+    thinner_.pass(free);
     if (keeps_the_dead_) {
         state_.add(free);
     } else {
         state_.objects().add(free);
     }
-    sink_.accept(free);
 }
 
 void LivenessSync::follow(uint32_t sequence) {

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "bpf/protocol.h"
-#include "capture/checkpoint_state.h"
+#include "capture/thinner.h"
 
 namespace heapsnoop::capture {
 
@@ -14,7 +14,7 @@ namespace heapsnoop::capture {
 /// collections that it passes on confirm nothing, so a lost free never shows as a leak.
 class LivenessSync {
 public:
-    explicit LivenessSync(events::Sink& sink) : sink_(sink) {}
+    explicit LivenessSync(events::Sink& sink) : thinner_(state_, sink) {}
 
     /// Earlier batches and collections are of no objects here, and need not all arrive.
     void start_at(uint32_t sequence) { next_sequence_ = sequence; }
@@ -26,22 +26,28 @@ public:
 
     /// Follows another consumer's objects from here on. It then needs a resync.
     void inherit(CheckpointState state, uint64_t lost_bytes);
-    /// Gives the sink, whose stream has just started, its checkpoint.
-    void carry_over(IdRemapper& remapper);
+    /// Changes all names to those of a new stream, and gives `checkpoint` that stream's.
+    void carry_over(IdRemapper& remapper, events::Sink& checkpoint);
 
     /// For a stream that will need no further checkpoint: the long-lived dead are no longer kept.
     void forget_the_dead() { keeps_the_dead_ = false; }
 
     /// Ends the stream.
-    void finish() { release_held(); }
+    void finish() {
+        release_held();
+        thinner_.refine_all();
+    }
+
+    /// All that this tells of its objects goes through it.
+    Thinner& thinner() { return thinner_; }
 
     bool needs_resync() const { return needs_resync_; }
     uint64_t lost_bytes() const { return lost_bytes_; }
 
 private:
     void emit(const auto& event) {
+        thinner_.pass(event);
         state_.add(event);
-        sink_.accept(event);
     }
     void emit(const events::Free& free);
     void follow(uint32_t sequence);
@@ -49,8 +55,8 @@ private:
     void end_resync();
     void release_held();
 
-    events::Sink& sink_;
     CheckpointState state_;  // marks the objects that the resync under way has not listed
+    Thinner thinner_;
     uint32_t next_sequence_ = 0;
     bool keeps_the_dead_ = true;
     bool needs_resync_ = false;

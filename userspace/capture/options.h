@@ -24,6 +24,9 @@ struct Options {
     uint64_t samples_per_second = 0;
     /// With a rate: cost comes before accuracy, and the interval is the finest that the rate may lead to.
     bool on_budget = false;
+    /// Unless 0, the rate is that of the stream, and survivors are as finely sampled as this share of the JVM's CPU
+    /// time allows. The owner must `charge` the session. Only on a budget.
+    double cpu_share = 0;
     /// Whether `begin_segment` will be called.
     bool has_segments = false;
     /// The longest wait for an answer of the JVM, other than a forced collection.

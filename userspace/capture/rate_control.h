@@ -20,6 +20,9 @@ public:
     /// Takes the number of samples so far, and gives the new interval if it is time for one.
     std::optional<uint32_t> update(uint64_t samples, Clock::time_point now);
 
+    double interval_bytes() const { return interval_bytes_; }
+    double finest_bytes() const { return finest_bytes_; }
+
 private:
     double finest_bytes_;
     double target_;

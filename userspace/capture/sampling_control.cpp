@@ -1,5 +1,6 @@
 #include "capture/sampling_control.h"
 
+#include <algorithm>
 #include <random>
 
 #include "capture/translator.h"
@@ -7,7 +8,6 @@
 namespace heapsnoop::capture {
 
 hs_notice SamplingControl::request(const Options& options, hs_stack_mode stacks, events::Liveness liveness) {
-    constexpr uint32_t kBudgetEventsPerSample = 16;
     const bool live = liveness == events::Liveness::kTracked;
     renew_salt();
     volatile hs_jvm& settings = slot_.settings();
@@ -25,19 +25,23 @@ hs_notice SamplingControl::request(const Options& options, hs_stack_mode stacks,
     return lease_.hold(request_, options.timeout);
 }
 
-void SamplingControl::enable(const Options& options) {
+void SamplingControl::enable(const Options& options, const target::Helper& helper) {
     constexpr uint64_t kFinestSteeredBytes = 1 << 10;
     slot_.settings().interval_bytes = options.interval_bytes;
     if (options.samples_per_second == 0) return;
     rate_.emplace(options.samples_per_second, options.interval_bytes, Clock::now(),
                   options.on_budget ? options.interval_bytes : kFinestSteeredBytes);
+    if (options.cpu_share == 0 || (request_.wants & HS_WANT_LIVE) == 0) return;
+    budget_.emplace(helper, options.cpu_share);
+    // A survivor takes more room than a sample, and all of them together should take less.
+    translator_.liveness().thinner().set_refinements_per_second(static_cast<double>(options.samples_per_second) / 2);
 }
 
 void SamplingControl::adjust() {
     slot_.settings().wakes_for_stacks = translator_.unloading_seen() || is_on_trial() ? 1 : 0;
     ask_for_what_was_lost();
     choose_stack_mode();
-    hold_rate();
+    steer_interval();
 }
 
 void SamplingControl::renew_salt() {
@@ -69,10 +73,20 @@ void SamplingControl::choose_stack_mode() {
     lease_.send(request_);
 }
 
-void SamplingControl::hold_rate() {
-    const auto interval_bytes = rate_ ? rate_->update(translator_.samples(), Clock::now()) : std::nullopt;
-    if (!interval_bytes) return;
-    slot_.settings().interval_bytes = request_.interval_bytes = *interval_bytes;
+/// The rate gives the stream's interval. A budget may allow a finer one for the samples, which are then thinned.
+void SamplingControl::steer_interval() {
+    if (!rate_) return;
+    Thinner& thinner = translator_.liveness().thinner();
+    const bool is_new = rate_->update(thinner.passed_samples(), Clock::now()).has_value();
+    if (!is_new && !(budget_ && budget_->is_due(translator_.totals()))) return;
+    double interval_bytes = rate_->interval_bytes();
+    if (budget_) {
+        thinner.set_interval(static_cast<uint32_t>(interval_bytes));
+        interval_bytes = std::clamp(budget_->update(translator_.totals(), request_.interval_bytes),
+                                    rate_->finest_bytes(), interval_bytes);
+    }
+    if (request_.interval_bytes == static_cast<uint32_t>(interval_bytes)) return;
+    slot_.settings().interval_bytes = request_.interval_bytes = static_cast<uint32_t>(interval_bytes);
     lease_.send(request_);
 }
 

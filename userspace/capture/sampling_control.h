@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "capture/bpf/programs.h"
+#include "capture/budget_control.h"
 #include "capture/lease.h"
 #include "capture/options.h"
 #include "capture/rate_control.h"
@@ -21,11 +22,15 @@ public:
     /// Returns the helper's answer. No sample passes before `enable`. With HS_STACKS_AUTO, the translator must have a
     /// walker trial.
     hs_notice request(const Options& options, hs_stack_mode stacks, events::Liveness liveness);
-    void enable(const Options& options);
+    void enable(const Options& options, const target::Helper& helper);
     void disable() { slot_.settings().interval_bytes = UINT64_MAX; }
 
     /// After each drain of the ring.
     void adjust();
+
+    void charge(Clock::duration cpu, size_t jvms) {
+        if (budget_) budget_->charge(cpu, jvms);
+    }
 
     /// Makes the programs send each stack and text anew.
     void renew_salt();
@@ -34,13 +39,14 @@ private:
     void ask_for_what_was_lost();
     bool is_on_trial() const;
     void choose_stack_mode();
-    void hold_rate();
+    void steer_interval();
 
     BpfPrograms::Slot& slot_;
     Lease& lease_;
     Translator& translator_;
     hs_request request_{};
     std::optional<RateControl> rate_;
+    std::optional<BudgetControl> budget_;
     Clock::time_point resend_due_;
 };
 

@@ -81,7 +81,7 @@ void Session::start(const Options& options) {
     translator_->clock().start_at(start.jvm_clock_ns, answer.time_ns);
     start.segment_ns = translator_->clock().at(answer.time_ns);
     translator_->liveness().start_at(answer.sequence);
-    control_.enable(options);
+    control_.enable(options, helper_);
 
     const std::chrono::nanoseconds earlier(start.segment_ns);
     started_ = Clock::now() - earlier;
@@ -107,12 +107,18 @@ void Session::begin_segment(events::Sink& next) {
     gauge_sampler_.begin_segment(sink_);
 }
 
+void Session::renew_names() {
+    control_.renew_salt();
+    translator_->renew_names();
+}
+
 uint64_t Session::elapsed_ns() const {
     return RecordingClock::rounded(std::chrono::nanoseconds(Clock::now() - started_).count());
 }
 
 void Session::take_gauges() {
     gauges_due_ = Clock::now() + kGaugePeriod;
+    translator_->liveness().thinner().refine(elapsed_ns());
     events::Quality quality = translator_->quality();
     quality.thinned_samples = slot_.settings().thinned_samples;
     quality.lost_samples = slot_.settings().lost_samples;

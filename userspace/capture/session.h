@@ -34,6 +34,13 @@ public:
     /// not wait for the JVM. The earlier sink is not used again. Does nothing once the session has ended.
     void begin_segment(events::Sink& next);
 
+    /// Forgets the names that no watched object needs, and defines the others anew, with ids that count from 1 again.
+    /// The sink must expect that, as a UsedNames does after `restart_input`.
+    void renew_names();
+
+    /// Adds CPU time that this process has spent on the session, which is one of `sessions`, to the cost of its budget.
+    void charge(Clock::duration cpu, size_t sessions) { control_.charge(cpu, sessions); }
+
     /// Whether the JVM collected.
     bool collect();
 

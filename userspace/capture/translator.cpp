@@ -36,10 +36,17 @@ void Translator::unwind_native_frames(const target::Process& process) {
     stacks_.keep_gaps();
 }
 
-void Translator::begin_segment() {
+void Translator::renew_names() {
+    struct : events::Sink {
+        void accept(const events::Event& /*event*/) override {}
+    } nowhere;
+    renew_names(nowhere);
+}
+
+void Translator::renew_names(events::Sink& checkpoint) {
     events::Names names = dictionary_.renew();
     IdRemapper remapper(names, dictionary_);
-    liveness_.carry_over(remapper);
+    liveness_.carry_over(remapper, checkpoint);
     stacks_.retire(std::move(names));
     if (native_runs_) native_runs_->forget_waiting();
     texts_.age(kTextsAcrossSegments);
@@ -49,7 +56,7 @@ void Translator::begin_segment() {
 void Translator::join(const JoinedRecording& joined) {
     liveness_.inherit(joined.state, joined.lost_live_bytes);
     IdRemapper remapper(joined.names, dictionary_);
-    liveness_.carry_over(remapper);
+    liveness_.carry_over(remapper, sink_);
 }
 
 void Translator::read(hs_record_kind kind, std::span<const std::byte> record) {
@@ -139,7 +146,12 @@ void Translator::read_sample(const hs_sample_record& record) {
         sample.stack = dictionary_.stack(native_runs_->fill(object.id, frames));
     }
     if (sample.live_weight_bytes != 0 && !liveness_.born(sample)) sample.live_weight_bytes = 0;
-    sink_.accept(sample);
+    liveness_.thinner().pass(sample, record.priority_bytes);
+
+    totals_.samples++;
+    totals_.watched += sample.live_weight_bytes != 0 ? 1 : 0;
+    totals_.weight_bytes += sample.weight_bytes;
+    (stack.from_jvmti || record.other_stack_id != 0 ? totals_.jvmti_frames : totals_.walked_frames) += stack.depth;
 }
 
 void Translator::read_collection(const hs_gc& gc) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "capture/cost_budget.h"
 #include "capture/joined_recording.h"
 #include "capture/liveness_sync.h"
 #include "capture/recording_clock.h"
@@ -33,13 +34,15 @@ public:
 
     /// Gives the sink, whose new stream has just started, a checkpoint, and forgets all other names. The programs must
     /// have a new salt. Their earlier records can be read until `forget_segments` is given a time after this call.
-    void begin_segment();
+    void begin_segment() { renew_names(sink_); }
+    /// The same for a stream that goes on, and whose sink knows that the ids count from 1 again.
+    void renew_names();
     void forget_segments(Clock::time_point before) { stacks_.forget_retired(before); }
 
     /// Gives the sink, whose stream has just started, a checkpoint of another's objects, and follows them.
     void join(const JoinedRecording& joined);
 
-    uint64_t samples() const { return quality_.walked_stacks + quality_.jvmti_stacks + quality_.failed_stacks; }
+    const SampleTotals& totals() const { return totals_; }
     RecordingClock& clock() { return clock_; }
     LivenessSync& liveness() { return liveness_; }
     Dictionary& dictionary() { return dictionary_; }
@@ -60,6 +63,7 @@ private:
         events::TextId as_type = 0, as_name = 0;
     };
 
+    void renew_names(events::Sink& checkpoint);
     void read_sample(const hs_sample_record& record);
     void read_collection(const hs_gc& gc);
     Stacks::Named choose_stack(const hs_sample_record& record);
@@ -76,6 +80,7 @@ private:
     Recent<RawText> texts_;
     bool wants_texts_ = false;
     events::Quality quality_;
+    SampleTotals totals_;
 };
 
 }  // namespace heapsnoop::capture

@@ -6,6 +6,7 @@
 //
 // A stream may be a later segment of a tracing. It then has ids of its own, except for objects, and its Start is
 // followed by a checkpoint: PastCollection, Departed and Survivor events, in that order, and their definitions.
+// A Survivor may also come after the checkpoint, which ends at the first Gauges.
 #pragma once
 
 #include <concepts>
@@ -141,7 +142,8 @@ struct Move {
     Space to = Space::kUnknown;
 };
 
-/// The watched set was thinned. With weight 0 the object is no longer watched, and counts as neither live nor freed.
+/// The watched set was thinned, or with a lower weight, Survivors join the object. With weight 0 it is no longer
+/// watched, and counts as neither live nor freed.
 struct Reweigh {
     ObjectId id = 0;
     uint64_t live_weight_bytes = 0;
@@ -186,7 +188,8 @@ struct PastCollection {
 /// When an object left the young spaces, until the Collection that moved it says so.
 inline constexpr uint64_t kNotYetKnown = UINT64_MAX;
 
-/// In a checkpoint: a watched object that was born before the segment, and is not among its allocations.
+/// A watched object that is not among the stream's allocations. In a checkpoint, it was born before the segment. Later,
+/// others have stood for it so far, and their weights fall in the same moment.
 struct Survivor {
     Sample sample;  // with the space of its birth, and its present live weight as both weights
     Space space = Space::kUnknown;

@@ -20,6 +20,8 @@ struct Names {
     void define(const Stack& stack) { stacks.push_back(stack); }
     void define(const Thread& thread) { threads.push_back(thread); }
 
+    size_t size() const { return texts.size() + frames.size() + stacks.size() + threads.size(); }
+
     /// Root first.
     std::vector<FrameId> frames_of(StackId stack) const;
 };

@@ -4,6 +4,7 @@
 
 #include "fleet/config/rules.h"
 #include "tracing/loop.h"
+#include "util/cpu_time.h"
 #include "util/log.h"
 
 namespace heapsnoop::fleet {
@@ -44,6 +45,7 @@ void Daemon::run() {
 }
 
 void Daemon::step() {
+    const Clock::duration cpu_before = thread_cpu_time();
     tracing::step(programs_, traced_, {.fds = {signals_.fd()}, .period = kServicePeriod});
     for (const TracedJvm& jvm : traced_) {
         if (!jvm.ended()) continue;
@@ -51,8 +53,18 @@ void Daemon::step() {
         discovery_.release(jvm.process().pid);
     }
     remove_ended();
-    for (Admitted& admitted : discovery_.advance(config_)) admit(std::move(admitted));
     if (Clock::now() >= timers_due_) run_timers();
+    charge(thread_cpu_time() - cpu_before);
+    for (Admitted& admitted : discovery_.advance(config_)) admit(std::move(admitted));
+}
+
+/// Shares out a step's CPU time by the elapsed time that each JVM took, which alone would count waits for a busy CPU.
+void Daemon::charge(Clock::duration cpu) {
+    std::chrono::duration<double> all = 1ns;
+    for (const TracedJvm& jvm : traced_) all += jvm.uncharged_time();
+    for (TracedJvm& jvm : traced_) {
+        jvm.charge(std::chrono::duration_cast<Clock::duration>(cpu * (jvm.uncharged_time() / all)), traced_.size());
+    }
 }
 
 void Daemon::admit(Admitted admitted) {
@@ -70,11 +82,13 @@ void Daemon::admit(Admitted admitted) {
 void Daemon::run_timers() {
     timers_due_ = Clock::now() + 1s - kServicePeriod / 2;
     for (TracedJvm& jvm : traced_) {
-        jvm.run_timers(config_);
+        jvm.run_timers(config_, traced_.size());
         if (jvm.is_too_costly()) {
             drop(jvm,
-                 refusal(jvm.process(), "too_costly",
-                         "it took over half of the daemon's time; lower samples_per_second, or exclude it", 10min));
+                 refusal(
+                     jvm.process(), "too_costly",
+                     "it took over half of the daemon's time; lower cpu_percent or samples_per_second, or exclude it",
+                     10min));
         }
     }
     remove_ended();

@@ -22,6 +22,7 @@ public:
 
 private:
     void step();
+    void charge(Clock::duration cpu);
     void admit(Admitted admitted);
     void run_timers();
     void drop(TracedJvm& jvm, Refusal refusal);

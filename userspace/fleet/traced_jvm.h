@@ -21,8 +21,13 @@ public:
     /// Handles the JVM's notices. Once it has ended, publishes the last window.
     void service();
 
-    /// Ends the window or the segment if it is due. For about once a second.
-    void run_timers(const Config& config);
+    /// Ends the window or the segment if it is due. For about once a second, with the number of traced JVMs.
+    void run_timers(const Config& config, size_t jvms);
+
+    /// The elapsed time that it has taken since the last `charge`.
+    Clock::duration uncharged_time() const { return time_taken() - charged_time_; }
+    /// Counts the CPU time that this has cost towards its budget.
+    void charge(Clock::duration cpu, size_t jvms);
 
     void prepare_stop() { session_.prepare_stop(); }
     void stop();
@@ -34,6 +39,7 @@ public:
 
 private:
     Clock::duration time_taken() const { return session_.reading_time() + served_time_; }
+    void limit_names(size_t jvms);
     void publish(const Segment& segment);
 
     Admitted admitted_;
@@ -46,7 +52,8 @@ private:
     std::chrono::system_clock::time_point traced_since_ = std::chrono::system_clock::now(),
                                           window_start_ = traced_since_;
     Clock::time_point segment_began_ = Clock::now(), window_began_ = segment_began_;
-    Clock::duration served_time_{};
+    Clock::duration served_time_{}, charged_time_{};
+    size_t needed_names_ = 0;  // what the watched objects needed at the last renewal
     CostLimit cost_limit_{segment_began_};
 };
 

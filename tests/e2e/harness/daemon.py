@@ -20,10 +20,11 @@ def marked_jvm(lab, main, *arguments, flags=(), **java_options):
 
 
 def write_config(lab, tables="", **settings):
-    """Writes daemon.toml. The defaults make the daemon quick, and its sampling dense."""
+    """Writes daemon.toml. The defaults make the daemon quick, and its sampling dense. None leaves a key out."""
     settings = {"min_age": "0s", "window": "1s", "samples_per_second": 5000, **settings}
     path = lab.dir / "daemon.toml"
-    path.write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items()) + tables)
+    path.write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items()
+                            if value is not None) + tables)
     return path
 
 

@@ -209,8 +209,8 @@ TEST(Segments, CountOnlyTheirOwnAllocationsAndKnowEarlierAges) {
     EXPECT_EQ(profile->history().collections, 1U);
     EXPECT_EQ(profile->history().young_basis->number, 6U);
     EXPECT_EQ(analysis::LifetimeTable(*profile).total().parts.age_at_death[5], kMiB);
-    EXPECT_EQ(profile->timeline().carried_bytes(), kMiB);
-    EXPECT_EQ(profile->timeline().slots().size(), 1U);
+    EXPECT_EQ(profile->kept<analysis::Timeline>().carried_bytes(), kMiB);
+    EXPECT_EQ(profile->kept<analysis::Timeline>().slots().size(), 1U);
     EXPECT_THROW(consumer.profile({.to_ns = 1000 * kMillisecond}), UsageError);
 }
 

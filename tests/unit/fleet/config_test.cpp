@@ -33,7 +33,8 @@ std::string mistake(const std::string& text) {
 
 auto settings(const Config& c) {
     return std::tie(c.dir, c.quota_bytes, c.rotate_every, c.rotate_bytes, c.window, c.min_age, c.interval_bytes,
-                    c.samples_per_second, c.max_watched, c.beside_other_profilers, c.include, c.exclude, c.exports);
+                    c.samples_per_second, c.cpu_percent, c.max_watched, c.beside_other_profilers, c.include, c.exclude,
+                    c.exports);
 }
 
 TEST(Config, TheSampleAndAnEmptyFileHoldTheDefaults) {
@@ -51,6 +52,7 @@ TEST(Config, EachKeyReachesItsSetting) {
         min_age = 0
         interval = "64k"
         samples_per_second = 7
+        cpu_percent = 0.25
         max_watched = 1_000
         beside_other_profilers = true
         include = 'a\.jar'
@@ -73,11 +75,16 @@ TEST(Config, EachKeyReachesItsSetting) {
                                          .timeout = 3s,
                                          .queue_bytes = 2 << 20,
                                          .queue_age = 2min};
-    const Config expected{
-        "/d", 3 << 29, 1h,   65536,       2500ms,     0s, 65536,
-        7,    1000,    true, {"a\\.jar"}, {"b", "c"}, {}, {.listen = "", .top_sites = 3, .otlp = otlp}};
+    const Config expected{"/d", 3 << 29,     1h,         65536, 2500ms,
+                          0s,   65536,       7,          0.25,  1000,
+                          true, {"a\\.jar"}, {"b", "c"}, {},    {.listen = "", .top_sites = 3, .otlp = otlp}};
     EXPECT_TRUE(settings(config) == settings(expected));
     EXPECT_EQ(configured_service(config, "java 1"), "one");
+}
+
+TEST(Config, ARateAloneIsTheLimit) {
+    EXPECT_EQ(load("samples_per_second = 50").cpu_percent, 0);
+    EXPECT_EQ(load("cpu_percent = 2\nsamples_per_second = 50").cpu_percent, 2);
 }
 
 TEST(Config, AByteOrderMarkAndCrlfAreRead) { EXPECT_EQ(load("\xef\xbb\xbf# é\r\nwindow = \"3s\"").window, 3s); }
@@ -105,6 +112,8 @@ TEST(Config, AMistakeNamesTheLineTheKeyAndTheRemedy) {
         {"window = -1", "window: the value is of the wrong kind; give a duration"},
         {"window = nan", "window: the value is of the wrong kind"},
         {"max_watched = 4294967424", "max_watched: the value is out of range; give a whole number from 128 to 65536"},
+        {"cpu_percent = nan", "cpu_percent: the value is of the wrong kind; give a number from 0 to 100"},
+        {"cpu_percent = 101", "cpu_percent: the value is out of range"},
         {"beside_other_profilers = 'no'", "give true or false"},
         {"exclude = [\n'a',\n'*.jar']", "line 3: exclude: the pattern is not a regular expression"},
         {R"(include = ["a\.jar"])", "put the text in single quotes"},

@@ -25,6 +25,9 @@ private:
     }
     void pass(const events::Move& move);
     void pass(const events::Reweigh& reweigh);
+    void pass(const events::Survivor& survivor) {
+        if (!is_past_) sink_.accept(survivor);
+    }
     void pass(const events::Collection& collection);
     void pass(const events::Gauges& gauges);
     void pass(const events::Quality& quality);

@@ -14,6 +14,18 @@ public:
     events::StackId stack(events::StackId id);
     events::ThreadId thread(events::ThreadId id);
 
+    /// These change all the ids in an event, or in an object that has the names of a Sample.
+    void remap(auto& sample) requires requires { sample.stack; }
+    {
+        sample.type = text(sample.type);
+        sample.stack = stack(sample.stack);
+        sample.thread = thread(sample.thread);
+    }
+    void remap(events::AnyOf<events::Survivor, events::Departed> auto& object) { remap(object.sample); }
+    void remap(events::Collection& collection) { collection.cause = text(collection.cause); }
+    void remap(events::PastCollection& past) { remap(past.collection); }
+    void remap(events::OutOfMemory& error) { error.reason = text(error.reason); }
+
 private:
     events::FrameId frame(events::FrameId id);
 

@@ -122,7 +122,8 @@ void Stacks::add(const hs_stack_record& record, size_t depth) {
         wants_stacks_ |= gapped_->age(kMaxRecentStacks / 4);
         std::erase(frames_, 0);
     }
-    stacks_.add(record.id, {dictionary_.stack(frames_), from_jvmti, named && !failed, has_freed_code_});
+    stacks_.add(record.id, {dictionary_.stack(frames_), from_jvmti, named && !failed, has_freed_code_,
+                            static_cast<uint16_t>(frames_.size())});
     wants_stacks_ |= stacks_.age(kMaxRecentStacks) || !named;
 }
 

@@ -19,6 +19,7 @@ public:
         bool from_jvmti;
         bool whole;                   // up to the depth limit, and with every frame named
         bool has_freed_code = false;  // a frame is unnamed although its class is still there
+        uint16_t depth = 0;
     };
 
     /// Without a decoder there are only JVMTI stacks.

@@ -1,5 +1,7 @@
 #include "fleet/config/config.h"
 
+#include <algorithm>
+
 #include "bpf/protocol.h"
 #include "export/validate_config.h"
 #include "fleet/config/config_file.h"
@@ -61,6 +63,9 @@ void read_config(ConfigTable& table, Config& config) {
     table.duration("min_age", config.min_age, 0s, 24h);
     table.size("interval", config.interval_bytes, kKiB, kGiB);
     table.count("samples_per_second", config.samples_per_second, 1, 100'000);
+    // Whoever sets only a rate means it as the limit.
+    if (std::ranges::count(table.keys(), "samples_per_second") != 0) config.cpu_percent = 0;
+    table.number("cpu_percent", config.cpu_percent, 0, 100);
     table.count("max_watched", config.max_watched, 128, HS_MAX_WATCHED);
     table.flag("beside_other_profilers", config.beside_other_profilers);
     table.texts("include", config.include, check_pattern);

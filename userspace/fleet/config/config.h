@@ -26,6 +26,7 @@ struct Config {
     std::chrono::nanoseconds min_age = std::chrono::seconds(5);
     uint64_t interval_bytes = 512 << 10;  // the finest
     uint32_t samples_per_second = 50;
+    double cpu_percent = 1;
     uint32_t max_watched = 8192;
     bool beside_other_profilers = false;
     std::vector<std::string> include, exclude;  // patterns for the command line; no `include` means every JVM

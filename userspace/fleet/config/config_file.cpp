@@ -91,6 +91,12 @@ std::string read_text(const std::string& path) {
     return text;
 }
 
+double parse_decimal(std::string_view text) {
+    double value = 0;
+    if (!RE2::FullMatch(text, R"((-?[0-9]*\.?[0-9]+))", &value)) throw UsageError("not a number");
+    return value;
+}
+
 std::string_view line_of(std::string_view text, size_t number) {
     for (; number > 1 && text.find('\n') != std::string_view::npos; --number) text.remove_prefix(text.find('\n') + 1);
     return text.substr(0, text.find('\n'));
@@ -200,6 +206,10 @@ void ConfigTable::count(const std::string& key, uint32_t& value, uint32_t least,
     state_.quantity<uint64_t>(key, wide, least, most, parse_count,
                               fmt::format("a whole number from {} to {}", least, most));
     value = wide;
+}
+
+void ConfigTable::number(const std::string& key, double& value, double least, double most) {
+    state_.quantity(key, value, least, most, parse_decimal, fmt::format("a number from {} to {}", least, most));
 }
 
 void ConfigTable::size(const std::string& key, uint64_t& value, uint64_t least, uint64_t most) {

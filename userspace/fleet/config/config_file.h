@@ -22,6 +22,7 @@ public:
     /// One text or a list. `check` sees each, and may throw UsageError.
     void texts(const std::string& key, std::vector<std::string>& value, void (*check)(const std::string&));
     void count(const std::string& key, uint32_t& value, uint32_t least, uint32_t most);
+    void number(const std::string& key, double& value, double least, double most);
     void size(const std::string& key, uint64_t& value, uint64_t least, uint64_t most);
     void duration(const std::string& key, std::chrono::nanoseconds& value, std::chrono::nanoseconds least,
                   std::chrono::nanoseconds most);

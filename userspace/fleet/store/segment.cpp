@@ -3,13 +3,6 @@
 #include "util/log.h"
 
 namespace heapsnoop::fleet {
-namespace {
-
-size_t definitions_in(const analysis::Names& names) {
-    return names.texts.size() + names.frames.size() + names.stacks.size() + names.threads.size();
-}
-
-}  // namespace
 
 Segment::Segment(Store& store, const exporting::Labels& labels)
     : store_(store),
@@ -37,7 +30,7 @@ void Segment::accept(const events::Event& event) {
         if (has_file()) log_line("recording process {} into {}", pid_, file_->path());
     }
     if (!checkpoint_definitions_ && std::holds_alternative<events::Gauges>(event)) {
-        checkpoint_definitions_ = definitions_in(profile().names());
+        checkpoint_definitions_ = profile().names().size();
     }
 }
 
@@ -45,7 +38,7 @@ bool Segment::is_full(uint64_t rotate_bytes) const {
     // About 2 MB of memory. Twice the checkpoint's share, so that a large live set does not make it rotate at once.
     constexpr size_t kMaxNewDefinitions = 30'000;
     const size_t allowed = 2 * checkpoint_definitions_.value_or(0) + kMaxNewDefinitions;
-    return definitions_in(profile().names()) > allowed || (has_file() && store_.is_full(file_->path(), rotate_bytes));
+    return profile().names().size() > allowed || (has_file() && store_.is_full(file_->path(), rotate_bytes));
 }
 
 }  // namespace heapsnoop::fleet

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "capture/used_names.h"
 #include "export/labels.h"
 #include "fleet/store/store.h"
 #include "tracing/recorder.h"
@@ -10,7 +11,7 @@ namespace heapsnoop::fleet {
 
 /// One stretch of a JVM's stream: a file in the store, and the profile that the exporters read. A file that cannot be
 /// written is given up, and the profile goes on.
-class Segment : public events::Sink {
+class Segment : private events::Sink {
 public:
     /// `store` must outlive the segment.
     Segment(Store& store, const exporting::Labels& labels);
@@ -18,7 +19,8 @@ public:
     Segment& operator=(const Segment&) = delete;
     ~Segment() override;
 
-    void accept(const events::Event& event) override;
+    /// Takes the session's events.
+    capture::UsedNames& input() { return input_; }
 
     const analysis::Profile& profile() const { return recorder_.profile(); }
     bool has_file() const { return recorder_.is_writing(); }
@@ -27,6 +29,7 @@ public:
     bool is_full(uint64_t rotate_bytes) const;
 
 private:
+    void accept(const events::Event& event) override;
     std::optional<OutputFile> create_file(const exporting::Labels& labels);
     void log_failure(const Error& error) const;
 
@@ -34,6 +37,7 @@ private:
     uint32_t pid_;
     std::optional<OutputFile> file_;
     tracing::Recorder recorder_;
+    capture::UsedNames input_{*this};
     std::optional<size_t> checkpoint_definitions_;
 };
 

@@ -1,0 +1,135 @@
+"""What the daemon writes and pushes, how soon it shows a small leak, and its memory with full tables."""
+
+import contextlib
+import http.server
+import json
+import os
+import re
+import subprocess
+import threading
+import time
+import urllib.request
+from collections.abc import Iterator
+from pathlib import Path
+
+from testbed import daemon, programs, usage
+from testbed.cache import HEAPSNOOP
+from testbed.helper import Helper
+from testbed.jdks import Jdk
+from testbed.process import Process, wait_until
+from testbed.workloads import Workload, work
+
+TRICKLE = Workload("Trickle", ("1",))
+
+
+class _CountingHandler(http.server.BaseHTTPRequestHandler):
+    server: "_Receiver"
+
+    def do_POST(self) -> None:
+        self.server.sizes.append(len(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.send_response(200)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+class _Receiver(http.server.HTTPServer):
+    """Takes pushes on loopback, and keeps their sizes."""
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _CountingHandler)
+        self.sizes: list[int] = []
+
+
+@contextlib.contextmanager
+def _pushing(directory: Path, settings: str = "", binary: Path = HEAPSNOOP) -> Iterator[tuple[Process, list[int]]]:
+    with _Receiver() as receiver:
+        threading.Thread(target=receiver.serve_forever, daemon=True).start()
+        table = f'[pyroscope]\nurl = "http://127.0.0.1:{receiver.server_port}"\n'
+        try:
+            with daemon.running(directory, f"{settings}\n{table}", binary) as tracer:
+                yield tracer, receiver.sizes
+        finally:
+            receiver.shutdown()
+
+
+def _get(tracer: Process, path: str) -> bytes:
+    body: bytes = urllib.request.urlopen(f"http://{daemon.address(tracer)}{path}").read()
+    return body
+
+
+def _count(tracer: Process, line: str) -> int:
+    return len(re.findall(f"^{line}", tracer.stderr, re.MULTILINE))
+
+
+def _signs_of_trickle(tracer: Process) -> list[str]:
+    newest = re.findall(r"^recording process \d+ into (.*)", tracer.stderr, re.MULTILINE)[-1]
+    report = subprocess.check_output([HEAPSNOOP, "report", newest, "--view", "leaks", "--format", "json"])
+    signs = [f"its verdict is {row['verdict']}" for row in json.loads(report)["rows"]
+             if row["site"]["method"] == "leak"]
+    sites = re.findall(r"^heapsnoop_site_live_bytes(.*) (\S+)$", _get(tracer, "/metrics").decode(), re.MULTILINE)
+    if sites and "Trickle.leak" in max(sites, key=lambda site: float(site[1]))[0]:
+        signs.append("it is the top live site")
+    return signs
+
+
+def output(workload: Workload, jdk: Jdk, seconds: float, directory: Path) -> dict[str, float]:
+    """Beside the default daemon, the JVM has one with a fixed rate. That is the binary HEAPSNOOP_BASELINE, if set."""
+    # A daemon takes the JVMs that are marked with its directory's name.
+    homes = {name: directory / name / directory.name for name in ("default", "fixed rate")}
+    for home in homes.values():
+        home.mkdir(parents=True)
+    baseline = Path(os.environ.get("HEAPSNOOP_BASELINE", HEAPSNOOP))
+    command = [jdk.java, daemon.mark(directory), "-XX:+UseG1GC", "-Xms1g", "-Xmx1g", *workload.command(jdk)]
+    figures: dict[str, float] = {}
+    with (Process(command, directory / "jvm", cwd=directory) as jvm,
+          _pushing(homes["default"]) as (tracer, pushes),
+          _pushing(homes["fixed rate"], "samples_per_second = 50", baseline) as (other, other_pushes)):
+        jvm.expect("^ready$")
+        while not (_count(tracer, "tracing process") and _count(other, "tracing process")):
+            work(jvm, 1)
+        started_s, units = time.monotonic(), 1
+        while time.monotonic() - started_s < seconds:
+            units = max(1, min(4 * units, int(units * 2e9 / work(jvm, units).elapsed_ns)))
+            for sign in _signs_of_trickle(tracer) if workload is TRICKLE else ():
+                figures.setdefault(f"seconds until {sign}", time.monotonic() - started_s)
+    for name, sizes in (("default", pushes), ("fixed rate", other_pushes)):
+        figures[f"files, KB: {name}"] = sum(path.stat().st_size for path in homes[name].glob("store/*.hsnp")) / 1e3
+        figures[f"pushes, KB: {name}"] = sum(sizes) / 1e3
+    return figures
+
+
+def memory(jdk: Jdk, jvm_count: int, directory: Path) -> dict[str, float]:
+    """At 1 KiB and with no thinning, a few megabytes fill the watched set, and every sample reaches every table."""
+    full_watched = 5600  # the helper thins at 6,144
+    flags = ["-XX:+UseSerialGC", "-Xmx48m", "-XX:TieredStopAtLevel=1", daemon.mark(directory)]
+    settings = 'interval = "1k"\nsamples_per_second = 100000\ncpu_percent = 1\nmin_age = 0'
+    with contextlib.ExitStack() as cleanup:
+        jvms = [cleanup.enter_context(Process([jdk.java, *flags, "-cp", programs.classpath(jdk), "Crowded"],
+                                              directory / f"jvm-{number}", cwd=directory))
+                for number in range(jvm_count)]
+        tracer, _ = cleanup.enter_context(_pushing(directory, settings))
+        wait_until(lambda: _count(tracer, "tracing process") == jvm_count, "all JVMs to be traced")
+        helpers = {jvm: Helper(jvm.pid) for jvm in jvms}
+
+        def in_turn(pending: list[Process], line: str) -> None:
+            for jvm in pending:
+                jvm.ask(line)
+                jvm.ask("gc")
+            time.sleep(0.5)
+            _get(tracer, "/metrics")
+
+        while unfilled := [jvm for jvm in jvms if helpers[jvm].state()["watched"] < full_watched]:
+            in_turn(unfilled, "keep 500")
+        for jvm in jvms:  # From the first request on, the daemon keeps stacks for scrapers.
+            _get(tracer, f"/jvms/{jvm.pid}/debug/pprof/heap")
+        # The third file begins when the second, which starts with the live objects, has all the names that it may.
+        while unrotated := [jvm for jvm in jvms if _count(tracer, f"recording process {jvm.pid} ") < 3]:
+            in_turn(unrotated, "wander 400")
+        for jvm in jvms:
+            _get(tracer, f"/jvms/{jvm.pid}/debug/pprof/heap")
+        return {"fewest objects watched": min(helper.state()["watched"] for helper in helpers.values()),
+                "peak resident, MB": usage.resident_mb(tracer.pid, "VmHWM"),
+                "eBPF, MB": usage.bpf_mb(tracer.pid)}
