@@ -103,4 +103,5 @@ struct hs_gc {
     __u64 young_horizon_ns;
     __u64 old_horizon_ns;
     char cause[48];
+    __u64 heap_used_bytes;  // when the probe fires; 0 if unknown
 };

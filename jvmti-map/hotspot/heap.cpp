@@ -127,12 +127,14 @@ bool has_room() {
     return layout.max_memory != nullptr && heapsnoop_state.heap_used_bytes < layout.max_memory() / 8ULL * 7;
 }
 
-void publish_usage() {
-    if (layout.total_memory == nullptr || layout.free_memory == nullptr) return;
+uint64_t publish_usage() {
+    if (layout.total_memory == nullptr || layout.free_memory == nullptr) return 0;
     const jlong committed = layout.total_memory();
     const jlong free = layout.free_memory();
     heapsnoop_state.heap_committed_bytes = committed;
-    if (free <= committed) heapsnoop_state.heap_used_bytes = committed - free;
+    if (free > committed) return 0;
+    heapsnoop_state.heap_used_bytes = committed - free;
+    return committed - free;
 }
 
 }  // namespace helper::heap

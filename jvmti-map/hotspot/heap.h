@@ -49,7 +49,7 @@ bool starts_humongous(uintptr_t address);
 /// JVM's actions on OutOfMemoryError.
 bool has_room();
 
-/// Updates the heap's use in `heapsnoop_state`.
-void publish_usage();
+/// Updates the heap's use in `heapsnoop_state`, and returns it. 0 is unknown.
+uint64_t publish_usage();
 
 }  // namespace helper::heap

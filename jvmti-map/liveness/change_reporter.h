@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jvmti-map/base/probes.h"
+#include "jvmti-map/hotspot/heap.h"
 #include "jvmti-map/sampling/sample_batcher.h"
 
 namespace helper {
@@ -13,6 +14,7 @@ public:
 
     void report(hs_gc gc) {
         gc.sequence = take_sequence();
+        if (gc.kind != HS_GC_PAUSE) gc.heap_used_bytes = heap::publish_usage();
         heapsnoop_probe_gc(&gc, gc.kind, gc.pause_ns, gc.cause);
     }
 

@@ -1,5 +1,7 @@
 #include "jvmti-map/liveness/forced_gc.h"
 
+#include <unistd.h>
+
 namespace helper {
 
 bool ForcedGc::collect() {
@@ -41,7 +43,14 @@ void ForcedGc::collect_at_exit(JNIEnv* jni, bool wanted) {
 }
 
 void ForcedGc::thread_started(JNIEnv* jni, jthread thread) {
-    if (hook_ != nullptr && jni->IsSameObject(thread, hook_) == JNI_TRUE) collect();
+    if (hook_ == nullptr || jni->IsSameObject(thread, hook_) != JNI_TRUE || !collect()) return;
+    for (int round = 0; round < HS_MAX_RELEASE_ROUNDS; round++) {
+        const uint64_t before_bytes = heap::publish_usage();
+        usleep(HS_RELEASE_WAIT_MS * 1000);
+        if (!collect()) return;
+        const uint64_t after_bytes = heap::publish_usage();
+        if (HS_HAS_RELEASED_ALL(before_bytes, after_bytes)) return;
+    }
 }
 
 }  // namespace helper

@@ -51,11 +51,14 @@ void CheckpointState::remember(const events::NumberedCollection& latest) {
 
     const auto young = std::ranges::max_element(collections_, {}, &events::Collection::young_horizon_ns);
     const auto old = std::ranges::max_element(collections_, {}, &events::Collection::old_horizon_ns);
+    // It bounds what predates the tracing. An unknown size wraps around to the largest.
+    const auto emptiest = std::ranges::min_element(
+        collections_, {}, [](const events::Collection& collection) { return collection.heap_used_bytes - 1; });
     std::deque<events::NumberedCollection> kept;
     for (auto one = collections_.end(); one != collections_.begin();) {
         --one;
         const bool tells_ages = ages_objects(*one) && latest.number - one->number < kMaxAge;
-        if (kept.empty() || (tells_ages && kept.size() <= kMaxAge + 2) || one == young || one == old)
+        if (kept.empty() || (tells_ages && kept.size() <= kMaxAge + 2) || one == young || one == old || one == emptiest)
             kept.push_front(*one);
     }
     collections_ = std::move(kept);

@@ -66,6 +66,7 @@ void Session::start(const Options& options) {
     events::Start& start = start_;
     start.helper_address = helper_.state_address();
     start.interval_bytes = options.interval_bytes;
+    start.by_daemon = options.on_budget;
     start.liveness = choose_liveness(options.live, start.collector);
     const hs_stack_mode stacks = layouts_.code ? options.stacks : HS_STACKS_JVMTI;
     if (stacks == HS_STACKS_AUTO) translator_->begin_walker_trial(jvm_.flags().boolean("UseCompiler").value_or(true));
@@ -195,6 +196,21 @@ void Session::service() {
 
 bool Session::collect() { return ask(HS_ACTION_FORCE_GC, kCollectionLimit) == HS_OK; }
 
+bool Session::collect_until_released() {
+    if (!collect()) return false;
+    for (int round = 0; round < HS_MAX_RELEASE_ROUNDS; round++) {
+        const uint64_t before_bytes = helper_.state().heap_used_bytes;
+        for (const auto until = Clock::now() + std::chrono::milliseconds(HS_RELEASE_WAIT_MS); Clock::now() < until;) {
+            wait_readable({programs_.wakeup_fd()}, until);
+            programs_.drain();
+        }
+        if (!collect()) break;
+        const uint64_t after_bytes = helper_.state().heap_used_bytes;
+        if (HS_HAS_RELEASED_ALL(before_bytes, after_bytes)) break;
+    }
+    return true;
+}
+
 void Session::prepare_stop() {
     lease_.send({.action = HS_ACTION_DRAIN});
     stop_deadline_ = Clock::now() + drain_limit_;
@@ -204,7 +220,7 @@ bool Session::stop(events::Ending ending) {
     if (ended_) return true;
     bool collected = true;
     if (!let_go_at_) {
-        if (collect_at_end_) collected = collect();
+        if (collect_at_end_) collected = collect_until_released();
         if (!stop_deadline_) prepare_stop();
         await(HS_ACTION_DRAIN, stop_deadline_.value_or(Clock::now()));
         let_go();

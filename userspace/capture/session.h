@@ -64,6 +64,7 @@ private:
     std::optional<hs_status> read_notices(std::optional<hs_action> awaited);
     std::optional<hs_status> ask(hs_action action, Clock::duration limit);
     std::optional<hs_status> await(hs_action action, Clock::time_point deadline);
+    bool collect_until_released();
     void take_gauges();
     void let_go();
     void end(events::Ending ending, uint32_t code);

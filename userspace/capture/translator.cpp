@@ -168,6 +168,7 @@ void Translator::read_collection(const hs_gc& gc) {
             .young_horizon_ns = clock_.at(gc.young_horizon_ns),
             .old_horizon_ns = clock_.at(gc.old_horizon_ns),
             .forced = gc.forced != 0,
+            .heap_used_bytes = gc.heap_used_bytes,
         });
 }
 

@@ -63,6 +63,7 @@ struct Start {
     uint64_t helper_address = 0;               // tells the helper whose object ids these are from any other
     std::vector<std::string> ergonomic_flags;  // the names of those `flags` that the JVM chose by itself
     uint32_t features_off = 0;                 // a bit for each Feature
+    bool by_daemon = false;
 
     bool has(Feature feature) const { return (features_off >> static_cast<int>(feature) & 1) == 0; }
     void turn_off(Feature feature) { features_off |= 1U << static_cast<int>(feature); }
@@ -171,6 +172,9 @@ struct Collection {
     uint64_t young_horizon_ns = 0;
     uint64_t old_horizon_ns = 0;
     bool forced = false;  // by heapsnoop
+    /// The whole heap, just after the samples that precede this in the stream. 0 is unknown. A cycle that was not
+    /// forced may not have given its garbage back by then.
+    uint64_t heap_used_bytes = 0;
     bool operator==(const Collection&) const = default;
 };
 

@@ -50,6 +50,7 @@ void fields(auto& codec, events::Start& start, const events::Start& /*before*/) 
     codec.number(start.helper_address);
     codec.strings(start.ergonomic_flags);
     codec.number(start.features_off);
+    codec.number(start.by_daemon);
 }
 
 void fields(auto& codec, events::Text& text, const events::Text& /*before*/) { codec.string(text.value); }
@@ -117,6 +118,7 @@ void fields(auto& codec, events::Collection& collection, const events::Collectio
     codec.time(collection.young_horizon_ns, before.young_horizon_ns);
     codec.time(collection.old_horizon_ns, before.old_horizon_ns);
     codec.number(collection.forced);
+    codec.number(collection.heap_used_bytes);
 }
 
 void fields(auto& codec, events::Gauges& gauges, const events::Gauges& before) {

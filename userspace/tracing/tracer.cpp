@@ -33,6 +33,8 @@ Tracer::Tracer(const target::Jvm& jvm, const Settings& settings, events::Sink& s
       session_(programs_, jvm, options_, sink),
       deadline_(settings.deadline()),
       on_abort_(std::move(on_abort)) {
+    // What the heap holds at the start tells growth from turnover.
+    if (options_.collect_at_end && collect()) deadline_ = settings.deadline();
     if (!session_.has_joined()) return;
     fmt::print(stderr, "starting from the {} that the daemon follows; --no-join starts afresh\n",
                render::plural(options_.joined->state.size(), "live sample"));

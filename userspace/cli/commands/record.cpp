@@ -58,7 +58,7 @@ void add_record(Command& root) {
     options->is_command = command.has_dashes();
     options->capture.add_to(command);
     command.flag("--gc", options->capture.given.session.collect_at_end,
-                 "Force a full collection at the end, to confirm what is live. This pauses the JVM");
+                 "Force full collections at the start and end, to confirm what is live. They pause the JVM");
     command.flag(
         "--from-start", options->from_start,
         "Start a command's JVMs with the helper even if its scripts mention an option that dumps a CDS archive");
