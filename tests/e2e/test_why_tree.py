@@ -97,7 +97,7 @@ def test_nothing_is_left_out(lab):
     paths = {tuple(holder["path"]): arrays_of(holder) for holder in tree["holders"]
              if holder["retained"]["bytes"] >= LEAK_MIB * MIB}
     assert paths[("soft references", "soft Cached.referent")] == ARRAYS
-    assert paths[("final references", "final Finalizer.referent")] == ARRAYS
+    assert paths[("final references", "final Finalizer.referent")] == ARRAYS - 1  # The finalizer has one.
     assert paths[("several roots", "static Holders.first")] == ARRAYS
     assert any("Class.classValueMap" in path for path in paths)
 
@@ -154,7 +154,7 @@ def test_the_locals_of_parked_virtual_threads(lab, jdk, collector, threads):
 
 @each_collector((21, "g1"))
 def test_a_jvm_that_is_thrashing(lab, jdk, collector):
-    jvm = lab.jvm("Exhausted", jdk=jdk, collector=collector, flags=["-Xmx64m"])
+    jvm = lab.jvm("Exhausted", jdk=jdk, collector=collector, flags=["-Xmx96m"])
     assert jvm.ask("thrash") == "full"
 
     (holder, *_) = why(lab, jvm, "--tree")["holders"]

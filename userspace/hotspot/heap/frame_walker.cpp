@@ -115,7 +115,9 @@ std::optional<StackFrame> FrameWalker::pop(const StackCopy& stack, FramePosition
         // Its locals lie above its link, and the first of them among its caller's operands.
         const Address locals_end = absolute(at.fp, in_frame(kFrameShape.locals)) + kWord;
         if (locals_end < at.fp + kLinkBytes || locals_end > stack.end()) return std::nullopt;
-        frame.slots = {at.sp, locals_end};
+        // During a call, what lies below its operands is the callee's, or stale.
+        const uint64_t last_sp = in_frame(kFrameShape.last_sp);
+        frame.slots = {std::clamp(last_sp != 0 ? absolute(at.fp, last_sp) : 0, at.sp, at.fp), locals_end};
         frame.is_interpreted = true;
         frame.method = in_frame(kFrameShape.method);
         at = behind_link(stack, at.fp, absolute(at.fp, in_frame(kFrameShape.caller_sp)));
@@ -152,13 +154,18 @@ FramePosition FrameWalker::find_call(const StackCopy& stack, Address from) {
 
 void FrameWalker::walk(const StackCopy& stack, FramePosition top, std::vector<StackFrame>& frames) {
     if (top.pc == 0) top.pc = stack.at(top.sp - kWord);
+    // A stretch that could not be followed reaches up to the slots of the frame behind it.
+    bool is_after_gap = !frames.empty();
     for (FramePosition at = top; at.sp != 0 && at.sp < stack.end();) {
         const FramePosition here = at;
         if (const auto frame = pop(stack, at)) {
+            if (is_after_gap) frames.back().slots.end = frame->slots.start;
             frames.push_back(*frame);
+            is_after_gap = false;
         } else {
             at = find_call(stack, std::max(here.sp, stack.start));
             frames.push_back({here, {here.sp, at.sp != 0 ? at.sp : stack.end()}});
+            is_after_gap = true;
         }
     }
 }

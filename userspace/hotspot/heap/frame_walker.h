@@ -12,7 +12,7 @@ namespace heapsnoop::hotspot {
 
 /// In words from the frame pointer of an interpreted frame or of the call stub's.
 struct FrameShape {
-    int caller_sp, method, locals, call_wrapper;
+    int caller_sp, last_sp, method, locals, call_wrapper;
     uint32_t call_bytes;
 };
 extern const FrameShape kFrameShape;
@@ -67,7 +67,7 @@ public:
     FrameWalker(const Memory& jvm, const CodeLayout& code, const OopMapLayout& maps)
         : jvm_(jvm, 256 << 20), code_(code), maps_(maps) {}
 
-    /// From a frame that is at a call; if its pc is 0, that is on the stack. Innermost first.
+    /// From a frame that is at a call; if its pc is 0, that is on the stack. Innermost first, after any that `frames` has.
     void walk(const StackCopy& stack, FramePosition top, std::vector<StackFrame>& frames);
     /// From the registers of a thread that was running Java code.
     void walk_running(const StackCopy& stack, FramePosition registers, std::vector<StackFrame>& frames);
