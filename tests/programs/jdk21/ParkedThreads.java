@@ -25,18 +25,22 @@ public class ParkedThreads {
         while (alarm.getQueueLength() < count) Thread.sleep(1);
     }
 
+    static volatile Request escape;
+
     static final class Request {
         long answers;
     }
 
     static void hold(CountDownLatch holding) {
         Request request = new Request();
+        escape = request;  // or the compiler would do without the object
+        escape = null;
         holding.countDown();
         while (true) answer(request);
     }
 
     static void answer(Request request) {
-        LockSupport.park(request.answers < 0 ? request : null);
+        LockSupport.park();
         request.answers++;
     }
 

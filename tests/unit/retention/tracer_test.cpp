@@ -25,7 +25,8 @@ protected:
         if (retention.branches.empty()) retention = summarize(graph, {}, analysis::Grouper({}), 1000);
         std::vector<uint64_t> objects;
         for (const events::Branch& branch : retention.branches) {
-            if (branch.parent == events::Branch::kTop && branch.link.via == via) objects.push_back(branch.retained.objects);
+            if (branch.parent == events::Branch::kTop && branch.link.via == via)
+                objects.push_back(branch.retained.objects);
         }
         return objects;
     }
@@ -71,6 +72,21 @@ TEST_F(Tracing, NeitherOfTwoStaticFieldsRetainsWhatTheyShare) {
     EXPECT_THAT(retained(Via::kSeveralRoots), ElementsAre(2));
 }
 
+TEST_F(Tracing, WhatTheStacksOfTwoThreadsShareBelongsToNeither) {
+    const Address shared = heap.make(heap.pair);
+    const Address chunk = heap.make(heap.chunk);
+    heap.put<uint32_t>(chunk + 12, 2);
+    heap.make(heap.array, {0, 0});  // room for its frames
+    heap.put(chunk + 24, heap.make(heap.pair, {shared}));
+    heap.hold_statically("virtual", chunk);
+    heap.hold_on_stack({heap.make(heap.pair, {shared})});
+
+    ASSERT_TRUE(trace());
+    EXPECT_THAT(retained(Via::kStatic), ElementsAre(2));
+    EXPECT_THAT(retained(Via::kLocal), ElementsAre(1));
+    EXPECT_THAT(retained(Via::kSeveralRoots), ElementsAre(1));
+}
+
 TEST_F(Tracing, AWordOnAStackThatOnlyLooksLikeAnObjectHoldsNothing) {
     // The inside of this array spells the header of a Pair.
     const Address array = heap.make(heap.array, {0, 0, 0, 0, 0, 0, 0, 0});
@@ -108,13 +124,15 @@ TEST_F(Tracing, ClassesThatContradictThemselvesAreRefused) {
 
 TEST(GenerationalZ, AReferenceIsForwardedByTheGenerationThatHasMovedSinceItsColour) {
     constexpr Address kBase = uint64_t{1} << 42, kEntries = 0x1000;
-    constexpr uint64_t kPage = 2 << 20, kGood = 0x1000, kBeforeYoung = 0x2000, kBeforeOld = 0x4000, kBeforeBoth = 0x8000;
+    constexpr uint64_t kPage = 2 << 20, kGood = 0x1000, kBeforeYoung = 0x2000, kBeforeOld = 0x4000,
+                       kBeforeBoth = 0x8000;
     const auto entry = [](uint64_t from, uint64_t to) { return from / 8 << 46 | to << 1 | 1; };
     const std::array<uint64_t, 8> entries{entry(64, 1000), 0, entry(0, 3000), 0, 0, entry(64, 2000)};
     Snapshot snapshot;
     snapshot.outside.lay_out({{kEntries, kEntries + sizeof entries}});
     std::memcpy(snapshot.outside.from(kEntries).data(), entries.data(), sizeof entries);
-    snapshot.extent.z = {.kind = hotspot::ZKind::kGenerational, .base = kBase, .offset_mask = kBase - 1, .good_colour = kGood};
+    snapshot.extent.z = {
+        .kind = hotspot::ZKind::kGenerational, .base = kBase, .offset_mask = kBase - 1, .good_colour = kGood};
     snapshot.extent.z.forwardings[hotspot::ZState::kYoung] = {{{kPage, 2 * kPage}, 3, {kEntries, kEntries + 32}}};
     snapshot.extent.z.forwardings[hotspot::ZState::kOld] = {{{kPage, 2 * kPage}, 3, {kEntries + 32, kEntries + 64}}};
     const References references(snapshot);

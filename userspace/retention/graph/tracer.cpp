@@ -32,12 +32,13 @@ bool Tracer::trace() {
         names.push_back(heap_.thread_name(threads.back()));
     }
     names = pool_names(names);
-    for (size_t i = 0; i < stopped.size(); i++) locals_.add_of_thread(stopped[i], names[i], in_threads_);
+    std::vector<std::vector<Local>> locals(stopped.size());
+    for (size_t i = 0; i < stopped.size(); i++) locals_.add_of_thread(stopped[i], names[i], locals[i]);
 
     add_strong_roots(threads, names);
     if (is_torn_) return false;
     add_jvm_roots();
-    add_locals();
+    add_locals(locals);
     add_referents(Strength::kSoft, Via::kSoft);
     add_referents(Strength::kWeak, Via::kWeak);
     add_referents(Strength::kFinal, Via::kFinal);
@@ -106,7 +107,8 @@ void Tracer::add_strong_roots(const std::vector<Object>& threads, const std::vec
     }
     // A running thread and a class that is never unloaded are their own roots, whatever else refers to them.
     for (size_t i = 0; i < threads.size(); i++) {
-        if (threads[i]) follow({root(graph_.links.intern({Via::kThread, "", "", names[i]})), Links::kElement, threads[i].address});
+        if (threads[i])
+            follow({root(graph_.links.intern({Via::kThread, "", "", names[i]})), Links::kElement, threads[i].address});
     }
     const NodeId loaded = root(graph_.links.intern({Via::kLoadedClass}));
     for (const Address mirror : mirrors) follow({loaded, Links::kElement, mirror});
@@ -133,21 +135,30 @@ void Tracer::add_jvm_roots() {
     drain();
 }
 
-/// A frame holds only what the frames outside it do not, since it has mostly been passed that by them.
-void Tracer::add_locals() {
-    begin(Strength::kLocal);
-    const auto add_chunks = [&] {
-        for (; !in_chunks_.empty(); in_chunks_.pop_front()) {
-            const auto [chunk, local] = in_chunks_.front();
-            if (is_new_object(local)) follow({chunk, local.link, local.address});
-            drain();
-        }
-    };
-    add_chunks();
-    for (const Local& local : in_threads_) {
-        if (is_new_object(local)) follow({root(local.link), Links::kElement, local.address});
+/// A frame holds only what the frames outside it do not, since it has mostly been passed that by them. `chunk` has the
+/// frames, unless it is ObjectGraph::kTop.
+void Tracer::add_stack(NodeId chunk, const std::vector<Local>& locals) {
+    outer_frames_.start = graph_.nodes.size();
+    LinkId frame = Links::kElement;
+    for (const Local& local : locals) {
+        if (local.link != frame) outer_frames_.end = graph_.nodes.size();
+        frame = local.link;
+        if (!is_new_object(local)) continue;
+        follow(chunk != ObjectGraph::kTop ? Reference{chunk, local.link, local.address}
+                                          : Reference{root(local.link), Links::kElement, local.address});
         drain();
-        add_chunks();
+    }
+    outer_frames_ = {};
+}
+
+void Tracer::add_locals(const std::vector<std::vector<Local>>& of_threads) {
+    begin(Strength::kLocal);
+    for (const std::vector<Local>& locals : of_threads) add_stack(ObjectGraph::kTop, locals);
+    std::vector<Local> locals;
+    for (; !chunks_.empty(); chunks_.pop_front()) {
+        locals.clear();
+        locals_.add_of_chunk(object_of(chunks_.front()), locals);
+        add_stack(chunks_.front().node, locals);
     }
 }
 
@@ -184,6 +195,7 @@ void Tracer::follow(const Reference& reference) {
     const NodeId known = rest.empty() ? ObjectGraph::kTop : marks_.node_at(rest.data());
     if (known != ObjectGraph::kTop) {
         if (known < first_open_ || known == reference.from || graph_.nodes[known].parent == reference.from) return;
+        if (outer_frames_.contains(known)) return;
         const bool is_repeat = !graph_.other_edges.empty() && graph_.other_edges.back().from == reference.from &&
                                graph_.other_edges.back().to == known;
         if (!is_repeat) graph_.other_edges.push_back({reference.from, known});
@@ -211,6 +223,11 @@ bool Tracer::is_new_object(const Local& local) const {
     return marks_.distance_to_next(object.data, object.bytes) == object.bytes;
 }
 
+Object Tracer::object_of(const Unscanned& object) const {
+    const Node& node = graph_.nodes[object.node];
+    return {object.address, heap_.from(object.address).data(), node.type, node.amount().bytes};
+}
+
 void Tracer::drain() {
     constexpr size_t kLookAhead = 8;
     while (!unscanned_.empty() || !on_their_way_.empty()) {
@@ -220,9 +237,9 @@ void Tracer::drain() {
             continue;
         }
         if (unscanned_.size() > kLookAhead) __builtin_prefetch(heap_.from(unscanned_[kLookAhead].address).data());
-        const auto [address, node] = unscanned_.front();
+        const Unscanned next = unscanned_.front();
         unscanned_.pop_front();
-        scan({address, heap_.from(address).data(), graph_.nodes[node].type, graph_.nodes[node].amount().bytes}, node);
+        scan(object_of(next), next.node);
     }
 }
 
@@ -235,12 +252,14 @@ void Tracer::scan(const Object& object, NodeId node) {
         throw Error("the heap has arrays of flattened value objects, which heapsnoop cannot read; take a heap dump");
     }
     if (type.shape == Shape::kReferenceArray) {
-        const uint64_t end = std::min(object.bytes, type.fixed_bytes + (uint64_t{heap_.array_length(object)} << type.element_shift));
+        const uint64_t end =
+            std::min(object.bytes, type.fixed_bytes + (uint64_t{heap_.array_length(object)} << type.element_shift));
         for (uint64_t at = type.fixed_bytes; at < end; at += uint64_t{1} << type.element_shift) {
             refer({node, Links::kElement, heap_.reference(object, at)});
         }
     }
-    for (const auto [offset, link, strength] : its.slots) refer({node, link, heap_.reference(object, offset)}, strength);
+    for (const auto [offset, link, strength] : its.slots)
+        refer({node, link, heap_.reference(object, offset)}, strength);
     refer({node, its.to_mirror, its.mirror});
 
     if (its.is_loader) scan_owned(object, node, classes_.link(Via::kLoaderData, object.type));
@@ -274,14 +293,11 @@ void Tracer::scan_owned(const Object& owner, NodeId node, LinkId link) {
 }
 
 void Tracer::scan_chunk(const Object& chunk, NodeId node) {
-    in_chunk_.clear();
-    locals_.add_of_chunk(chunk, in_chunk_);
-    for (const Local& local : in_chunk_) {
-        if (strength_ > Strength::kLocal) {
-            if (is_new_object(local)) follow({node, local.link, local.address});
-        } else if (local.address != 0 && node_at(local.address) == ObjectGraph::kTop) {
-            in_chunks_.emplace_back(node, local);
-        }
+    if (strength_ <= Strength::kLocal) return chunks_.push_back({chunk.address, node});
+    std::vector<Local> locals;
+    locals_.add_of_chunk(chunk, locals);
+    for (const Local& local : locals) {
+        if (is_new_object(local)) follow({node, local.link, local.address});
     }
 }
 
@@ -294,7 +310,8 @@ void Tracer::name_thread_locals() {
         const auto [place, is_new] = named.try_emplace({key, value.link});
         if (is_new) {
             const Node& its = graph_.nodes[key];
-            const events::Link& field = graph_.links[its.link != Links::kElement ? its.link : graph_.nodes[its.parent].link];
+            const events::Link& field =
+                graph_.links[its.link != Links::kElement ? its.link : graph_.nodes[its.parent].link];
             events::Link link = graph_.links[value.link];
             const bool has_field = field.via == Via::kStatic || field.via == Via::kField;
             link.name = has_field ? field.type + '.' + field.member : "a ThreadLocal that no field holds";

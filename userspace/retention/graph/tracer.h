@@ -43,13 +43,15 @@ private:
     NodeId root(LinkId link);
     void add_strong_roots(const std::vector<Object>& threads, const std::vector<std::string>& names);
     void add_jvm_roots();
-    void add_locals();
+    void add_locals(const std::vector<std::vector<Local>>& of_threads);
+    void add_stack(NodeId chunk, const std::vector<Local>& locals);
     void add_referents(Strength strength, events::Via via);
     void begin(Strength strength);
 
     void refer(const Reference& reference, Strength strength = Strength::kStrong);
     void follow(const Reference& reference);
     bool is_new_object(const Local& local) const;
+    Object object_of(const Unscanned& object) const;
     void drain();
     void scan(const Object& object, NodeId node);
     void scan_mirror(const Object& mirror, NodeId node);
@@ -70,8 +72,8 @@ private:
     std::deque<Unscanned> unscanned_;
     std::deque<Reference> on_their_way_;  // while their objects are fetched into the cache
     std::array<std::deque<Reference>, kStrengths> weaker_;
-    std::vector<Local> in_threads_, in_chunk_;
-    std::deque<std::pair<NodeId, Local>> in_chunks_;
+    std::deque<Unscanned> chunks_;  // whose frames are yet to be scanned
+    Range outer_frames_;            // the nodes that those of the present stack have added
     std::vector<ThreadLocalValue> thread_local_values_;
     std::vector<Range> unused_tlabs_;
     uint64_t words_left_;
