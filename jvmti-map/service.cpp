@@ -9,6 +9,7 @@
 
 #include "jvmti-map/allocation.h"
 #include "jvmti-map/instances.h"
+#include "jvmti-map/liveness/usage_after_collection.h"
 
 namespace helper::service {
 namespace {
@@ -61,6 +62,7 @@ Demand gather_demand() {
 void set_observing(bool on) {
     if (instances.observing.exchange(on) == on) return;
     if (on) instances.pause_observer.reset();
+    heapsnoop_state.heap_after_collection_bytes = 0;
     for (const jvmtiEvent event :
          {JVMTI_EVENT_GARBAGE_COLLECTION_START, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_THREAD_END}) {
         set_event(event, on);
@@ -161,6 +163,7 @@ void notify_all(const hs_notice& notice) {
 
 void JNICALL run(jvmtiEnv*, JNIEnv* jni, void*) {
     uint64_t poll_due_ns = 0, published_ns = 0;
+    UsageAfterCollection usage_after_collection;
     for (int wait_ms = kTickMs;;) {
         instances.leases.wait(std::exchange(wait_ms, kTickMs));
         instances.batcher.flush(instances.pauses);
@@ -185,6 +188,7 @@ void JNICALL run(jvmtiEnv*, JNIEnv* jni, void*) {
                 heap::publish_usage();
                 published_ns = now;
             }
+            usage_after_collection.note(instances.gc_events);
         }
         if (hs_notice notice{}; instances.out_of_memory.take(notice)) notify_all(notice);
         if (instances.exiting) {

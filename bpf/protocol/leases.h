@@ -13,7 +13,7 @@
 
 // The helper exports its `struct hs_state` under this name. Any change to what the helper sends or receives needs a
 // new number, so that a loader finds only helpers that it understands and loads its own beside any other.
-#define HS_STATE_SYMBOL "heapsnoop_state_3"
+#define HS_STATE_SYMBOL "heapsnoop_state_4"
 
 #define HS_START_WAIT_MS 30000
 
@@ -43,6 +43,7 @@ struct hs_state {
     __u64 unconfirmed;           // bits of hs_need
     __u64 control_cookie;        // SO_COOKIE of `control_fd`, which the application may have closed and reused
     __u64 misses_out_of_memory;  // while it samples: 1 if it cannot hear of OutOfMemoryErrors without the JVM printing
+    __u64 heap_after_collection_bytes;  // in use just after a recent one; 0 until one has run while it samples
     struct hs_watched_table watched_table;
 };
 

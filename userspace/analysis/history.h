@@ -42,6 +42,8 @@ struct History : events::Horizons {
     uint64_t out_of_memory_errors = 0;
     events::OutOfMemory first_out_of_memory;
 
+    std::optional<events::Retention> search;  // the last one
+
     void add(const events::Start& event);
     void add(const events::Quality& event) { quality = event; }
     void add_collection(const NumberedCollection& collection);
@@ -49,6 +51,7 @@ struct History : events::Horizons {
     void add(const events::Gauges& gauges);
     void add(const events::OutOfMemory& error);
     void add(const events::End& event);
+    void add(const events::Retention& event) { search = event; }
     void add_sample(uint64_t time_ns, const Weighted& sample, bool in_tlab) {
         if (in_tlab && sample.size_bytes > largest_in_tlab_bytes) largest_in_tlab_bytes = sample.size_bytes;
         reach(time_ns);

@@ -175,8 +175,22 @@ void Session::let_go() {
     }
     gauge_sampler_.count_next_time();
     take_gauges();
-    lease_.close();
+    if (!is_held_) lease_.close();
     let_go_at_ = Clock::now();
+}
+
+std::vector<int> Session::fds() const {
+    if (let_go_at_ && is_held_) return {};
+    return {lease_.fd(), jvm_.process().pidfd()};
+}
+
+void Session::set_held(bool is_held) {
+    is_held_ = is_held;
+    if (let_go_at_ && !is_held_) lease_.close();
+}
+
+void Session::add(const events::Retention& search) {
+    if (!ended_) sink_.accept(search);
 }
 
 void Session::service() {
@@ -191,7 +205,8 @@ void Session::service() {
             take_gauges();
         }
     }
-    if (let_go_at_ && (jvm_.process().ended() || Clock::now() - *let_go_at_ > kExitLimit)) end_with_jvm();
+    if (!let_go_at_ || is_held_) return;
+    if (jvm_.process().ended() || Clock::now() - *let_go_at_ > kExitLimit) end_with_jvm();
 }
 
 bool Session::collect() { return ask(HS_ACTION_FORCE_GC, kCollectionLimit) == HS_OK; }
@@ -216,21 +231,24 @@ void Session::prepare_stop() {
     stop_deadline_ = Clock::now() + drain_limit_;
 }
 
+void Session::stop_sampling() {
+    if (let_go_at_) return;
+    has_refused_collection_ = collect_at_end_ && !collect_until_released();
+    if (!stop_deadline_) prepare_stop();
+    await(HS_ACTION_DRAIN, stop_deadline_.value_or(Clock::now()));
+    let_go();
+}
+
 bool Session::stop(events::Ending ending) {
     if (ended_) return true;
-    bool collected = true;
-    if (!let_go_at_) {
-        if (collect_at_end_) collected = collect_until_released();
-        if (!stop_deadline_) prepare_stop();
-        await(HS_ACTION_DRAIN, stop_deadline_.value_or(Clock::now()));
-        let_go();
-    }
+    stop_sampling();
+    set_held(false);
     if (jvm_.process().ended()) {
         end_with_jvm();
     } else {
         end(ending, 0);
     }
-    return collected || exiting_;
+    return !has_refused_collection_ || exiting_;
 }
 
 void Session::end_with_jvm() {

@@ -19,13 +19,23 @@ public:
     Session& operator=(const Session&) = delete;
     ~Session();
 
-    std::vector<int> fds() const { return {lease_.fd(), jvm_.process().pidfd()}; }
+    std::vector<int> fds() const;
 
     /// Handles the helper's notices, takes the gauges when they are due, and ends the stream if the JVM has ended.
     void service();
 
     /// Starts the wait for the JVM that `stop` would, so that many sessions can wait at once. Call `stop` next.
     void prepare_stop();
+
+    /// The first half of `stop`, which leaves the stream open.
+    void stop_sampling();
+
+    /// While the session is held, the helper goes on watching its objects after the sampling has stopped, a JVM that
+    /// exits waits for as long as it does for a loader, and only `stop` ends the stream.
+    void set_held(bool is_held);
+
+    /// Puts a search into the stream, unless that has ended.
+    void add(const events::Retention& search);
 
     /// Ends the stream, after a collection if the options ask for one. Returns false if the JVM refused that.
     bool stop(events::Ending ending);
@@ -47,6 +57,12 @@ public:
     /// What reading its records has cost this process.
     Clock::duration reading_time() const { return slot_.reading_time(); }
 
+    /// What a recent collection left in use, or 0.
+    uint64_t heap_after_collection_bytes() const { return helper_.state().heap_after_collection_bytes; }
+    /// The stream's time, which stands still once the sampling has stopped.
+    uint64_t now_ns() const { return let_go_at_ ? gauge_sampler_.last_time_ns() : elapsed_ns(); }
+
+    bool is_sampling() const { return !let_go_at_; }
     bool ended() const { return ended_; }
     /// Whether it went on from the recording that the options gave it to join.
     bool has_joined() const { return has_joined_; }
@@ -89,6 +105,8 @@ private:
     bool is_answering_ = true;
     events::Start start_;
     bool has_joined_ = false;
+    bool is_held_ = false;
+    bool has_refused_collection_ = false;
     bool exiting_ = false;
     bool ended_ = false;
 };

@@ -16,6 +16,8 @@
 #include <variant>
 #include <vector>
 
+#include "events/retention.h"
+
 namespace heapsnoop::events {
 
 using TextId = uint32_t;
@@ -261,7 +263,8 @@ struct End {
 };
 
 using Event = std::variant<Start, Text, Frame, Stack, Thread, Sample, Free, Move, Reweigh, Collection, Gauges, Quality,
-                           OutOfMemory, End, PastCollection, Survivor, Departed, OffHeapFree>;
+                           OutOfMemory, End, PastCollection, Survivor, Departed, OffHeapFree, Retention>;
+static_assert(sizeof(Retention) <= sizeof(Start), "a rare event must not make all of them larger");
 
 template <typename Type, typename... Choices>
 concept AnyOf = (std::same_as<Type, Choices> || ...);

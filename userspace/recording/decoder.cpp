@@ -5,8 +5,10 @@
 #include <bit>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 #include "recording/damage.h"
+#include "recording/search_check.h"
 #include "util/text.h"
 
 namespace heapsnoop::recording {
@@ -110,6 +112,15 @@ public:
         }
     }
 
+    void list(auto& items, size_t most) {
+        const uint64_t count = cursor_.varint();
+        if (count > most) refuse("a list is too long");
+        while (items.size() < count) {
+            if (cursor_.at_end()) refuse("a list is cut off");
+            fields(*this, items.emplace_back());
+        }
+    }
+
 private:
     Cursor cursor_;
     const Definitions& definitions_;
@@ -165,6 +176,22 @@ template <typename Record>
     return records;
 }
 
+void Decoder::decode_search_piece(std::string_view body) {
+    if (!has_started_) refuse("the start record is missing or repeated");
+    Cursor cursor(body);
+    const bool is_last = cursor.varint() != 0;
+    search_ += cursor.bytes();
+    if (search_.size() > kMaxSearchBytes) refuse("a search is too large");
+    if (!is_last) return;
+
+    const std::string whole = std::exchange(search_, {});
+    FieldReader reader(whole, definitions_);
+    events::Retention search;
+    fields(reader, search);
+    check_search(search);
+    sink_.accept(std::move(search));
+}
+
 void Decoder::check_depth(const events::Stack& stack) {
     const size_t depth = stack_depths_[stack.caller] + 1U;
     if (depth > kMaxStackDepth) throw Damage("a stack is deeper than {} frames", kMaxStackDepth);
@@ -173,7 +200,14 @@ void Decoder::check_depth(const events::Stack& stack) {
 
 void Decoder::decode(std::string_view records) {
     static constexpr auto kDecoders = []<typename... Record>(std::tuple<Record...>* /*types*/) {
-        return std::array{&Decoder::decode_as<Record>...};
+        const auto decoder_of = []<typename One>(One* /*type*/) {
+            if constexpr (std::is_same_v<One, events::Retention>) {
+                return &Decoder::decode_search_piece;
+            } else {
+                return &Decoder::decode_as<One>;
+            }
+        };
+        return std::array{decoder_of(static_cast<Record*>(nullptr))...};
     }(static_cast<Records*>(nullptr));
 
     while (!records.empty()) {

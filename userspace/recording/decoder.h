@@ -9,7 +9,7 @@
 namespace heapsnoop::recording {
 
 /// Turns untrusted records into events. The sink sees one Start, first; only ids that are defined; only valid UTF-8;
-/// and no stack deeper than kMaxStackDepth. Enumerators may be ones that this version does not know.
+/// no stack deeper than kMaxStackDepth; and only searches that are whole and pass `check_search`. Enumerators may be ones that this version does not know.
 class Decoder {
 public:
     static constexpr size_t kMaxStackDepth = 65535;
@@ -29,6 +29,7 @@ private:
     /// Decodes the records of this type with which `records` begins, and returns the rest.
     template <typename Record>
     std::string_view decode_run(std::string_view records);
+    void decode_search_piece(std::string_view body);
     void check_depth(const events::Stack& stack);
 
     events::Sink& sink_;
@@ -36,6 +37,7 @@ private:
     std::tuple<Run<events::Sample>, Run<events::Free>> runs_;
     Definitions definitions_;
     std::vector<uint16_t> stack_depths_{0};
+    std::string search_;  // its pieces so far
     bool has_started_ = false;
 };
 

@@ -17,6 +17,9 @@ public:
         number(0);
     }
 
+    /// For fields that no record encloses. End with `flush`.
+    FieldWriter(std::string& out, const Definitions& definitions) : out_(out), definitions_(definitions) {}
+
     void finish() {
         flush();
         number(out_.size() - length_place_ - 1);
@@ -72,9 +75,14 @@ public:
         for (const std::string& value : values) string(value);
     }
 
-private:
+    void list(auto& items, size_t /*most*/) {
+        number(items.size());
+        for (auto& item : items) fields(*this, item);
+    }
+
     void flush() { out_.append(buffer_.data(), std::exchange(used_, 0)); }
 
+private:
     std::string& out_;
     const Definitions& definitions_;
     size_t length_place_ = 0;
@@ -85,15 +93,35 @@ private:
 }  // namespace
 
 [[gnu::flatten]] void Encoder::append(const events::Event& event, std::string& records) {
-    const auto encode = [&]<typename Record>(Record record) {
-        auto& before = std::get<Record>(before_);
-        FieldWriter writer(tag_of<Record>(), records, definitions_);
-        fields(writer, record, before);
-        writer.finish();
-        definitions_.count(record);
-        before = std::move(record);
+    const auto encode = [&]<typename Record>(const Record& given) {
+        if constexpr (!std::is_same_v<Record, events::Retention>) {
+            Record record = given;
+            auto& before = std::get<Record>(before_);
+            FieldWriter writer(tag_of<Record>(), records, definitions_);
+            fields(writer, record, before);
+            writer.finish();
+            definitions_.count(record);
+            before = std::move(record);
+        }
     };
     std::visit(encode, event);
+}
+
+std::vector<std::string> search_records(events::Retention search) {
+    const Definitions none;
+    std::string whole;
+    FieldWriter whole_writer(whole, none);
+    fields(whole_writer, search);
+    whole_writer.flush();
+
+    std::vector<std::string> records;
+    for (size_t at = 0; at < whole.size(); at += kSearchPieceBytes) {
+        FieldWriter writer(tag_of<events::Retention>(), records.emplace_back(), none);
+        writer.number(at + kSearchPieceBytes >= whole.size());
+        writer.string(whole.substr(at, kSearchPieceBytes));
+        writer.finish();
+    }
+    return records;
 }
 
 }  // namespace heapsnoop::recording

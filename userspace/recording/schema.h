@@ -16,7 +16,7 @@ namespace heapsnoop::recording {
 using Records =
     std::tuple<events::Start, events::Text, events::Frame, events::Stack, events::Thread, events::Sample, events::Free,
                events::Move, events::Reweigh, events::Collection, events::Gauges, events::Quality, events::OutOfMemory,
-               events::End, events::PastCollection, events::Survivor, events::Departed, events::OffHeapFree>;
+               events::End, events::PastCollection, events::Survivor, events::Departed, events::OffHeapFree, events::Retention>;
 static_assert(std::tuple_size_v<Records> == std::variant_size_v<events::Event>, "every event needs a record");
 
 template <typename Record, size_t Index = 0>
@@ -175,6 +175,77 @@ void fields(auto& codec, events::Survivor& survivor, const events::Survivor& bef
 void fields(auto& codec, events::Departed& departed, const events::Departed& before) {
     codec.time(departed.lifetime_ns, 0);
     fields(codec, departed.sample, before.sample);
+}
+
+// A search can be larger than a block, so its fields are spread over several records. The items of its lists have no
+// lengths and cannot grow. Each list has a limit far above what a search gives, which the reader enforces.
+
+inline constexpr size_t kSearchPieceBytes = 256 << 10;
+inline constexpr size_t kMaxSearchBytes = 16 << 20;
+inline constexpr size_t kMaxSearchBranches = 1 << 16;
+inline constexpr size_t kMaxSearchItems = 256;  // in any other list
+
+void fields(auto& codec, events::Amount& amount) {
+    codec.number(amount.bytes);
+    codec.number(amount.objects);
+}
+
+void fields(auto& codec, events::ClassAmount& part) {
+    codec.string(part.type);
+    fields(codec, part.amount);
+}
+
+void fields(auto& codec, events::Link& link) {
+    codec.number(link.via);
+    codec.string(link.type);
+    codec.string(link.member);
+    codec.string(link.name);
+    codec.strings(link.run);
+    codec.number(link.period);
+}
+
+void fields(auto& codec, events::Branch& branch) {
+    uint32_t parent_from_1 = branch.parent + 1;
+    codec.number(parent_from_1);
+    branch.parent = parent_from_1 - 1;
+    fields(codec, branch.link);
+    fields(codec, branch.retained);
+    codec.list(branch.classes, kMaxSearchItems);
+}
+
+void fields(auto& codec, events::SiteAmount& site) {
+    codec.string(site.site);
+    codec.string(site.type);
+    codec.number(site.bytes);
+    codec.number(site.low_bytes);
+    codec.number(site.high_bytes);
+    codec.number(site.samples);
+}
+
+void fields(auto& codec, events::Holder& holder) {
+    codec.number(holder.branch);
+    codec.list(holder.chain, kMaxSearchItems);
+    codec.list(holder.classes, kMaxSearchItems);
+    codec.list(holder.sites, kMaxSearchItems);
+}
+
+void fields(auto& codec, events::LoaderGroup& group) {
+    codec.string(group.type);
+    codec.number(group.loaders);
+    codec.number(group.classes);
+    fields(codec, group.retained);
+    codec.number(group.is_leaked);
+    codec.list(group.chain, kMaxSearchItems);
+}
+
+void fields(auto& codec, events::Retention& search) {
+    codec.time(search.time_ns, 0);
+    codec.number(search.pauses.count);
+    codec.number(search.pauses.total_ns);
+    codec.number(search.pauses.longest_ns);
+    codec.list(search.branches, kMaxSearchBranches);
+    codec.list(search.holders, kMaxSearchItems);
+    codec.list(search.loaders, kMaxSearchItems);
 }
 
 /// The highest id of each table, at some point of a stream.

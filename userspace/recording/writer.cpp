@@ -25,6 +25,13 @@ Writer::~Writer() = default;
 
 void Writer::accept(const events::Event& event) {
     if (state_->has_failed) return;
+    if (const auto* search = std::get_if<events::Retention>(&event)) {
+        for (const std::string& record : search_records(*search)) {
+            state_->records += record;
+            if (state_->records.size() >= kFullBlockBytes) flush();
+        }
+        return;
+    }
     state_->encoder.append(event, state_->records);
     if (state_->records.size() >= kFullBlockBytes) flush();
 }

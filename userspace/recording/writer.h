@@ -29,7 +29,7 @@ private:
 /// take its container, and the writer's process, with it.
 inline bool is_worth_a_flush(const events::Event& event) {
     return std::holds_alternative<events::Gauges>(event) || std::holds_alternative<events::OutOfMemory>(event) ||
-           std::holds_alternative<events::End>(event);
+           std::holds_alternative<events::Retention>(event) || std::holds_alternative<events::End>(event);
 }
 
 }  // namespace heapsnoop::recording

@@ -6,6 +6,7 @@
 
 #include "files.h"
 #include "recording/encoder.h"
+#include "searches.h"
 #include "synthetic_service.h"
 
 namespace heapsnoop::recording {
@@ -39,6 +40,8 @@ private:
         definitions_.count(record);
         events_.emplace_back(std::move(record));
     }
+
+    void add(const Retention& /*blank*/) { events_.emplace_back(random_search(random_, random_() % 4)); }
 
     template <typename Number>
     void fill(Number& number) {

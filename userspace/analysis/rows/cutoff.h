@@ -23,6 +23,9 @@ private:
     void pass(const events::OffHeapFree& free) {
         if (free.time_ns <= to_ns_) sink_.accept(free);
     }
+    void pass(const events::Retention& search) {
+        if (search.time_ns <= to_ns_) sink_.accept(search);
+    }
     void pass(const events::Move& move);
     void pass(const events::Reweigh& reweigh);
     void pass(const events::Survivor& survivor) {

@@ -105,9 +105,9 @@ public:
               [&] { json_.member("time_ns", error.time_ns).member("reason", json_names_.text(error.reason)); });
     }
 
-    /// `stream` joins no other tracing, so it has no checkpoint, and it samples only the Java heap.
+    /// `stream` joins no other tracing, so it has no checkpoint, and it samples only the Java heap and makes no search.
     void operator()(const events::AnyOf<events::PastCollection, events::Survivor, events::Departed,
-                                        events::OffHeapFree> auto& /*event*/) {}
+                                        events::OffHeapFree, events::Retention> auto& /*event*/) {}
 
     void operator()(const events::End& end) {
         for (const Change& pending : changes_) {
