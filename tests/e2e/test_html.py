@@ -4,28 +4,12 @@ import re
 
 import pytest
 from harness import HEAPSNOOP, Lab, site_row
+from harness.pages import ODD, page_of, shown, size_of
 from selenium.webdriver import ActionChains, Keys
 from testbed import programs
 from testbed.cache import PROJECT
 
-ODD = "\\x1b]0title\\x07\\x1bc\\n\"'\\\\u202e\\x00漢字😀"
 MARKUP = "</script><!--<script><img/src=x/onerror=alert(1)>&amp;@DATA@"
-
-
-def size_of(text):
-    number, unit = re.search(r"([\d.]+) (B|KiB|MiB|GiB)", text).groups()
-    return float(number) * 1024 ** "BKMG".index(unit[0])
-
-
-def shown(amount):
-    """The page rounds to three digits."""
-    return pytest.approx(amount, rel=0.005)
-
-
-def page_of(lab, recording, *options):
-    path = lab.dir / "report.html"
-    lab.heapsnoop("report", recording, "-o", path, "--force", *options)
-    return path
 
 
 @pytest.fixture(scope="module")

@@ -104,6 +104,21 @@ def test_the_daemon_needs_no_more(lab, confined):
         assert not [path for path in jvm.files() if "heapsnoop-" in path or "attach" in path]
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("confined", [as_the_unit, as_the_container])
+def test_a_search_needs_no_more(lab, confined):
+    jvm = Container(lab, *as_user(), *java("Leaky", mark(lab), "-Xmx128m"))
+    daemon = start_daemon(lab, prefix=confined(lab), why_at_percent=40, why_max_pause="60s",
+                          why_copy_dir=str(lab.dir / "store"))
+    daemon.wait_until_tracing(jvm)
+    jvm.ask("leak 64")
+    jvm.ask("gc")
+    outcome = daemon.expect(r"^(no search|paused process) .* (\S+)$", "stderr")
+    assert outcome[1] == "paused process"
+    assert lab.report(outcome[2])["search"]["holders"][0]["text"] == "static Leaky.kept"
+    assert_unharmed(jvm)
+
+
 @pytest.mark.parametrize("missing", CAPABILITIES)
 def test_each_capability_is_needed_and_named(lab, missing):
     jvm = jvm_of_another_user(lab)

@@ -25,7 +25,9 @@ Daemon::Daemon(Configure configure)
       config_(configure_()),
       store_(config_.dir, config_.quota_bytes),
       exporters_(config_.exports),
-      programs_(kRingBytes, kRingShareBytes) {}
+      programs_(kRingBytes, kRingShareBytes) {
+    FullHeapSearches::check(config_);
+}
 
 void Daemon::run() {
     const std::string address = exporters_.address();
@@ -37,6 +39,7 @@ void Daemon::run() {
         if (signal && signal->number != SIGHUP) break;
         if (signal) reload();
     }
+    searches_.abandon();
     for (TracedJvm& jvm : traced_) jvm.prepare_stop();
     for (TracedJvm& jvm : traced_) jvm.stop();
     traced_.clear();
@@ -46,7 +49,7 @@ void Daemon::run() {
 
 void Daemon::step() {
     const Clock::duration cpu_before = thread_cpu_time();
-    tracing::step(programs_, traced_, {.fds = {signals_.fd()}, .period = kServicePeriod});
+    tracing::step(programs_, traced_, {.fds = {signals_.fd(), searches_.fd()}, .period = kServicePeriod});
     for (const TracedJvm& jvm : traced_) {
         if (!jvm.ended()) continue;
         log_line("process {} has ended", jvm.process().pid);
@@ -55,6 +58,7 @@ void Daemon::step() {
     remove_ended();
     if (Clock::now() >= timers_due_) run_timers();
     charge(thread_cpu_time() - cpu_before);
+    searches_.service(traced_, config_);
     for (Admitted& admitted : discovery_.advance(config_)) admit(std::move(admitted));
 }
 
@@ -109,6 +113,7 @@ void Daemon::remove_ended() { traced_.remove_if(std::mem_fn(&TracedJvm::ended));
 void Daemon::reload() try {
     Config next = configure_();
     if (next.dir != config_.dir) throw Error("dir cannot change while the daemon runs; restart it instead");
+    FullHeapSearches::check(next);
     exporters_.reconfigure(next.exports);
     store_.set_quota(next.quota_bytes);
     config_ = std::move(next);
@@ -121,6 +126,7 @@ void Daemon::reload() try {
     for (const auto& [jvm, reason] : excluded) drop(*jvm, refusal(jvm->process(), "excluded", reason));
     remove_ended();
     discovery_.reconsider();
+    searches_.forget_failures();
     log_line("reloaded");
 } catch (const std::exception& error) {
     log_line("not reloaded: {}", error.what());

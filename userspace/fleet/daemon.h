@@ -4,6 +4,7 @@
 #include <list>
 
 #include "fleet/discovery/jvm_discovery.h"
+#include "fleet/full_heap_searches.h"
 #include "fleet/traced_jvm.h"
 #include "util/signals/stop_signals.h"
 
@@ -37,6 +38,7 @@ private:
     capture::BpfPrograms programs_;
     JvmDiscovery discovery_;
     std::list<TracedJvm> traced_;
+    FullHeapSearches searches_;
     uint64_t last_trace_id_ = 0;
     Clock::time_point timers_due_, reloaded_at_ = Clock::time_point::min();
 };

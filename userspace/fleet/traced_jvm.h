@@ -16,6 +16,9 @@ public:
               exporting::Exporters& exporters);
 
     const target::JvmProcessInfo& process() const { return admitted_.process; }
+    const target::Jvm& jvm() const { return *admitted_.jvm; }
+    capture::Session& session() { return session_; }
+    Segment& segment() { return *segment_; }
     std::vector<int> fds() const { return session_.fds(); }
 
     /// Handles the JVM's notices. Once it has ended, publishes the last window.

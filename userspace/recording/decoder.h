@@ -9,7 +9,8 @@
 namespace heapsnoop::recording {
 
 /// Turns untrusted records into events. The sink sees one Start, first; only ids that are defined; only valid UTF-8;
-/// no stack deeper than kMaxStackDepth; and only searches that are whole and pass `check_search`. Enumerators may be ones that this version does not know.
+/// no stack deeper than kMaxStackDepth; and only searches that are whole and pass `check_search`. Enumerators may be
+/// ones that this version does not know.
 class Decoder {
 public:
     static constexpr size_t kMaxStackDepth = 65535;

@@ -13,10 +13,10 @@
 namespace heapsnoop::recording {
 
 /// A record's tag is its position here, counting from 1.
-using Records =
-    std::tuple<events::Start, events::Text, events::Frame, events::Stack, events::Thread, events::Sample, events::Free,
-               events::Move, events::Reweigh, events::Collection, events::Gauges, events::Quality, events::OutOfMemory,
-               events::End, events::PastCollection, events::Survivor, events::Departed, events::OffHeapFree, events::Retention>;
+using Records = std::tuple<events::Start, events::Text, events::Frame, events::Stack, events::Thread, events::Sample,
+                           events::Free, events::Move, events::Reweigh, events::Collection, events::Gauges,
+                           events::Quality, events::OutOfMemory, events::End, events::PastCollection, events::Survivor,
+                           events::Departed, events::OffHeapFree, events::Retention>;
 static_assert(std::tuple_size_v<Records> == std::variant_size_v<events::Event>, "every event needs a record");
 
 template <typename Record, size_t Index = 0>

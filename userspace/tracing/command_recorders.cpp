@@ -23,20 +23,30 @@ void complain(std::string_view message) { log_line("heapsnoop: {}", message); }
 }  // namespace
 
 CommandRecorders::Recording::Recording(capture::BpfPrograms& programs, pid_t pid, std::shared_ptr<OutputFile> output,
-                                       capture::Options options)
+                                       const Settings& settings)
     : jvm(pid),
       file(std::move(output)),
       recorder(*file),
-      session(programs, jvm, recorder.showing_differences(std::move(options)), *this) {}
+      search(jvm, settings.search, recorder),
+      session(programs, jvm, recorder.showing_differences(settings.session), *this) {
+    search.service(session);
+}
+
+std::vector<int> CommandRecorders::Recording::fds() const {
+    std::vector<int> all = session.fds();
+    all.push_back(search.fd());
+    return all;
+}
 
 // All recordings are drained in one call, which one's error must not end.
 void CommandRecorders::Recording::accept(const events::Event& event) {
-    attempt([&] { recorder.accept(event); });
+    attempt([&] { search.accept(event); });
 }
 
 void CommandRecorders::Recording::service() {
     attempt([&] {
         session.service();
+        search.service(session);
         if (session.ended()) recorder.conclude(true);
     });
 }
@@ -48,7 +58,7 @@ void CommandRecorders::Recording::attempt(const std::function<void()>& action) t
 }
 
 CommandRecorders::CommandRecorders(const Settings& settings, const std::string& name, Overwrite overwrite)
-    : options_(settings.session),
+    : settings_(settings),
       first_name_(name),
       overwrite_(overwrite),
       first_file_(open_apart_from_stdout(name, overwrite)),
@@ -61,7 +71,7 @@ void CommandRecorders::add(pid_t pid) {
     std::shared_ptr<OutputFile> file = first_file_;
     try {
         if (!file) file = std::make_shared<OutputFile>(sibling_name(first_name_, pid), overwrite_);
-        Recording& recording = recordings_.emplace_back(programs_, pid, file, options_);
+        Recording& recording = recordings_.emplace_back(programs_, pid, file, settings_);
         first_file_.reset();
         recording.attempt([&] { recording.recorder.begin(); });
         if (target::takes_checkpoints(recording.jvm)) {
@@ -106,8 +116,10 @@ void CommandRecorders::stop(events::Ending ending, const StopSignals& signals) {
         const SignalWatchdog watchdog(signals, ending == events::Ending::kInterrupted, [this] {
             for (Recording& recording : recordings_) recording.recorder.abandon();
         });
+        for (Recording& recording : recordings_) recording.attempt([&] { recording.session.stop_sampling(); });
         for (Recording& recording : recordings_) {
             bool collected = true;
+            recording.attempt([&] { recording.search.finish(recording.session); });
             recording.attempt([&] { collected = recording.session.stop(ending); });
             recording.attempt([&] { recording.recorder.conclude(collected); });
         }

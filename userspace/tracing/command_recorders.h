@@ -4,6 +4,7 @@
 
 #include "target/launch/late_loader.h"
 #include "tracing/console_recorder.h"
+#include "tracing/record_search.h"
 #include "tracing/settings.h"
 #include "util/signals/stop_signals.h"
 
@@ -35,10 +36,10 @@ public:
 private:
     struct Recording : events::Sink {
         Recording(capture::BpfPrograms& programs, pid_t pid, std::shared_ptr<OutputFile> output,
-                  capture::Options options);
+                  const Settings& settings);
 
         void accept(const events::Event& event) override;
-        std::vector<int> fds() const { return session.fds(); }
+        std::vector<int> fds() const;
         bool ended() const { return failure || session.ended(); }
         /// Concludes the recording if its JVM has ended.
         void service();
@@ -49,12 +50,13 @@ private:
         target::Jvm jvm;
         std::shared_ptr<OutputFile> file;
         ConsoleRecorder recorder;
+        RecordSearch search;
         capture::Session session;
     };
 
     void remove_finished();
 
-    capture::Options options_;
+    Settings settings_;
     std::string first_name_;
     Overwrite overwrite_;
     std::shared_ptr<OutputFile> first_file_;  // until a recording has begun in it

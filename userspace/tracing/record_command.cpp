@@ -33,6 +33,7 @@ const char* why_no_jvm(bool attaches, bool was_stopped) {
 
 int record_command(const RecordedCommand& command, const Settings& settings) {
     target::require_tracing_privileges();
+    if (settings.search) require_copy_directory(*settings.search);
     CommandRecorders recorders(settings, command.output, command.overwrite);
     const StopSignals signals;
     const auto snapshot = command.from_start ? std::nullopt : target::find_snapshot_option(command.argv);

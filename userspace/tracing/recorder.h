@@ -19,7 +19,7 @@ public:
     void accept(const events::Event& event) override;
 
     /// Flushes the file for the first time, so that a tracing that fails to start leaves it untouched. From now on it
-    /// is flushed at each Gauges, OutOfMemory and End.
+    /// is flushed at each Gauges, OutOfMemory, search and End.
     void begin();
 
     /// Ends the file as interrupted, and writes no more. False if it has ended or failed before.

@@ -30,19 +30,22 @@ capture::Options with_daemons_recording(const target::Jvm& jvm, capture::Options
 Tracer::Tracer(const target::Jvm& jvm, const Settings& settings, events::Sink& sink, std::function<void()> on_abort)
     : options_(settings.joins_daemon ? with_daemons_recording(jvm, settings.session) : settings.session),
       programs_(settings.ring_bytes),
-      session_(programs_, jvm, options_, sink),
+      search_(jvm, settings.search, sink),
+      session_(programs_, jvm, options_, search_),
       deadline_(settings.deadline()),
       on_abort_(std::move(on_abort)) {
     // What the heap holds at the start tells growth from turnover.
     if (options_.collect_at_end && collect()) deadline_ = settings.deadline();
+    search_.service(session_);
     if (!session_.has_joined()) return;
     fmt::print(stderr, "starting from the {} that the daemon follows; --no-join starts afresh\n",
                render::plural(options_.joined->state.size(), "live sample"));
 }
 
 bool Tracer::step(std::vector<int> fds) {
-    fds.push_back(signals_.fd());
+    fds.insert(fds.end(), {signals_.fd(), search_.fd()});
     tracing::step(programs_, std::span(&session_, 1), {std::move(fds), deadline_});
+    search_.service(session_);
     interrupted_ |= signals_.take().has_value();
     return !interrupted_ && Clock::now() < deadline_;
 }
@@ -59,6 +62,7 @@ bool Tracer::collect() {
 bool Tracer::stop() {
     const SignalWatchdog watchdog(signals_, interrupted_, on_abort_);
     const bool is_early = interrupted_ || Clock::now() < deadline_;
+    search_.finish(session_);
     return session_.stop(is_early ? events::Ending::kInterrupted : events::Ending::kDuration);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tracing/record_search.h"
 #include "tracing/settings.h"
 #include "util/signals/stop_signals.h"
 
@@ -35,6 +36,7 @@ public:
 private:
     capture::Options options_;
     capture::BpfPrograms programs_;
+    RecordSearch search_;
     capture::Session session_;
     StopSignals signals_;
     Clock::time_point deadline_;

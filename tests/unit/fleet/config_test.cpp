@@ -34,12 +34,20 @@ std::string mistake(const std::string& text) {
 auto settings(const Config& c) {
     return std::tie(c.dir, c.quota_bytes, c.rotate_every, c.rotate_bytes, c.window, c.min_age, c.interval_bytes,
                     c.samples_per_second, c.cpu_percent, c.max_watched, c.beside_other_profilers, c.include, c.exclude,
-                    c.exports);
+                    c.exports, c.why_at_percent, c.why_max_pause, c.why_copy_dir);
 }
 
 TEST(Config, TheSampleAndAnEmptyFileHoldTheDefaults) {
     EXPECT_TRUE(settings(load_config(kSample)) == settings(load_config(std::nullopt)));
     EXPECT_TRUE(settings(load("")) == settings(load_config(std::nullopt)));
+}
+
+TEST(Config, TakesAWholePercentageForSearches) {
+    const Config config = load("why_at_percent = 85\nwhy_max_pause = '300ms'\nwhy_copy_dir = '/c'");
+    EXPECT_EQ(std::tie(config.why_at_percent, config.why_max_pause, config.why_copy_dir), std::tuple(85U, 300ms, "/c"));
+    for (const std::string value : {"0.85", "'85%'", "100", "true"}) {
+        EXPECT_THAT(mistake("why_at_percent = " + value), HasSubstr("give a whole number from 0 to 99")) << value;
+    }
 }
 
 TEST(Config, EachKeyReachesItsSetting) {

@@ -1,23 +1,32 @@
 #include "tracing/why.h"
 
-#include "util/output/buffered_output.h"
 #include "cli/commands.h"
+#include "cli/options/copy_options.h"
+#include "cli/options/output_options.h"
 #include "cli/options/row_limit.h"
 #include "render/retention/retention.h"
-#include "render/words.h"
+#include "render/retention/retention_html.h"
+#include "util/output/buffered_output.h"
 #include "util/units.h"
 
 namespace heapsnoop::cli {
 namespace {
 
-using namespace std::chrono_literals;
-
 using WhySubject = analysis::RetentionReport::Subject;
-using WhyFormat = void (*)(const analysis::RetentionReport&, size_t top, const render::Output&);
 
-constexpr auto kWhyFormats = std::to_array<render::Word<WhyFormat>>({{"text", render::write_retention_text},
-                                                                     {"json", render::write_retention_json},
-                                                                     {"collapsed", render::write_retention_collapsed}});
+struct WhyFormat {
+    std::string_view word;
+    std::array<std::string_view, 2> extensions;
+    void (*write)(const analysis::RetentionReport&, size_t top, const render::Output&);
+    bool needs_tree = false;
+};
+
+constexpr WhyFormat kWhyFormats[] = {
+    {"text", {".txt"}, render::write_retention_text},
+    {"json", {".json"}, render::write_retention_json},
+    {"html", {".html"}, render::write_retention_html, true},
+    {"collapsed", {".collapsed", ".folded"}, render::write_retention_collapsed, true},
+};
 
 struct WhyOptions {
     std::string target;
@@ -26,26 +35,25 @@ struct WhyOptions {
     std::optional<std::string> class_name;
     bool tree = false, histogram = false;
     std::optional<size_t> top;
-    WhyFormat format = render::write_retention_text;
+    CopyOptions copy;
+    OutputOptions<WhyFormat> output{kWhyFormats};
 
     void check() const {
         const bool names_samples = samples.asks_to_sample() || samples.recording;
         if (int{names_samples || tree} + int{class_name.has_value()} + int{histogram} > 1) {
-            throw UsageError("--class and --histogram exclude each other, --tree, --recording and sampling (-d, -i, "
-                             "--live); give one of them");
+            throw UsageError(
+                "--class and --histogram exclude each other, --tree, --recording and sampling (-d, -i, "
+                "--live); give one of them");
         }
         if (samples.asks_to_sample() && samples.recording) {
             throw UsageError("sampling (-d, -i, --live) and --recording exclude each other; give one of them");
         }
         if (query.without_garbage && !histogram) throw UsageError("only --histogram counts garbage; leave out --gc");
-        if (!tree && format != render::write_retention_text && format != render::write_retention_json) {
+        if (!tree && output.format().needs_tree) {
             throw UsageError("only the tree has that format; add --tree, or choose text or json");
         }
         if (samples.interval_bytes && (*samples.interval_bytes < 1024 || *samples.interval_bytes > 1 << 30)) {
             throw UsageError("-i is out of range; give a size from 1k to 1g");
-        }
-        if (query.limits.max_pause < 1ms || query.limits.max_pause > 1h) {
-            throw UsageError("--max-pause is out of range; give a time from 1ms to 1h");
         }
     }
 
@@ -57,8 +65,9 @@ struct WhyOptions {
 
     size_t rows() const {
         if (top) return *top;
+        if (output.format().write == render::write_retention_html) return render::kAllRows;
         if (!histogram) return 5;
-        return format == render::write_retention_text ? 30 : render::kAllRows;
+        return output.format().write == render::write_retention_text ? 30 : render::kAllRows;
     }
 };
 
@@ -68,10 +77,12 @@ int run_why(const WhyOptions& options) {
     query.subject = options.subject();
     query.class_name = options.class_name.value_or("");
     query.rows = options.rows();
+    query.limits = options.copy.checked();
+    OutputFile file(options.output.path, Overwrite{options.output.force});
     const target::Jvm jvm(target::find_jvm(options.target));
     const analysis::RetentionReport report = tracing::search_heap(jvm, query, options.samples);
-    OutputFile file = OutputFile::standard_output();
-    write_buffered(file, [&](const render::Output& out) { options.format(report, options.rows(), out); });
+    write_buffered(file,
+                   [&](const render::Output& out) { options.output.format().write(report, options.rows(), out); });
     return 0;
 }
 
@@ -83,6 +94,7 @@ void add_why(Command& root) {
     using Text = const std::string&;
     auto command = root.subcommand("why", "Show what retains the heap. This pauses the JVM while it copies that",
                                    "sudo heapsnoop why 4242 --tree           what retains a heap that is full\n"
+                                   "sudo heapsnoop why 4242 --tree -o a.html the same as a page, with a flame graph\n"
                                    "sudo heapsnoop why 4242                  what holds the objects that pile up now\n"
                                    "sudo heapsnoop why 4242 --histogram      the whole heap by class\n"
                                    "sudo heapsnoop why 4242 --class Session  what holds the instances of one");
@@ -107,16 +119,12 @@ void add_why(Command& root) {
     command.option(
         "--app", "PACKAGE", [&set](Text text) { set.query.app_packages.push_back(text); },
         "Prefer sites and holders in this package; may be repeated");
-    command.option(
-        "--max-pause", "TIME", [&set](Text text) { set.query.limits.max_pause = parse_duration(text); },
-        "Pause the JVM for at most this long in all (default: 2s)");
-    command.option(
-        "--copy-dir", "DIRECTORY", [&set](Text text) { set.query.limits.directory = text; },
-        "Keep the copy in a nameless file there, and not in memory");
+    set.copy.add_to(command);
     command.option(
         "--top", "N", [&set](Text text) { set.top = parse_row_limit(text); },
-        "Keep the first N rows, or all with 0 (default: 5; of a histogram, 30 in text and all in JSON)");
-    command.choice("--format", kWhyFormats, set.format, "Default: text");
+        "Keep the first N rows, or all with 0 (default: 5, and all in HTML; of a histogram, 30 in text and all in "
+        "JSON)");
+    set.output.add_to(command);
     command.action([options] { return run_why(*options); });
 }
 

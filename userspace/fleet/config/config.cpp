@@ -70,6 +70,9 @@ void read_config(ConfigTable& table, Config& config) {
     table.flag("beside_other_profilers", config.beside_other_profilers);
     table.texts("include", config.include, check_pattern);
     table.texts("exclude", config.exclude, check_pattern);
+    table.count("why_at_percent", config.why_at_percent, 0, 99);
+    table.duration("why_max_pause", config.why_max_pause, 1ms, 1h);
+    table.text("why_copy_dir", config.why_copy_dir);
     table.text("listen", config.exports.listen);
     table.count("top_sites", config.exports.top_sites, 0, exporting::ExportConfig::kMaxTopSites);
     table.tables("service", [&](ConfigTable& rule) { config.services.push_back(read_service(rule)); });

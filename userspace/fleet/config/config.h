@@ -31,6 +31,9 @@ struct Config {
     bool beside_other_profilers = false;
     std::vector<std::string> include, exclude;  // patterns for the command line; no `include` means every JVM
     std::vector<ServiceRule> services;          // the first that matches counts
+    uint32_t why_at_percent = 0;                // 0 makes no searches
+    std::chrono::nanoseconds why_max_pause = std::chrono::seconds(2);
+    std::string why_copy_dir;
     exporting::ExportConfig exports;
 };
 

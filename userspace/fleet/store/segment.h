@@ -24,6 +24,8 @@ public:
 
     const analysis::Profile& profile() const { return recorder_.profile(); }
     bool has_file() const { return recorder_.is_writing(); }
+    std::string path() const { return file_ ? file_->path() : ""; }
+    void flush() { recorder_.begin(); }
 
     /// Whether its file or its tables are as large as they may be.
     bool is_full(uint64_t rotate_bytes) const;

@@ -1,4 +1,4 @@
-// What render/html/html.cpp and render/html/comparison.cpp write. Amounts are estimated bytes, and all text is printable.
+// What render/html/ and render/retention/retention_html.cpp write. Amounts are bytes, and all text is printable.
 
 /** An estimate and its 95% interval. */
 export type Interval = [estimate: number, low: number, high: number];
@@ -56,6 +56,39 @@ export interface Detail {
 }
 export interface Flow { spaces: string[]; born: number[]; moved: number[][]; freed: number[] }
 
+/** Exact. */
+export type Amount = [bytes: number, objects: number];
+
+export interface HeldSite { frame: string; type: string; bytes: Interval; samples: number }
+export interface Holder {
+    text: string;
+    retained: Amount;
+    /** Empty if the holder is a root. */
+    chain: string;
+    classes: { type: string; amount: Amount }[];
+    sites: HeldSite[];
+}
+export interface LoaderGroup {
+    type: string; isLeaked: boolean; loaders: number; classes: number; retained: Amount; chain: string;
+}
+
+export interface Search {
+    timeNs: number;
+    pausedNs: number;
+    used: number;
+    /** They add up to `used`. The first is what is strongly held. */
+    parts: { label: string; bytes: number }[];
+    holders: Holder[];
+    loaders: LoaderGroup[];
+    /** The dominators, with links for frames. */
+    tree: Tree;
+    /** One for each leaf. */
+    amounts: Amount[];
+}
+
+/** The page of `why --tree`. */
+export interface Why { pid: number; search: Search }
+
 export interface Report {
     jvm: {
         main: string; pid: number; version: string; collector: string; startUnixMs: number;
@@ -76,6 +109,7 @@ export interface Report {
     timeBoundsNs: number[];
     ageBounds: number[];
     flow: Flow;
+    search?: Search;
 }
 
 export interface SiteChange { frame: string; method: string; type: string; before: Interval; after: Interval; change: Interval }

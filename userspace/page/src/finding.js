@@ -2,6 +2,7 @@
 /** @import { Sites } from "./sites.js" */
 import { held, runningSum, timeChart } from "./charts.js";
 import { div, el, hint, notes } from "./dom.js";
+import { heldBy } from "./search.js";
 import { errorBar, table } from "./table.js";
 import { bytes, duration, largest, percent, plural, range } from "./units.js";
 
@@ -80,6 +81,7 @@ export function findingSection(sites) {
     const { tone, verdict, headline, texts, view, site } = leaks[0] ? growing(sites, leaks[0]) : notGrowing(sites);
     const words = div("words", div("verdict", verdict), el("h1", {}, headline),
         site !== undefined && div("site", sites.link(site)), site !== undefined && callers(sites, site, view),
+        site !== undefined && heldBy(sites, site),
         ...texts.map((text) => el("p", {}, text)),
         jvm.predating > jvm.heapUsed / 4 &&
             hint(`Up to about ${bytes(jvm.predating)} of the heap predates the recording, and belongs to no site.`));

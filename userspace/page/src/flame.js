@@ -48,8 +48,9 @@ export class Flame {
             this.#tree = new CallTree(this.#trees, isOn);
             this.#rebuild();
         });
-        this.element = div("flame", div("controls", this.#search, inverted, lines, this.#reset, this.#matched),
-            div("scroller", this.#boxes), this.#status);
+        const hasLines = trees.some((tree) => tree.frames.some(([, place]) => place !== ""));
+        this.element = div("flame", div("controls", this.#search, inverted, hasLines && lines, this.#reset,
+            this.#matched), div("scroller", this.#boxes), this.#status);
         this.element.addEventListener("keydown", (event) => event.key === "Escape" && this.#zoom(this.#path[0]));
         onWidth(this.element, () => this.#draw());
     }

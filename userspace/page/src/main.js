@@ -1,9 +1,10 @@
-/** @import { Comparison, Report } from "./data" */
+/** @import { Comparison, Report, Why } from "./data" */
 import { repaintCharts } from "./charts.js";
 import { comparisonSections } from "./comparison.js";
 import { fill } from "./dom.js";
 import { findingSection } from "./finding.js";
 import { lifetimesSection } from "./lifetimes.js";
+import { searchSections } from "./search.js";
 import { Sites } from "./sites.js";
 import { stacksSection } from "./stacks.js";
 import { timelineSection } from "./timeline.js";
@@ -18,6 +19,12 @@ function subjectOf({ jvm, timeline: { fromNs, toNs } }) {
     return [jvm.main, `pid ${jvm.pid}`, `Java ${jvm.version}`, jvm.collector,
         `${duration(toNs - fromNs)} from ${start}`,
         ...(jvm.isFiltered ? ["narrowed by --include or --exclude"] : [])].join(" · ");
+}
+
+/** @param {string} text */
+function setSubject(text) {
+    find("#subject").textContent = text;
+    document.title = `heapsnoop: ${text}`;
 }
 
 /** Follows the system until the reader chooses. */
@@ -35,13 +42,17 @@ function startTheme() {
 }
 
 startTheme();
-/** @type {Report | Comparison} */
+/** @type {Report | Comparison | Why} */
 const data = JSON.parse(find("#data").textContent);
-find("#subject").textContent = "jvm" in data ? subjectOf(data) : data.table[0].slice(1).join(" · ");
-document.title = `heapsnoop: ${find("#subject").textContent}`;
 if ("jvm" in data) {
+    setSubject(subjectOf(data));
     const sites = new Sites(data);
-    fill(find("main"), findingSection(sites), stacksSection(sites), timelineSection(sites), lifetimesSection(sites));
+    fill(find("main"), findingSection(sites), ...(data.search ? searchSections(data.search, sites) : []),
+        stacksSection(sites), timelineSection(sites), lifetimesSection(sites));
+} else if ("pid" in data) {
+    setSubject(`what retains the heap of pid ${data.pid}`);
+    fill(find("main"), ...searchSections(data.search));
 } else {
+    setSubject(data.table[0].slice(1).join(" · "));
     fill(find("main"), ...comparisonSections(data));
 }

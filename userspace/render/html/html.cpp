@@ -9,6 +9,7 @@
 #include "render/html/page_data.h"
 #include "render/labels.h"
 #include "render/notes/ending.h"
+#include "render/retention/retention_html.h"
 #include "render/views/view_output.h"
 #include "render/words.h"
 
@@ -139,6 +140,7 @@ void write_html(const analysis::SiteAndStackProfile& profiles, const analysis::V
                     [&] { json.value(row.key.place).value(printable(class_label(row.key.type, sites.names()))); });
             }
         });
+        if (const auto& search = sites.history().search) write_page_search(json, *search, sites.grouper(), kAllRows);
         write_page_details(json, sites, views);
         write_page_tree(json, profiles.stacks);
         write_page_timeline(json, sites);

@@ -1,6 +1,7 @@
 #include "render/formats.h"
 #include "render/notes/cut_notes.h"
 #include "render/notes/ending.h"
+#include "render/retention/retention.h"
 #include "render/views/view_output.h"
 #include "render/words.h"
 
@@ -97,6 +98,14 @@ void write_ending_members(JsonWriter& json, const analysis::Report& report) {
     json.member("out_of_memory", history.out_of_memory_errors == 0 ? std::nullopt : std::optional(out_of_memory));
 }
 
+void write_search_member(JsonWriter& json, const std::optional<events::Retention>& search, size_t top) {
+    if (!search) {
+        json.member("search", nullptr);
+        return;
+    }
+    json.object("search", [&] { write_retention_members(json.member("time_ns", search->time_ns), *search, top); });
+}
+
 }  // namespace
 
 void write_json(const analysis::Report& report, size_t top, const Output& out) {
@@ -120,6 +129,7 @@ void write_json(const analysis::Report& report, size_t top, const Output& out) {
         json.object("ending", [&] { write_ending_members(json, report); });
         json.objects("notes", notes_for(report),
                      [&](const Note& note) { json.member("kind", note.kind).member("text", note.text); });
+        write_search_member(json, report.history.search, top);
         json.member("row_count", report.rows.size());
         view.write_members(json);
         json.objects("rows", first_of(report.rows, top), write_row, JsonWriter::Layout::kLinePerItem);

@@ -114,4 +114,18 @@ events::Amount heap_in_use(const events::Retention& retention) {
     return sum;
 }
 
+std::vector<HeapPart> heap_parts(const events::Retention& retention) {
+    std::vector<HeapPart> parts{{"strongly held"}};
+    for (const events::Branch& branch : retention.branches) {
+        if (branch.parent != events::Branch::kTop) continue;
+        if (branch.link.via < Via::kSoft) {
+            parts[0].bytes += branch.retained.bytes;
+        } else {
+            parts.push_back({(branch.link.via == Via::kGarbage ? "" : "only through ") + link_label(branch.link),
+                             branch.retained.bytes});
+        }
+    }
+    return parts;
+}
+
 }  // namespace heapsnoop::render

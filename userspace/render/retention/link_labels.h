@@ -21,4 +21,12 @@ std::string chain_shape(events::Chain chain);
 /// The sum of the top branches.
 events::Amount heap_in_use(const events::Retention& retention);
 
+struct HeapPart {
+    std::string label;  // "only through soft references"
+    uint64_t bytes = 0;
+};
+
+/// What the heap in use is made of. The first part is what is strongly held.
+std::vector<HeapPart> heap_parts(const events::Retention& retention);
+
 }  // namespace heapsnoop::render

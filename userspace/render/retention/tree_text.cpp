@@ -35,16 +35,8 @@ std::string detail(std::string_view label, std::string_view text) {
 
 std::string makeup(const Retention& retention) {
     const uint64_t total_bytes = heap_in_use(retention).bytes;
-    uint64_t strong_bytes = total_bytes;
-    std::vector<std::string> parts{""};
-    for (const Branch& branch : retention.branches) {
-        if (branch.parent != Branch::kTop || branch.link.via < events::Via::kSoft) continue;
-        strong_bytes -= branch.retained.bytes;
-        const bool is_garbage = branch.link.via == events::Via::kGarbage;
-        parts.push_back(fmt::format("{} {}{}", format_bytes(branch.retained.bytes), is_garbage ? "" : "only through ",
-                                    link_label(branch.link)));
-    }
-    parts[0] = format_bytes(strong_bytes) + " strongly held";
+    std::vector<std::string> parts;
+    for (const auto& [label, bytes] : heap_parts(retention)) parts.push_back(format_bytes(bytes) + ' ' + label);
     return paragraph("Heap", fmt::format("{} in use: {}.", format_bytes(total_bytes), join(parts, ", ")));
 }
 
@@ -72,8 +64,8 @@ std::string loaders_text(const Retention& retention, size_t top, uint64_t total_
     for (const events::LoaderGroup& group : first_of(retention.loaders, top)) {
         if (!group.is_leaked && group.retained.bytes < total_bytes / 100 && top != kAllRows) continue;
         text += figures(group.retained, total_bytes) +
-                fmt::format("{} {}{}, with {} {}\n", group.loaders, group.is_leaked ? "leaked " : "", printable(group.type),
-                            group.classes, group.classes == 1 ? "class" : "classes") +
+                fmt::format("{} {}{}, with {} {}\n", group.loaders, group.is_leaked ? "leaked " : "",
+                            printable(group.type), group.classes, group.classes == 1 ? "class" : "classes") +
                 detail("pinned by", chain_label(group.chain)) + '\n';
     }
     return text.empty() ? "" : heading("CLASS LOADERS") + text;

@@ -4,6 +4,7 @@
 
 #include "render/notes/ending.h"
 #include "render/notes/notes.h"
+#include "render/retention/recorded_search.h"
 #include "render/text/table.h"
 
 namespace heapsnoop::render {
@@ -31,6 +32,7 @@ std::string summary(const analysis::Profile& profile) {
     }
     write_amounts_table(allocated, kRows, out);
     out("\n");
+    write_search_text(profile.history(), kRows, out);
 
     if (const EndingText ending = describe_ending(live); !ending.is_routine) out(paragraph("Ending", ending.text));
     for (const Note& note : notes) out(paragraph("Note", note.text));

@@ -5,6 +5,7 @@
 #include "render/formats.h"
 #include "render/labels.h"
 #include "render/notes/ending.h"
+#include "render/retention/recorded_search.h"
 #include "render/views/view_output.h"
 #include "render/words.h"
 #include "util/text.h"
@@ -98,6 +99,7 @@ void write_text(const Report& report, size_t top, const Output& out) {
         view.write_table(report, top, out);
         out("\n");
     }
+    if (view.shows_search) write_search_text(report.history, top, out);
     for (const Note& note : notes_for(report)) out(paragraph("Note", note.text));
     if (const std::string basis = view.basis(report); !basis.empty()) out(paragraph("Basis", basis));
     out(heap(report));

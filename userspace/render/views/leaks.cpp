@@ -76,6 +76,7 @@ constinit const ViewOutput kLeaksOutput{
     .view = analysis::View::kLeaks,
     .write_table = write_leaks_table,
     .next_step = "While the JVM runs, `heapsnoop why PID` shows what holds these objects.",
+    .shows_search = true,
     .conclusion_notes = {stale_note, suspects_note},
     .notes_thin_evidence = false,
     .write_row_members = write_leak_members,

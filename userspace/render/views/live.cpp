@@ -28,6 +28,7 @@ constinit const ViewOutput kLiveOutput{
     .write_table = write_survivors_table,
     .basis = live_basis,
     .next_step = "--view leaks shows which rows keep growing.",
+    .shows_search = true,
     .amount_note = unchecked_note,
     .write_row_members = write_unchecked_member,
     .pprof_type = ViewOutput::PprofType::kInUse,

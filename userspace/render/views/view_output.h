@@ -30,6 +30,8 @@ struct ViewOutput {
     /// Which collections the figures rest on. May be empty.
     std::string (*basis)(const Report&) = [](const Report& report) { return latest_basis(report); };
     std::string_view next_step;
+    /// Whether the holders that a search found follow the rows.
+    bool shows_search = false;
 
     // Notes.
     /// A reason of its own for having nothing to show.
