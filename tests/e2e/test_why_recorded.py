@@ -110,7 +110,7 @@ def test_the_page_of_why_opens_on_the_answer(searched, browser):
 
 
 def test_the_page_of_a_recording_has_line_and_holder(searched, browser):
-    browser.open(page_of(searched, searched.recording))
+    browser.open(page_of(searched, searched.recording, "--include", "Holders$Session.<init>"))
 
     assert browser.find("#finding .site").text.startswith("Holders$Session.<init>")
     assert browser.find("#finding .held-by code").text == SESSIONS
