@@ -83,9 +83,9 @@ TEST(Config, EachKeyReachesItsSetting) {
                                          .timeout = 3s,
                                          .queue_bytes = 2 << 20,
                                          .queue_age = 2min};
-    const Config expected{"/d", 3 << 29,     1h,         65536, 2500ms,
-                          0s,   65536,       7,          0.25,  1000,
-                          true, {"a\\.jar"}, {"b", "c"}, {},    {.listen = "", .top_sites = 3, .otlp = otlp}};
+    const Config expected{"/d",       3 << 29, 1h,   65536, 2500ms, 0s,
+                          65536,      7,       0.25, 1000,  true,   {"a\\.jar"},
+                          {"b", "c"}, {},      0,    2s,    "",     {.listen = "", .top_sites = 3, .otlp = otlp}};
     EXPECT_TRUE(settings(config) == settings(expected));
     EXPECT_EQ(configured_service(config, "java 1"), "one");
 }
