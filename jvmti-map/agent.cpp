@@ -38,7 +38,8 @@ jint start(JNIEnv* jni) {
     const JniScope scope(jni);
     jthread thread = new_thread(jni, "heapsnoop");
     if (thread == nullptr) return JNI_ENOMEM;
-    heapsnoop_state.watched_table = tables.watched.describe_table();
+    const bool has_z_tables = heap::tracking() == heap::Tracking::kByAddress;
+    heapsnoop_state.watched_table = tables.watched.describe_table(has_z_tables ? &hotspot::layout.z : nullptr);
     instances.started =
         instances.leases.open_control_socket() && set_event(JVMTI_EVENT_VM_DEATH, true) &&
         jvmti->RunAgentThread(thread, service::run, nullptr, JVMTI_THREAD_NORM_PRIORITY) == JVMTI_ERROR_NONE;

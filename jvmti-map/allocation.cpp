@@ -49,6 +49,8 @@ uintptr_t address_of(JNIEnv* jni, jobject object, uint64_t size_bytes) {
     if (instances.filter.wants_jvmti_stacks || identity.is_virtual()) stack.take(jni, tables.known_frames, alloc);
 
     const WatchedSet::Admission admission(tables.watched, jni, object, alloc);
+    if (hotspot::layout.collector == vmstructs::Collector::kGenerationalZ && admission.is_admitted())
+        instances.z_follower.admit(jni, object, alloc.object.watch_slot);
     instances.batcher.post(alloc, pauses);
     pauses.sampled.store(true, std::memory_order_relaxed);
     if (admission.crowds()) instances.wakeup.send();

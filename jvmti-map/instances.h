@@ -51,8 +51,11 @@ struct alignas(64) Instances {
     ChangeReporter reporter{batcher, pauses};
     // From the VM thread to the helper's.
     GcEventQueue gc_events{tables.gc_events, tables.watched, reporter};
+    // All three kinds, as its comments say.
+    ZFollower z_follower{pauses, tables.watched, reporter};
     // The VM thread.
-    PauseObserver pause_observer{pauses, tables.watched, gc_events, tables.humongous, sampler, batcher, wakeup};
+    PauseObserver pause_observer{pauses,     tables.watched, gc_events, tables.humongous,
+                                 z_follower, sampler,        batcher,   wakeup};
 
     // The helper's thread, and any other for the calls that say so.
     WatchedSetMaintainer maintainer{tables.watched, gc_events, reporter};

@@ -63,10 +63,19 @@ void set_observing(bool on) {
     if (instances.observing.exchange(on) == on) return;
     if (on) instances.pause_observer.reset();
     heapsnoop_state.heap_after_collection_bytes = 0;
+    // In this order, no pause is seen to start and not to finish.
     for (const jvmtiEvent event :
-         {JVMTI_EVENT_GARBAGE_COLLECTION_START, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_THREAD_END}) {
+         {JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_GARBAGE_COLLECTION_START, JVMTI_EVENT_THREAD_END}) {
         set_event(event, on);
     }
+}
+
+/// On generational ZGC an object has a handle only if it cannot be followed by address, and a consumer has asked.
+void configure_following(JNIEnv* jni, const Demand& demand) {
+    const bool by_address = heap::tracking() == heap::Tracking::kByAddress;
+    tables.watched.forbid_handles(by_address ||
+                                  (heap::tracking() == heap::Tracking::kPollIfForced && !demand.has(HS_WANT_HANDLES)));
+    if (!instances.exiting) instances.z_follower.keep_witnesses(jni, by_address && demand.live_interval_bytes != 0);
 }
 
 /// Brings the helper in line with its leases. What it cannot undo yet, because a thread is in the middle of a sample,
@@ -78,6 +87,7 @@ hs_status apply_demand(JNIEnv* jni) {
     // It makes Java objects, so it comes before sampling starts.
     if (!instances.exiting) instances.out_of_memory.listen(jni, demand.interval_bytes != 0);
     if (demand.interval_bytes != 0) set_observing(true);
+    configure_following(jni, demand);
     tables.watched.configure(demand.live_interval_bytes, demand.max_watched);
     allocation::configure(demand.interval_bytes, demand.wants);
     if (demand.interval_bytes != 0) {
@@ -96,10 +106,19 @@ hs_status apply_demand(JNIEnv* jni) {
     return status;
 }
 
+/// Returns how long to wait for a cycle of generational ZGC that is still moving objects. No event says when it ends.
+int follow_z_cycles(JNIEnv* jni) {
+    if (heap::tracking() != heap::Tracking::kByAddress) return kTickMs;
+    const uint64_t start_ns = now_ns();
+    if (instances.z_follower.poll(jni)) return kTickMs;
+    return static_cast<int>(std::min<uint64_t>(kRestPerPoll * (now_ns() - start_ns) / kNsPerMs + 2, kTickMs));
+}
+
 void drain(JNIEnv* jni) {
     instances.batcher.flush(instances.pauses);
     instances.gc_events.drain_after_safepoint(jni);
     instances.cycles.poll(jni);
+    follow_z_cycles(jni);
     heap::publish_usage();
 }
 
@@ -183,6 +202,7 @@ void JNICALL run(jvmtiEnv*, JNIEnv* jni, void*) {
             } else {
                 wait_ms = static_cast<int>((poll_due_ns - now) / kNsPerMs) + 1;
             }
+            wait_ms = std::min(wait_ms, follow_z_cycles(jni));
             instances.maintainer.balance(jni);
             if (now - published_ns > kTickMs * kNsPerMs / 2) {
                 heap::publish_usage();

@@ -43,7 +43,7 @@ enum class Id : uint16_t {
     kShenandoahTop,
     kZHeap, kZPageTable, kZPageMap, kZPageRange, kZPageTop, kZPageForwarding, kZPageAllocator, kZForwardingTable,
     kZForwardingBytes, kZForwardingShift, kZForwardingEntries, kZGlobals, kZGoodMask, kZWeakBadMask, kZOffsetMask,
-    kZLoadGoodMask,
+    kZLoadGoodMask, kZPageType, kZPageCycle, kZRangeStart, kZRangeEnd, kZRangeBytes, kZForwardingRange,
     kXHeap, kXPageTable, kXPageMap, kXPageTop, kXForwardingTable, kXForwardingBytes, kXForwardingShift,
     kXForwardingEntries, kXGlobals, kXGoodMask, kXWeakBadMask,
 };
@@ -228,7 +228,7 @@ inline constexpr Entry kEntries[] = {
     {kSymbolLength, kField, "Symbol::_length", "i16"},
     {kSymbolBody, kField, "Symbol::_body"},
 
-    // From here on, only a copy of the heap needs them.
+    // From here on, only a copy of the heap and the following of objects on generational ZGC need them.
 
     // Objects
     {kOopBase, kStatic, "CompressedOops::_base", "address"},
@@ -332,6 +332,12 @@ inline constexpr Entry kEntries[] = {
     {kZWeakBadMask, kField, "ZGlobalsForVMStructs::_ZAddressWeakBadMask", "uintptr_t*"},
     {kZOffsetMask, kField, "ZGlobalsForVMStructs::_ZAddressOffsetMask", "uintptr_t*"},
     {kZLoadGoodMask, kField, "ZGlobalsForVMStructs::_ZPointerLoadGoodMask", "uintptr_t*"},
+    {kZPageType, kField, "ZPage::_type", "ZPageType"},
+    {kZPageCycle, kField, "ZPage::_seqnum", "i32"},
+    {kZRangeStart, kField, "ZVirtualMemory::_start", "zoffset|zoffset_end"},
+    {kZRangeEnd, kField, "ZVirtualMemory::_end", "zoffset_end"},
+    {kZRangeBytes, kField, "ZVirtualMemory::_size", "i64"},
+    {kZForwardingRange, kField, "ZForwarding::_virtual", "ZVirtualMemory"},
 
     // ZGC with one generation, as JDK 21 to 23 call it
     {kXHeap, kField, "XCollectedHeap::_heap", "XHeap"},

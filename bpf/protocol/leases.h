@@ -13,7 +13,7 @@
 
 // The helper exports its `struct hs_state` under this name. Any change to what the helper sends or receives needs a
 // new number, so that a loader finds only helpers that it understands and loads its own beside any other.
-#define HS_STATE_SYMBOL "heapsnoop_state_4"
+#define HS_STATE_SYMBOL "heapsnoop_state_5"
 
 #define HS_START_WAIT_MS 30000
 
@@ -25,6 +25,8 @@ struct hs_watched_table {
     __u64 ids;     // `id_stride` bytes apart
     __u32 id_stride;
     __u32 watched_state;
+    __u64 z_tables;    // of a vmstructs::ZTables on generational ZGC, where an object with no handle is in `z_followed`
+    __u64 z_followed;  // a vmstructs::ZFollowed for each entry
 };
 
 struct hs_state {
@@ -55,7 +57,7 @@ enum hs_need {
     HS_NEED_THREAD_LIST = 1 << 3,
     HS_NEED_THREAD_COUNTERS = 1 << 4,
     HS_NEED_THREAD_ANCHOR = 1 << 5,
-    HS_NEED_SPACES = 1 << 6,
+    HS_NEED_SPACES = 1 << 6,  // on generational ZGC a collection can still disprove it
 };
 
 enum hs_want {
@@ -66,6 +68,7 @@ enum hs_want {
     HS_WANT_GC_AT_EXIT = 1 << 4,
     HS_WANT_JITDUMP = 1 << 5,
     HS_WANT_NATIVE = 1 << 6,
+    HS_WANT_HANDLES = 1 << 7,  // on generational ZGC, if HS_NEED_SPACES is unconfirmed
 };
 
 enum hs_action {

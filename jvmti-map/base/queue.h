@@ -27,6 +27,12 @@ public:
         return true;
     }
 
+    /// For the consumer: what `pop` would give, or null.
+    const T* front() const {
+        const uint64_t begin = begin_.load(std::memory_order_relaxed);
+        return begin != end_.load(std::memory_order_acquire) ? &items_[begin % kCapacity] : nullptr;
+    }
+
     /// Takes the page faults that the producer would otherwise take. Only while there is none.
     void touch() { memset(static_cast<void*>(items_), 0, sizeof items_); }
 

@@ -1,5 +1,8 @@
 #include "jvmti-map/hotspot/heap.h"
 
+#include <atomic>
+#include <bit>
+
 #include "jvmti-map/hotspot/layout.h"
 
 namespace helper::heap {
@@ -30,7 +33,10 @@ const char* text_at(uintptr_t counter) { return counter != 0 ? reinterpret_cast<
 Tracking tracking() {
     using enum vmstructs::Collector;
     if (layout.spaces.heap_end != 0) return Tracking::kInPause;
-    if (layout.collector == kGenerationalZ) return Tracking::kPollIfForced;
+    if (layout.collector == kGenerationalZ) {
+        const bool has_tables = (std::atomic_ref(heapsnoop_state.unconfirmed) & HS_NEED_SPACES) == 0;
+        return has_tables ? Tracking::kByAddress : Tracking::kPollIfForced;
+    }
     return layout.collector == kZ || layout.collector == kShenandoah ? Tracking::kPollWhole : Tracking::kPollPartial;
 }
 
@@ -54,6 +60,8 @@ hs_space space_of(uintptr_t address) {
 }
 
 hs_space birth_space(uintptr_t address, uint64_t size_bytes) {
+    if (layout.collector == vmstructs::Collector::kGenerationalZ)
+        return tracking() == Tracking::kByAddress ? HS_SPACE_EDEN : HS_SPACE_UNKNOWN;
     const bool is_blind = !is_g1() && layout.collector == vmstructs::Collector::kG1;
     return is_blind && size_bytes > layout.g1_region_bytes / 2 ? HS_SPACE_HUMONGOUS : space_of(address);
 }
@@ -126,6 +134,22 @@ bool has_room() {
     publish_usage();
     return layout.max_memory != nullptr && heapsnoop_state.heap_used_bytes < layout.max_memory() / 8ULL * 7;
 }
+
+bool has_free_z_pages() {
+    constexpr uint64_t kLeastFreeBytes = 2 << vmstructs::kZGranuleShift;
+    publish_usage();
+    return layout.max_memory != nullptr &&
+           heapsnoop_state.heap_used_bytes + kLeastFreeBytes <= static_cast<uint64_t>(layout.max_memory());
+}
+
+vmstructs::ZPhases z_phases() {
+    const auto phase = [](int generation) {
+        return std::bit_cast<vmstructs::ZPhase>(load<uint64_t>(layout.z.maps.generations[generation] + layout.z.phase));
+    };
+    return {phase(vmstructs::kZYoung), phase(vmstructs::kZOld)};
+}
+
+void distrust_z_tables() { std::atomic_ref(heapsnoop_state.unconfirmed) |= HS_NEED_SPACES; }
 
 uint64_t publish_usage() {
     if (layout.total_memory == nullptr || layout.free_memory == nullptr) return 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jvmti-map/base/common.h"
+#include "vmstructs/z_tables.h"
 
 namespace helper::heap {
 
@@ -9,7 +10,8 @@ enum class Tracking : uint8_t {
     kInPause,       // G1, Parallel, Serial: a handle's slot is current when a pause ends
     kPollWhole,     // ZGC, Shenandoah: every cycle covers the whole heap
     kPollPartial,   // generational Shenandoah and unknown collectors: only a forced GC is known to cover it all
-    kPollIfForced,  // generational ZGC: a weak handle keeps a young object alive
+    kByAddress,     // generational ZGC, where a weak handle keeps a young object alive
+    kPollIfForced,  // the same, if its tables cannot be read
 };
 
 Tracking tracking();
@@ -48,6 +50,14 @@ bool starts_humongous(uintptr_t address);
 /// Whether a few small objects would fit now. An allocation that fails costs full collections, and can set off the
 /// JVM's actions on OutOfMemoryError.
 bool has_room();
+
+/// The same on ZGC, which is often nearly full just before it collects.
+bool has_free_z_pages();
+
+/// For Tracking::kByAddress. A pause may be changing them.
+vmstructs::ZPhases z_phases();
+/// Ends Tracking::kByAddress for good. Any thread may call it.
+void distrust_z_tables();
 
 /// Updates the heap's use in `heapsnoop_state`, and returns it. 0 is unknown.
 uint64_t publish_usage();

@@ -36,7 +36,11 @@ public:
         layout_.thread_list = confirm(HS_NEED_THREAD_LIST, [&](Lookup& in) { return read_list(in, thread); });
         layout_.thread_counters = confirm(HS_NEED_THREAD_COUNTERS, [&](Lookup& in) { return read_tlab(in, thread); });
         layout_.thread_anchor = confirm(HS_NEED_THREAD_ANCHOR, [&](Lookup& in) { return read_anchor(in, thread); });
-        layout_.spaces = confirm(HS_NEED_SPACES, [&](Lookup& in) { return read_spaces(in); });
+        if (layout_.collector == vmstructs::Collector::kGenerationalZ) {
+            layout_.z = confirm(HS_NEED_SPACES, [&](Lookup& in) { return read_z_tables(in); });
+        } else {
+            layout_.spaces = confirm(HS_NEED_SPACES, [&](Lookup& in) { return read_spaces(in); });
+        }
         if (layout_.spaces.regions.table != 0)
             layout_.array_header = confirm(0, [&](Lookup& in) { return find_array_header(in); });
         return out_of_memory_ ? std::nullopt : std::optional(layout_);
@@ -76,7 +80,8 @@ private:
                             .cause = counters.text(constants_, "sun.gc.cause"),
                             .last_cause = counters.text(constants_, "sun.gc.lastCause"),
                             .compiles = layout_.major_version < 20 ? number("sun.ci.totalCompiles") : 0,
-                            .unloaded_classes = number("java.cls.unloadedClasses")};
+                            .unloaded_classes = number("java.cls.unloadedClasses"),
+                            .z_major_pauses = number("sun.gc.collector.2.invocations")};
     }
 
     /// After the first failure it asks no more of a heap that is full.
@@ -160,6 +165,12 @@ private:
             in.require(in.at<uint32_t>(region + regions.type) == regions.eden_tag);
         }
         return spaces;
+    }
+
+    vmstructs::ZTables read_z_tables(Lookup& in) {
+        auto tables = vmstructs::ZTables::read(in);
+        if (!in.gap()) tables.probe(in, in.at(slot_of(new_array(1))));
+        return tables;
     }
 
     /// Picks the mask that tells arrays apart by their class and length, and not by their contents.

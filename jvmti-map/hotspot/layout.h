@@ -4,6 +4,7 @@
 #include "jvmti-map/hotspot/memory.h"
 #include "vmstructs/spaces.h"
 #include "vmstructs/threads.h"
+#include "vmstructs/z_tables.h"
 
 namespace helper::hotspot {
 
@@ -13,6 +14,7 @@ struct Counters {
     uintptr_t cause, last_cause;
     uintptr_t compiles;  // 0 too from JDK 20 on, where code is freed only by collections
     uintptr_t unloaded_classes;
+    uintptr_t z_major_pauses;
 };
 
 /// The bits of an array's first words that hold its class and its length.
@@ -28,6 +30,7 @@ struct alignas(64) Layout {
     bool sampler_miscounts;  // before JDK 25 (JDK-8356372)
     bool has_jdk11_sampler;  // with the three further faults in docs/sampler.md
     vmstructs::Spaces spaces;
+    vmstructs::ZTables z;  // in their place on generational ZGC
 
     int major_version;
     bool checks_jni;

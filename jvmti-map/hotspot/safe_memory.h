@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 
 namespace helper::hotspot {
@@ -36,7 +38,24 @@ private:
     int ends_[2];
 };
 
-/// The same with fewer system calls, for tables and names that do not change.
+/// Reads through a pipe, which it opens when it is first needed, until `is_proved` says that no read can fault.
+struct GuardedMemory {
+    const std::atomic<bool>& is_proved;
+    std::optional<SafeMemory>& pipe;
+
+    bool read(uint64_t address, std::span<std::byte> out) const {
+        if (!is_proved.load(std::memory_order_relaxed)) return read_safely(address, out);
+        memcpy(out.data(), reinterpret_cast<const void*>(address), out.size());
+        std::atomic_signal_fence(std::memory_order_acquire);
+        return true;
+    }
+
+    [[gnu::cold, gnu::noinline]] bool read_safely(uint64_t address, std::span<std::byte> out) const {
+        return (pipe ? *pipe : pipe.emplace()).read(address, out);
+    }
+};
+
+/// SafeMemory with fewer system calls, for tables and names that do not change.
 class CachedMemory {
 public:
     explicit CachedMemory(const SafeMemory& source) : source_(source) {}

@@ -38,7 +38,7 @@ void CyclePoller::find_dead(JNIEnv* jni) {
 
 void CyclePoller::poll(JNIEnv* jni) {
     const heap::Tracking tracking = heap::tracking();
-    if (tracking == heap::Tracking::kInPause || pauses_.forcing) return;
+    if (tracking == heap::Tracking::kInPause || tracking == heap::Tracking::kByAddress || pauses_.forcing) return;
     if (pauses_.sequence() == polled_sequence_ && forced_start_ns_ == 0) return;
     const uint64_t forced_ns = forced_start_ns_.exchange(0);
     const uint64_t covered_ns =

@@ -133,6 +133,7 @@ void PauseObserver::on_start() {
     if (counts_at_start_.full != counts_at_finish_.full && (counts_confirmed_ || heap::has_collection_counters()))
         catch_up();
     humongous_.remember(previous_kind_ == HS_GC_FULL && !pauses_.forcing && start_ns_ - finish_ns_ < kSameOperationNs);
+    if (heap::tracking() == heap::Tracking::kByAddress) z_follower_.on_start();
     sampler_.pause_started();
     if (batcher_.flush_in_pause(pauses_)) wakeup_.send();
     if (pauses_.sampled.exchange(false)) heapsnoop_probe_pause();
@@ -144,11 +145,15 @@ void PauseObserver::on_finish() {
     finish_ns_ = now_ns();
     counts_at_finish_ = heap::collections();
     hs_gc gc{.kind = HS_GC_PAUSE, .start_ns = start_ns_, .pause_ns = finish_ns_ - start_ns_};
-    strncpy(gc.cause, heap::cause(), sizeof gc.cause - 1);
-    const bool collected = heap::tracking() != heap::Tracking::kInPause || examine(gc);
+    const heap::Tracking tracking = heap::tracking();
+    // Generational ZGC leaves the counter of the cause at "No GC".
+    if (tracking != heap::Tracking::kByAddress) strncpy(gc.cause, heap::cause(), sizeof gc.cause - 1);
+    const bool is_reported = tracking == heap::Tracking::kInPause     ? examine(gc)
+                             : tracking == heap::Tracking::kByAddress ? z_follower_.on_finish(gc)
+                                                                      : true;
     if (gc.kind != HS_GC_YOUNG) pauses_.code_epoch++;
     if (gc.kind != HS_GC_YOUNG && (gc.kind != HS_GC_PAUSE || !heap::is_g1())) pauses_.class_epoch++;
-    if (collected) gc_events_.close_pause(gc);
+    if (is_reported) gc_events_.close_pause(gc);
     start_ns_ = 0;
     pauses_.end_pause();
     wakeup_.send();
@@ -163,6 +168,7 @@ void PauseObserver::reset() {
     pauses_.end_pause();
     pauses_.code_epoch++;
     gc_events_.reset();
+    z_follower_.reset();
 }
 
 }  // namespace helper

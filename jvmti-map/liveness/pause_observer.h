@@ -4,6 +4,7 @@
 #include "jvmti-map/hotspot/heap.h"
 #include "jvmti-map/liveness/gc_event_queue.h"
 #include "jvmti-map/liveness/humongous.h"
+#include "jvmti-map/liveness/z_follower.h"
 #include "jvmti-map/sampling/sampler.h"
 
 namespace helper {
@@ -12,11 +13,13 @@ namespace helper {
 class PauseObserver {
 public:
     constexpr PauseObserver(PauseCounters& pauses, WatchedSet& watched, GcEventQueue& gc_events,
-                            HumongousMoves& humongous, Sampler& sampler, SampleBatcher& batcher, Wakeup& wakeup)
+                            HumongousMoves& humongous, ZFollower& z_follower, Sampler& sampler, SampleBatcher& batcher,
+                            Wakeup& wakeup)
         : pauses_(pauses),
           watched_(watched),
           gc_events_(gc_events),
           humongous_(humongous),
+          z_follower_(z_follower),
           sampler_(sampler),
           batcher_(batcher),
           wakeup_(wakeup) {}
@@ -42,6 +45,7 @@ private:
     WatchedSet& watched_;
     GcEventQueue& gc_events_;
     HumongousMoves& humongous_;
+    ZFollower& z_follower_;
     Sampler& sampler_;
     SampleBatcher& batcher_;
     Wakeup& wakeup_;

@@ -47,7 +47,9 @@ WatchedSet::Admission::Admission(WatchedSet& set, JNIEnv* jni, jobject object, h
     if (alloc.priority_bytes < threshold || (index_ = set.claim()) == kNone) return;
     crowds_ = ++set.count_ == set.crowded_count();
 
-    const bool needs_handle = object != nullptr && alloc.object.space != HS_SPACE_HUMONGOUS;
+    const bool forbids_handles = set.forbids_handles_.load(std::memory_order_relaxed);
+    if (forbids_handles) set.followed_[index_].store({}, std::memory_order_relaxed);
+    const bool needs_handle = !forbids_handles && object != nullptr && alloc.object.space != HS_SPACE_HUMONGOUS;
     jweak handle = needs_handle ? jni->NewWeakGlobalRef(object) : nullptr;
     if (handle == nullptr && needs_handle) {
         jni->ExceptionClear();

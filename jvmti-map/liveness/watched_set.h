@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "jvmti-map/base/common.h"
+#include "vmstructs/z_walker.h"
 
 namespace helper {
 
@@ -19,6 +20,7 @@ public:
     };
 
     /// What a sweep reads of every entry. Once that is watched, only a pause uses the address.
+    /// On generational ZGC there is no handle, and the helper's thread keeps the offset here that it last reported.
     struct Place {
         jweak handle;  // null for a humongous object: a handle would stop G1 from reclaiming it in a young collection
         uintptr_t address;  // 0, with no handle, for a value object, whose fate cannot be known
@@ -33,6 +35,8 @@ public:
         Admission(const Admission&) = delete;
         Admission& operator=(const Admission&) = delete;
         ~Admission();
+
+        bool is_admitted() const { return index_ != kNone; }
 
         /// Whether the helper's thread should thin the set now.
         bool crowds() const { return crowds_; }
@@ -49,6 +53,7 @@ public:
     uint32_t size() const { return count_; }
     State state(uint32_t index) const { return states_[index].load(std::memory_order_acquire); }
     Place& place(uint32_t index) { return places_[index]; }
+    std::atomic<vmstructs::ZFollowed>& followed(uint32_t index) { return followed_[index]; }
     uint8_t space(uint32_t index) const { return spaces_[index].load(std::memory_order_relaxed); }
     /// When it was born, or moved out of the young generation.
     uint64_t since_ns(uint32_t index) const { return details_[index].since_ns.load(std::memory_order_relaxed); }
@@ -64,10 +69,11 @@ public:
     void for_each(auto visit) const { for_each_in<State::kWatched>(visit); }
 
     /// For a loader that reads the set while the JVM is stopped.
-    hs_watched_table describe_table() const {
+    hs_watched_table describe_table(const vmstructs::ZTables* z_tables) const {
         const auto address = [](const void* member) { return reinterpret_cast<uintptr_t>(member); };
-        return {address(&used_),          address(states_), address(places_),
-                address(&details_[0].id), sizeof(Details),  static_cast<uint32_t>(State::kWatched)};
+        return {address(&used_),          address(states_),  address(places_),
+                address(&details_[0].id), sizeof(Details),   static_cast<uint32_t>(State::kWatched),
+                address(z_tables),        address(followed_)};
     }
 
     // For a sweep.
@@ -79,6 +85,7 @@ public:
 
     /// Watches one object per `interval_bytes`, while at most `capacity` fit. With an interval of 0 it admits none.
     void configure(uint32_t interval_bytes, uint32_t capacity);
+    void forbid_handles(bool forbidden) { forbids_handles_ = forbidden; }
     bool is_admitting() const { return base_threshold_ != 0; }
 
     hs_change describe(uint32_t index) const {
@@ -126,12 +133,14 @@ private:
     // A stack of free entries, linked by `next_free_`. The head is an index plus one, under a counter that defeats ABA.
     std::atomic<uint64_t> free_head_;
     uint64_t last_busy_ns_ = 0;
+    std::atomic<bool> forbids_handles_;
 
     alignas(64) std::atomic<State> states_[HS_MAX_WATCHED]{};
     std::atomic<uint8_t> spaces_[HS_MAX_WATCHED]{};
     std::atomic<uint32_t> next_free_[HS_MAX_WATCHED]{};
     Place places_[HS_MAX_WATCHED]{};
     Details details_[HS_MAX_WATCHED]{};
+    std::atomic<vmstructs::ZFollowed> followed_[HS_MAX_WATCHED]{};
 };
 
 }  // namespace helper

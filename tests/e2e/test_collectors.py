@@ -6,7 +6,6 @@ import pytest
 from harness import KIB, MIB, assert_covers, each_jdk, method_name, site_row, wait_until
 from harness.observing import heap, jcmd, note_kinds, wait_for_report
 from harness.scales import cases, scaled
-from testbed.helper import Helper
 
 LOG_GC = "-Xlog:gc:file=gc.log"
 
@@ -67,40 +66,6 @@ def test_g1_s_marking_pauses_confirm_no_fresh_garbage(lab, jdk, counters):
     assert live["live"]["unexamined"]["samples"] > 0
 
 
-@each_jdk(21, since=21)
-def test_generational_zgc_gets_no_handles_by_default(lab, jdk):
-    jvm = lab.jvm("Garbage", jdk=jdk, collector="generational-z", flags=["-Xms96m", "-Xmx96m"])
-    recorder = lab.record(jvm)
-    helper = Helper(jvm.pid)
-    # Stalls depend on timing, so this checks their cause. One handle into the queue would fill the heap.
-    for command in ("queue 256", "arrays 256"):
-        jvm.ask(command)
-        assert helper.state()["watched"] == 0
-    report = lab.report(recorder.stop(), "--view", "alloc")
-
-    assert_covers(site_row(report, "Garbage.queue", "Garbage$Node")["bytes"], 256 * MIB)
-    assert report["ending"]["out_of_memory"] is None
-
-
-@each_jdk(25, since=21)
-def test_generational_zgc_shows_no_false_leak_with_live(lab, jdk):
-    only_minor = ["-XX:+ZCollectionIntervalOnly", "-XX:ZCollectionIntervalMinor=0.05"]
-    jvm = lab.jvm("Garbage", jdk=jdk, collector="generational-z", flags=["-Xms256m", "-Xmx256m", *only_minor, LOG_GC])
-    plain, forcing = (lab.record(jvm, "--live", *options) for options in ([], ["--gc"]))
-    jvm.ask("queue 8")
-    jvm.ask("arrays 64")
-    minors = gc_log(lab).count("Minor Collection")
-    wait_until(lambda: gc_log(lab).count("Minor Collection") >= minors + 8, "minor collections")
-
-    for recorder in (plain, forcing):
-        report = lab.report(recorder.stop())
-        allocated = lab.report(recorder.path, "--view", "alloc")
-        assert site_row(allocated, "Garbage.queue", "Garbage$Node")
-        assert_covers(site_row(allocated, "Garbage.arrays")["bytes"], 64 * MIB)
-        assert live_bytes(report, "Garbage.queue", "Garbage.arrays") == 0
-    assert report["collections"]["old_basis"]["forced"]
-
-
 @scaled("leak_mib", small=(17, 8), whole=32)
 def test_a_slow_leak_outranks_fresh_garbage_with_no_forced_collection(lab, jdk, leak_mib):
     young_mib = 16 * leak_mib
@@ -139,7 +104,8 @@ def test_promoted_garbage_is_never_confirmed(lab, jdk, collector, mib):
 
 
 @cases("jdk,collector", [(11, "z"), (11, "serial"), (17, "parallel"), (21, "g1"), (21, "z"), (21, "shenandoah"),
-                         (25, "shenandoah"), (25, "generational-shenandoah")], (17, "z"), (17, "shenandoah"))
+                         (25, "shenandoah"), (25, "generational-shenandoah"), (25, "generational-z")],
+       (17, "z"), (17, "shenandoah"))
 def test_reports_in_the_middle_of_collections_show_the_leak_and_count_cycles(lab, jdk, collector):
     jvm = lab.jvm("Leaky", jdk=jdk, collector=collector, flags=["-Xms128m", "-Xmx128m", LOG_GC])
     recorder = lab.record(jvm, "-i", "128k")

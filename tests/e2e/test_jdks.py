@@ -9,7 +9,7 @@ from testbed import jdks, programs
 
 MATRIX = [(jdk, collector, headers) for jdk in jdks.ALL for collector in jdks.collectors(jdk)
           for headers in jdks.headers(jdk)]
-GENERATIONS_SEEN = ("g1", "parallel", "serial")
+GENERATIONS_SEEN = ("g1", "parallel", "serial", "generational-z")
 
 
 @cases("jdk,collector,headers", MATRIX, (jdks.NEWEST, "g1", "compact"), (jdks.NEWEST, "parallel", "compact"),
@@ -18,7 +18,7 @@ def test_totals_live_bytes_and_stacks_are_right(lab, jdk, collector, headers):
     jvm = lab.jvm("Leaky", jdk=jdk, collector=collector,
                   flags=["-Xms128m", "-Xmx128m", "-Xbatch", *jdks.headers(jdk)[headers]])
     jvm.ask("churn 16")
-    options = ["-i", "64k", "--live", "--gc"]
+    options = ["-i", "64k", "--gc"]
     plain, verifying = lab.record(jvm, *options), lab.record(jvm, *options, "--stacks", "verify")
     for command in ("settle", "churn 192", "leak 24"):
         jvm.ask(command)

@@ -7,16 +7,12 @@ from harness import (GIB, KIB, MIB, assert_covers, assert_estimate, each_collect
 HEAP = ["-Xms512m", "-Xmx512m"]
 
 
-def live_options(collector):
-    return ["--live", "--gc"] if collector == "generational-z" else []
-
-
 @each_collector((11, "g1"), (11, "parallel"), (17, "g1"), (17, "z"), (17, "shenandoah"), (21, "serial"),
                 (21, "generational-z"), (25, "g1"), (25, "parallel"), (25, "generational-z"),
                 (25, "generational-shenandoah"))
 def test_leak_hidden_in_100_times_as_much_garbage_ranks_first(lab, jdk, collector):
     jvm = lab.jvm("Leaky", jdk=jdk, collector=collector, flags=HEAP)
-    recorder = lab.record(jvm, *live_options(collector))
+    recorder = lab.record(jvm)
     jvm.ask("hidden-leak 48")
     jvm.ask("churn 1024")  # twice the heap, so that a collection has examined all of the leak
     recording = recorder.stop()
@@ -37,7 +33,7 @@ def test_leak_hidden_in_100_times_as_much_garbage_ranks_first(lab, jdk, collecto
 @each_collector((11, "z"), (17, "parallel"), (21, "g1"), (21, "shenandoah"), (25, "serial"), (25, "generational-z"))
 def test_forced_collection_tells_released_objects_from_kept_ones(lab, jdk, collector):
     jvm = lab.jvm("Leaky", jdk=jdk, collector=collector, flags=HEAP)
-    recorder = lab.record(jvm, "--live", "--gc", "-i", "128k")
+    recorder = lab.record(jvm, "--gc", "-i", "128k")
     for command in ("leak 128", "gc", "release", "leak 32"):
         jvm.ask(command)
     recording = recorder.stop()
@@ -85,7 +81,7 @@ def test_objects_that_no_collection_has_examined_are_not_live(lab):
 
 @pytest.mark.parametrize("jdk,collector,options,liveness", [
     (17, "g1", ["--no-live"], "off_by_request"),
-    (25, "generational-z", [], "off_for_collector"),
+    (25, "generational-z", ["--no-live"], "off_by_request"),
 ])
 def test_only_allocations_are_reported_without_live_tracking(lab, jdk, collector, options, liveness):
     jvm = lab.jvm("Leaky", jdk=jdk, collector=collector, flags=HEAP)

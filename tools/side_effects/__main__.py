@@ -14,7 +14,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tools/benchmark-side-effects", formatter_class=argparse.ArgumentDefaultsHelpFormatter,
         description="Measures the pauses of an attach with 50,000 classes, the helper's memory with a full table, "
-                    "its work in a pause with 32,000 watched objects, "
+                    "its work in a pause with 32,000 watched objects, the pauses and cycles of generational ZGC, "
                     "heapsnoop's memory over 100,000 unloaded classes, the cost to a million virtual threads, "
                     "all that the daemon spends on a busy JVM, the size of its files and pushes, "
                     "how soon it shows a small leak, and its memory with 50 JVMs whose tables are full.",

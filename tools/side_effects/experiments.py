@@ -15,7 +15,7 @@ from testbed.jdks import Jdk
 from testbed.process import Process
 from testbed.workloads import H2_DATABASE, JAVAC, Workload, tight_loop
 
-from . import daemon_cost, daemon_scale
+from . import daemon_cost, daemon_scale, zgc
 
 Figures = dict[str, float]
 
@@ -161,6 +161,8 @@ EXPERIMENTS = {
     "pauses": Experiment(_pauses),
     "memory": Experiment(_memory),
     "sweep": Experiment(_sweep),
+    "zgc-pauses": Experiment(lambda it: zgc.pauses(it.jdk, it.directory, it.recording), since=21),
+    "zgc-queue": Experiment(lambda it: zgc.queue(it.jdk, it.directory, it.recording, it.scaled(8192)), since=21),
     "unloading": Experiment(_unloading),
     "virtual-threads": Experiment(_virtual_threads, since=21),
     "daemon-javac": Experiment(_daemon(JAVAC)),

@@ -29,11 +29,19 @@ class Helper:
         (offset,) = re.findall(rf"^(\w+) \w {symbol}$", self._symbols, re.M)
         return self._start + int(offset, 16)
 
+    def read(self, address: int, layout: str) -> tuple[int, ...]:
+        """The JVM's memory, by a format of the module struct."""
+        with open(self._process / "mem", "rb", buffering=0) as memory:
+            memory.seek(address)
+            return struct.unpack(layout, memory.read(struct.calcsize(layout)))
+
     def state(self) -> dict[str, int]:
         """The members of its `struct hs_state`."""
-        with open(self._process / "mem", "rb", buffering=0) as memory:
-            memory.seek(self._address)
-            return dict(zip((name for _, name in _MEMBERS), _STATE.unpack(memory.read(_STATE.size))))
+        return dict(zip((name for _, name in _MEMBERS), self.read(self._address, _STATE.format)))
+
+    def watched_table(self) -> tuple[int, ...]:
+        """The members of the `struct hs_watched_table` that follows them."""
+        return self.read(self._address + _STATE.size, "4Q2I2Q")
 
     def wait_until_idle(self) -> None:
         wait_until(lambda: not any(map(self.state().get, ("leases", "watched", "jvm_interval_bytes"))),

@@ -14,7 +14,8 @@ using events::kSpaces;
 inline bool shows_moves(const events::Start& start) {
     using enum events::Collector;
     return start.liveness == events::Liveness::kTracked &&
-           (start.collector == kSerial || start.collector == kParallel || start.collector == kG1);
+           (start.collector == kSerial || start.collector == kParallel || start.collector == kG1 ||
+            (start.collector == kGenerationalZ && start.has(events::Feature::kSpaces)));
 }
 
 /// A sampled object, with its row.

@@ -17,6 +17,7 @@ hs_notice SamplingControl::request(const Options& options, hs_stack_mode stacks,
     settings.wants_native = options.native_frames ? 1 : 0;
     uint32_t wants = HS_WANT_SAMPLES | HS_WANT_JVMTI_STACKS;
     if (live) wants |= HS_WANT_LIVE;
+    if (options.live == LiveTracking::kOn) wants |= HS_WANT_HANDLES;
     if (options.native_frames) wants |= HS_WANT_NATIVE;
     if (options.perf_map) wants |= HS_WANT_PERF_MAP;
     if (options.collect_at_end) wants |= HS_WANT_GC_AT_EXIT;

@@ -17,9 +17,9 @@ constexpr auto kExitLimit = 10s;
 /// How long a preempted program may take to send what it made with the previous salt.
 constexpr auto kSaltLinger = 2s;
 
-events::Liveness choose_liveness(LiveTracking asked, events::Collector collector) {
+events::Liveness choose_liveness(LiveTracking asked, const target::Layouts& layouts) {
     if (asked == LiveTracking::kOff) return events::Liveness::kOffByRequest;
-    const bool harmful = collector == events::Collector::kGenerationalZ && asked != LiveTracking::kOn;
+    const bool harmful = layouts.needs_z_handles && asked != LiveTracking::kOn;
     return harmful ? events::Liveness::kOffForCollector : events::Liveness::kTracked;
 }
 
@@ -67,7 +67,7 @@ void Session::start(const Options& options) {
     start.helper_address = helper_.state_address();
     start.interval_bytes = options.interval_bytes;
     start.by_daemon = options.on_budget;
-    start.liveness = choose_liveness(options.live, start.collector);
+    start.liveness = choose_liveness(options.live, layouts_);
     const hs_stack_mode stacks = layouts_.code ? options.stacks : HS_STACKS_JVMTI;
     if (stacks == HS_STACKS_AUTO) translator_->begin_walker_trial(jvm_.flags().boolean("UseCompiler").value_or(true));
     const JoinedRecording* joined = options.joined.get();

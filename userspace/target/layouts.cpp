@@ -2,6 +2,7 @@
 
 #include "vmstructs/perf_counters.h"
 #include "vmstructs/spaces.h"
+#include "vmstructs/z_tables.h"
 
 namespace heapsnoop::target {
 
@@ -20,7 +21,11 @@ Layouts::Layouts(const Jvm& jvm, uint64_t unconfirmed) {
     thread_counters = confirm(kThreadCounters, HS_NEED_THREAD_COUNTERS,
                               [&](auto& in) { return vmstructs::ThreadCounters::read(in, major); });
     code = confirm(kWalker, HS_NEED_THREAD_ANCHOR, [&](auto& in) { return hotspot::CodeLayout::read(in, major); });
-    confirm(kSpaces, HS_NEED_SPACES, [&](auto& in) { return vmstructs::Spaces::read(in, collector); });
+    if (collector == vmstructs::Collector::kGenerationalZ) {
+        needs_z_handles = !confirm(kSpaces, HS_NEED_SPACES, vmstructs::ZTables::read);
+    } else {
+        confirm(kSpaces, HS_NEED_SPACES, [&](auto& in) { return vmstructs::Spaces::read(in, collector); });
+    }
 }
 
 }  // namespace heapsnoop::target

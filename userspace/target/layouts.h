@@ -23,6 +23,8 @@ struct Layouts {
     vmstructs::Confirmed<vmstructs::ThreadCounters> thread_counters;
     vmstructs::Confirmed<hotspot::CodeLayout> code;
     std::vector<FeatureOff> features_off;
+    /// On generational ZGC without its tables, only handles can follow objects, and they keep garbage alive there.
+    bool needs_z_handles = false;
 };
 
 }  // namespace heapsnoop::target

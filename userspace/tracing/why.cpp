@@ -27,7 +27,8 @@ public:
         const bool takes_samples = query_.subject == Subject::kTree || query_.subject == Subject::kSites;
         std::optional<RunningRecording> recording;
         if (source_.recording) recording.emplace(jvm_.process(), *source_.recording);
-        if (takes_samples && !recording && !source_.asks_to_sample()) recording = RunningRecording::find(jvm_.process());
+        if (takes_samples && !recording && !source_.asks_to_sample())
+            recording = RunningRecording::find(jvm_.process());
 
         const bool is_enough = recording && join(*recording);
 
@@ -40,28 +41,35 @@ public:
     }
 
 private:
+    bool needs_z_handles() const {
+        if (jvm_.flags().collector() != events::Collector::kGenerationalZ) return false;
+        return target::Layouts(jvm_, target::Helper::load(jvm_).state().unconfirmed).needs_z_handles;
+    }
+
     /// Returns whether its samples are enough.
     bool join(const RunningRecording& recording) {
         fmt::print(stderr, "joining the recording {}\n", printable(recording.name()));
         std::optional<WatchedSamples> watched;
         recording.replay_up_to_now([&]() -> events::Sink& { return watched.emplace(query_.app_packages); });
         samples_ = watched->samples();
-        return source_.recording || watched->interval_bytes() <= kDefaultIntervalBytes ||
-               jvm_.flags().collector() == events::Collector::kGenerationalZ ||
+        return source_.recording || watched->interval_bytes() <= kDefaultIntervalBytes || needs_z_handles() ||
                std::ranges::count(samples_, true, &retention::SampledObject::has_survived) >= kEnoughSurvivors;
     }
 
     /// Its samples are born after those of a recording that it has joined, so together they count nothing twice.
     analysis::RetentionReport sample_and_search() {
-        if (jvm_.flags().collector() == events::Collector::kGenerationalZ && !source_.live) {
-            throw Error("on generational ZGC, watching samples keeps garbage alive; use --tree, or accept that with --live");
-        }
         target::require_tracing_privileges();
+        if (needs_z_handles() && !source_.live) {
+            throw Error(
+                "the tables of this JVM's generational ZGC cannot be read, and without them watching samples keeps "
+                "garbage alive; use --tree, or accept that with --live");
+        }
         capture::BpfPrograms programs(capture::kDefaultRingBytes);
         WatchedSamples watched(query_.app_packages);
         capture::Session session(
             programs, jvm_,
-            {.interval_bytes = source_.interval_bytes.value_or(kDefaultIntervalBytes), .live = capture::LiveTracking::kOn},
+            {.interval_bytes = source_.interval_bytes.value_or(kDefaultIntervalBytes),
+             .live = source_.live ? capture::LiveTracking::kOn : capture::LiveTracking::kWhereHarmless},
             watched);
         const auto duration = source_.duration.value_or(kDefaultSampling);
         fmt::print(stderr, "sampling for {}\n", format_duration(duration));
@@ -90,7 +98,8 @@ private:
 
 }  // namespace
 
-analysis::RetentionReport search_heap(const target::Jvm& jvm, const retention::Query& query, const SampleSource& source) {
+analysis::RetentionReport search_heap(const target::Jvm& jvm, const retention::Query& query,
+                                      const SampleSource& source) {
     return Why(jvm, query, source).run();
 }
 

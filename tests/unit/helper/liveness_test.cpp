@@ -101,7 +101,8 @@ struct LivenessTest : HelperTest {
     Wakeup wakeup;
     ChangeReporter reporter{batcher, pauses};
     GcEventQueue gc_events{*storage, *watched, reporter};
-    PauseObserver observer{pauses, *watched, gc_events, humongous, sampler, batcher, wakeup};
+    ZFollower z_follower{pauses, *watched, reporter};
+    PauseObserver observer{pauses, *watched, gc_events, humongous, z_follower, sampler, batcher, wakeup};
     WatchedSetMaintainer maintainer{*watched, gc_events, reporter};
 };
 

@@ -68,10 +68,16 @@ void check_layout(const target::Jvm& jvm, Diagnosis& diagnosis) {
                                  "the helper cannot confirm how this JVM refers to its objects; try a newer "
                                  "heapsnoop, or a standard HotSpot build");
     }
-    const auto off = target::Layouts(jvm, unconfirmed).features_off;
+    const target::Layouts layouts(jvm, unconfirmed);
+    const auto& off = layouts.features_off;
     for (const auto& [feature, cause] : off)
         diagnosis.note("layout", fmt::format("{}, so {}", cause, render::word_for(feature, render::kWithoutFeature)));
     if (off.empty()) diagnosis.ok("layout", "the JVM describes all that heapsnoop reads");
+    if (layouts.needs_z_handles) {
+        diagnosis.note("collector",
+                       "without the tables of generational ZGC only allocations are recorded, unless you add --live "
+                       "--gc, which keeps garbage alive");
+    }
 }
 
 void note_side_effects(const target::Jvm& jvm, Diagnosis& diagnosis) {
@@ -79,9 +85,6 @@ void note_side_effects(const target::Jvm& jvm, Diagnosis& diagnosis) {
         diagnosis.note("cost",
                        "once any JVMTI agent is loaded, each switch of a virtual thread is slower until the JVM "
                        "ends, also after the recording");
-    }
-    if (jvm.flags().collector() == events::Collector::kGenerationalZ) {
-        diagnosis.note("collector", "with generational ZGC only allocations are recorded, unless you add --live --gc");
     }
     if (const auto refusal = target::perf_map_refusal(jvm)) diagnosis.note("JDK bug", refusal->what());
     for (const std::string_view name : target::other_profilers(jvm.process())) {

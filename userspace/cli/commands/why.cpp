@@ -112,7 +112,8 @@ void add_why(Command& root) {
     command.option(
         "-i,--interval", "SIZE", [&set](Text text) { set.samples.interval_bytes = parse_bytes(text); },
         "Take one sample per this many allocated bytes (default: 64k)");
-    command.flag("--live", set.samples.live, "Sample even on generational ZGC, where that keeps garbage alive");
+    command.flag("--live", set.samples.live,
+                 "If the tables of generational ZGC cannot be read, sample with handles, which keep garbage alive");
     command.option(
         "--recording", "FILE", [&set](Text text) { set.samples.recording = text; },
         "Join the running recording that writes this file");

@@ -45,8 +45,9 @@ void CaptureOptions::add_to(Command& command) {
         [this](const std::string& text) { given.session.samples_per_second = parse_count_within(text, 1, 100'000); },
         "Steer the interval to hold about this many samples a second");
     command.flag("--native", given.session.native_frames, "Show the frames of JNI libraries among the Java frames");
-    command.flag("--live", live,
-                 "Follow objects to their death even on generational ZGC, where that keeps garbage alive");
+    command.flag(
+        "--live", live,
+        "If the tables of generational ZGC cannot be read, follow objects with handles, which keep garbage alive");
     command.flag("--no-live", no_live, "Count allocations only");
     command.choice("--stacks", kStackModes, given.session.stacks,
                    "Who takes stacks: eBPF where it can, always JVMTI, or both to compare them");

@@ -4,36 +4,18 @@
 #include <bit>
 
 #include "hotspot/cached_memory.h"
+#include "vmstructs/z_tables.h"
 
 namespace heapsnoop::hotspot {
 namespace {
 
-constexpr uint32_t kGranuleShift = 21;
-constexpr uint64_t kMaxGranules = uint64_t{1} << (44 - kGranuleShift);
-constexpr uint64_t kMaxForwardingEntries = 1 << 24;
+constexpr uint32_t kGranuleShift = vmstructs::kZGranuleShift;
+constexpr uint64_t kMaxForwardingEntries = vmstructs::kZMaxForwardingEntries;
 
 struct ZIds {
     vmstructs::Id heap, page_table, page_map, page_top, forwarding_table, forwarding_bytes, forwarding_shift,
         forwarding_entries, globals, good_mask, weak_bad_mask;
 };
-
-/// A ZGeneration lies inside the ZHeap and is not exported. It starts with its id, the addresses of the page allocator
-/// and the page table, and its forwarding table.
-void find_generations(vmstructs::Lookup& in, Address heap, Address page_table, ZLayout& layout) {
-    constexpr Address kReach = 32 << 10;
-    const Address allocator = heap + in[vmstructs::Id::kZPageAllocator];
-    std::array<uint64_t, 5> words{};
-    for (Address at = page_table; at < heap + kReach; at += sizeof(Address)) {
-        if (!in.memory().read(at, std::as_writable_bytes(std::span(words)))) break;
-        const uint8_t id = words[0];
-        if (id < 2 && words[1] == allocator && words[2] == page_table && words[3] <= layout.granules) {
-            layout.granules = words[3];  // From JDK 25 on the page table's size is rounded up.
-            layout.forwarding_maps[id] = words[4];
-        }
-        if (layout.forwarding_maps[0] != 0 && layout.forwarding_maps[1] != 0) return;
-    }
-    in.require(false);
-}
 
 /// Calls `visit(entry, offsets)` for each run of equal entries that are not null. Most of a map is null.
 bool for_each_run(const Memory& memory, Address map, uint64_t granules, const auto& visit) {
@@ -62,8 +44,8 @@ bool read_jdk11_page(const Memory& memory, Address page, uint32_t forwarding, Ra
     const Address entries = memory.at(page + forwarding);
     const uint64_t length = std::min(memory.at(page + forwarding + sizeof(Address)), kMaxForwardingEntries);
     if (entries != 0) {
-        state.forwardings[ZState::kYoung].push_back({offsets, kAlignmentShifts[memory.at<uint8_t>(page) % 3],
-                                                     {entries, entries + length * sizeof(uint64_t)}});
+        state.forwardings[ZState::kYoung].push_back(
+            {offsets, kAlignmentShifts[memory.at<uint8_t>(page) % 3], {entries, entries + length * sizeof(uint64_t)}});
     }
     return memory.at<uint32_t>(page + forwarding - sizeof(Address)) != 0;  // its reference count
 }
@@ -78,10 +60,28 @@ bool is_forwarded(const ZState& state, Address offset) {
 
 ZLayout ZLayout::read(vmstructs::Lookup& in, Address collected_heap, events::Collector collector) {
     using enum vmstructs::Id;
-    constexpr ZIds kZ{kZHeap,           kZPageTable,         kZPageMap, kZPageTop,  kZForwardingTable, kZForwardingBytes,
-                      kZForwardingShift, kZForwardingEntries, kZGlobals, kZGoodMask, kZWeakBadMask};
-    constexpr ZIds kX{kXHeap,           kXPageTable,         kXPageMap, kXPageTop,  kXForwardingTable, kXForwardingBytes,
-                      kXForwardingShift, kXForwardingEntries, kXGlobals, kXGoodMask, kXWeakBadMask};
+    constexpr ZIds kZ{kZHeap,
+                      kZPageTable,
+                      kZPageMap,
+                      kZPageTop,
+                      kZForwardingTable,
+                      kZForwardingBytes,
+                      kZForwardingShift,
+                      kZForwardingEntries,
+                      kZGlobals,
+                      kZGoodMask,
+                      kZWeakBadMask};
+    constexpr ZIds kX{kXHeap,
+                      kXPageTable,
+                      kXPageMap,
+                      kXPageTop,
+                      kXForwardingTable,
+                      kXForwardingBytes,
+                      kXForwardingShift,
+                      kXForwardingEntries,
+                      kXGlobals,
+                      kXGoodMask,
+                      kXWeakBadMask};
     const bool is_generational = collector == events::Collector::kGenerationalZ;
     const ZIds& ids = !is_generational && in.has(kZLoadGoodMask) ? kX : kZ;
     const Address heap = collected_heap + in[ids.heap];
@@ -105,12 +105,15 @@ ZLayout ZLayout::read(vmstructs::Lookup& in, Address collected_heap, events::Col
         layout.forwarding_bytes = in[ids.forwarding_bytes];
         in.require(layout.forwarding_length == layout.forwarding_shift + sizeof(uint64_t));
     }
-    in.require(layout.granules <= kMaxGranules);
-    layout.offset_mask =
-        is_generational ? in.at(in.value(kZOffsetMask, globals)) : (layout.granules << kGranuleShift) - 1;
-    in.require(std::has_single_bit(layout.offset_mask + 1));
-
-    if (is_generational && !in.gap()) find_generations(in, heap, page_table, layout);
+    if (is_generational) {
+        const auto maps = vmstructs::ZMaps::read(in, collected_heap);
+        layout.granules = maps.granules;
+        layout.offset_mask = maps.offset_mask;
+        layout.forwarding_maps = maps.forwardings;
+    } else {
+        layout.offset_mask = (layout.granules << kGranuleShift) - 1;
+        in.require(layout.granules <= vmstructs::kZMaxGranules && std::has_single_bit(layout.offset_mask + 1));
+    }
     if (layout.kind == ZKind::kOneGeneration) {
         const Address table = heap + in[ids.forwarding_table];
         in.require(in.at(table) == layout.granules);
@@ -147,7 +150,8 @@ bool ZLayout::read_pages(const Memory& memory, std::vector<Range>& ranges, uint6
             const uint64_t length = cached.at(forwarding + forwarding_length);
             const Address entries = forwarding + forwarding_bytes;
             is_sound = is_sound && length <= kMaxForwardingEntries && std::has_single_bit(length);
-            state.forwardings[generation].push_back({page, cached.at<uint32_t>(forwarding + forwarding_shift) % 32,
+            state.forwardings[generation].push_back({page,
+                                                     cached.at<uint32_t>(forwarding + forwarding_shift) % 32,
                                                      {entries, entries + length * sizeof(uint64_t)}});
         });
     }
@@ -158,8 +162,8 @@ bool ZLayout::read_pages(const Memory& memory, std::vector<Range>& ranges, uint6
         const Address top = std::clamp(cached.at(page + page_top), offsets.start, offsets.end);
         used_bytes += top - offsets.start;
         // While a page is compacted in place, objects that have yet to move lie past its top.
-        ranges.push_back({state.base + offsets.start,
-                          state.base + (is_forwarded(state, offsets.start) ? offsets.end : top)});
+        ranges.push_back(
+            {state.base + offsets.start, state.base + (is_forwarded(state, offsets.start) ? offsets.end : top)});
     });
     return is_sound && is_whole && used_bytes != 0;
 }

@@ -184,7 +184,8 @@ std::optional<Note> missing_evidence(const Report& report) {
     if (view.without_deaths == ViewOutput::WithoutDeaths::kAll) return {};
     if (history.start.liveness == events::Liveness::kOffForCollector) {
         return Note{"live_off",
-                    "Live tracking was off, because on generational ZGC it keeps garbage alive and can stall the JVM. "
+                    "Live tracking was off: without the tables of generational ZGC it keeps garbage alive and can "
+                    "stall the JVM. "
                     "Use --view alloc, or accept that and record with --live --gc."};
     }
     if (history.start.liveness != events::Liveness::kTracked) {

@@ -90,7 +90,7 @@ std::string caveat_for(const analysis::Report& live) {
     }
     if (history.start.liveness == events::Liveness::kOffByRequest) return "Allocations only, because of --no-live.";
     if (history.start.liveness != events::Liveness::kTracked) {
-        return "Allocations only: on this collector, following objects (--live) keeps garbage alive.";
+        return "Allocations only: without ZGC's tables, following objects (--live) keeps garbage alive.";
     }
     if (missing_evidence(live)) return "Nothing counts as live until a collection has examined it.";
     const uint64_t lost_bytes = history.quality.lost_bytes + history.quality.lost_live_bytes;

@@ -6,6 +6,7 @@
 #include "retention/copy/room.h"
 #include "target/process/kernel_text.h"
 #include "util/units.h"
+#include "vmstructs/z_walker.h"
 
 namespace heapsnoop::retention {
 namespace {
@@ -73,13 +74,32 @@ std::vector<StoppedThread> with_registers(std::vector<hotspot::JavaThread> threa
     return stopped;
 }
 
+/// On generational ZGC the helper's addresses may be a cycle behind, and their pages half moved.
+std::optional<vmstructs::ZWalker<vmstructs::Reader>> z_walker(const hotspot::Memory& memory, Address tables_address,
+                                                              std::atomic<bool>& forwardings_proved) {
+    if (tables_address == 0) return {};
+    const auto tables = memory.at<vmstructs::ZTables>(tables_address);
+    const auto phase = [&](int generation) {
+        return memory.at<vmstructs::ZPhase>(tables.maps.generations[generation] + tables.phase);
+    };
+    return {{tables,
+             {phase(vmstructs::kZYoung), phase(vmstructs::kZOld)},
+             {memory, memory, memory, memory},
+             forwardings_proved}};
+}
+
 std::vector<WatchedPlace> read_watched(const hotspot::Memory& memory, const hs_watched_table& table) {
     constexpr Address kHandleTags = 7;
     std::vector<WatchedPlace> places;
+    std::atomic<bool> forwardings_proved = false;
+    auto walker = z_walker(memory, table.z_tables, forwardings_proved);
     const uint32_t used = table.used != 0 ? std::min<uint32_t>(memory.at<uint32_t>(table.used), HS_MAX_WATCHED) : 0;
     for (uint64_t index = 0; index < used; index++) {
         if (memory.at<uint8_t>(table.states + index) != table.watched_state) continue;
-        const auto [handle, address] = memory.at<std::array<Address, 2>>(table.places + index * 2 * sizeof(Address));
+        auto [handle, address] = memory.at<std::array<Address, 2>>(table.places + index * 2 * sizeof(Address));
+        if (walker && handle == 0)
+            address = walker->locate(
+                memory.at<vmstructs::ZFollowed>(table.z_followed + index * sizeof(vmstructs::ZFollowed)));
         places.push_back({memory.at(table.ids + index * table.id_stride),
                           handle != 0 ? memory.at(handle & ~kHandleTags) : 0, handle != 0 ? 0 : address});
     }
@@ -141,10 +161,11 @@ CopyEstimate Copier::prepare() {
     estimate.pause = time_to_copy(pid, extent, snapshot_.heap) + kPerThread * jvm_.thread_count().value_or(0) +
                      kPerLoader * snapshot_.classes.loaders.size() + kPerClass * snapshot_.classes.classes.size();
     if (estimate.pause > limits_.max_pause) {
-        throw Error("copying the {} that process {} uses would pause it for about {}, and the limit is {}; raise "
-                    "--max-pause",
-                    format_bytes(estimate.heap_bytes), pid, format_duration(estimate.pause),
-                    format_duration(limits_.max_pause));
+        throw Error(
+            "copying the {} that process {} uses would pause it for about {}, and the limit is {}; raise "
+            "--max-pause",
+            format_bytes(estimate.heap_bytes), pid, format_duration(estimate.pause),
+            format_duration(limits_.max_pause));
     }
     // The heap grows meanwhile.
     snapshot_.heap.prepare(estimate.heap_bytes);
@@ -186,7 +207,8 @@ bool Copier::try_copy(target::Suspension& suspension, const hs_watched_table& wa
                 return true;
             }
             if (!is_first) return false;
-            auto threads = hotspot::read_threads(hotspot::CachedMemory(jvm_.process(), kMetadataCacheBytes), layouts_.roots);
+            auto threads =
+                hotspot::read_threads(hotspot::CachedMemory(jvm_.process(), kMetadataCacheBytes), layouts_.roots);
             if (!threads) return false;
             std::ranges::sort(*threads, {}, [](const hotspot::JavaThread& thread) { return thread.stack.start; });
             suspension.resume_if([&](const target::Registers& registers) {
@@ -224,9 +246,10 @@ void Copier::read_stopped(const target::Suspension& suspension, const hs_watched
     if (!outside) throw senseless(jvm_, "stacks");
     const uint64_t bytes = snapshot_.extent.bytes() + hotspot::total_bytes(*outside);
     if (bytes > most_heap_bytes_) {
-        throw Error("the heap of process {} has just grown to {}, and there is room to search only {}; try again, or "
-                    "make room",
-                    process.pid(), format_bytes(bytes), format_bytes(most_heap_bytes_));
+        throw Error(
+            "the heap of process {} has just grown to {}, and there is room to search only {}; try again, or "
+            "make room",
+            process.pid(), format_bytes(bytes), format_bytes(most_heap_bytes_));
     }
     snapshot_.outside.lay_out(*outside);
     snapshot_.heap.lay_out(snapshot_.extent.ranges);

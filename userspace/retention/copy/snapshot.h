@@ -15,7 +15,7 @@ struct StoppedThread : hotspot::JavaThread {
     Range used_stack;
 };
 
-/// An object that the helper watches: by a handle's value, or by its address if it is humongous.
+/// An object that the helper watches: by a handle's value, or by its address if it is humongous or on generational ZGC.
 struct WatchedPlace {
     events::ObjectId id;
     uint64_t handle_value;
