@@ -128,6 +128,7 @@ def test_the_copy_is_in_no_core_dump_and_has_no_name(lab, options):
     kib, flags = max((int(kib), flags) for kib, flags in mappings)
     assert kib > 50_000 and "dd" in flags.split()
     assert not list((lab.dir / "copies").iterdir())
+    assert Path(f"/proc/{command.pid}/oom_score_adj").read_text() == "1000\n"
 
 
 def heap_collector(name, jdk):

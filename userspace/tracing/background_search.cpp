@@ -26,11 +26,6 @@ void close_all_but(int one, int other) {
     close_range(first, ~0U, 0);
 }
 
-void become_first_oom_victim() {
-    const Fd score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
-    dprintf(score.get(), "1000");
-}
-
 void search_into(OutputFile& answer, const target::Process& process, const retention::CopyLimits& limits,
                  const BackgroundSearch::Samples& samples) try {
     const target::Jvm jvm(process.pid());
@@ -56,7 +51,6 @@ void search_into(OutputFile& answer, const target::Process& process, const reten
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(1);
     close_all_but(answer.get(), process.pidfd());
-    become_first_oom_victim();
     OutputFile file("the search's result", std::move(answer));
     search_into(file, process, limits, samples);
     _exit(0);

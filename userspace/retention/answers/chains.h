@@ -13,7 +13,7 @@ public:
     using Id = uint32_t;
 
     /// The graph must outlive this.
-    explicit Chains(const ObjectGraph& graph) : graph_(graph), ends_(graph.nodes.size()) {}
+    explicit Chains(const ObjectGraph& graph) : graph_(graph), ends_(large_vector<Id>(graph.nodes.size())) {}
 
     /// Equal for objects with equal chains, apart from their own classes.
     Id to(NodeId node);

@@ -20,11 +20,11 @@ MergedTree::MergedTree(ObjectGraph& graph)
       shared_links_(graph.classes.size(), Links::kElement),
       several_roots_(graph.links.intern({events::Via::kSeveralRoots})),
       elided_(graph.links.intern({events::Via::kElided})) {
-    std::vector<NodeId> dominators = immediate_dominators(graph.nodes, std::exchange(graph.other_edges, {}));
+    std::vector<NodeId> dominators = immediate_dominators(graph.nodes.parents(), std::exchange(graph.other_edges, {}));
     sum_retained(dominators);
     sum_loaders(dominators);
 
-    branch_of_.resize(graph.nodes.size(), kTrunk);
+    branch_of_ = large_vector(graph.nodes.size(), kTrunk);
     // Once a node is placed, its entry here is the last link on its shortest way that is no element and no run.
     std::vector<LinkId>& entries = dominators;
     for (NodeId node = 1; node < graph.nodes.size(); node++) {
@@ -50,8 +50,8 @@ MergedTree::MergedTree(ObjectGraph& graph)
 }
 
 void MergedTree::sum_retained(const std::vector<NodeId>& dominators) {
-    retained_bytes_.resize(graph_.nodes.size());
-    retained_objects_.resize(graph_.nodes.size());
+    retained_bytes_ = large_vector<uint64_t>(graph_.nodes.size());
+    retained_objects_ = large_vector<uint32_t>(graph_.nodes.size());
     for (NodeId node = graph_.nodes.size() - 1; node > ObjectGraph::kTop; node--) {
         const events::Amount own = graph_.nodes[node].amount();
         retained_bytes_[dominators[node]] += retained_bytes_[node] += own.bytes;

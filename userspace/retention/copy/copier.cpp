@@ -1,5 +1,7 @@
 #include "retention/copy/copier.h"
 
+#include <fcntl.h>
+
 #include <thread>
 
 #include "hotspot/cached_memory.h"
@@ -31,6 +33,11 @@ private:
     events::Pauses& pauses_;
     Clock::time_point start_ = Clock::now();
 };
+
+void become_first_oom_victim() {
+    const Fd score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+    dprintf(score.get(), "1000");
+}
 
 Error senseless(const target::Jvm& jvm, std::string_view what) {
     if (jvm.process().ended()) return Error("process {} has ended; give a JVM that runs", jvm.process().pid());
@@ -156,6 +163,7 @@ CopyEstimate Copier::prepare() {
     const Room room(jvm_.process(), snapshot_, extent, limits_.directory.empty());
     CopyEstimate estimate{extent.bytes(), room.needed_bytes(extent.bytes())};
     room.require(extent.bytes());
+    become_first_oom_victim();
     most_heap_bytes_ = room.most_heap_bytes();
 
     estimate.pause = time_to_copy(pid, extent, snapshot_.heap) + kPerThread * jvm_.thread_count().value_or(0) +

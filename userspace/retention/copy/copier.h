@@ -29,7 +29,8 @@ public:
     Snapshot& snapshot() { return snapshot_; }
     const events::Pauses& pauses() const { return pauses_; }
 
-    /// Gets the memory for the copy. Throws if that or the pause would be too much.
+    /// Gets the memory for the copy. Throws if that or the pause would be too much. From here on, if memory runs out
+    /// all the same, the kernel kills this process and not the JVM.
     CopyEstimate prepare();
 
     /// Pauses the JVM, at a moment when no collector's pause is under way. Throws if that takes too long.

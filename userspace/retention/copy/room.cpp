@@ -47,8 +47,9 @@ double objects_per_byte(const target::Process& jvm, const Snapshot& snapshot, co
 
 Room::Room(const target::Process& jvm, const Snapshot& snapshot, const hotspot::HeapExtent& extent, bool holds_copy)
     : pid_(jvm.pid()), holds_copy_(holds_copy) {
-    // For each object: while the copy is traced, and after it has been freed, while dominators are found.
-    constexpr double kTracingBytes = 32, kDominatorBytes = 56, kBitmap = 1.0 / 64;
+    // For each object: while the copy is traced, and after it has been freed, while dominators are found. That allows
+    // for a second reference to every other one.
+    constexpr double kTracingBytes = 16, kDominatorBytes = 40, kBitmap = 1.0 / 64;
     const double objects = objects_per_byte(jvm, snapshot, extent);
     bytes_per_heap_byte_ = std::max((holds_copy ? 1 : 0) + kBitmap + objects * kTracingBytes, objects * kDominatorBytes);
 

@@ -18,10 +18,10 @@ struct Adjacency {
     Numbers starts, targets;
 
     /// `for_each_edge(visit)` calls `visit(from, to)`, and is called twice.
-    Adjacency(size_t vertices, const auto& for_each_edge) : starts(vertices + 1) {
+    Adjacency(size_t vertices, const auto& for_each_edge) : starts(large_vector<uint32_t>(vertices + 1)) {
         for_each_edge([&](uint32_t from, uint32_t /*to*/) { starts[from]++; });
         std::partial_sum(starts.begin(), starts.end(), starts.begin());
-        targets.resize(starts.back());
+        targets = large_vector<uint32_t>(starts.back());
         for_each_edge([&](uint32_t from, uint32_t to) { targets[--starts[from]] = to; });
     }
 
@@ -32,12 +32,12 @@ struct Adjacency {
 };
 
 /// Each node's index in the core, or kNoNumber. Returns how many there are.
-uint32_t number_core(const std::vector<Node>& nodes, const std::deque<Edge>& other_edges, Numbers& indexes) {
-    indexes.assign(nodes.size(), kNoNumber);
+uint32_t number_core(const std::vector<NodeId>& tree, const std::deque<Edge>& other_edges, Numbers& indexes) {
+    indexes = large_vector(tree.size(), kNoNumber);
     indexes[ObjectGraph::kTop] = 0;
     for (const auto [from, to] : other_edges) indexes[from] = indexes[to] = 0;
-    for (size_t node = nodes.size(); node-- > 1;) {
-        if (indexes[node] == 0) indexes[nodes[node].parent] = 0;
+    for (size_t node = tree.size(); node-- > 1;) {
+        if (indexes[node] == 0) indexes[tree[node]] = 0;
     }
     uint32_t count = 0;
     for (uint32_t& index : indexes) {
@@ -48,8 +48,8 @@ uint32_t number_core(const std::vector<Node>& nodes, const std::deque<Edge>& oth
 
 /// Gives each vertex its place in a depth-first search, and each place its parent's.
 void search_depth_first(const Adjacency& graph, Numbers& places, Numbers& parents) {
-    places.assign(graph.size(), kNoNumber);
-    parents.assign(graph.size(), 0);
+    places = large_vector(graph.size(), kNoNumber);
+    parents = large_vector<uint32_t>(graph.size());
     std::deque<std::pair<uint32_t, uint32_t>> path{{0, graph.starts[0]}};  // a vertex and its next edge
     places[0] = 0;
     for (uint32_t count = 1; !path.empty();) {
@@ -67,12 +67,12 @@ void search_depth_first(const Adjacency& graph, Numbers& places, Numbers& parent
 /// Vertices are in depth-first order. `ancestors` starts as their parents, which `predecessors` leaves out.
 Numbers lengauer_tarjan(const Adjacency& predecessors, Numbers ancestors) {
     const auto count = static_cast<uint32_t>(ancestors.size());
-    Numbers semis(count), labels(count);
+    Numbers semis = large_vector<uint32_t>(count), labels = large_vector<uint32_t>(count);
     std::iota(semis.begin(), semis.end(), 0);
     std::iota(labels.begin(), labels.end(), 0);
     // Until a vertex is reached, this starts the list of those whose semidominator it is. Then it links the list that
     // the vertex is on, and at last it holds its dominator.
-    Numbers dominators(count, kNoNumber);
+    Numbers dominators = large_vector(count, kNoNumber);
     std::deque<uint32_t> path;
 
     // The vertex with the least semidominator on the way up, among those after `last_unlinked`.
@@ -107,13 +107,13 @@ Numbers lengauer_tarjan(const Adjacency& predecessors, Numbers ancestors) {
 
 }  // namespace
 
-std::vector<NodeId> immediate_dominators(const std::vector<Node>& nodes, std::deque<Edge> other_edges) {
+std::vector<NodeId> immediate_dominators(const std::vector<NodeId>& tree, std::deque<Edge> other_edges) {
     Numbers indexes, places, parents;
-    const uint32_t count = number_core(nodes, other_edges, indexes);
+    const uint32_t count = number_core(tree, other_edges, indexes);
     std::optional<Adjacency> graph(std::in_place, count, [&](const auto& visit) {
         for (const auto [from, to] : other_edges) visit(indexes[from], indexes[to]);
-        for (size_t node = 1; node < nodes.size(); node++) {
-            if (indexes[node] != kNoNumber) visit(indexes[nodes[node].parent], indexes[node]);
+        for (size_t node = 1; node < tree.size(); node++) {
+            if (indexes[node] != kNoNumber) visit(indexes[tree[node]], indexes[node]);
         }
     });
     other_edges = {};
@@ -132,12 +132,12 @@ std::vector<NodeId> immediate_dominators(const std::vector<Node>& nodes, std::de
     const Numbers dominators = lengauer_tarjan(*graph, std::move(parents));
     graph.reset();
 
-    Numbers nodes_by_place(count);
-    for (NodeId node = 0; node < nodes.size(); node++) {
+    Numbers nodes_by_place = large_vector<uint32_t>(count);
+    for (NodeId node = 0; node < tree.size(); node++) {
         if (indexes[node] != kNoNumber) nodes_by_place[indexes[node]] = node;
     }
-    for (NodeId node = 0; node < nodes.size(); node++) {
-        indexes[node] = indexes[node] != kNoNumber ? nodes_by_place[dominators[indexes[node]]] : nodes[node].parent;
+    for (NodeId node = 0; node < tree.size(); node++) {
+        indexes[node] = indexes[node] != kNoNumber ? nodes_by_place[dominators[indexes[node]]] : tree[node];
     }
     return indexes;
 }

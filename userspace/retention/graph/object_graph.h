@@ -5,6 +5,7 @@
 #include <map>
 
 #include "retention/graph/heap_reader.h"
+#include "retention/graph/large_vector.h"
 
 namespace heapsnoop::retention {
 
@@ -55,6 +56,45 @@ struct Node {
     events::Amount amount() const { return {uint64_t{words} * sizeof(Address), is_root() ? 0U : 1U}; }
 };
 
+/// Eight bytes for each node: its parent, and the index of all else, which many nodes share.
+class Nodes {
+public:
+    void reserve(size_t count) {
+        parents_ = large_room<NodeId>(count);
+        kinds_ = large_room<uint32_t>(count);
+    }
+    void push_back(const Node& node) {
+        parents_.push_back(node.parent);
+        kinds_.push_back(intern({node.link, node.type, node.words}));
+    }
+    void set_link(NodeId node, LinkId link) { kinds_[node] = intern({link, (*this)[node].type, (*this)[node].words}); }
+
+    Node operator[](NodeId node) const {
+        const auto [link, type, words] = distinct_[kinds_[node]];
+        return {parents_[node], link, type, words};
+    }
+    size_t size() const { return parents_.size(); }
+    const std::vector<NodeId>& parents() const { return parents_; }
+
+private:
+    using Kind = std::array<uint32_t, 3>;
+
+    uint32_t intern(const Kind& kind) {
+        uint32_t& recent = recent_[(kind[0] * 31 + kind[1] * 7 + kind[2]) % recent_.size()];
+        if (distinct_.empty() || distinct_[recent] != kind) {
+            recent = indexes_.try_emplace(kind, distinct_.size()).first->second;
+            if (recent == distinct_.size()) distinct_.push_back(kind);
+        }
+        return recent;
+    }
+
+    std::vector<NodeId> parents_;
+    std::vector<uint32_t> kinds_;
+    std::vector<Kind> distinct_;
+    boost::unordered_flat_map<Kind, uint32_t> indexes_;
+    std::array<uint32_t, 256> recent_{};
+};
+
 struct Edge {
     NodeId from, to;
 };
@@ -76,7 +116,7 @@ struct ObjectGraph {
         std::vector<NodeId> mirrors;
     };
 
-    std::vector<Node> nodes;
+    Nodes nodes;
     std::deque<Edge> other_edges;  // all but those from a node's parent
     Links links;
     std::vector<Class> classes;

@@ -17,8 +17,8 @@ Tracer::Tracer(const HeapReader& heap, hotspot::FrameWalker* walker, ObjectGraph
     for (const StoppedThread& thread : heap.snapshot().threads) unused_tlabs_.push_back(thread.unused_tlab);
     std::ranges::sort(unused_tlabs_, {}, &Range::end);
     graph.used_bytes = heap.snapshot().extent.used_bytes;
-    // Pages that are never touched cost nothing, and growing would need the old and the new ones at once.
-    graph.nodes.reserve(heap.snapshot().heap.bytes() / sizeof(Node) + (1 << 16));
+    // Growing would need the old nodes and the new ones at once.
+    graph.nodes.reserve(heap.snapshot().heap.bytes() / (2 * sizeof(Address)) + (1 << 16));
     graph.nodes.push_back({ObjectGraph::kTop, Links::kElement, HeapReader::kNoClass, 0});
 }
 
@@ -157,8 +157,8 @@ void Tracer::add_locals(const std::vector<std::vector<Local>>& of_threads) {
     std::vector<Local> locals;
     for (; !chunks_.empty(); chunks_.pop_front()) {
         locals.clear();
-        locals_.add_of_chunk(object_of(chunks_.front()), locals);
-        add_stack(chunks_.front().node, locals);
+        locals_.add_of_chunk(marked_object(chunks_.front()), locals);
+        add_stack(node_at(chunks_.front()), locals);
     }
 }
 
@@ -204,7 +204,7 @@ void Tracer::follow(const Reference& reference) {
         const NodeId node = add_node({reference.from, reference.link, object.type, words});
         marks_.set(object.data, node);
         const bool is_leaf = heap_.type(object.type).shape == hotspot::JavaClass::Shape::kPrimitiveArray;
-        if (!is_leaf) unscanned_.push_back({address, node});
+        if (!is_leaf) unscanned_.push_back(address);
     } else if (strength_ == Strength::kStrong) {
         is_torn_ = true;
     }
@@ -223,9 +223,10 @@ bool Tracer::is_new_object(const Local& local) const {
     return marks_.distance_to_next(object.data, object.bytes) == object.bytes;
 }
 
-Object Tracer::object_of(const Unscanned& object) const {
-    const Node& node = graph_.nodes[object.node];
-    return {object.address, heap_.from(object.address).data(), node.type, node.amount().bytes};
+Object Tracer::marked_object(Address address) const {
+    std::byte* const data = heap_.from(address).data();
+    const Node node = graph_.nodes[marks_.node_at(data)];
+    return {address, data, node.type, node.amount().bytes};
 }
 
 void Tracer::drain() {
@@ -236,10 +237,10 @@ void Tracer::drain() {
             on_their_way_.pop_front();
             continue;
         }
-        if (unscanned_.size() > kLookAhead) __builtin_prefetch(heap_.from(unscanned_[kLookAhead].address).data());
-        const Unscanned next = unscanned_.front();
+        if (unscanned_.size() > kLookAhead) __builtin_prefetch(heap_.from(unscanned_[kLookAhead]).data());
+        const Object next = marked_object(unscanned_.front());
         unscanned_.pop_front();
-        scan(object_of(next), next.node);
+        scan(next, marks_.node_at(next.data));
     }
 }
 
@@ -293,7 +294,7 @@ void Tracer::scan_owned(const Object& owner, NodeId node, LinkId link) {
 }
 
 void Tracer::scan_chunk(const Object& chunk, NodeId node) {
-    if (strength_ <= Strength::kLocal) return chunks_.push_back({chunk.address, node});
+    if (strength_ <= Strength::kLocal) return chunks_.push_back(chunk.address);
     std::vector<Local> locals;
     locals_.add_of_chunk(chunk, locals);
     for (const Local& local : locals) {
@@ -305,7 +306,7 @@ void Tracer::name_thread_locals() {
     boost::unordered_flat_map<std::pair<NodeId, LinkId>, LinkId> named;
     for (const auto [entry, key_address, value_address] : thread_local_values_) {
         const NodeId key = node_at(key_address);
-        Node& value = graph_.nodes[node_at(value_address)];
+        const Node value = graph_.nodes[node_at(value_address)];
         if (value.is_root() || value.parent != entry) continue;
         const auto [place, is_new] = named.try_emplace({key, value.link});
         if (is_new) {
@@ -317,7 +318,7 @@ void Tracer::name_thread_locals() {
             link.name = has_field ? field.type + '.' + field.member : "a ThreadLocal that no field holds";
             place->second = graph_.links.intern(link, !has_field || graph_.links.is_of_jdk(graph_.links.intern(field)));
         }
-        value.link = place->second;
+        graph_.nodes.set_link(node_at(value_address), place->second);
     }
 }
 

@@ -27,12 +27,6 @@ private:
         Address to;
     };
 
-    /// An object that is yet to be scanned.
-    struct Unscanned {
-        Address address;
-        NodeId node;
-    };
-
     struct ThreadLocalValue {
         NodeId entry;
         Address key, value;
@@ -51,7 +45,7 @@ private:
     void refer(const Reference& reference, Strength strength = Strength::kStrong);
     void follow(const Reference& reference);
     bool is_new_object(const Local& local) const;
-    Object object_of(const Unscanned& object) const;
+    Object marked_object(Address address) const;
     void drain();
     void scan(const Object& object, NodeId node);
     void scan_mirror(const Object& mirror, NodeId node);
@@ -69,10 +63,10 @@ private:
     NodeId first_open_ = 1;  // Earlier nodes take no more edges.
     NodeId last_pinned_ = 0;
     boost::unordered_flat_map<LinkId, NodeId> roots_;
-    std::deque<Unscanned> unscanned_;
+    std::deque<Address> unscanned_;
     std::deque<Reference> on_their_way_;  // while their objects are fetched into the cache
     std::array<std::deque<Reference>, kStrengths> weaker_;
-    std::deque<Unscanned> chunks_;  // whose frames are yet to be scanned
+    std::deque<Address> chunks_;  // whose frames are yet to be scanned
     Range outer_frames_;            // the nodes that those of the present stack have added
     std::vector<ThreadLocalValue> thread_local_values_;
     std::vector<Range> unused_tlabs_;

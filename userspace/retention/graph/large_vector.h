@@ -1,0 +1,32 @@
+#pragma once
+
+#include <sys/mman.h>
+
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+namespace heapsnoop::retention {
+
+/// An empty vector with room for `capacity` items in huge pages, which take a fraction of the time to touch and to
+/// look up. Room that is never used costs nothing.
+template <typename T>
+std::vector<T> large_room(size_t capacity) {
+    constexpr uintptr_t kHugePageBytes = 2 << 20;
+    std::vector<T> items;
+    items.reserve(capacity);
+    const auto start = std::bit_cast<uintptr_t>(items.data());
+    const uintptr_t first = (start + kHugePageBytes - 1) / kHugePageBytes * kHugePageBytes;
+    const uintptr_t end = (start + capacity * sizeof(T)) / kHugePageBytes * kHugePageBytes;
+    if (first < end) madvise(std::bit_cast<void*>(first), end - first, MADV_HUGEPAGE);
+    return items;
+}
+
+template <typename T>
+std::vector<T> large_vector(size_t size, T value = {}) {
+    std::vector<T> items = large_room<T>(size);
+    items.resize(size, value);
+    return items;
+}
+
+}  // namespace heapsnoop::retention
