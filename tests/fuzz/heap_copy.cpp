@@ -1,4 +1,5 @@
-// The input is laid with XOR over a small sound heap and its stack, and then read as a JVM's classes and roots.
+// The input is read as a JVM's classes and roots. Then each three bytes of it change one byte of a small sound heap, of
+// its stack or of its code.
 #include <cstdlib>
 
 #include "render/retention/retention.h"
@@ -17,8 +18,9 @@ void fill(FakeHeap& heap) {
     const Address chunk = heap.make(heap.chunk);
     heap.put<uint32_t>(chunk + 12, 8);
     heap.put(chunk + 40, heap.make(heap.array, std::vector<Address>(16)));
-    heap.hold_statically("all", heap.make(heap.array, {list, chunk, heap.make(heap.soft, {heap.make(heap.pair, {list})}),
-                                                       heap.make(heap.weak, {heap.make(heap.pair)})}));
+    heap.hold_statically("all",
+                         heap.make(heap.array, {list, chunk, heap.make(heap.soft, {heap.make(heap.pair, {list})}),
+                                                heap.make(heap.weak, {heap.make(heap.pair)})}));
     heap.hold_on_stack({heap.make(heap.pair, {leaf})});
 }
 
@@ -27,14 +29,17 @@ void search(std::span<const uint8_t> input, uint8_t variant) {
     fill(heap);
     Snapshot& snapshot = heap.snapshot;
     hotspot::FakeJvm jvm(25);
-    size_t next = 0;
-    for (const auto part : {snapshot.heap.from(FakeHeap::kStart), snapshot.outside.from(FakeHeap::kStack),
-                            std::as_writable_bytes(std::span(jvm.memory.bytes))}) {
-        for (size_t i = 0; i < part.size() && next < input.size(); i++) part[i] ^= std::byte{input[next++]};
+    const std::array parts{snapshot.heap.from(FakeHeap::kStart), snapshot.heap.from(FakeHeap::kStart),
+                           snapshot.outside.from(FakeHeap::kStack),
+                           std::as_writable_bytes(std::span(jvm.memory.bytes))};
+    for (; input.size() >= 3; input = input.subspan(3)) {
+        const std::span<std::byte> part = parts[input[0] >> 6];
+        part[(input[0] << 8 | input[1]) % part.size()] ^= std::byte{input[2]};
     }
     if ((variant & 1) != 0) snapshot.collector = events::Collector::kShenandoah;
     if ((variant & 2) != 0) snapshot.threads[0].running = std::exchange(snapshot.threads[0].anchor, {});
-    snapshot.extent.z = {.kind = static_cast<hotspot::ZKind>(variant >> 2 & 3), .offset_mask = (1 << 21) - 1, .stale_mask = 8};
+    snapshot.extent.z = {
+        .kind = static_cast<hotspot::ZKind>(variant >> 2 & 3), .offset_mask = (1 << 21) - 1, .stale_mask = 8};
     snapshot.extent.z.forwardings[0] = {{{0, 1 << 21}, 3, {FakeHeap::kStack + 128, FakeHeap::kStack + 256}}};
     hotspot::FrameWalker walker(jvm.memory, jvm.layout, {0, 4, 2, 0, 1, 2, 3, 32});
 
@@ -46,7 +51,8 @@ void search(std::span<const uint8_t> input, uint8_t variant) {
     Chains chains(graph);
     report.rows = rows_by_class(graph, chains, std::vector<bool>(graph.classes.size(), true), 5);
     report.retention = summarize(graph, {}, analysis::Grouper({}), variant >> 5);
-    for (const auto write : {render::write_retention_text, render::write_retention_json, render::write_retention_collapsed}) {
+    for (const auto write :
+         {render::write_retention_text, render::write_retention_json, render::write_retention_collapsed}) {
         write(report, render::kAllRows, [](std::string_view) {});
     }
 }
@@ -54,8 +60,8 @@ void search(std::span<const uint8_t> input, uint8_t variant) {
 void read_metadata(std::span<const uint8_t> input) {
     hotspot::FakeMemory memory;
     memory.bytes.assign(input.begin(), input.end());
-    const hotspot::ClassLayout layout{25, 0,  0,  8,  24, 32, 0,  8,  16, 24, 32,
-                                      20, 64, 40, 42, 48, 56, 0,  56, input.size() % 2 == 0, 2, 21, 0, {0, 2}};
+    const hotspot::ClassLayout layout{
+        25, 0, 0, 8, 24, 32, 0, 8, 16, 24, 32, 20, 64, 40, 42, 48, 56, 0, 56, input.size() % 2 == 0, 2, 21, 0, {0, 2}};
     hotspot::JavaClass::read(memory, layout, {.references = {true}, .classes = {true}}, 8);
     hotspot::read_storage(memory, 8);
     hotspot::HeapExtent extent;
