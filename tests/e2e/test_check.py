@@ -63,6 +63,7 @@ def test_what_no_collection_has_examined_passes_no_limit(lab, interval):
 @pytest.mark.parametrize("mode,status", [pytest.param("leaky", FAIL, marks=pytest.mark.full), ("sound", PASS)])
 def test_no_leaks(lab, mode, status):
     jvm = lab.jvm("Retainers", mode)
+    jvm.ask("warm")
     recorder = lab.record(jvm, "-i", "16k", "--gc")  # At 32k the evicting cache is a suspect once in 1,000.
     jvm.ask("serve 3000")
     output = lab.heapsnoop("check", recorder.stop(), "no leaks", status=status).stdout
@@ -73,8 +74,9 @@ def test_no_leaks(lab, mode, status):
 def test_what_goes_into_tlabs_from_before_the_attach_passes_no_limit(lab, jdk):
     jvm = lab.jvm("Pool", jdk=jdk, flags=["-Xms1g", "-Xmn512m", "-XX:TLABSize=1m", "-XX:-ResizeTLAB"],
                   collector="parallel")
-    recorder = lab.record(jvm, "--gc")
+    recorder = lab.record(jvm)  # --gc would begin by retiring the TLABs
     jvm.ask("keep 512")
+    jvm.ask("gc")
     recording = recorder.stop()
     report = lab.report(recording)
     assert report["total"]["bytes"]["high"] >= 16 * MIB

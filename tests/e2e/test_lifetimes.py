@@ -175,11 +175,15 @@ def test_peak_and_ranges_show_what_is_gone_by_the_end(lab, jdk, collector):
     assert site_row(later, "Generations.spike") is None
 
 
+MAX_RELEASE_ROUNDS = 5
+
+
 def serve(lab, *record_options, **java_options):
     jvm = lab.jvm("Retainers", "leaky", **java_options)
+    jvm.ask("warm")
     recorder = lab.record(jvm, "-i", "16k", *record_options)  # enough samples to acquit the evicting cache
     jvm.ask("serve 4000")
-    return lab.report(recorder.stop(), "--view", "leaks")
+    return lab.report(recorder.stop(), "--view", "leaks") | {"path": recorder.path}
 
 
 def sites_with(verdict, report):
@@ -192,13 +196,15 @@ def test_a_leak_is_told_from_caches_and_long_lived_data(lab, jdk, collector):
     assert sites_with("leak", report) == ["Retainers.leak"] and sites_with("suspect", report) == []
     leak = report["rows"][0]
     assert_covers(leak["bytes"], 4000 * 8 * KIB)
-    seconds = (report["collections"]["basis"]["start_ns"] - leak["since_ns"]) / 1e9
+    judged = next(each for each in lab.report(report["path"], "--view", "gc")["gc"]
+                  if each["forced"] and each["start_ns"] > leak["since_ns"])
+    seconds = (judged["start_ns"] - leak["since_ns"]) / 1e9
     assert_covers(leak["bytes_per_second"], 4000 * 8 * KIB / seconds)
 
 
-def test_one_forced_collection_finds_a_leak(lab):
+def test_forced_collections_alone_find_a_leak(lab):
     report = serve(lab, "--gc", collector="serial", flags=["-Xms1g", "-Xmn768m"])
-    assert report["collections"]["count"] == 1
+    assert report["collections"]["count"] <= 2 + MAX_RELEASE_ROUNDS
     assert sites_with("leak", report) == ["Retainers.leak"] and sites_with("suspect", report) == []
 
 
@@ -212,5 +218,6 @@ def test_promoted_objects_are_only_suspects(lab):
 @pytest.mark.full
 def test_a_late_leak_is_found_behind_a_large_cache(lab):
     recorder = lab.record(lab.java("LateLeak", flags=["-Xmx4g"]))
-    assert [method_name(row["site"]) for row in lab.report(recorder.wait().path, "--view", "leaks")["rows"]
-            if row["class"] == "byte[]"] == ["LateLeak.leak"]
+    rows = [row for row in lab.report(recorder.wait().path, "--view", "leaks")["rows"] if row["class"] == "byte[]"]
+    assert {method_name(row["site"]): row["doubt"] == "stopped" for row in rows} == {
+        "LateLeak.cache": True, "LateLeak.leak": False}

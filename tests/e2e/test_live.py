@@ -65,7 +65,8 @@ def test_collection_is_forced_when_the_jvm_exits_first(lab, jdk):
     live = lab.report(recorder.wait().path)
 
     assert_covers(site_row(live, "Leaky.leak")["bytes"], 64 * MIB)
-    assert live["collections"]["count"] == 1 and live["collections"]["basis"]["forced"]
+    assert live["collections"]["basis"]["forced"]
+    assert all(each["forced"] for each in lab.report(recorder.path, "--view", "gc")["gc"])
 
 
 def test_objects_that_no_collection_has_examined_are_not_live(lab):

@@ -1,9 +1,10 @@
+import java.util.Arrays;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 
 /**
  * A steady service, in which only leak() keeps growing, by 8 KiB a tick. "serve TICKS" runs that many ticks of 1 ms.
- * Its argument is "leaky" or "sound".
+ * "warm" fills the cache that evicts and the queue. Its argument is "leaky" or "sound".
  */
 public class Retainers {
     static final int PAYLOAD_BYTES = 1024 - 16;
@@ -22,6 +23,10 @@ public class Retainers {
     static void liveForAWhile() { queue[step % queue.length] = new byte[PAYLOAD_BYTES]; }
     static void churn() { for (int i = 0; i < 8; i++) sink = new byte[PAYLOAD_BYTES]; }
 
+    static void warm() {
+        for (Object[] slots : new Object[][] {evicting, queue}) Arrays.setAll(slots, slot -> new byte[PAYLOAD_BYTES]);
+    }
+
     static void serve(int ticks, boolean leaky) {
         long start = System.nanoTime();
         for (int tick = 0; tick < ticks; tick++) {
@@ -38,6 +43,7 @@ public class Retainers {
 
     public static void main(String[] args) throws Exception {
         new Commands()
+            .action("warm", arguments -> warm())
             .action("serve", arguments -> serve(Integer.parseInt(arguments[0]), args[0].equals("leaky")))
             .serve();
     }

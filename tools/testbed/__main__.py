@@ -3,7 +3,7 @@
 import shutil
 import sys
 
-from . import artifacts, jdks, programs, receivers, viewers, workloads
+from . import artifacts, corpus, jdks, programs, receivers, viewers, workloads
 
 for artifact in artifacts.FOR_TESTS:
     artifact.unpack()
@@ -13,6 +13,8 @@ if "--full" in sys.argv:
 if {"--full", "bench"} & set(sys.argv):
     for workload in (workloads.LUCENE_INDEX, workloads.SPRING, workloads.RHINO_SCRIPT, workloads.SAXON_XSLT):
         workload.command(jdks.require(jdks.DEFAULT))
+if "leak_corpus" in sys.argv:
+    corpus.classpath()
 if shutil.which("go"):  # The benchmark does without.
     viewers.pprof()
 for source in (programs.STOPWATCH, programs.UPCALLS):

@@ -40,10 +40,14 @@ def classpath(jdk: jdks.Jdk) -> str:
     return f"{common}:{_compile(21, jdks.find(21) or jdk, _sources(_PROGRAMS / 'jdk21'), '-cp', common)}"
 
 
+def with_libraries(sources: list[Path], jars: list[str]) -> Path:
+    """Compiles programs that need libraries, and JDK 17."""
+    return _compile(17, jdks.require(jdks.DEFAULT), sources, "-Xlint:-classfile,-path", "-cp", ":".join(jars))
+
+
 def driver(source: Path, jars: list[str]) -> Path:
-    """Compiles a program that needs libraries, and JDK 17."""
-    return _compile(17, jdks.require(jdks.DEFAULT), [source], "-Xlint:-classfile,-path", "-cp",
-                    ":".join([str(_common_classes()), *jars]))
+    """The same for one that also uses tests/programs."""
+    return with_libraries([source], [str(_common_classes()), *jars])
 
 
 def native_library(source: Path) -> Path:

@@ -50,13 +50,15 @@ void Fold::find_sites_of_new_rows() {
     while (site_rows_.size() < main.table.rows.size()) {
         const RowKey key = main.table.rows[site_rows_.size()].key;
         site_rows_.push_back(sites_->table.index_of(main.table.grouper.without_callers(key)));
+        events::StackId& first_stack = sites_->table.rows[site_rows_.back()].first_stack;
+        if (first_stack == 0) first_stack = key.place;
     }
 }
 
 const std::vector<Profile::Row>& Fold::rows_of(const GroupingState& state) {
     if (&state == &main || std::exchange(are_sites_summed_, true)) return state.table.rows;
     std::vector<Profile::Row>& sites = sites_->table.rows;
-    for (Profile::Row& site : sites) site = {site.key};
+    for (Profile::Row& site : sites) site = {.key = site.key, .first_stack = site.first_stack};
     for (size_t index = 0; index < site_rows_.size(); ++index) {
         sites[site_rows_[index]].allocated += main.table.rows[index].allocated;
         sites[site_rows_[index]].freed += main.table.rows[index].freed;

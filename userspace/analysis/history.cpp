@@ -17,6 +17,10 @@ void History::add_collection(const NumberedCollection& collection) {
     reach(collection.start_ns + collection.pause_ns);
     advance(collection);
     if (!ages_objects(collection)) return;
+    constexpr uint64_t kPromptNs = 1'000'000'000;
+    begins_with_forced_gc |= collection.forced && collection.young_horizon_ns <= start.segment_ns + kPromptNs;
+    if (const uint64_t bytes = collection.heap_used_bytes)
+        least_heap_used_bytes = least_heap_used_bytes == 0 ? bytes : std::min(least_heap_used_bytes, bytes);
     first_collection_ns = std::min(first_collection_ns, collection.start_ns);
     last_collection = collection;
     ++collections;
@@ -86,6 +90,16 @@ uint64_t History::hidden_bytes(uint64_t from_ns) const {
         kLongDrawBytes + kLargestObjectsPerTlab * static_cast<double>(largest_in_tlab_bytes);
     const double evident_bytes = 2 * std::max(0.0, gap_bytes - counted.noise_bytes());
     return rounded(std::min(gap_bytes + counted.noise_bytes(), one_thread_bytes + evident_bytes));
+}
+
+uint64_t History::effective_interval_bytes() const {
+    if (small.samples() == 0) return start.interval_bytes;
+    // Without thinning, sizes and the helper's corrections move the mean weight by less than this.
+    constexpr double kSame = 1.25;
+    const double mean_bytes = small.bytes() / static_cast<double>(small.samples());
+    const auto asked_bytes = static_cast<double>(start.interval_bytes);
+    const bool is_as_asked = mean_bytes < kSame * asked_bytes && asked_bytes < kSame * mean_bytes;
+    return is_as_asked ? start.interval_bytes : rounded(allocated.bytes() / static_cast<double>(allocated.samples()));
 }
 
 uint64_t History::growth(uint64_t Gauges::*gauge) const {

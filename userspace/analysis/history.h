@@ -26,6 +26,7 @@ struct History : events::Horizons {
     Tally allocated;
     Tally counted;  // the samples up to the moment of `last_gauges.allocated_bytes`
     uint64_t counted_ns = 0;
+    Tally small;  // the samples that weigh so much more than their size that they tell the interval
     uint64_t largest_in_tlab_bytes = 0;
     double earliness = 0;  // the sum of 1 / n over the nth samples of all threads, for small n
 
@@ -34,10 +35,12 @@ struct History : events::Horizons {
     events::Gauges last_gauges;
     uint64_t gauge_readings = 0;
     uint64_t peak_heap_committed_bytes = 0;
+    uint64_t least_heap_used_bytes = 0;  // after any collection; 0 is unknown
 
     uint64_t collections = 0;                           // without the pauses of concurrent cycles
     std::optional<NumberedCollection> last_collection;  // of those
     uint64_t first_collection_ns = UINT64_MAX;
+    bool begins_with_forced_gc = false;
 
     uint64_t out_of_memory_errors = 0;
     events::OutOfMemory first_out_of_memory;
@@ -57,6 +60,7 @@ struct History : events::Horizons {
         reach(time_ns);
         allocated.add(sample);
         coarseness.add(sample);
+        if (sample.size_bytes <= sample.weight_bytes / 8) small.add(sample);
         if (time_ns <= counted_ns) counted.add(sample);
     }
 
@@ -67,6 +71,12 @@ struct History : events::Horizons {
     /// An upper bound, also where chance can explain the gap, on what threads allocated after `from_ns` while they
     /// still had an old TLAB, or a draw from a coarser interval.
     uint64_t hidden_bytes(uint64_t from_ns) const;
+
+    /// The mean interval that was in force. A budget, --rate and thinning make it another than was asked for.
+    uint64_t effective_interval_bytes() const;
+
+    /// Older recordings tell that only by how they end.
+    bool is_by_daemon() const { return start.by_daemon || (end && end->ending == events::Ending::kRotated); }
 
     /// How long the segment is, which for a first one is `duration_ns`.
     uint64_t length_ns() const { return duration_ns - start.segment_ns; }

@@ -12,6 +12,24 @@ UnsampledBound unsampled_bound(uint64_t interval_bytes, uint64_t lost_bytes, con
             profile.history().unseen_bytes(profile.begin_ns()), profile.history().hidden_bytes(profile.begin_ns())};
 }
 
+class Tee : public events::Sink {
+public:
+    Tee(std::shared_ptr<Sink> first, std::shared_ptr<Sink> second) : sinks_{std::move(first), std::move(second)} {}
+
+    void accept(const events::Event& event) override {
+        for (const auto& sink : sinks_) sink->accept(event);
+    }
+    void accept_samples(std::span<const events::Sample> samples) override {
+        for (const auto& sink : sinks_) sink->accept_samples(samples);
+    }
+    void accept_frees(std::span<const events::Free> frees) override {
+        for (const auto& sink : sinks_) sink->accept_frees(frees);
+    }
+
+private:
+    std::array<std::shared_ptr<Sink>, 2> sinks_;
+};
+
 }  // namespace
 
 Profile::Profile(Grouping grouping, Selection selection, const Details& details)
@@ -19,10 +37,22 @@ Profile::Profile(Grouping grouping, Selection selection, const Details& details)
     const uint64_t to_ns = fold_->selection.to_ns;
     input_ = fold_;
     if (to_ns != kForever) input_ = std::make_shared<Cutoff>(to_ns, *fold_);
+
+    Details of_whole;
+    std::ranges::copy_if(details, std::back_inserter(of_whole), &Detail::needs_whole_stream);
+    if (of_whole.empty() || !fold_->selection.has_range()) return;
+    Selection unbounded = fold_->selection;
+    unbounded.from_ns = 0;
+    unbounded.to_ns = kForever;
+    whole_stream_ = std::make_shared<Profile>(grouper().grouping(), std::move(unbounded), of_whole);
+    input_ = std::make_shared<Tee>(input_, whole_stream_);
 }
 
 Profile::Profile(Profile& stacks, const Details& details)
-    : fold_(stacks.fold_), state_(fold_->add_sites(details)), input_(stacks.input_) {}
+    : fold_(stacks.fold_),
+      state_(fold_->add_sites(details)),
+      whole_stream_(stacks.whole_stream_),
+      input_(stacks.input_) {}
 
 Profile::~Profile() = default;
 

@@ -22,13 +22,16 @@ struct GroupingState;
 struct Detail {
     const std::type_info* type;
     std::unique_ptr<ViewAccumulator> (*make)(uint64_t from_ns);
+    bool needs_whole_stream;  // see Profile::whole_stream
 };
 
 /// The accumulator is made from the start of the selection, and the settings.
 template <typename Accumulator, auto... kSettings>
-inline constexpr Detail kKeep{&typeid(Accumulator), [](uint64_t from_ns) -> std::unique_ptr<ViewAccumulator> {
+inline constexpr Detail kKeep{&typeid(Accumulator),
+                              [](uint64_t from_ns) -> std::unique_ptr<ViewAccumulator> {
                                   return std::make_unique<Accumulator>(from_ns, kSettings...);
-                              }};
+                              },
+                              Accumulator::kNeedsWholeStream};
 
 /// Of several with the same type, the first counts.
 using Details = std::vector<Detail>;
@@ -52,6 +55,7 @@ public:
         Tally allocated;
         Tally freed;
         double earliness = 0;  // its part of History::earliness
+        events::StackId first_stack = 0;
     };
 
     explicit Profile(Grouping grouping = {}, Selection selection = {}, const Details& details = {});
@@ -75,6 +79,10 @@ public:
     /// Visits the watched objects, selected or not, in the order of their ids.
     void for_each_live(const ObjectVisitor& visit) const;
 
+    /// The same profile without the selection's range, with only the details that ask for it. Null if there is no range
+    /// or none does.
+    const Profile* whole_stream() const { return whole_stream_.get(); }
+
     /// What an estimate of allocations may lack, and one of watched objects.
     UnsampledBound unsampled_allocation() const;
     UnsampledBound unsampled_live() const;
@@ -95,7 +103,8 @@ private:
 
     std::shared_ptr<Fold> fold_;
     const GroupingState& state_;
-    std::shared_ptr<events::Sink> input_;  // the fold, or a Cutoff before it
+    std::shared_ptr<Profile> whole_stream_;
+    std::shared_ptr<events::Sink> input_;  // the fold, and what comes before it
 };
 
 }  // namespace heapsnoop::analysis

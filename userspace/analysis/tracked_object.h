@@ -54,6 +54,8 @@ struct CollectionOutcome {
 /// Keeps what a Profile's totals do not. It hears of every object, selected or not.
 class ViewAccumulator {
 public:
+    static constexpr bool kNeedsWholeStream = false;
+
     virtual ~ViewAccumulator() = default;
 
     virtual void started(const events::Start& /*start*/) {}

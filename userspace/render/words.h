@@ -5,8 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include "analysis/leaks/findings.h"
 #include "analysis/report.h"
-#include "analysis/stats/growth.h"
 
 namespace heapsnoop::render {
 
@@ -75,6 +75,21 @@ inline constexpr auto kDoubts = std::to_array<Word<analysis::Doubt>>({
     {"recent", analysis::Doubt::kRecent},
     {"idle", analysis::Doubt::kIdle},
     {"resized", analysis::Doubt::kResized},
+    {"few_steps", analysis::Doubt::kFewSteps},
+    {"unreleased", analysis::Doubt::kUnreleased},
+    {"replacing", analysis::Doubt::kReplacing},
+    {"narrowed", analysis::Doubt::kNarrowed},
+    {"stopped", analysis::Doubt::kStopped},
+    {"backlog", analysis::Doubt::kBacklog},
+});
+
+inline constexpr auto kScopes = std::to_array<Word<analysis::Scope>>({
+    {"site", analysis::Scope::kSite},
+    {"line", analysis::Scope::kLine},
+    {"method", analysis::Scope::kMethod},
+    {"caller", analysis::Scope::kCaller},
+    {"class", analysis::Scope::kClass},
+    {"total", analysis::Scope::kTotal},
 });
 
 /// A newer recording may hold enumerators that have no word here.

@@ -4,8 +4,10 @@
 
 #include <cmath>
 #include <functional>
+#include <numbers>
 #include <random>
 
+#include "analysis/check/verdict.h"
 #include "stream.h"
 
 namespace heapsnoop::analysis {
@@ -16,21 +18,44 @@ using namespace events;
 constexpr double kNever = 1e9;
 constexpr int kRuns = 200;
 
+/// When an object born at `time` dies, or kUnborn. `chance` is uniform from 0 to 1.
+using Death = std::function<double(double time, double chance)>;
+constexpr double kUnborn = -1e9;
+
 /// One site in a run that lasts from 0 to 1.
 struct Behaviour {
-    /// When an object born at `time` dies, or a negative number if none is born. `chance` is uniform from 0 to 1.
-    std::function<double(double time, double chance)> death;
+    Death death;
     double samples = 300;  // if it allocated throughout
     int young_gcs = 50;
-    bool ends_with_full_gc = true;
+    bool forces_gc = true;
+    double warm_up = 0;        // how long it ran before
+    double other_mib[2] = {};  // what else the heap holds at the start and at the end
+    int sites = 1;             // over which it is spread, each in a class of its own
 };
 
-std::vector<Leak> leaks_of(const Behaviour& site, uint64_t seed) {
+uint64_t to_ns(double time) { return static_cast<uint64_t>(time * 100 * kSecond); }
+
+/// The true size of the heap, at 0 or 1.
+uint64_t heap_bytes(const Behaviour& site, int time) {
+    constexpr int kSteps = 1000;
+    double mib = 8 + site.other_mib[time];
+    for (int step = static_cast<int>(-site.warm_up * kSteps); step < time * kSteps; ++step) {
+        const double chance = std::fmod((step + 10 * kSteps) * std::numbers::phi, 1);
+        mib += site.death(static_cast<double>(step) / kSteps, chance) >= time ? site.samples / kSteps : 0;
+    }
+    return rounded(mib * kMiB);
+}
+
+void force_gc(Stream& stream, uint64_t time_ns, uint64_t heap_bytes) {
+    stream.add(Collection{CollectionKind::kFull, 0, time_ns, 0, time_ns, time_ns, true, heap_bytes});
+}
+
+Verdict verdict_on(const Behaviour& site, uint64_t seed, const Selection& selection = {}) {
     std::mt19937_64 random(seed);
     const auto uniform = [&] { return std::uniform_real_distribution<>()(random); };
-    const auto to_ns = [](double time) { return static_cast<uint64_t>(time * 100 * kSecond); };
-    Stream stream;
-    const StackId stack = stream.stack({"app.Site.run"});
+    Stream stream({}, {.collector = Collector::kG1, .interval_bytes = kMiB}, selection, {kKeep<Leaks>});
+    std::vector<StackId> stacks(site.sites);
+    for (int index = 0; StackId & stack : stacks) stack = stream.stack({"app.Site" + std::to_string(index++) + ".run"});
     struct Object {
         ObjectId id;
         double death;
@@ -39,14 +64,16 @@ std::vector<Leak> leaks_of(const Behaviour& site, uint64_t seed) {
     std::vector<Object> objects;
     ObjectId id = 0;
     double time = 0;
+    if (site.forces_gc) force_gc(stream, 1, heap_bytes(site, 0));
     for (int gc = 1; gc <= site.young_gcs + 1; ++gc) {
         const double gc_time = gc / (site.young_gcs + 1.0);
-        const bool is_full = gc > site.young_gcs && site.ends_with_full_gc;
+        const bool is_full = gc > site.young_gcs && site.forces_gc;
         while ((time -= std::log1p(-uniform()) / site.samples) < gc_time) {
-            stream.add(Sample{++id, to_ns(time), 1024, 4 * kMiB, 0});  // other work, so that the JVM is never idle
+            stream.add(Sample{++id, to_ns(time), 1024, kMiB, 0});  // other work, so that the JVM is never idle
             const double death = site.death(time, uniform());
-            if (death < 0) continue;
-            stream.add(Sample{++id, to_ns(time), 1024, kMiB, kMiB, 1, stack, 0, Space::kEden});
+            if (death == kUnborn) continue;
+            stream.add(
+                Sample{++id, to_ns(time), 1024, kMiB, kMiB, 1, stacks[random() % stacks.size()], 0, Space::kEden});
             objects.push_back({id, death, false});
         }
         time = gc_time;
@@ -56,11 +83,14 @@ std::vector<Leak> leaks_of(const Behaviour& site, uint64_t seed) {
             if (!is_freed && !std::exchange(object.is_old, true)) stream.add(Move{object.id, Space::kOld});
             return is_freed;
         });
-        stream.add(Collection{is_full ? CollectionKind::kFull : CollectionKind::kYoung, 0, to_ns(time), 0, to_ns(time),
-                              is_full ? to_ns(time) : 0});
+        if (!is_full) stream.add(Collection{CollectionKind::kYoung, 0, to_ns(time), 0, to_ns(time), 0});
     }
-    return stream.profile.kept<Leaks>().find(stream.profile);
+    for (int round = 0; round < 2 && site.forces_gc; ++round)
+        force_gc(stream, to_ns(1) + round * kSecond / 10, heap_bytes(site, 1));
+    return decide(Rule::parse("no leaks"), stream.profile);
 }
+
+std::vector<Finding> leaks_of(const Behaviour& site, uint64_t seed) { return verdict_on(site, seed).leaks.findings; }
 
 struct Case {
     std::string name;
@@ -78,40 +108,52 @@ auto lives_for(double lifetime) {
     return [lifetime](double time, double /*chance*/) { return time + lifetime; };
 }
 auto fills_by(double end) {
-    return [end](double time, double /*chance*/) { return time < end ? kNever : -1; };
+    return [end](double time, double /*chance*/) { return time < end ? kNever : kUnborn; };
 }
-auto evicts_at_random(double fill) {
-    return [fill](double time, double chance) { return std::max(time, fill) - fill * std::log1p(-chance); };
+auto evicts_at_random(double lifetime) {
+    return [lifetime](double time, double chance) { return time - lifetime * std::log1p(-chance); };
+}
+
+double in_three_steps(double time, double /*chance*/) {
+    return std::fmod(time, 0.33) < 0.01 && time < 0.9 ? kNever : kUnborn;
 }
 
 const Case kCases[] = {
     {"Steady", {kept}, 198, 200},
-    {"SteadyWithOneGc", {kept, 300, 0}, 198, 200},
+    {"SteadyWithNoYoungGc", {kept, 300, 0}, 198, 200},
     {"SteadyWith30Samples", {kept, 30}, 165, 200, 190},
+    {"SpreadOver200Sites", {.death = kept, .samples = 100, .sites = 200}, 190, 200, 198},
     {"OneInTwentyKept", {twentieth_kept, 2000}, 190, 200},
-    {"OneInTwentyKeptWithOneGc", {twentieth_kept, 2000, 0}, 60, 200, 180},
-    {"Late", {[](double time, double) { return time > 0.7 ? kNever : -1; }}, 190, 200},
+    {"OneInTwentyKeptWithNoYoungGc", {twentieth_kept, 2000, 0}, 60, 200, 198},
+    {"Late", {[](double time, double) { return time > 0.7 ? kNever : kUnborn; }}, 190, 200},
     {"BesideDataInFlight",
      {[](double time, double chance) { return chance < 0.3 ? kNever : time + 0.1; }, 1000},
      175,
      200,
-     196},
-    {"InBursts", {[](double time, double) { return std::fmod(time, 0.15) < 0.02 ? kNever : -1; }, 1000}, 190, 200},
+     198},
+    {"InBursts", {[](double time, double) { return std::fmod(time, 0.15) < 0.02 ? kNever : kUnborn; }, 1000}, 190, 200},
+    {"InThreeSteps", {in_three_steps, 3000}, 190, 200, 198},
+    {"BesideAShrinkingCache", {.death = kept, .samples = 40, .other_mib = {300, 100}}, 0, 0, 198},
+    {"Backlog", {[](double time, double) { return 2 * time; }}, 0, 0, 198},
     {"Unconfirmed", {kept, 300, 50, false}, 0, 0, 198},
     {"PromotedGarbage", {lives_for(0.05), 300, 50, false}, 0, 0, 198},
-    {"PromotedGarbageCollected", {lives_for(0.05)}, 0, 0, 0, 2},
-    {"CacheFullEarly", {fills_by(0.3)}, 0, 0, 0, 2},
-    {"CacheFullLate", {fills_by(0.8)}, 0, 0, 0, 2},
+    {"PromotedGarbageCollected", {lives_for(0.05), 300, 50, true, 1}, 0, 0, 0, 2},
+    {"SmallCacheFullEarly", {fills_by(0.2), 30}, 0, 0, 0, 40},
+    {"LargeCacheFullEarly", {fills_by(0.3)}, 0, 0, 198},
+    {"LargeCacheFullLate", {fills_by(0.8)}, 0, 0, 198},
     {"CacheFillingEverSlower",
-     {[](double time, double chance) { return chance < std::exp(-5 * time) ? kNever : -1; }, 2000},
+     {[](double time, double chance) { return chance < std::exp(-5 * time) ? kNever : kUnborn; }, 2000},
      0,
-     4},
-    {"Expiring", {lives_for(0.3)}, 0, 0, 0, 2},
-    {"ExpiringSlowly", {lives_for(0.7)}, 0, 0, 0, 2},
-    {"ExpiringWithOneGc", {lives_for(0.3), 300, 0}, 0, 0, 0, 2},
-    {"Evicting", {evicts_at_random(0.1), 2000}, 0, 0, 0, 4},
-    {"EvictingSlowly", {evicts_at_random(0.3), 1000}, 0, 4},
-    {"FlushedNowAndThen", {[](double time, double) { return std::ceil(time / 0.35) * 0.35; }}, 0, 0, 0, 2},
+     4,
+     198},
+    {"Expiring", {lives_for(0.3), 300, 50, true, 1}, 0, 0, 0, 2},
+    {"ExpiringSlowly", {lives_for(0.7), 300, 50, true, 1}, 0, 0, 0, 2},
+    {"ExpiringAfterTheRecording", {lives_for(1.5), 300, 50, true, 2}, 0, 0, 0, 2},
+    {"ExpiringWithNoYoungGc", {lives_for(0.3), 300, 0, true, 1}, 0, 0, 0, 2},
+    {"ExpiringOver200Sites", {.death = lives_for(1.5), .warm_up = 2, .sites = 200}, 0, 0, 0, 10},
+    {"Evicting", {evicts_at_random(0.1), 2000, 50, true, 1}, 0, 0, 0, 4},
+    {"EvictingSlowly", {evicts_at_random(0.3), 1000, 50, true, 3}, 0, 0, 0, 4},
+    {"FlushedNowAndThen", {[](double time, double) { return std::ceil(time / 0.35) * 0.35; }}, 0, 0},
 };
 
 class LeakVerdicts : public testing::TestWithParam<Case> {};
@@ -120,7 +162,7 @@ TEST_P(LeakVerdicts, AreRightNearlyAlways) {
     int leaks = 0;
     int named = 0;
     for (int seed = 0; seed < kRuns; ++seed) {
-        const std::vector<Leak> found = leaks_of(GetParam().behaviour, seed);
+        const std::vector<Finding> found = leaks_of(GetParam().behaviour, seed);
         named += found.empty() ? 0 : 1;
         leaks += !found.empty() && found[0].doubt == Doubt::kNone ? 1 : 0;
     }
@@ -147,6 +189,7 @@ TEST(Leaks, HaveARateWhoseIntervalCoversTheTruth) {
 TEST(Leaks, IncludeAnArrayThatKeepsDoubling) {
     for (const uint64_t end_s : {70, 400}) {
         Stream stream;
+        stream.heap_holds(kMiB);
         for (uint64_t second = 1; second <= 64; second *= 2) {
             stream.now_ns = (second - 1) * kSecond;
             const ObjectId id = stream.sample({.size_bytes = 2 * second * kMiB,
@@ -158,9 +201,8 @@ TEST(Leaks, IncludeAnArrayThatKeepsDoubling) {
         stream.now_ns = end_s * kSecond;
         stream.full_gc();
         const Report report = stream.report(View::kLeaks);
-        ASSERT_EQ(report.rows.size(), end_s == 70 ? 1 : 0);
-        if (report.rows.empty()) continue;
-        EXPECT_EQ(growth_of(report, report.rows[0]).doubt, Doubt::kNone);
+        ASSERT_EQ(growth_of(report, report.rows.at(0)).doubt, end_s == 70 ? Doubt::kNone : Doubt::kStopped);
+        if (end_s != 70) continue;
         EXPECT_EQ(growth_of(report, report.rows[0]).bytes_per_s.estimate, kMiB);
     }
 }
@@ -181,7 +223,7 @@ TEST(Leaks, ThatStopWithTheLoadAreSuspects) {
 TEST(Leaks, OneThatSpeedsUpHasItsMeanRate) {
     // 2,000 samples of 1 MiB in 100 s. Their count is within 4.5 sigmas, 10%, and the first is born by 15 s.
     const auto leaks =
-        leaks_of({[](double time, double chance) { return chance < time * time ? kNever : -1; }, 6000}, 1);
+        leaks_of({[](double time, double chance) { return chance < time * time ? kNever : kUnborn; }, 6000}, 1);
     const double mib_per_s = static_cast<double>(leaks.at(0).bytes_per_s.estimate) / kMiB;
     EXPECT_GT(mib_per_s, 0.9 * 2000 / 100);
     EXPECT_LT(mib_per_s, 1.1 * 2000 / 85);
@@ -196,6 +238,126 @@ TEST(Leaks, AreJudgedBySiteHoweverManyStacksLeadThere) {
     }
     stream.full_gc();
     EXPECT_EQ(stream.report(View::kLeaks).rows.size(), 40);
+    EXPECT_EQ(findings_of(stream.report(View::kLeaks)).findings.size(), 1);
+}
+
+TEST(Leaks, AreOneFindingForWhatTheirSitesShare) {
+    const auto scope_of = [](const auto& stack_of, bool shares_class) {
+        Stream stream;
+        stream.heap_holds(kMiB);
+        const StackId main = stream.stack({"app.Main.run"});
+        for (uint32_t site = 0; site < 40; ++site) {
+            const TextId type = shares_class ? 0 : stream.text("app.Type" + std::to_string(site));
+            stream.sample({.type = type, .stack = stack_of(stream, main, site), .space = Space::kEden});
+        }
+        stream.full_gc();
+        stream.full_gc();
+        const std::vector<Finding> found = findings_of(stream.report(View::kLeaks)).findings;
+        EXPECT_EQ(found.size(), 1);
+        EXPECT_EQ(found.at(0).doubt, Doubt::kNone);
+        EXPECT_EQ(found.at(0).sites, 40);
+        return found.at(0).scope;
+    };
+    const auto own_method = [](Stream& stream, StackId /*main*/, uint32_t site) {
+        return stream.stack({"app.Plugin" + std::to_string(site) + ".load"});
+    };
+    const auto called_by = [](Stream& stream, StackId caller, StackId callee) {
+        stream.add(Stack{caller, stream.profile.names().stacks[callee].frame});
+        return static_cast<StackId>(stream.profile.names().stacks.size() - 1);
+    };
+    const auto own_line = [](Stream& stream, StackId main, uint32_t site) {
+        const Names& names = stream.profile.names();
+        Frame frame = names.frames[names.stacks[main].frame];
+        frame.line = 100 + site;
+        stream.add(frame);
+        stream.add(Stack{0, static_cast<FrameId>(names.frames.size() - 1)});
+        return static_cast<StackId>(names.stacks.size() - 1);
+    };
+    EXPECT_EQ(scope_of([](Stream&, StackId main, uint32_t) { return main; }, false), Scope::kLine);
+    EXPECT_EQ(scope_of(own_line, false), Scope::kMethod);
+    EXPECT_EQ(scope_of([&](Stream& stream, StackId main,
+                           uint32_t site) { return called_by(stream, main, own_method(stream, main, site)); },
+                       false),
+              Scope::kCaller);
+    EXPECT_EQ(scope_of(own_method, true), Scope::kClass);
+    EXPECT_EQ(scope_of(own_method, false), Scope::kTotal);
+}
+
+TEST(Leaks, AreNeverMadeByARange) {
+    const Behaviour healthy[] = {{lives_for(0.3), 600, 50, true, 1},
+                                 {lives_for(0.6), 600},
+                                 {fills_by(0.6), 600},
+                                 {[](double time, double) { return std::ceil(time / 0.35) * 0.35; }, 600}};
+    for (const Behaviour& site : healthy) {
+        for (const double from : {0.0, 0.4, 0.72, 0.85}) {
+            for (const uint64_t until_ns : {to_ns(0.9), kForever})
+                EXPECT_NE(verdict_on(site, 1, {to_ns(from), until_ns}).result, Verdict::Result::kFail) << from;
+        }
+    }
+    EXPECT_EQ(verdict_on(healthy[0], 1, {to_ns(0.72)}).result, Verdict::Result::kPass);
+    EXPECT_EQ(verdict_on({kept}, 1, {to_ns(0.5)}).result, Verdict::Result::kFail);
+}
+
+TEST(Leaks, OfACacheThatFillsBeforeToAreNone) {
+    for (const uint64_t until_ns : {43 * kSecond, kForever}) {
+        Stream stream({}, {.interval_bytes = kMiB}, {.to_ns = until_ns});
+        stream.heap_holds(kMiB);
+        stream.samples(40, stream.stack({"app.Cache.put"}));
+        for (int gc = 0; gc < 60; ++gc) stream.full_gc();
+        EXPECT_EQ(findings_of(stream.report(View::kLeaks)).findings.at(0).doubt,
+                  until_ns == kForever ? Doubt::kStopped : Doubt::kNarrowed);
+    }
+}
+
+TEST(Leaks, NeedASecondCollectionAndTheSizeOfTheHeap) {
+    const auto doubt_after = [](int collections, uint64_t heap_bytes) {
+        Stream stream;
+        stream.heap_holds(heap_bytes);
+        stream.samples(100, stream.stack({"app.Cache.put"}));
+        for (; collections > 0; --collections) stream.full_gc();
+        return findings_of(stream.report(View::kLeaks)).findings.at(0).doubt;
+    };
+    EXPECT_EQ(doubt_after(2, 10 * kMiB), Doubt::kNone);
+    EXPECT_EQ(doubt_after(1, 10 * kMiB), Doubt::kUnreleased);
+    EXPECT_EQ(doubt_after(2, 200 * kMiB), Doubt::kReplacing);
+    EXPECT_EQ(doubt_after(2, 0), Doubt::kReplacing);
+}
+
+TEST(Leaks, DoNotIncludeASiteThatTakesTheEntriesOfAnother) {
+    Stream stream;
+    stream.heap_holds(kMiB);
+    stream.samples(100, stream.stack({"app.Cache.load"}));
+    stream.full_gc();
+    const StackId refresh = stream.stack({"app.Cache.refresh"});
+    for (ObjectId loaded = 1; loaded <= 100; ++loaded) {
+        stream.samples(1, refresh);
+        stream.add(Free{loaded});
+        stream.full_gc();
+    }
+    EXPECT_EQ(findings_of(stream.report(View::kLeaks)).findings.at(0).doubt, Doubt::kReplacing);
+}
+
+TEST(Leaks, DoNotIncludeACacheWhoseEndIsNearOnlyInTime) {
+    Stream stream;
+    stream.heap_holds(kMiB);
+    stream.samples(200, stream.stack({"app.Cache.put"}));
+    stream.full_gc();
+    for (int count = 0; count < 5; ++count) stream.sample({.weight_bytes = 50 * kMiB});
+    stream.full_gc();
+    EXPECT_EQ(findings_of(stream.report(View::kLeaks)).findings.at(0).doubt, Doubt::kStopped);
+}
+
+TEST(Leaks, AreNotRuledOutWhileTheHeapGrowsOrSamplesAreCoarse) {
+    const Behaviour garbage{lives_for(0), 300};
+    EXPECT_EQ(verdict_on(garbage, 1).result, Verdict::Result::kPass);
+    EXPECT_EQ(verdict_on({.death = lives_for(0), .other_mib = {0, 40}}, 1).obstacle, Verdict::Obstacle::kHeapGrew);
+
+    Stream stream({}, {.interval_bytes = kMiB / 2, .heap_max_bytes = 1024 * kMiB});
+    for (int count = 0; count < 200; ++count)
+        stream.add(Free{stream.sample({.weight_bytes = 17 * kMiB, .live_weight_bytes = 17 * kMiB})});
+    stream.full_gc();
+    EXPECT_EQ(decide(Rule::parse("no leaks"), stream.profile).obstacle, Verdict::Obstacle::kCoarse);
+    EXPECT_EQ(stream.profile.history().effective_interval_bytes(), 17 * kMiB);
 }
 
 }  // namespace

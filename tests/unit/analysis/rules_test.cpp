@@ -85,12 +85,14 @@ TEST(Verdicts, AreExactUntilSamplesAreThinned) {
 
 TEST(Verdicts, NeitherPassNorFailOnWhatMayBeGarbage) {
     Stream stream;
+    stream.heap_holds(kMiB);
     for (int count = 0; count < 100; ++count) stream.add(Move{stream.sample(), Space::kOld});
     stream.young_gc();
     EXPECT_EQ(result_of(stream, "live bytes < 10MiB"), kUndecided);
     EXPECT_EQ(result_of(stream, "no leaks"), kUndecided);
     stream.full_gc();
     EXPECT_EQ(result_of(stream, "live bytes < 10MiB"), kFail);
+    stream.full_gc();
     EXPECT_EQ(result_of(stream, "no leaks"), kFail);
 }
 

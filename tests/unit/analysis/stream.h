@@ -15,8 +15,8 @@ inline constexpr uint64_t kSecond = 1'000'000'000;
 class Stream {
 public:
     explicit Stream(Grouping grouping = {}, const events::Start& start = {.interval_bytes = kMiB},
-                    Selection selection = {})
-        : profile(std::move(grouping), std::move(selection), all_details()) {
+                    Selection selection = {}, const Details& details = all_details())
+        : profile(std::move(grouping), std::move(selection), details) {
         add(start);
         bytes_class_ = text("byte[]");
     }
@@ -56,6 +56,8 @@ public:
     void samples(size_t count, events::StackId stack = 0) {
         for (; count > 0; --count) sample({.stack = stack, .space = events::Space::kEden});
     }
+
+    void heap_holds(uint64_t bytes) { add(events::Gauges{.time_ns = now_ns, .heap_used_bytes = bytes}); }
 
     void young_gc() {
         now_ns += kSecond;

@@ -74,7 +74,8 @@ public:
         });
         midway();
         const hs_gc_record record{.gc = {sequence_++, static_cast<uint16_t>(is_full ? HS_GC_FULL : HS_GC_YOUNG), 0,
-                                         now_ns, 1000, now_ns, is_full ? now_ns : 0, "Because"}};
+                                         now_ns, 1000, now_ns, is_full ? now_ns : 0, "Because",
+                                         (1 + objects_.size()) * kMiB}};
         send(HS_RECORD_GC, &record, sizeof record);
     }
 
@@ -158,7 +159,7 @@ std::vector<std::string> live_objects(const Profile& profile) {
 
 std::vector<std::string> proved_leaks(const Profile& profile) {
     std::vector<std::string> names;
-    for (const analysis::Leak& leak : profile.kept<analysis::Leaks>().find(profile)) {
+    for (const analysis::Leak& leak : profile.kept<analysis::Leaks>().find(profile).rows) {
         if (leak.doubt == analysis::Doubt::kNone) names.push_back(name_of(profile, leak.row));
     }
     return names;

@@ -21,10 +21,12 @@ const Start kOnG1{.collector = Collector::kG1, .interval_bytes = kMiB};
 void grow(Stream& stream, const std::string& leaking_method = "app.Cache.put") {
     const StackId leaking = stream.stack({"app.Main.run", leaking_method});
     const StackId passing = stream.stack({"app.Main.run", "app.Parser.parse"});
+    stream.heap_holds(kMiB);
     for (int round = 0; round < 40; ++round) {
         stream.add(Move{stream.sample({.stack = leaking, .space = Space::kEden}), Space::kOld});
         stream.add(Free{stream.sample({.stack = passing, .space = Space::kEden, .in_tlab = true})});
     }
+    stream.full_gc();
     stream.full_gc();
 }
 
@@ -39,11 +41,37 @@ TEST(Views, NameTheirResultsInText) {
     grow(stream);
     EXPECT_THAT(
         view_as(write_text, stream, View::kLeaks),
-        AllOf(HasSubstr("1 leak and 0 suspects"), HasSubstr("512 KiB/s"), HasSubstr("app.Cache.put(File.java:42)")));
+        AllOf(HasSubstr("1 leak and 0 suspects"), HasSubstr("506 KiB/s"), HasSubstr("app.Cache.put(File.java:42)")));
     EXPECT_THAT(view_as(write_text, stream, View::kGc),
                 AllOf(HasSubstr("System.gc()"), HasSubstr("promoted  40.0 MiB  app.Cache.put")));
     EXPECT_THAT(view_as(write_text, stream, View::kPeak), HasSubstr("fullest after collection 1 (full"));
     EXPECT_THAT(view_as(write_text, stream, View::kLifetimes), HasSubstr("Born in a TLAB: 50.0%"));
+}
+
+TEST(Views, SayNoLeaksOnlyOnEvidence) {
+    Stream stream({}, kOnG1);
+    for (const char* verdict : {"undecided", "no_leak"}) {
+        for (int count = 0; count < 100; ++count) stream.add(Free{stream.sample()});
+        stream.full_gc();
+        EXPECT_EQ(nlohmann::json::parse(view_as(write_json, stream, View::kLeaks))["verdict"], verdict);
+        EXPECT_THAT(view_as(write_text, stream, View::kLeaks),
+                    HasSubstr(verdict == std::string("no_leak") ? "No leaks found" : "Undecided"));
+    }
+}
+
+TEST(Views, GiveTheDaemonItsOwnAdviceAndItsRealInterval) {
+    Stream stream({}, {.interval_bytes = kMiB / 2, .heap_max_bytes = 1024 * kMiB, .by_daemon = true});
+    stream.heap_holds(800 * kMiB);
+    for (int count = 0; count < 6; ++count) stream.sample({.weight_bytes = 17 * kMiB, .live_weight_bytes = 17 * kMiB});
+    stream.full_gc();
+    stream.heap_holds(910 * kMiB);
+    for (const View& view : {View::kLive, View::kLeaks}) {
+        std::string text;
+        for (const auto& note : notes_for(stream.report(view))) text += note.text;
+        EXPECT_THAT(text, AllOf(HasSubstr("heapsnoop why PID --tree"), testing::Not(HasSubstr("-d ")),
+                                testing::Not(HasSubstr("ecord for longer"))));
+        EXPECT_THAT(view_as(write_text, stream, view), HasSubstr("one per 17.0 MiB"));
+    }
 }
 
 TEST(Views, HeadCollapsedStacksWithTheirFate) {

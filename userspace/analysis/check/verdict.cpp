@@ -109,24 +109,25 @@ Verdict on_share(const Rule& rule, const Profile& profile, const Tally& allocate
     return {.obstacle = has_spaces ? Obstacle::kUnconfirmed : Obstacle::kNoGenerations};
 }
 
-Verdict on_leaks(const Profile& profile) {
-    Verdict verdict{.leaks = profile.kept<Leaks>().find(profile)};
+Obstacle obstacle_to_no_leaks(const LeakFindings& found, const Profile& profile) {
     const History& history = profile.history();
-    if (!verdict.leaks.empty() && verdict.leaks.front().doubt == Doubt::kNone) {
-        verdict.result = Result::kFail;
-    } else if (!verdict.leaks.empty()) {
-        verdict.obstacle = Obstacle::kSuspects;
-    } else if (!is_examined_to_its_end(profile)) {
-        verdict.obstacle = Obstacle::kUnconfirmed;
-    } else if (static_cast<double>(profile.unsampled_live().unseen_bytes) > history.allocated.bytes() / 10) {
-        verdict.obstacle = Obstacle::kUnseen;
-    } else if (history.start.interval_bytes != 0 && history.allocated.samples() < kSamplesToRuleOutLeaks) {
-        verdict.obstacle = Obstacle::kFewSamples;
-    } else if (static_cast<double>(all_lost_bytes(profile)) > history.allocated.bytes() / 10) {
-        verdict.obstacle = Obstacle::kLoss;
-    } else {
-        verdict.result = Result::kPass;
-    }
+    if (history.start.liveness != events::Liveness::kTracked) return Obstacle::kLiveOff;
+    if (!found.findings.empty()) return Obstacle::kSuspects;
+    if (!is_examined_to_its_end(profile)) return Obstacle::kUnconfirmed;
+    if (found.has_unexplained_growth) return Obstacle::kHeapGrew;
+    const UnsampledBound unsampled = profile.unsampled_live();
+    if (static_cast<double>(unsampled.unseen_bytes) > history.allocated.bytes() / 10) return Obstacle::kUnseen;
+    if (history.start.interval_bytes != 0 && history.allocated.samples() < kSamplesToRuleOutLeaks)
+        return Obstacle::kFewSamples;
+    if (static_cast<double>(all_lost_bytes(profile)) > history.allocated.bytes() / 10) return Obstacle::kLoss;
+    const double tolerable_bytes = std::max(kMuchBytes, static_cast<double>(history.start.heap_max_bytes) / 32);
+    return static_cast<double>(least_leak_bytes(unsampled)) > tolerable_bytes ? Obstacle::kCoarse : Obstacle::kNone;
+}
+
+Verdict on_leaks(const Profile& profile) {
+    LeakFindings found = profile.kept<Leaks>().find(profile);
+    Verdict verdict = decide_on(found, profile);
+    verdict.leaks = std::move(found);
     return verdict;
 }
 
@@ -164,6 +165,12 @@ Verdict decide(const Rule& rule, const Profile& profile) {
         verdict.obstacle = Obstacle::kUnseen;
     }
     return verdict;
+}
+
+Verdict decide_on(const LeakFindings& found, const Profile& profile) {
+    if (!found.findings.empty() && found.findings.front().doubt == Doubt::kNone) return {.result = Result::kFail};
+    const Obstacle obstacle = obstacle_to_no_leaks(found, profile);
+    return {obstacle == Obstacle::kNone ? Result::kPass : Result::kUndecided, obstacle};
 }
 
 Verdict allowing_for_a_cut(Verdict verdict, const Profile& profile) {

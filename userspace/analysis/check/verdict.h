@@ -20,6 +20,8 @@ struct Verdict {
         kUnseen,  // see History::unseen_bytes
         kCutShort,
         kSuspects,
+        kCoarse,    // a leak that matters would have too few samples
+        kHeapGrew,  // and no site explains that
     };
 
     /// In the unit of the rule's limit.
@@ -33,11 +35,14 @@ struct Verdict {
     Obstacle obstacle = Obstacle::kNone;
     std::optional<Figure> found;
     uint64_t samples = 0;  // allocated by the subjects
-    std::vector<Leak> leaks;
+    LeakFindings leaks;
 };
 
 /// The profile must require the rule's subjects, and keep its details.
 Verdict decide(const Rule& rule, const Profile& profile);
+
+/// The result and the obstacle of `no leaks`, for findings that are at hand.
+Verdict decide_on(const LeakFindings& found, const Profile& profile);
 
 /// Takes a pass back if the range reaches past the end of a recording that is cut short.
 Verdict allowing_for_a_cut(Verdict verdict, const Profile& profile);

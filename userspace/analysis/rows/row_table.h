@@ -49,7 +49,9 @@ private:
     uint32_t look_up(const events::Sample& sample, const Names& names) {
         RowKey key = grouper.key_of(sample);
         if (grouper.grouping().by.label != nullptr) key.place = first_with_label_of(key.place, names);
-        return index_of(key);
+        const uint32_t index = index_of(key);
+        if (rows[index].first_stack == 0) rows[index].first_stack = sample.stack;
+        return index;
     }
 
     [[gnu::noinline]] uint32_t first_with_label_of(uint32_t place, const Names& names) {

@@ -1,7 +1,9 @@
 #include "analysis/stats/growth.h"
 
 #include <array>
+#include <numeric>
 #include <ranges>
+#include <utility>
 #include <vector>
 
 namespace heapsnoop::analysis {
@@ -101,6 +103,31 @@ Interval steady_rate(const Quarters& quarters, uint64_t span_ns) {
     return per_second(steady.estimate().bytes, std::max<uint64_t>(1, span_ns / 4 * count));
 }
 
+Tally tally_of(std::span<const TrackedObject> objects) {
+    Tally tally;
+    for (const TrackedObject& object : objects) tally.add(object.weighted());
+    return tally;
+}
+
+/// A few objects are enough if they are so large that all are sampled.
+bool is_enough(const Tally& tally, const SiteHistory& site) {
+    return tally.samples() >= kLeastLeakSamples ? tally.bytes() >= kLeastLeakBytes
+                                                : tally.estimate().bytes.low >= site.least_bytes;
+}
+
+uint64_t mean_period_ns(const Tally& tally, uint64_t span_ns) {
+    return 1 + rounded(static_cast<double>(span_ns) / tally.objects());
+}
+
+/// The oldest survivor of a queue or an expiring cache is just where the deaths have got to. A leak that is a small
+/// part of a site's allocation has as many deaths after that point, in proportion.
+bool follows_deaths(const SiteHistory& site, const Quarters& quarters, uint64_t span_ns) {
+    const uint64_t range_ns = site.to_ns - site.from_ns;
+    const double dead_share = quarters.dead[0] / std::max(1.0, quarters.dead[0] + quarters.alive[0].bytes());
+    const bool begins_late = span_ns < range_ns - range_ns / 4;
+    return quarters.dead_before > quarters.all_alive.bytes() / 10 && (begins_late || dead_share < 0.5);
+}
+
 std::optional<Growth> accumulation(const SiteHistory& site, std::span<const TrackedObject> survivors) {
     if (survivors.size() < kLeastSuspectSamples) return {};
     const uint64_t range_ns = site.to_ns - site.from_ns;
@@ -111,11 +138,7 @@ std::optional<Growth> accumulation(const SiteHistory& site, std::span<const Trac
 
     const Quarters quarters(site, survivors);
     if (quarters.all_alive.bytes() < kLeastLeakBytes) return {};
-    // The oldest survivor of a queue or an expiring cache is just where the deaths have got to. A leak that is a small
-    // part of a site's allocation has as many deaths after that point, in proportion.
-    const double dead_share = quarters.dead[0] / std::max(1.0, quarters.dead[0] + quarters.alive[0].bytes());
-    const bool begins_late = span_ns < range_ns - range_ns / 4;
-    if (quarters.dead_before > quarters.all_alive.bytes() / 10 && (begins_late || dead_share < 0.5)) return {};
+    if (follows_deaths(site, quarters, span_ns)) return {};
 
     const Deficit worst = std::max(levelling(quarters), turnover(quarters));
     if (worst == Deficit::kCertain) return {};
@@ -130,7 +153,50 @@ std::optional<Growth> accumulation(const SiteHistory& site, std::span<const Trac
         : worst == Deficit::kPossible || quarters.alive[1].samples() == 0 || quarters.alive[2].samples() == 0
             ? Doubt::kUneven
             : Doubt::kNone;
-    return Growth{doubt, steady_rate(quarters, span_ns), survivors.front().born_ns};
+    Growth growth{doubt, steady_rate(quarters, span_ns), survivors.front().born_ns, survivors.back().born_ns,
+                  mean_period_ns(quarters.all_alive, span_ns)};
+    const double first_half_bytes = (quarters.alive[0] + quarters.alive[1]).bytes();
+    growth.is_nearly_even = doubt == Doubt::kUneven && levelling(quarters) == Deficit::kNone &&
+                            std::ranges::all_of(quarters.alive, &Tally::samples) &&
+                            first_half_bytes >= 0.35 * quarters.all_alive.bytes();
+    return growth;
+}
+
+/// A job that keeps something each time it runs leaves whole quarters without a survivor.
+std::optional<Growth> stepping(const SiteHistory& site) {
+    const std::span<const TrackedObject> survivors = site.survivors;
+    const uint64_t since_ns = survivors.front().born_ns, span_ns = site.to_ns - since_ns;
+    const uint64_t range_ns = site.to_ns - site.from_ns;
+    if (span_ns < range_ns / kLeakSpanDivisor) return {};
+    std::vector<Tally> steps(1);
+    uint64_t last_step_ns = since_ns, pauses_ns = 0;
+    for (uint64_t previous_ns = since_ns; const TrackedObject& object : survivors) {
+        if (const uint64_t gap_ns = object.born_ns - std::exchange(previous_ns, object.born_ns);
+            gap_ns > span_ns / 12) {
+            steps.emplace_back();
+            last_step_ns = object.born_ns;
+            pauses_ns += gap_ns;
+        }
+        steps.back().add(object.weighted());
+    }
+    if (steps.size() < 2 || pauses_ns < (survivors.back().born_ns - since_ns) / 2) return {};
+
+    const uint64_t period_ns = (last_step_ns - since_ns) / (steps.size() - 1);
+    const bool is_overdue = site.to_ns - survivors.back().born_ns > longest_gap(survivors).first / 4 * 5;
+    const Quarters quarters(site, survivors);
+    if (is_overdue || !is_enough(quarters.all_alive, site) || follows_deaths(site, quarters, span_ns)) return {};
+    if (turnover(quarters) != Deficit::kNone) return {};
+    // The first step may be what was loaded at the start, and a cache that fills takes ever smaller ones.
+    const Tally later = quarters.all_alive.without(steps.front());
+    const auto count = static_cast<double>(steps.size() - 1);
+    const double usual_bytes = steps.size() == 2 ? steps.front().bytes() : later.bytes() / count;
+    const auto is_usual = [&](const Tally& step) { return step.bytes() >= 0.4 * usual_bytes; };
+    // The last may still be under way.
+    const bool is_cut_off = steps.size() > 3 && site.to_ns - survivors.back().born_ns < span_ns / 12;
+    if (!is_usual(steps[steps.size() - (is_cut_off ? 2 : 1)]) || !is_enough(later, site)) return {};
+    return Growth{steps.size() == 2 ? Doubt::kFewSteps : Doubt::kNone,
+                  per_second(later.estimate().bytes, last_step_ns - since_ns), since_ns, survivors.back().born_ns,
+                  period_ns};
 }
 
 /// An array that is replaced by ever larger ones, as in a StringBuilder, leaves one survivor however much it leaks.
@@ -158,7 +224,20 @@ std::optional<Growth> resizing(const SiteHistory& site) {
     return Growth{
         quiet_ns < range_ns / 4 ? Doubt::kNone : Doubt::kResized,
         per_second({filled_bytes, filled_bytes, array.size_bytes - steps[1].size_bytes + filled_bytes}, step_ns),
-        steps.back().born_ns};
+        steps.back().born_ns, array.born_ns};
+}
+
+/// Objects lived as long early in the range as the survivors have now. In a queue that falls behind they wait longer
+/// and longer.
+bool is_level(const SiteHistory& site, double alive_bytes) {
+    const uint64_t age_ns = site.to_ns - site.survivors[site.survivors.size() / 10].born_ns;
+    const uint64_t early_ns = site.from_ns + (site.to_ns - site.from_ns) / 5 * 3;
+    double as_old_bytes = 0;
+    for (const Departed& object : site.departed) {
+        if (object.least_lifetime_ns >= age_ns / 5 * 4 && object.born_ns + age_ns / 5 * 4 <= early_ns)
+            as_old_bytes += static_cast<double>(object.weight_bytes);
+    }
+    return as_old_bytes >= alive_bytes / 4;
 }
 
 }  // namespace
@@ -175,7 +254,43 @@ std::optional<Growth> find_growth(const SiteHistory& site) {
         if (later && later->doubt == Doubt::kNone) consider(later);
     }
     consider(resizing(site));
+    // Where both hold, the steps give the better rate.
+    const std::optional<Growth> steps = stepping(site);
+    const bool is_dense = site.survivors.size() >= 3 * kLeastLeakSamples;
+    if (steps && steps->doubt == Doubt::kNone && is_dense) return steps;
+    consider(steps);
     return best;
+}
+
+bool is_in_flight(const SiteHistory& site) {
+    return site.to_ns - site.survivors.front().born_ns <= (site.to_ns - site.from_ns) / kSuspectSpanDivisor;
+}
+
+Growth mean_growth(const SiteHistory& site, Doubt doubt) {
+    const uint64_t since_ns = site.survivors.front().born_ns, until_ns = site.survivors.back().born_ns;
+    const uint64_t range_ns = site.to_ns - site.from_ns;
+    const uint64_t span_ns = std::max({until_ns - since_ns, range_ns / kSuspectSpanDivisor, uint64_t{1}});
+    const Tally alive = tally_of(site.survivors);
+    return {doubt,
+            per_second(alive.estimate().bytes, span_ns),
+            since_ns,
+            until_ns,
+            mean_period_ns(alive, span_ns),
+            until_ns > site.from_ns + range_ns / 2};
+}
+
+std::optional<Growth> find_remainder(const SiteHistory& site) {
+    const Tally alive = tally_of(site.survivors);
+    const bool is_much = alive.bytes() >= kMuchBytes;
+    if (!is_much && (!is_enough(alive, site) || is_in_flight(site))) return {};
+    const Growth stopped = mean_growth(site, Doubt::kStopped);
+    const Quarters quarters(site, site.survivors);
+    const double dead_bytes = std::accumulate(quarters.dead.begin(), quarters.dead.end(), quarters.dead_before);
+    if (is_in_flight(site) || (dead_bytes > alive.bytes() / 10 && stopped.lasts_past_half)) {
+        if (is_level(site, alive.bytes())) return {};
+        return mean_growth(site, Doubt::kBacklog);
+    }
+    return is_much || stopped.lasts_past_half ? std::optional(stopped) : std::nullopt;
 }
 
 }  // namespace heapsnoop::analysis

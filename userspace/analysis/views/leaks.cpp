@@ -1,20 +1,12 @@
 #include "analysis/views/leaks.h"
 
-#include <map>
+#include <utility>
 
+#include "analysis/leaks/turnover.h"
 #include "events/long_lived.h"
 
 namespace heapsnoop::analysis {
 namespace {
-
-struct SiteObjects {
-    std::vector<TrackedObject> survivors;
-    std::vector<Departed> departed;
-};
-
-RowKey site_key(const Profile& profile, uint32_t row) {
-    return profile.grouper().without_callers(profile.rows()[row].key);
-}
 
 /// The site as far as collections have proved it, if that covers most of its growth.
 std::optional<SiteHistory> confirmed_part(SiteHistory site, uint64_t since_ns, const History& history) {
@@ -30,31 +22,87 @@ std::optional<SiteHistory> confirmed_part(SiteHistory site, uint64_t since_ns, c
     return site;
 }
 
-/// Shares a site's growth among its rows.
-void add_rows(std::vector<Leak>& leaks, const Growth& growth, std::span<const TrackedObject> survivors,
-              const History& history) {
-    std::map<uint32_t, Leak> rows;
-    Tally all;
-    for (const TrackedObject& object : survivors) {
-        Leak& leak = rows.try_emplace(object.row, Leak{growth, object.row}).first->second;
-        leak.live.add(object.weighted());
-        if (object.evidence(history) == Evidence::kUnchecked) leak.unchecked.add(object.weighted());
-        all.add(object.weighted());
+std::vector<Departed> retired_objects(const std::map<RowKey, SiteGroup>& sites, uint64_t by_ns) {
+    std::vector<Departed> retired;
+    for (const auto& [key, site] : sites) {
+        if (site.departed.empty() || site.departed.back().born_ns > by_ns) continue;
+        if (!site.survivors.empty() && site.survivors.back().born_ns > by_ns) continue;
+        std::ranges::copy_if(site.departed, std::back_inserter(retired),
+                             [](const Departed& object) { return object.least_lifetime_ns != 0; });
     }
-    for (auto& [row, leak] : rows) {
-        if (rows.size() > 1) {
-            const double scale = static_cast<double>(growth.bytes_per_s.estimate) / all.bytes();
+    return retired;
+}
+
+double filled_bytes(const std::map<RowKey, SiteGroup>& sites, uint64_t by_ns) {
+    double bytes = 0;
+    for (const auto& [key, site] : sites) {
+        if (!site.growth && !is_sparse(site) && site.survivors.back().born_ns <= by_ns)
+            bytes += site.born_between().bytes();
+    }
+    return bytes;
+}
+
+double newer_bytes(const Profile& profile, const std::optional<HeapChange>& heap) {
+    Tally newer;
+    profile.for_each_live([&](const TrackedObject& object, Evidence /*evidence*/) {
+        if (heap && object.born_ns >= heap->from_ns && object.born_ns <= heap->to_ns) newer.add(object.weighted());
+    });
+    return newer.bytes();
+}
+
+/// Drops what the whole recording clears, and puts in doubt what it does not call a leak.
+void defer_to_whole(std::vector<SiteGroup>& groups, const Profile& profile, const Profile& whole) {
+    const LeakFindings found = whole.kept<Leaks>().find(whole);
+    std::set<RowKey> open = found.open_sites, leaking;
+    for (const Leak& leak : found.rows) {
+        open.insert(site_key(whole, leak.row));
+        if (leak.doubt == Doubt::kNone) leaking.insert(site_key(whole, leak.row));
+    }
+    const auto is_mostly_in = [&](const SiteGroup& group, const std::set<RowKey>& sites) {
+        const size_t count = std::ranges::count_if(group.survivors, [&](const TrackedObject& object) {
+            return sites.contains(site_key(profile, object.row));
+        });
+        return 2 * count >= group.survivors.size();
+    };
+    std::erase_if(groups, [&](const SiteGroup& group) { return !is_mostly_in(group, open); });
+    for (SiteGroup& group : groups) {
+        if (group.growth && group.growth->doubt == Doubt::kNone && !is_mostly_in(group, leaking))
+            group.growth->doubt = Doubt::kNarrowed;
+    }
+}
+
+/// Shares a group's growth among its rows.
+void add_finding(LeakFindings& found, const SiteGroup& group, const Growth& growth, const Profile& profile) {
+    const auto index = static_cast<uint32_t>(found.findings.size());
+    std::map<uint32_t, Leak> by_row;
+    for (const TrackedObject& object : group.survivors) {
+        Leak& leak = by_row.try_emplace(object.row, Leak{growth, object.row, index}).first->second;
+        leak.live.add(object.weighted());
+        if (object.evidence(profile.history()) == Evidence::kUnchecked) leak.unchecked.add(object.weighted());
+    }
+    Finding finding{growth, group.scope, 0, 0, group.caller, group.born_between()};
+    const size_t first = found.rows.size();
+    std::set<RowKey> sites;
+    for (auto& [row, leak] : by_row) {
+        if (by_row.size() > 1) {
+            const double scale = static_cast<double>(growth.bytes_per_s.estimate) / finding.live.bytes();
             const auto [estimate, low, high] = leak.live.estimate().bytes;
             const auto scaled = [scale](uint64_t bytes) { return rounded(scale * static_cast<double>(bytes)); };
             leak.bytes_per_s = {scaled(estimate), scaled(low), scaled(high)};
         }
-        leaks.push_back(leak);
+        sites.insert(site_key(profile, row));
+        found.rows.push_back(leak);
     }
+    std::ranges::stable_sort(std::span(found.rows).subspan(first), std::greater(),
+                             [](const Leak& leak) { return leak.live.bytes(); });
+    finding.row = found.rows[first].row;
+    finding.sites = sites.size();
+    found.findings.push_back(finding);
 }
 
 ViewRows leaking_rows(const Profile& profile, const Survivors& /*survivors*/) {
     ViewRows found;
-    for (const Leak& leak : found.extra.emplace<std::vector<Leak>>(profile.kept<Leaks>().find(profile))) {
+    for (const Leak& leak : found.extra.emplace<LeakFindings>(profile.kept<Leaks>().find(profile)).rows) {
         found.rows.push_back({leak.row, &leak.live, &leak.unchecked});
     }
     return found;
@@ -62,97 +110,155 @@ ViewRows leaking_rows(const Profile& profile, const Survivors& /*survivors*/) {
 
 }  // namespace
 
-void Leaks::born(std::span<const Birth> births) {
-    double allocated_bytes = allocated_bytes_;  // a member would be stored and loaded at each step
-    for (const Birth& birth : births) {
-        const uint64_t born_ns = birth.object.born_ns;
-        if (born_ns < from_ns_) continue;
-        // Ever longer steps keep this to a few thousand entries.
-        if (progress_.empty() || born_ns > progress_.back().time_ns + (progress_.back().time_ns - from_ns_) / 256) {
-            progress_.push_back({born_ns, allocated_bytes});
-        }
-        allocated_bytes += static_cast<double>(birth.weight_bytes);
-    }
-    allocated_bytes_ = allocated_bytes;
-}
-
-double Leaks::allocated_before(uint64_t time_ns) const {
-    const auto next = std::ranges::lower_bound(progress_, time_ns, {}, &Progress::time_ns);
-    return next == progress_.end() ? allocated_bytes_ : next->allocated_bytes;
-}
-
-void Leaks::remember(const TrackedObject& object, uint64_t lifetime_ns) {
+void Leaks::remember(const TrackedObject& object, uint64_t lifetime_ns, uint64_t least_lifetime_ns) {
     const uint64_t long_ns = events::long_lifetime_ns(now_ns_ - from_ns_);
     if (lifetime_ns < long_ns || !object.is_selected(from_ns_)) return;
-    departed_.push_back({object.born_ns, lifetime_ns, object.size_bytes, object.weight_bytes, object.row});
+    departed_.push_back(
+        {object.born_ns, lifetime_ns, object.size_bytes, object.weight_bytes, object.row, least_lifetime_ns});
     if (departed_.size() < prune_at_) return;
     std::erase_if(departed_, [long_ns](const Departed& object) { return object.lifetime_ns < long_ns; });
     prune_at_ = std::max(prune_at_, departed_.size() / 2 * 3);
 }
 
+void Leaks::remember(const TrackedObject& object) {
+    const auto age_at = [&](uint64_t time_ns) { return time_ns - std::min(time_ns, object.born_ns); };
+    remember(object, age_at(now_ns_), age_at(rounds_.last_seen_ns(object)));
+}
+
+void Leaks::recalled(const events::Collection& collection) {
+    now_ns_ = std::max(now_ns_, collection.start_ns);
+    rounds_.add(collection);
+    heap_.add_ceiling(collection.start_ns, collection.heap_used_bytes);
+}
+
 [[gnu::flatten]] void Leaks::collected(const CollectionOutcome& outcome) {
-    now_ns_ = std::max(now_ns_, outcome.collection.start_ns);
+    const events::Collection& collection = outcome.collection;
+    now_ns_ = std::max(now_ns_, collection.start_ns);
     for (const TrackedObject& object : outcome.dead) remember(object);
+    rounds_.add(collection);
+    const uint64_t begun_ns = std::max(collection.young_horizon_ns, collection.old_horizon_ns);
+    heap_.add(collection, clock_.bytes() - clock_.bytes_by(begun_ns));
+}
+
+/// By the clock of allocation, since by that of time a slow phase or a long pause can hide the end of a site's growth.
+bool Leaks::has_jvm_gone_on_without(const SiteHistory& site) const {
+    const double first_bytes = clock_.bytes_by(site.survivors.front().born_ns);
+    double last_bytes = first_bytes, longest_gap_bytes = 0;
+    for (const TrackedObject& object : site.survivors) {
+        const double bytes = clock_.bytes_by(object.born_ns);
+        longest_gap_bytes = std::max(longest_gap_bytes, bytes - std::exchange(last_bytes, bytes));
+    }
+    const double later_bytes = clock_.bytes_by(site.to_ns) - last_bytes;
+    // A checkpoint does not say what was allocated before it.
+    return first_bytes != 0 && later_bytes > (last_bytes - first_bytes) / 4 && later_bytes > 4 * longest_gap_bytes;
 }
 
 /// A leak stops when the load does. So does a cache that is loaded and then left alone, but that is most of the work.
-std::optional<Growth> Leaks::growth_until_idle(SiteHistory site) const {
-    const uint64_t last_ns = site.survivors.back().born_ns;
-    const double busy_bytes = allocated_before(last_ns) - allocated_before(site.survivors.front().born_ns);
-    const double later_bytes = allocated_bytes_ - allocated_before(last_ns);
+bool Leaks::stopped_with_jvm(SiteHistory site) const {
+    site.to_ns = site.survivors.back().born_ns;
+    const double busy_bytes = clock_.bytes_by(site.to_ns) - clock_.bytes_by(site.survivors.front().born_ns);
+    const double later_bytes = clock_.bytes() - clock_.bytes_by(site.to_ns);
     double kept_bytes = 0;
     for (const TrackedObject& object : site.survivors) kept_bytes += static_cast<double>(object.weight_bytes);
-    if (later_bytes > busy_bytes / 10 || kept_bytes > busy_bytes / 4) return {};
-    site.to_ns = last_ns;
-    std::optional<Growth> growth = find_growth(site);
-    if (!growth || growth->doubt != Doubt::kNone) return {};
-    growth->doubt = Doubt::kIdle;
-    return growth;
+    if (later_bytes > busy_bytes / 10 || kept_bytes > busy_bytes / 4) return false;
+    const std::optional<Growth> growth = find_growth(site);
+    return growth && growth->doubt == Doubt::kNone;
 }
 
-std::optional<Growth> Leaks::judge(const SiteHistory& site, const History& history) const {
-    std::optional<Growth> growth = find_growth(site);
-    if (!growth) growth = growth_until_idle(site);
-    if (!growth) return {};
-    const std::optional<SiteHistory> confirmed = confirmed_part(site, growth->since_ns, history);
-    const std::optional<Growth> proved = confirmed ? find_growth(*confirmed) : std::nullopt;
-    const bool is_proved = proved && proved->doubt == Doubt::kNone;
-    if (!confirmed || (growth->doubt == Doubt::kNone && !is_proved)) growth->doubt = Doubt::kUnconfirmed;
-    return growth;
+std::optional<Growth> Leaks::shape_of(const SiteHistory& site) const {
+    if (site.survivors.empty()) return {};
+    const std::optional<Growth> growth = find_growth(site);
+    // An array that is resized has no period, and only one survivor.
+    if (growth && (growth->period_ns == 0 || !has_jvm_gone_on_without(site))) return growth;
+    return stopped_with_jvm(site) ? mean_growth(site, Doubt::kIdle) : find_remainder(site);
 }
 
-std::vector<Leak> Leaks::find(const Profile& profile) const {
-    const History& history = profile.history();
-    if (!history.young_basis || history.young_basis->young_horizon_ns <= from_ns_) return {};
-    const uint64_t to_ns = history.young_basis->young_horizon_ns;
+void Leaks::require_proof(const SiteHistory& site, Growth& growth, const History& history) const {
+    const std::optional<SiteHistory> confirmed = confirmed_part(site, growth.since_ns, history);
+    if (!confirmed) growth.doubt = Doubt::kUnconfirmed;
+    if (!confirmed || growth.doubt != Doubt::kNone) return;
+    if (confirmed->survivors.size() != site.survivors.size()) {
+        const std::optional<Growth> proved = find_growth(*confirmed);
+        if (!proved || proved->doubt != Doubt::kNone) growth.doubt = Doubt::kUnconfirmed;
+    }
+    if (growth.doubt == Doubt::kNone && !rounds_.has_second_round(*confirmed, growth, history))
+        growth.doubt = Doubt::kUnreleased;
+}
 
-    std::map<RowKey, SiteObjects> sites;
+std::map<RowKey, SiteGroup> Leaks::sites_until(uint64_t to_ns, const Profile& profile) const {
+    std::map<RowKey, SiteGroup> sites;
     profile.for_each_live([&](const TrackedObject& object, Evidence /*evidence*/) {
         if (object.is_selected(from_ns_) && object.born_ns <= to_ns)
             sites[site_key(profile, object.row)].survivors.push_back(object);
     });
     for (const Departed& object : departed_) {
-        if (object.lifetime_ns < events::long_lifetime_ns(to_ns - from_ns_)) continue;
-        const auto site = sites.find(site_key(profile, object.row));
-        if (site != sites.end()) site->second.departed.push_back(object);
+        if (object.lifetime_ns >= events::long_lifetime_ns(to_ns - from_ns_))
+            sites[site_key(profile, object.row)].departed.push_back(object);
     }
-
-    std::vector<Leak> leaks;
     for (auto& [key, site] : sites) {
         std::ranges::sort(site.survivors, {}, &TrackedObject::born_ns);
         std::ranges::sort(site.departed, {}, &Departed::born_ns);
-        if (const auto growth = judge({from_ns_, to_ns, site.survivors, site.departed}, history)) {
-            add_rows(leaks, *growth, site.survivors, history);
-        }
     }
-    std::ranges::sort(leaks, {}, [](const Leak& leak) {
-        return std::tuple(leak.doubt != Doubt::kNone, ~leak.bytes_per_s.estimate, leak.row);
-    });
-    return leaks;
+    return sites;
 }
 
-const Growth& growth_of(const Report& report, const Report::Row& row) {
-    return std::any_cast<const std::vector<Leak>&>(report.extra).at(&row - report.rows.data());
+LeakFindings Leaks::find(const Profile& profile) const {
+    const History& history = profile.history();
+    LeakFindings found{.least_bytes = least_leak_bytes(profile.unsampled_live())};
+    const uint64_t to_ns = rounds_.horizon_ns(from_ns_);
+    if (to_ns <= from_ns_) return found;
+    const auto history_of = [&](const SiteGroup& group) {
+        return SiteHistory{from_ns_, to_ns, group.survivors, group.departed, found.least_bytes};
+    };
+    const auto judge = [&](SiteGroup& group) { group.growth = shape_of(history_of(group)); };
+
+    std::map<RowKey, SiteGroup> sites = sites_until(to_ns, profile);
+    for (auto& [key, site] : sites) {
+        judge(site);
+        if (!site.survivors.empty() && (is_sparse(site) || is_in_flight(history_of(site))))
+            found.open_sites.insert(key);
+    }
+    // The last of a site's garbage would join a group that it has no part in.
+    std::erase_if(sites, [&](const auto& entry) {
+        const SiteGroup& site = entry.second;
+        return !site.survivors.empty() && !site.growth && is_in_flight(history_of(site)) &&
+               profile.rows()[site.survivors.front().row].freed.samples() != 0;
+    });
+    found.heap = heap_.change(from_ns_, to_ns, history);
+    const TurnoverEvidence evidence{from_ns_,
+                                    to_ns,
+                                    found.heap,
+                                    heap_.ceilings(),
+                                    newer_bytes(profile, found.heap),
+                                    retired_objects(sites, to_ns - (to_ns - from_ns_) / 4),
+                                    filled_bytes(sites, from_ns_ + (to_ns - from_ns_) / 2),
+                                    static_cast<double>(found.least_bytes)};
+
+    std::vector<SiteGroup> groups = growing_groups(std::move(sites), profile, judge);
+    // The heap's growth says nothing about a part of the program.
+    found.has_unexplained_growth = test_against_heap(groups, evidence) && !profile.selection().has_patterns();
+    for (SiteGroup& group : groups) {
+        if (group.growth && group.growth->doubt != Doubt::kBacklog)
+            require_proof(history_of(group), *group.growth, history);
+    }
+    if (found.heap) found.least_bytes += rounded(found.heap->noise_bytes);
+    if (const Profile* whole = profile.whole_stream()) defer_to_whole(groups, profile, *whole);
+    merge_leaks_by_method(groups, profile);
+
+    std::ranges::stable_sort(groups, {}, [](const SiteGroup& group) {
+        const Growth growth = group.growth.value_or(Growth());
+        return std::pair(growth.doubt != Doubt::kNone, ~growth.bytes_per_s.estimate);
+    });
+    for (const SiteGroup& group : groups) {
+        if (group.growth) add_finding(found, group, *group.growth, profile);
+    }
+    return found;
+}
+
+const LeakFindings& findings_of(const Report& report) { return std::any_cast<const LeakFindings&>(report.extra); }
+
+const Leak& growth_of(const Report& report, const Report::Row& row) {
+    return findings_of(report).rows.at(&row - report.rows.data());
 }
 
 constinit const View View::kLeaks{

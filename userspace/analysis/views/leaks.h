@@ -2,54 +2,52 @@
 
 #include <vector>
 
+#include "analysis/leaks/allocation_clock.h"
+#include "analysis/leaks/groups.h"
+#include "analysis/leaks/rounds.h"
 #include "analysis/report.h"
-#include "analysis/stats/growth.h"
 
 namespace heapsnoop::analysis {
 
-/// A row that keeps growing. It is a leak if there is no doubt, and otherwise a suspect.
-struct Leak : Growth {
-    uint32_t row = 0;  // of the profile
-    Tally live;
-    Tally unchecked;  // the part of that which may be garbage
-};
-
-/// Keeps what, besides the live set, tells a leak from turnover: the dead that may have lived long.
+/// Keeps what, besides the live set, tells a leak from turnover: the dead that may have lived long, and the whole heap.
 class Leaks : public ViewAccumulator {
 public:
-    explicit Leaks(uint64_t from_ns) : from_ns_(from_ns), now_ns_(from_ns) {}
+    /// A part of a healthy program's run can look like a leak.
+    static constexpr bool kNeedsWholeStream = true;
 
-    void born(std::span<const Birth> births) override;
-    void recalled(const events::Collection& collection) override { now_ns_ = std::max(now_ns_, collection.start_ns); }
+    explicit Leaks(uint64_t from_ns) : from_ns_(from_ns), now_ns_(from_ns), clock_(from_ns) {}
+
+    void born(std::span<const Birth> births) override { clock_.add(births); }
+    void recalled(const events::Collection& collection) override;
     void collected(const CollectionOutcome& outcome) override;
+    void measured(const events::Gauges& gauges) override { heap_.add_ceiling(gauges.time_ns, gauges.heap_used_bytes); }
     void freed_late(const TrackedObject& object) override { remember(object); }
-    void departed(const TrackedObject& object, uint64_t lifetime_ns) override { remember(object, lifetime_ns); }
+    void departed(const TrackedObject& object, uint64_t lifetime_ns) override { remember(object, lifetime_ns, 0); }
     bool wants_departed() const override { return true; }
 
-    /// Leaks, then suspects, the fastest first. Stacks are judged together with the others of their site.
-    std::vector<Leak> find(const Profile& profile) const;
+    /// Stacks are judged together with the others of their site.
+    LeakFindings find(const Profile& profile) const;
 
 private:
-    struct Progress {
-        uint64_t time_ns;
-        double allocated_bytes;  // by the whole JVM, before then
-    };
-
-    void remember(const TrackedObject& object, uint64_t lifetime_ns);
-    void remember(const TrackedObject& object) { remember(object, now_ns_ - std::min(now_ns_, object.born_ns)); }
-    double allocated_before(uint64_t time_ns) const;
-    std::optional<Growth> judge(const SiteHistory& site, const History& history) const;
-    std::optional<Growth> growth_until_idle(SiteHistory site) const;
+    void remember(const TrackedObject& object, uint64_t lifetime_ns, uint64_t least_lifetime_ns);
+    void remember(const TrackedObject& object);
+    std::map<RowKey, SiteGroup> sites_until(uint64_t to_ns, const Profile& profile) const;
+    bool has_jvm_gone_on_without(const SiteHistory& site) const;
+    bool stopped_with_jvm(SiteHistory site) const;
+    std::optional<Growth> shape_of(const SiteHistory& site) const;
+    void require_proof(const SiteHistory& site, Growth& growth, const History& history) const;
 
     uint64_t from_ns_;
     uint64_t now_ns_;
     std::vector<Departed> departed_;
     size_t prune_at_ = 4096;
-    double allocated_bytes_ = 0;
-    std::vector<Progress> progress_;
+    AllocationClock clock_;
+    Rounds rounds_;
+    HeapLevels heap_;
 };
 
-/// Of one of the rows of a report of View::kLeaks.
-const Growth& growth_of(const Report& report, const Report::Row& row);
+/// Of a report of View::kLeaks.
+const LeakFindings& findings_of(const Report& report);
+const Leak& growth_of(const Report& report, const Report::Row& row);
 
 }  // namespace heapsnoop::analysis

@@ -48,8 +48,10 @@ export interface View {
     weights: Weights;
 }
 
-/** It is only a suspect if there is a doubt. */
-export interface Leak { site: number; doubt: string; rate: Interval; bytes: number; sinceNs: number }
+/** It is only a suspect if there is a doubt. Of a group of sites, `group` is the label and `site` the largest. */
+export interface Leak {
+    site: number; group: string; doubt: string; rate: Interval; bytes: number; sinceNs: number; isGrowing: boolean;
+}
 export interface Lifetimes { time: number[]; age: number[] }
 export interface Detail {
     site: number; carried: number; allocated: number[]; freed: number[]; net: number[]; lifetimes: Lifetimes;
@@ -99,6 +101,10 @@ export interface Report {
     views: View[];
     leaks: Leak[];
     leastLeak: number;
+    /** A sentence, if full collections ran at both ends. */
+    heapChange: string;
+    /** Whether `check` would pass "no leaks". */
+    hasNoLeak: boolean;
     sites: [frame: number, type: string][];
     /** Only of each view's largest sites. */
     details: Detail[];

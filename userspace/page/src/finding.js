@@ -31,7 +31,7 @@ function growing(sites, leak) {
     const { heapMax, heapUsed } = sites.report.jvm;
     const { fromNs, toNs } = sites.report.timeline;
     const since = leak.sinceNs - fromNs < (toNs - fromNs) / 20 ? "throughout" : `since ${duration(leak.sinceNs)} into`;
-    const texts = [`It holds ${bytes(leak.bytes)}, and has grown ${since} the recording. ` +
+    const texts = !leak.isGrowing ? [] : [`It holds ${bytes(leak.bytes)}, and has grown ${since} the recording. ` +
         `The 95% interval of the rate is ${range(leak.rate, (rate) => `${bytes(rate)}/s`)}.`];
     if (leak.doubt) {
         texts.push(`Not proved: ${leak.doubt}.`);
@@ -39,9 +39,12 @@ function growing(sites, leak) {
         texts.push(`At that rate it alone fills the heap's free ${bytes(heapMax - heapUsed)} in ` +
             `${duration((1e9 * (heapMax - heapUsed)) / leak.rate[0])}.`);
     }
+    const subject = leak.group.replace(/^(a|the) /, (word) => word[0].toUpperCase() + word.slice(1)) ||
+        sites.type(leak.site);
+    const claim = !leak.isGrowing ? `holds ${bytes(leak.bytes)}`
+        : `${leak.doubt ? "may be" : "is"} growing by ${bytes(leak.rate[0])}/s`;
     return { tone: leak.doubt ? "warn" : "bad", verdict: leak.doubt ? "Suspected leak" : "Leak", texts,
-        headline: `${sites.type(leak.site)} is growing by ${bytes(leak.rate[0])}/s`, view: sites.view("leaks"),
-        site: leak.site };
+        headline: `${subject} ${claim}`, view: sites.view("leaks"), site: leak.site };
 }
 
 /** @param {Sites} sites @returns {Finding} */
@@ -50,9 +53,10 @@ function notGrowing(sites) {
     const doubts = missing ? [] : leakNotes.filter((note) => !sites.view("live").notes.includes(note));
     const isLive = sites.view("live").rows.length !== 0;
     const view = sites.view(isLive ? "live" : "alloc");
-    const limit = `Growth of under about ${bytes(sites.report.leastLeak)} at one site would not show.`;
-    const finding = { tone: missing || doubts[0] ? "warn" : "good", view, texts: [missing || limit, ...doubts],
-        verdict: missing ? "Growth unknown" : "No leak found" };
+    const { leastLeak, hasNoLeak } = sites.report;
+    const limit = `Growth of under about ${bytes(leastLeak)} would not show.`;
+    const finding = { tone: hasNoLeak ? "good" : "warn", view, texts: [missing || limit, ...doubts],
+        verdict: hasNoLeak ? "No leak found" : missing ? "Growth unknown" : "Undecided" };
     if (view.rows.length === 0) return { ...finding, headline: "No allocation was sampled" };
     const [site, [amount]] = view.rows[0];
     return { ...finding, site, headline: `The largest site ${isLive ? "holds" : "allocated"} ${bytes(amount)}, ` +
@@ -65,7 +69,7 @@ function leakTable(sites) {
     const most = largest(leaks.map((leak) => leak.rate[2]));
     return table([
         { heading: "Growing", className: "name", key: (leak) => sites.frame(leak.site),
-            cell: (leak) => sites.link(leak.site) },
+            cell: (leak) => leak.group || sites.link(leak.site) },
         { heading: "Verdict", key: (leak) => leak.doubt,
             cell: (leak) => el("span", { title: leak.doubt }, leak.doubt ? "suspect" : "leak") },
         { heading: "Rate", key: (leak) => leak.rate[0], cell: (leak) => `${bytes(leak.rate[0])}/s` },
@@ -77,12 +81,12 @@ function leakTable(sites) {
 
 /** What is growing, how fast and at which line; or else what is largest. @param {Sites} sites */
 export function findingSection(sites) {
-    const { leaks, timeline, jvm } = sites.report;
+    const { leaks, heapChange, timeline, jvm } = sites.report;
     const { tone, verdict, headline, texts, view, site } = leaks[0] ? growing(sites, leaks[0]) : notGrowing(sites);
     const words = div("words", div("verdict", verdict), el("h1", {}, headline),
         site !== undefined && div("site", sites.link(site)), site !== undefined && callers(sites, site, view),
         site !== undefined && heldBy(sites, site),
-        ...texts.map((text) => el("p", {}, text)),
+        ...texts.map((text) => el("p", {}, text)), heapChange !== "" && el("p", {}, heapChange),
         jvm.predating > jvm.heapUsed / 4 &&
             hint(`Up to about ${bytes(jvm.predating)} of the heap predates the recording, and belongs to no site.`));
     const detail = sites.details.get(site ?? -1);

@@ -8,7 +8,9 @@
 #include "analysis/views/timeline.h"
 #include "render/html/page_data.h"
 #include "render/labels.h"
+#include "render/notes/advice.h"
 #include "render/notes/ending.h"
+#include "render/notes/findings.h"
 #include "render/retention/retention_html.h"
 #include "render/views/view_output.h"
 #include "render/words.h"
@@ -54,13 +56,17 @@ void write_page_view(JsonWriter& json, const Report& sites, const analysis::Prof
 }
 
 void write_page_leaks(JsonWriter& json, const Report& leaks) {
-    json.objects("leaks", leaks.rows, [&](const Report::Row& row) {
-        const analysis::Growth& growth = growth_of(leaks, row);
-        json.member("site", row.index).member("doubt", advice_for(growth.doubt));
-        json.member("rate", page_interval(growth.bytes_per_s)).member("bytes", row.estimate.bytes.estimate);
-        json.member("sinceNs", growth.since_ns);
+    const analysis::LeakFindings& found = findings_of(leaks);
+    json.objects("leaks", found.findings, [&](const analysis::Finding& finding) {
+        const bool is_group = finding.scope > analysis::Scope::kLine;
+        json.member("site", finding.row).member("doubt", advice_for(finding.doubt, leaks.history));
+        json.member("group", printable(is_group ? finding_label(finding, leaks.profile) : ""));
+        json.member("rate", page_interval(finding.bytes_per_s))
+            .member("bytes", analysis::rounded(finding.live.bytes()));
+        json.member("sinceNs", finding.since_ns).member("isGrowing", is_growing(finding.doubt));
     });
-    json.member("leastLeak", analysis::least_leak_bytes(leaks.profile.unsampled_live()));
+    json.member("leastLeak", found.least_bytes).member("heapChange", describe_heap_change(found));
+    json.member("hasNoLeak", decide_on(found, leaks.profile).result == analysis::Verdict::Result::kPass);
 }
 
 /// Of the sites that are first in any of the views.

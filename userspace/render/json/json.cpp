@@ -18,6 +18,7 @@ void write_recording_members(JsonWriter& json, const analysis::History& history)
     json.object("recording", [&] {
         json.member("start_unix_ns", start.unix_time_ns).member("duration_ns", history.duration_ns);
         json.member("segment_ns", start.segment_ns).member("interval_bytes", start.interval_bytes);
+        json.member("effective_interval_bytes", history.effective_interval_bytes());
         json.member("liveness", word_for(start.liveness, kLivenesses));
     });
 }

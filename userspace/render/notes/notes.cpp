@@ -56,11 +56,26 @@ std::optional<Note> cgroup(const Report& report) {
                             format_bytes(last.rss_bytes), format_bytes(last.heap_committed_bytes))};
 }
 
-/// A whole number of seconds, minutes or hours, as -d takes it.
+std::optional<Note> full_at_start(const Report& report) {
+    if (report.view.counts_allocations || !was_heap_mostly_full(report)) return {};
+    return Note{"full_at_start",
+                fmt::format("About {} of the heap's {} is older than the recording, and is in no row. `heapsnoop why "
+                            "PID --tree` shows what holds it.",
+                            format_bytes(report.predating_bytes()), format_bytes(report.history.start.heap_max_bytes))};
+}
+
+/// A whole number of seconds or minutes, as -d takes it.
 std::string duration_option(double seconds) {
-    if (seconds <= 90) return fmt::format("{:.0f}s", std::ceil(seconds));
-    return seconds <= 5400 ? fmt::format("{:.0f}m", std::ceil(seconds / 60))
-                           : fmt::format("{:.0f}h", std::ceil(seconds / 3600));
+    return seconds <= 90 ? fmt::format("{:.0f}s", std::ceil(seconds)) : fmt::format("{:.0f}m", std::ceil(seconds / 60));
+}
+
+std::string thickening(const analysis::ThinEvidence& thin, bool is_daemon) {
+    const std::string finer =
+        thin.advised_interval_bytes ? fmt::format("-i {}k", *thin.advised_interval_bytes / 1024) : "-i 0";
+    if (is_daemon) return fmt::format("`heapsnoop record PID {}` samples more finely.", finer);
+    if (!thin.advised_seconds) return fmt::format("Sample more finely ({}).", finer);
+    return fmt::format("Record for longer (-d {}){}.", duration_option(*thin.advised_seconds),
+                       thin.advised_interval_bytes ? fmt::format(" or sample more finely ({})", finer) : "");
 }
 
 std::optional<Note> unseen(const Report& report) {
@@ -77,13 +92,10 @@ std::optional<Note> unseen(const Report& report) {
 std::optional<Note> thin(const Report& report) {
     const auto thin = thin_evidence(report);
     if (!thin || !output_of(report.view).notes_thin_evidence || missing_evidence(report)) return {};
-    const auto& finer_bytes = thin->advised_interval_bytes;
-    return Note{"thin",
-                fmt::format("The evidence is thin: {}. Record for longer (-d {}){}.",
-                            thin->samples == 0 ? "this view has no samples"
-                                               : "the first row has " + plural(thin->samples, "sample"),
-                            duration_option(thin->advised_seconds),
-                            finer_bytes ? fmt::format(" or sample more finely (-i {}k)", *finer_bytes / 1024) : "")};
+    return Note{"thin", fmt::format("The evidence is thin: {}. {}",
+                                    thin->samples == 0 ? "this view has no samples"
+                                                       : "the first row has " + plural(thin->samples, "sample"),
+                                    thickening(*thin, report.history.is_by_daemon()))};
 }
 
 std::optional<Note> lost(const Report& report) {
@@ -200,38 +212,35 @@ std::optional<Note> missing_evidence(const Report& report) {
                     "Use --view alloc."};
     }
     return Note{"no_gc", fmt::format("No GC has run{} during the recording, so nothing is known to be live or garbage. "
-                                     "Record for longer or with --gc, or use --view alloc.",
-                                     history.collections == 0 ? "" : " that examined the sampled objects")};
-}
-
-std::string_view advice_for(analysis::Doubt doubt) {
-    using enum analysis::Doubt;
-    switch (doubt) {
-        case kUnconfirmed:
-            return "it may be promoted garbage; record with --gc, which pauses the JVM for one full collection";
-        case kFewSamples:
-            return "record for longer, or with a smaller -i";
-        case kUneven:
-            return "it may be a cache that is nearly full or has begun to evict; record for longer";
-        case kRecent:
-            return "it began near the end; record for longer";
-        case kIdle:
-            return "it stopped when the JVM went idle; record under load, to the end";
-        case kResized:
-            return "an array grew in steps, and the next is not yet due; record for longer";
-        case kNone:
-            break;
-    }
-    return "";
+                                     "{}, or use --view alloc.",
+                                     history.collections == 0 ? "" : " that examined the sampled objects",
+                                     history.is_by_daemon() ? "Look again later, run `heapsnoop record PID --gc`"
+                                                            : "Record for longer or with --gc")};
 }
 
 std::vector<Note> notes_for(const Report& report) {
     const ViewOutput& view = output_of(report.view);
     std::vector<Note> notes;
-    for (const NoteFinder find :
-         {missing_evidence, features_off, out_of_memory_unseen, none_selected, view.conclusion_notes[0],
-          view.conclusion_notes[1], outside_heap, metaspace, threads, cgroup, app_unmatched, view.amount_note, unseen,
-          thin, lost, counter_gap, thinned, failed_stacks, verified_stacks}) {
+    for (const NoteFinder find : {missing_evidence,
+                                  features_off,
+                                  out_of_memory_unseen,
+                                  none_selected,
+                                  view.conclusion_notes[0],
+                                  view.conclusion_notes[1],
+                                  full_at_start,
+                                  outside_heap,
+                                  metaspace,
+                                  threads,
+                                  cgroup,
+                                  app_unmatched,
+                                  view.amount_note,
+                                  unseen,
+                                  thin,
+                                  lost,
+                                  counter_gap,
+                                  thinned,
+                                  failed_stacks,
+                                  verified_stacks}) {
         if (auto note = find(report)) notes.push_back(std::move(*note));
     }
     std::ranges::move(cut_notes(report), std::back_inserter(notes));

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "analysis/report.h"
-#include "analysis/stats/growth.h"
 
 namespace heapsnoop::render {
 
@@ -20,9 +19,6 @@ inline std::optional<Note> no_note(const analysis::Report& /*report*/) { return 
 
 /// What a reader must know before trusting the rows, and what to do about it; the most important first.
 std::vector<Note> notes_for(const analysis::Report& report);
-
-/// What would show whether a suspect leaks. Empty for a proved leak.
-std::string_view advice_for(analysis::Doubt doubt);
 
 /// Why the view has nothing to go on, if that is so. It is also the first of the notes.
 std::optional<Note> missing_evidence(const analysis::Report& report);

@@ -62,9 +62,10 @@ std::string heap(const Report& report) {
 }
 
 std::string sampling(const analysis::History& history) {
-    const uint64_t interval_bytes = history.start.interval_bytes;
-    std::string text = fmt::format("{}, one per {}.", plural(history.allocated.samples(), "sample"),
-                                   interval_bytes == 0 ? "object" : format_bytes(interval_bytes));
+    const uint64_t interval_bytes = history.effective_interval_bytes();
+    std::string text = fmt::format("{}, one per {}{}.", plural(history.allocated.samples(), "sample"),
+                                   interval_bytes == 0 ? "object" : format_bytes(interval_bytes),
+                                   interval_bytes == history.start.interval_bytes ? "" : " on average");
     if (history.last_gauges.allocated_bytes != 0) {
         const analysis::Interval sampled = history.counted.estimate().bytes;
         text += fmt::format(" The JVM counted {} of allocation, where they give {} ({}).",

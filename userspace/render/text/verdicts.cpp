@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include "render/labels.h"
-#include "render/notes/notes.h"
+#include "render/notes/advice.h"
+#include "render/notes/findings.h"
 #include "render/output.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -16,53 +17,22 @@ using analysis::Verdict;
 
 constexpr size_t kLeaksShown = 5;
 
-std::string_view remedy(Verdict::Obstacle obstacle) {
-    using enum Verdict::Obstacle;
-    switch (obstacle) {
-        case kFewSamples:
-            return "Too few samples to decide; record for longer, with a smaller -i, or exactly with -i 0.";
-        case kNoSamples:
-            return "No sample matches; check the name with 'report --view alloc', or record with a smaller -i.";
-        case kUnconfirmed:
-            return "No collection has shown which of these objects are alive at the end; record with --gc.";
-        case kLiveOff:
-            return "Live tracking was off; record with --live --gc.";
-        case kNoGenerations:
-            return "Promotion is known only on G1, Parallel and Serial; run the JVM with one of them.";
-        case kFeatureOff:
-            return "heapsnoop could not confirm this JVM's layout; `heapsnoop doctor PID` says what is missing.";
-        case kLoss:
-            return "Too many samples were lost to decide; record with a larger --ring or -i.";
-        case kUnseen:
-            return "Too much went unsampled after the attach; record past the next GC, and begin there with --from.";
-        case kCutShort:
-            return "The recording is cut short; record anew, or check the part that is there with --to.";
-        case kNone:
-        case kSuspects:
-            break;
-    }
-    return "";
-}
-
 std::string figure(const Rule& rule, double value) {
     if (rule.is_share()) return fmt::format("{:.4g}%", 100 * value);
     return rule.is_about_bytes() ? format_bytes(analysis::rounded(value)) : std::to_string(analysis::rounded(value));
 }
 
 std::vector<std::string> leak_lines(const Verdict& verdict, const analysis::Profile& profile) {
+    const analysis::LeakFindings& found = verdict.leaks;
     std::vector<std::string> lines;
-    if (verdict.result == Verdict::Result::kPass) {
-        lines.push_back(fmt::format("No site keeps growing by about {} or more.",
-                                    format_bytes(analysis::least_leak_bytes(profile.unsampled_live()))));
+    if (verdict.result == Verdict::Result::kPass)
+        lines.push_back(fmt::format("Nothing keeps growing by about {} or more.", format_bytes(found.least_bytes)));
+    for (const analysis::Finding& finding : first_of(found.findings, kLeaksShown)) {
+        lines.push_back((finding.doubt == analysis::Doubt::kNone ? "Leak: " : "Suspect: ") +
+                        describe_finding(finding, profile));
     }
-    for (const analysis::Leak& leak : first_of(verdict.leaks, kLeaksShown)) {
-        const bool is_leak = leak.doubt == analysis::Doubt::kNone;
-        lines.push_back(
-            fmt::format("{}: {} grows by {}/s{}{}.", is_leak ? "Leak" : "Suspect",
-                        row_label(profile.rows()[leak.row].key, profile.grouper().grouping().by, profile.names()),
-                        format_bytes(leak.bytes_per_s.estimate), is_leak ? "" : "; ", advice_for(leak.doubt)));
-    }
-    if (verdict.leaks.size() > kLeaksShown) lines.emplace_back("'report --view leaks' shows the others.");
+    if (found.findings.size() > kLeaksShown) lines.emplace_back("'report --view leaks' shows the others.");
+    if (found.heap) lines.push_back(describe_heap_change(found));
     return lines;
 }
 
@@ -76,7 +46,7 @@ std::string describe_verdict(const Rule& rule, const Verdict& verdict, const ana
         lines.push_back(fmt::format("Found {} ({}), from {}.", figure(rule, found->estimate),
                                     found->low == found->high ? "exact" : range, plural(verdict.samples, "sample")));
     }
-    if (const std::string_view text = remedy(verdict.obstacle); !text.empty()) lines.emplace_back(text);
+    if (const std::string text = remedy_for(verdict.obstacle, profile.history()); !text.empty()) lines.push_back(text);
 
     constexpr const char* kResults[] = {"PASS", "UNDECIDED", "FAIL"};
     std::string text = fmt::format("{:<10} {}\n", kResults[static_cast<size_t>(verdict.result)], printable(rule.text));

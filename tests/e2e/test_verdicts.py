@@ -1,0 +1,42 @@
+"""The verdict of `no leaks` on shapes that mislead. tools/leak-corpus has many more."""
+
+import pytest
+
+PASS, FAIL, UNDECIDED = 0, 1, 3
+NO_YOUNG_GC = ["-Xms512m", "-Xmn400m"]
+
+
+def record(lab, way, flags=("-Xmx256m", "-Xmn16m")):
+    jvm = lab.jvm("Keepers", way, flags=list(flags), collector="g1")
+    recorder = lab.record(jvm, "--gc", "-i", "64k")
+    jvm.ask("start")
+    return recorder.stop()
+
+
+def test_a_cache_whose_entries_outlive_the_recording_is_no_leak(lab):
+    recording = record(lab, "expiring")
+    lab.heapsnoop("check", recording, "no leaks", status=PASS)
+    report = lab.report(recording, "--view", "leaks")
+    assert report["verdict"] == "no_leak"
+    assert report["heap_change"]["after_bytes"] == pytest.approx(report["heap_change"]["before_bytes"], abs=2 << 20)
+
+
+@pytest.mark.parametrize("way", ["weak", pytest.param("finalizable", marks=pytest.mark.full)])
+def test_what_references_let_go_of_is_no_leak(lab, way):
+    lab.heapsnoop("check", record(lab, way, NO_YOUNG_GC), "no leaks", status=PASS)
+
+
+@pytest.mark.full
+def test_a_sliding_window_is_no_leak_in_any_range(lab):
+    recording = record(lab, "window")
+    since_ns = lab.report(recording, "--view", "leaks")["heap_change"]["to_ns"]
+    for tenths in range(9):
+        assert lab.report(recording, "--view", "leaks", "--from", f"{since_ns * tenths // 10_000}us")["rows"] == []
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("way", ["steps", "stopped", "shrinking"])
+def test_what_stays_never_passes(lab, way):
+    result = lab.heapsnoop("check", record(lab, way), "no leaks", status=None)
+    assert result.status in ((FAIL, UNDECIDED) if way == "steps" else (UNDECIDED,))
+    assert "Keepers.payload" in result.stdout

@@ -1,0 +1,1 @@
+"""tools/leak-corpus: the verdicts on programs whose truth is known."""

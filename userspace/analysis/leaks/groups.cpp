@@ -1,0 +1,181 @@
+#include "analysis/leaks/groups.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace heapsnoop::analysis {
+namespace {
+
+using GroupKey = std::pair<uint32_t, uint32_t>;
+
+bool has_frames(const Profile& profile) {
+    const By::Place place = profile.grouper().grouping().by.place;
+    return place == By::Place::kSite || place == By::Place::kStack;
+}
+
+uint32_t first_row(const SiteGroup& group) {
+    return group.survivors.empty() ? group.departed.front().row : group.survivors.front().row;
+}
+
+/// The site that the row's first stack would have without its own.
+events::FrameId caller_of(uint32_t row, const Profile& profile) {
+    const auto& stacks = profile.names().stacks;
+    events::StackId stack = profile.rows()[row].first_stack;
+    const events::FrameId site = profile.grouper().site_of(stack);
+    while (stack != 0 && stacks[stack].frame != site) stack = stacks[stack].caller;
+    return profile.grouper().site_of(stacks[stack].caller);
+}
+
+GroupKey key_in(Scope scope, const SiteGroup& group, const Profile& profile) {
+    const RowKey key = site_key(profile, first_row(group));
+    switch (scope) {
+        case Scope::kSite:
+            return {key.place, key.type};
+        case Scope::kLine:
+            return {key.place, 0};
+        case Scope::kMethod:
+            return {profile.names().frames[key.place].type, profile.names().frames[key.place].method};
+        case Scope::kCaller:
+            return {caller_of(first_row(group), profile), 0};
+        case Scope::kClass:
+            return {0, key.type};
+        case Scope::kTotal:
+            break;
+    }
+    return {};
+}
+
+std::map<GroupKey, std::vector<SiteGroup>> sorted_into(Scope scope, std::vector<SiteGroup> groups,
+                                                       const Profile& profile) {
+    std::map<GroupKey, std::vector<SiteGroup>> sorted;
+    for (SiteGroup& group : groups) {
+        const GroupKey key = key_in(scope, group, profile);
+        sorted[key].push_back(std::move(group));
+    }
+    return sorted;
+}
+
+SiteGroup joined(Scope scope, std::span<const SiteGroup> members) {
+    SiteGroup group{.scope = scope};
+    for (const SiteGroup& member : members) {
+        group.survivors.insert(group.survivors.end(), member.survivors.begin(), member.survivors.end());
+        group.departed.insert(group.departed.end(), member.departed.begin(), member.departed.end());
+    }
+    std::ranges::stable_sort(group.survivors, {}, &TrackedObject::born_ns);
+    std::ranges::stable_sort(group.departed, {}, &Departed::born_ns);
+    return group;
+}
+
+bool has_doubt(const SiteGroup& group, Doubt doubt) { return group.growth && group.growth->doubt == doubt; }
+
+/// The others add their share to the rate of the largest, which must have growth.
+SiteGroup joined_to_largest(Scope scope, std::span<const SiteGroup> members) {
+    const auto size_of = [](const SiteGroup& member) {
+        return std::pair(member.growth && !has_doubt(member, Doubt::kFewSamples), member.born_between().bytes());
+    };
+    const SiteGroup& largest = *std::ranges::max_element(members, {}, size_of);
+    SiteGroup group = joined(scope, members);
+    group.growth = largest.growth;
+    if (!group.growth) return group;
+    Interval& rate = group.growth->bytes_per_s;
+    const double scale = group.born_between().bytes() / largest.born_between().bytes();
+    for (uint64_t* bound : {&rate.estimate, &rate.low, &rate.high})
+        *bound = rounded(scale * static_cast<double>(*bound));
+    return group;
+}
+
+/// Every program has sparse sites, and keeps something when it starts. So all of them together need more to be listed.
+bool is_worth_listing(const SiteGroup& group) {
+    if (!group.growth) return false;
+    if (group.scope != Scope::kTotal) return has_doubt(group, Doubt::kNone);
+    if (has_doubt(group, Doubt::kStopped)) return group.growth->lasts_past_half;
+    if (has_doubt(group, Doubt::kBacklog)) return group.born_between().bytes() >= kMuchBytes;
+    return !has_doubt(group, Doubt::kFewSamples);
+}
+
+/// A line that surely grows takes in its other classes. Leaves the other sparse sites in `sparse`.
+void join_lines(std::vector<SiteGroup>& listed, std::vector<SiteGroup>& sparse, const Profile& profile) {
+    std::vector<SiteGroup> sure;
+    for (SiteGroup& site : std::exchange(listed, {}))
+        (has_doubt(site, Doubt::kNone) ? sure : listed).push_back(std::move(site));
+    auto lines = sorted_into(Scope::kLine, std::move(sure), profile);
+    for (SiteGroup& site : std::exchange(sparse, {})) {
+        const auto line = lines.find(key_in(Scope::kLine, site, profile));
+        (line == lines.end() || site.survivors.empty() ? sparse : line->second).push_back(std::move(site));
+    }
+    for (auto& [key, members] : lines)
+        listed.push_back(members.size() == 1 ? std::move(members.front()) : joined_to_largest(Scope::kLine, members));
+}
+
+}  // namespace
+
+Tally SiteGroup::born_between(uint64_t after_ns, uint64_t by_ns) const {
+    Tally tally;
+    for (const TrackedObject& object : survivors) {
+        if (object.born_ns >= after_ns && object.born_ns <= by_ns) tally.add(object.weighted());
+    }
+    return tally;
+}
+
+bool is_sparse(const SiteGroup& site) {
+    return site.survivors.size() < kLeastLeakSamples && !has_doubt(site, Doubt::kNone) &&
+           site.born_between().bytes() < kMuchBytes;
+}
+
+std::vector<SiteGroup> growing_groups(std::map<RowKey, SiteGroup> sites, const Profile& profile,
+                                      const std::function<void(SiteGroup&)>& judge) {
+    std::vector<SiteGroup> listed, sparse;
+    for (auto& [key, site] : sites) {
+        // A few dead can be a part of turnover that is spread out. Many are a site of garbage.
+        if (site.survivors.empty() && site.departed.size() >= kLeastLeakSamples) continue;
+        if (is_sparse(site)) {
+            sparse.push_back(std::move(site));
+        } else if (site.growth) {
+            listed.push_back(std::move(site));
+        }
+    }
+    if (has_frames(profile)) join_lines(listed, sparse, profile);
+
+    for (const Scope scope : {Scope::kLine, Scope::kMethod, Scope::kCaller, Scope::kClass, Scope::kTotal}) {
+        if (scope != Scope::kTotal && !has_frames(profile)) continue;
+        for (auto& [key, members] : sorted_into(scope, std::exchange(sparse, {}), profile)) {
+            const auto has_survivors = [](const SiteGroup& member) { return !member.survivors.empty(); };
+            const bool is_callerless = scope == Scope::kCaller && key.first == 0;
+            SiteGroup group;
+            if (!is_callerless && std::ranges::count_if(members, has_survivors) > 1) {
+                group = joined(scope, members);
+                group.caller = scope == Scope::kCaller ? key.first : 0;
+                judge(group);
+            }
+            if (is_worth_listing(group)) {
+                listed.push_back(std::move(group));
+            } else {
+                std::ranges::move(members, std::back_inserter(sparse));
+            }
+        }
+    }
+    for (SiteGroup& site : sparse) {
+        if (site.growth) listed.push_back(std::move(site));
+    }
+    return listed;
+}
+
+void merge_leaks_by_method(std::vector<SiteGroup>& groups, const Profile& profile) {
+    if (!has_frames(profile)) return;
+    std::vector<SiteGroup> mergeable;
+    for (SiteGroup& group : std::exchange(groups, {})) {
+        const bool may_merge =
+            group.scope <= Scope::kMethod && (has_doubt(group, Doubt::kNone) || has_doubt(group, Doubt::kFewSamples));
+        (may_merge ? mergeable : groups).push_back(std::move(group));
+    }
+    for (auto& [key, members] : sorted_into(Scope::kMethod, std::move(mergeable), profile)) {
+        const auto is_leak = [](const SiteGroup& member) { return has_doubt(member, Doubt::kNone); };
+        if (members.size() > 1 && std::ranges::any_of(members, is_leak)) {
+            groups.push_back(joined_to_largest(Scope::kMethod, members));
+        } else {
+            std::ranges::move(members, std::back_inserter(groups));
+        }
+    }
+}
+
+}  // namespace heapsnoop::analysis

@@ -1,0 +1,53 @@
+// What the whole heap held, as far as a stream says. docs/estimates.md gives the reasoning.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/history.h"
+
+namespace heapsnoop::analysis {
+
+/// The heap after two collections that covered all of it.
+struct HeapChange {
+    uint64_t from_ns;
+    uint64_t to_ns;
+    uint64_t before_bytes;
+    uint64_t after_bytes;
+    double noise_bytes;    // of their difference: buffers and pages that are partly filled
+    double garbage_bytes;  // the most that the collector may have left in place
+
+    double bytes() const { return static_cast<double>(after_bytes) - static_cast<double>(before_bytes); }
+    double least_bytes() const { return bytes() - std::max(noise_bytes, garbage_bytes); }
+    double most_bytes() const { return bytes() + noise_bytes; }
+};
+
+class HeapLevels {
+public:
+    /// No more than that was alive then.
+    struct Ceiling {
+        uint64_t time_ns;
+        uint64_t bytes;
+    };
+
+    void add_ceiling(uint64_t time_ns, uint64_t used_bytes);
+    /// `fresh_bytes` were allocated after it began, and are in its reading.
+    void add(const events::Collection& collection, double fresh_bytes);
+
+    /// Each is later and lower than the one before.
+    const std::vector<Ceiling>& ceilings() const { return ceilings_; }
+    /// From the last level up to `from_ns`, or else from the first, which must be before `to_ns`, to the last.
+    std::optional<HeapChange> change(uint64_t from_ns, uint64_t to_ns, const History& history) const;
+
+private:
+    struct Level {
+        uint64_t time_ns;
+        uint64_t bytes;
+        double fresh_bytes;
+    };
+
+    std::vector<Ceiling> ceilings_;
+    std::vector<Level> levels_;
+};
+
+}  // namespace heapsnoop::analysis

@@ -1,0 +1,91 @@
+#include "analysis/leaks/turnover.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace heapsnoop::analysis {
+namespace {
+
+double least_of(const Tally& tally) { return static_cast<double>(tally.estimate().bytes.low); }
+
+bool claims_growth(const SiteGroup& group) { return group.growth && group.growth->doubt != Doubt::kBacklog; }
+
+Tally born_within(const HeapChange& heap, const SiteGroup& group) {
+    return group.born_between(heap.from_ns, heap.to_ns);
+}
+
+/// What was alive when the group began to grow, and has died since.
+double retired_bytes(const SiteGroup& group, std::span<const Departed> retired) {
+    const uint64_t since_ns = group.growth ? group.growth->since_ns : 0;
+    double bytes = 0;
+    for (const Departed& object : retired) {
+        if (object.born_ns < since_ns && object.born_ns + object.lifetime_ns > since_ns)
+            bytes += static_cast<double>(object.weight_bytes);
+    }
+    return bytes;
+}
+
+/// It has kept more since some moment than the heap held then.
+bool outgrows_the_older(const SiteGroup& group, std::span<const HeapLevels::Ceiling> ceilings) {
+    return std::ranges::any_of(ceilings, [&](const HeapLevels::Ceiling& ceiling) {
+        return least_of(group.born_between(ceiling.time_ns)) > static_cast<double>(ceiling.bytes);
+    });
+}
+
+/// Marks the groups without which the heap's growth cannot be explained.
+void share_out(std::vector<SiteGroup>& groups, const HeapChange& heap, double newer_bytes) {
+    double unlisted_bytes = newer_bytes;
+    for (const SiteGroup& group : groups) unlisted_bytes -= claims_growth(group) ? born_within(heap, group).bytes() : 0;
+    // If a batch or a queue is large enough to have made the heap grow, the amounts have to match.
+    const bool has_rival = unlisted_bytes >= heap.bytes() / 2;
+    const auto fits = [&](const SiteGroup& group) {
+        return claims_growth(group) && least_of(born_within(heap, group)) <= (has_rival ? 1 : 1.5) * heap.most_bytes();
+    };
+    Tally fitting;
+    for (const SiteGroup& group : groups) fitting += fits(group) ? born_within(heap, group) : Tally();
+    const double replaced_bytes = least_of(fitting) - heap.least_bytes();
+    const bool is_match = !has_rival || heap.least_bytes() <= static_cast<double>(fitting.estimate().bytes.high);
+
+    for (SiteGroup& group : groups) {
+        if (!fits(group)) continue;
+        const Tally grown = born_within(heap, group);
+        if (grown.samples() == 0 || heap.least_bytes() < least_of(grown) / 2) continue;
+        const double own_bytes = heap.least_bytes() - unlisted_bytes - (fitting.bytes() - grown.bytes());
+        group.is_shared_by_heap = (is_match && grown.bytes() >= 2 * replaced_bytes) || own_bytes >= grown.bytes() / 2;
+        if (group.is_shared_by_heap && group.growth && group.growth->is_nearly_even) group.growth->doubt = Doubt::kNone;
+    }
+}
+
+}  // namespace
+
+bool test_against_heap(std::vector<SiteGroup>& groups, const TurnoverEvidence& evidence) {
+    if (evidence.heap) share_out(groups, *evidence.heap, evidence.newer_bytes);
+    for (SiteGroup& group : groups) {
+        if (!group.growth || !claims_growth(group)) continue;
+        group.is_shared_by_heap = (group.is_shared_by_heap || outgrows_the_older(group, evidence.ceilings)) &&
+                                  retired_bytes(group, evidence.retired) < group.born_between().bytes() / 2;
+        if (!group.is_shared_by_heap && group.growth->doubt == Doubt::kNone) group.growth->doubt = Doubt::kReplacing;
+    }
+
+    if (!evidence.heap) return false;
+    const HeapChange& heap = *evidence.heap;
+    Tally shared;
+    for (const SiteGroup& group : groups) shared += group.is_shared_by_heap ? born_within(heap, group) : Tally();
+    const double rest_bytes = heap.bytes() - shared.bytes();
+    const double noise_bytes = heap.noise_bytes + shared.noise_bytes();
+    const double slack_bytes = noise_bytes + evidence.least_bytes;
+    const bool is_level = rest_bytes >= -slack_bytes && rest_bytes <= slack_bytes + evidence.filled_bytes;
+    const uint64_t quarter_ns = (evidence.to_ns - evidence.from_ns) / 4;
+    const bool spans_range = heap.from_ns <= evidence.from_ns + quarter_ns && heap.to_ns + quarter_ns >= evidence.to_ns;
+
+    // A heap that shrank clears nothing: whatever shrank may hide a leak.
+    std::erase_if(groups, [&](const SiteGroup& group) {
+        if (group.is_shared_by_heap || !spans_range) return false;
+        if (!claims_growth(group)) return is_level;
+        const double bytes = born_within(heap, group).bytes();
+        return bytes >= 2 * noise_bytes && std::abs(rest_bytes) <= std::max(noise_bytes, bytes / 10);
+    });
+    return rest_bytes > 0 && !is_level;
+}
+
+}  // namespace heapsnoop::analysis

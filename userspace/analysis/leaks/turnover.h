@@ -1,0 +1,27 @@
+// Tests the growth of sites against the whole heap's. Survivors that only replace older objects are turnover.
+#pragma once
+
+#include "analysis/leaks/groups.h"
+
+namespace heapsnoop::analysis {
+
+struct TurnoverEvidence {
+    uint64_t from_ns;
+    uint64_t to_ns;
+    std::optional<HeapChange> heap;
+    std::span<const HeapLevels::Ceiling> ceilings;
+    /// All watched survivors that were born within `heap`, selected or not.
+    double newer_bytes;
+    /// The long-lived dead of sites that have ceased to allocate, whose place another site may have taken.
+    std::vector<Departed> retired;
+    /// Held by small caches that filled early, and are not listed. The heap may have grown by that.
+    double filled_bytes;
+    /// The least growth that samples show.
+    double least_bytes;
+};
+
+/// Removes the groups that the heap proves to be turnover, and puts in doubt those that it does not prove to be more.
+/// Returns whether the heap grew by more than the groups explain.
+bool test_against_heap(std::vector<SiteGroup>& groups, const TurnoverEvidence& evidence);
+
+}  // namespace heapsnoop::analysis

@@ -1,0 +1,99 @@
+#include "render/notes/advice.h"
+
+namespace heapsnoop::render {
+namespace {
+
+/// The daemon has none of the options of `record`.
+struct Steps {
+    std::string longer, finer, collect, both_ends;
+
+    explicit Steps(const analysis::History& history) {
+        const bool is_daemon = history.is_by_daemon();
+        longer = is_daemon ? "look again later" : "record for longer";
+        finer = is_daemon ? "run `heapsnoop record PID -i 64k --gc`" : "record with a smaller -i";
+        collect = is_daemon ? "run `heapsnoop record PID --gc`" : "record with --gc";
+        both_ends = is_daemon || history.start.segment_ns != 0 ? "run `heapsnoop record PID --gc --no-join`"
+                                                               : "attach to the warm JVM with --gc";
+    }
+};
+
+}  // namespace
+
+std::string advice_for(analysis::Doubt doubt, const analysis::History& history) {
+    using enum analysis::Doubt;
+    const Steps steps(history);
+    const bool has_both_ends = history.begins_with_forced_gc && history.young_basis && history.young_basis->forced;
+    switch (doubt) {
+        case kUnconfirmed:
+            return "it may be promoted garbage; " + steps.collect + ", which pauses the JVM for full collections";
+        case kFewSamples:
+            return "it has too few samples; " + steps.longer + ", or " + steps.finer;
+        case kUneven:
+            return "it may be a cache that is nearly full or has begun to evict; " + steps.longer;
+        case kRecent:
+            return "it began near the end; " + steps.longer;
+        case kIdle:
+            return "it stopped when the JVM went idle; look again while the JVM is under load";
+        case kResized:
+            return "an array grew in steps, and the next is not yet due; " + steps.longer;
+        case kFewSteps:
+            return "it has grown in only two steps; " + steps.longer;
+        case kStopped:
+            return "it stopped growing, as a cache does when it is full and a job when it is done; `heapsnoop why PID` "
+                   "shows what holds it, and a recording that begins later shows whether it grows again";
+        case kReplacing:
+            return "it may only replace older objects, as in a cache with expiry, since the whole heap was not seen "
+                   "to grow with it; " +
+                   (has_both_ends ? "record for longer than the caches take to turn over" : steps.both_ends);
+        case kBacklog:
+            return "its older objects die, as in a window that is filling or a queue that falls behind; " +
+                   (has_both_ends ? "record again, and see whether it holds more" : steps.both_ends);
+        case kUnreleased:
+            return "it has been through only one collection, and a weak map or a finalizer lets go after that; " +
+                   (history.young_basis && history.young_basis->forced ? "record until the JVM has collected by itself"
+                                                                       : steps.collect);
+        case kNarrowed:
+            return "it is a leak only within --from and --to; look at the whole recording";
+        case kNone:
+            break;
+    }
+    return "";
+}
+
+std::string remedy_for(analysis::Verdict::Obstacle obstacle, const analysis::History& history) {
+    using enum analysis::Verdict::Obstacle;
+    const Steps steps(history);
+    switch (obstacle) {
+        case kFewSamples:
+            return history.is_by_daemon()
+                       ? "Too few samples to decide; " + steps.finer + "."
+                       : "Too few samples to decide; record for longer, with a smaller -i, or exactly with -i 0.";
+        case kNoSamples:
+            return "No sample matches; check the name with 'report --view alloc', or " + steps.finer + ".";
+        case kUnconfirmed:
+            return "No collection has shown which of these objects are alive at the end; " + steps.collect + ".";
+        case kLiveOff:
+            return "Live tracking was off; record with --live --gc.";
+        case kNoGenerations:
+            return "Promotion is known only on G1, Parallel and Serial; run the JVM with one of them.";
+        case kFeatureOff:
+            return "heapsnoop could not confirm this JVM's layout; `heapsnoop doctor PID` says what is missing.";
+        case kLoss:
+            return "Too many samples were lost to decide; record with a larger --ring or -i.";
+        case kUnseen:
+            return "Too much went unsampled after the attach; record past the next GC, and begin there with --from.";
+        case kCutShort:
+            return "The recording is cut short; record anew, or check the part that is there with --to.";
+        case kCoarse:
+            return "Sampling was too coarse to rule out a leak in a heap of this size; " + steps.finer + ".";
+        case kHeapGrew:
+            return "The whole heap grew, and no site explains that; record again now that the JVM is warmer, or see "
+                   "what holds the heap with `heapsnoop why PID --tree`.";
+        case kNone:
+        case kSuspects:
+            break;
+    }
+    return "";
+}
+
+}  // namespace heapsnoop::render

@@ -1,0 +1,55 @@
+#include "render/notes/findings.h"
+
+#include <fmt/core.h>
+
+#include "analysis/leaks/groups.h"
+#include "render/labels.h"
+#include "render/notes/advice.h"
+#include "util/units.h"
+
+namespace heapsnoop::render {
+
+std::string finding_label(const analysis::Finding& finding, const analysis::Profile& profile) {
+    using enum analysis::Scope;
+    const analysis::Names& names = profile.names();
+    const analysis::RowKey key = site_key(profile, finding.row);
+    const std::string largest = brief_row_label(finding.row, profile);
+    switch (finding.scope) {
+        case kSite:
+            break;
+        case kLine:
+            return fmt::format("{}, with {} more of its line's classes,", largest, finding.sites - 1);
+        case kMethod:
+            return fmt::format("a group of {} sites in {}", finding.sites, method_label(key.place, names));
+        case kCaller:
+            return fmt::format("a group of {} sites under {}", finding.sites, frame_label(finding.caller, names));
+        case kClass:
+            return fmt::format("{} from {} sites", class_label(key.type, names), finding.sites);
+        case kTotal:
+            return fmt::format("the total of {} small rows", finding.sites);
+    }
+    return largest;
+}
+
+std::string describe_finding(const analysis::Finding& finding, const analysis::Profile& profile) {
+    using enum analysis::Doubt;
+    const std::string label = finding_label(finding, profile);
+    const std::string kept =
+        fmt::format("{} that it allocated from {} to {}", format_bytes(analysis::rounded(finding.live.bytes())),
+                    time_label(finding.since_ns), time_label(finding.until_ns));
+    const std::string rate = format_bytes(finding.bytes_per_s.estimate);
+    if (finding.doubt == kNone)
+        return fmt::format("{} grows by {}/s. It holds {}, and the whole heap grew with it.", label, rate, kept);
+    const std::string advice = advice_for(finding.doubt, profile.history());
+    if (!is_growing(finding.doubt)) return fmt::format("{} holds {}. Not proved: {}.", label, kept, advice);
+    return fmt::format("{} seems to grow by {}/s, and has {}. Not proved: {}.", label, rate, kept, advice);
+}
+
+std::string describe_heap_change(const analysis::LeakFindings& found) {
+    if (!found.heap) return "";
+    return fmt::format("Full collections left {} in the heap at {}, and {} at {}.",
+                       format_bytes(found.heap->before_bytes), time_label(found.heap->from_ns),
+                       format_bytes(found.heap->after_bytes), time_label(found.heap->to_ns));
+}
+
+}  // namespace heapsnoop::render
