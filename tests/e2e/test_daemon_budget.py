@@ -7,6 +7,7 @@ from harness import MIB, assert_covers, site_row, wait_until
 from harness.daemon import collect_on_record, marked_jvm, start_daemon
 from harness.observing import heap
 from harness.receivers import fetch
+from testbed.helper import Helper
 from testbed.workloads import work
 
 DEFAULT_RATE = {"samples_per_second": None}
@@ -40,9 +41,10 @@ def test_a_small_leak_under_a_gigabyte_of_garbage_a_second_is_named(lab, kib_per
     jvm = marked_jvm(lab, "Trickle", kib_per_unit, flags=["-Xmx1g"])
     daemon = start_daemon(lab, **DEFAULT_RATE)
     daemon.wait_until_tracing(jvm)
+    row = None
     for units in range(100, most_units + 1, 100):
         work(jvm, 100)
-        if kib_per_unit > 1:  # A few seconds prove a leak only if the old objects are examined.
+        if row:  # It stays a suspect until old objects are examined, and so slow a leak gives G1 no reason to.
             jvm.ask("gc")
         row = site_row(lab.report(daemon.recordings(jvm)[-1], "--view", "leaks"), "Trickle.leak")
         if row and row["verdict"] == "leak" and "Trickle.leak" in top_live_site(daemon):
@@ -60,6 +62,7 @@ def test_a_small_leak_under_a_gigabyte_of_garbage_a_second_is_named(lab, kib_per
     assert report["total"]["samples"] < taken_samples(report) / 2
 
 
+@pytest.mark.full
 def test_a_jvm_that_wakes_up_is_neither_sampled_at_the_finest_nor_missed(lab):
     jvm = marked_jvm(lab, "TightLoop", 1000, 1, flags=heap(64, 32))
     daemon = start_daemon(lab, **DEFAULT_RATE)
@@ -89,6 +92,7 @@ def test_joiners_and_a_killed_daemons_file_are_right_while_survivors_are_held_ba
         assert report["total"]["samples"] < 256
 
 
+@pytest.mark.full
 def test_the_last_file_of_a_jvm_that_ran_out_of_memory_has_every_survivor(lab):
     jvm = marked_jvm(lab, "Leaky", flags=[*heap(128, 32), "-XX:+ExitOnOutOfMemoryError"])
     daemon = start_daemon(lab, **THINNED)
@@ -122,3 +126,17 @@ def test_stacks_that_never_reach_the_file_are_forgotten_without_a_rotation(lab):
         assert lab.report(path)["quality"]["failed_stacks"] == 0
         depths = {stack.count("RandomPaths.wander") for stack in lab.stacks(path, "--view", "alloc")}
         assert depths <= {0, 201}
+
+
+def test_live_objects_that_outgrow_the_tables_are_thinned_without_bias(lab):
+    jvm = marked_jvm(lab, "Crowded", flags=heap(64, 32))
+    daemon = start_daemon(lab, interval="4k", table_memory="1MiB")
+    daemon.wait_until_tracing(jvm).ask("settle")
+    jvm.ask("keep 8192")
+    wait_until(lambda: len(daemon.recordings(jvm)) > 1 and Helper(jvm.pid).state()["watched"] < 1000, "thinning")
+    collect_on_record(lab, daemon, jvm)
+    daemon.stop()
+
+    total = lab.report(daemon.recordings(jvm)[-1], "--include", "Crowded.descend")["total"]
+    assert total["samples"] < 1000
+    assert_covers(total["bytes"], 8 * MIB)

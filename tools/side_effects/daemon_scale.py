@@ -2,6 +2,7 @@
 
 import contextlib
 import http.server
+import itertools
 import json
 import os
 import re
@@ -10,7 +11,9 @@ import threading
 import time
 import urllib.request
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import median
 
 from testbed import daemon, programs, usage
 from testbed.cache import HEAPSNOOP
@@ -35,7 +38,7 @@ class _CountingHandler(http.server.BaseHTTPRequestHandler):
         pass
 
 
-class _Receiver(http.server.HTTPServer):
+class _Receiver(http.server.ThreadingHTTPServer):
     """Takes pushes on loopback, and keeps their sizes."""
 
     def __init__(self) -> None:
@@ -103,7 +106,6 @@ def output(workload: Workload, jdk: Jdk, seconds: float, directory: Path) -> dic
 
 def memory(jdk: Jdk, jvm_count: int, directory: Path) -> dict[str, float]:
     """At 1 KiB and with no thinning, a few megabytes fill the watched set, and every sample reaches every table."""
-    full_watched = 5600  # the helper thins at 6,144
     flags = ["-XX:+UseSerialGC", "-Xmx48m", "-XX:TieredStopAtLevel=1", daemon.mark(directory)]
     settings = 'interval = "1k"\nsamples_per_second = 100000\ncpu_percent = 1\nmin_age = 0'
     with contextlib.ExitStack() as cleanup:
@@ -112,24 +114,28 @@ def memory(jdk: Jdk, jvm_count: int, directory: Path) -> dict[str, float]:
                 for number in range(jvm_count)]
         tracer, _ = cleanup.enter_context(_pushing(directory, settings))
         wait_until(lambda: _count(tracer, "tracing process") == jvm_count, "all JVMs to be traced")
-        helpers = {jvm: Helper(jvm.pid) for jvm in jvms}
+        pool = cleanup.enter_context(ThreadPoolExecutor(jvm_count))
 
-        def in_turn(pending: list[Process], line: str) -> None:
-            for jvm in pending:
+        def tell(line: str) -> None:
+            for jvm in jvms:  # In turn, since all at once would overflow the ring and be thinned.
                 jvm.ask(line)
-                jvm.ask("gc")
-            time.sleep(0.5)
+
+        def scrape() -> None:
+            list(pool.map(_get, itertools.repeat(tracer), [f"/jvms/{jvm.pid}/debug/pprof/heap" for jvm in jvms]))
             _get(tracer, "/metrics")
 
-        while unfilled := [jvm for jvm in jvms if helpers[jvm].state()["watched"] < full_watched]:
-            in_turn(unfilled, "keep 500")
-        for jvm in jvms:  # From the first request on, the daemon keeps stacks for scrapers.
-            _get(tracer, f"/jvms/{jvm.pid}/debug/pprof/heap")
-        # The third file begins when the second, which starts with the live objects, has all the names that it may.
-        while unrotated := [jvm for jvm in jvms if _count(tracer, f"recording process {jvm.pid} ") < 3]:
-            in_turn(unrotated, "wander 400")
-        for jvm in jvms:
-            _get(tracer, f"/jvms/{jvm.pid}/debug/pprof/heap")
-        return {"fewest objects watched": min(helper.state()["watched"] for helper in helpers.values()),
-                "peak resident, MB": usage.resident_mb(tracer.pid, "VmHWM"),
-                "eBPF, MB": usage.bpf_mb(tracer.pid)}
+        scrape()  # From the first request on, the daemon keeps stacks for scrapers.
+        for _ in range(14):  # Of each KiB, 63% are sampled, and the helper thins at 6,144.
+            tell("keep 700")
+        tell("gc")
+        for _ in range(6):
+            tell("wander 700")
+            list(pool.map(Process.ask, jvms, itertools.repeat("gc")))
+        scrape()
+        samples = re.findall(r"^heapsnoop_jvm_samples_total.* (\S+)$", _get(tracer, "/metrics").decode(), re.MULTILINE)
+        figures = {"samples of a JVM": median(map(float, samples)),
+                   "objects watched in a JVM": median(Helper(jvm.pid).state()["watched"] for jvm in jvms),
+                   "files": _count(tracer, "recording process"),
+                   "peak resident, MB": usage.resident_mb(tracer.pid, "VmHWM"),
+                   "eBPF, MB": usage.bpf_mb(tracer.pid)}
+    return figures

@@ -41,6 +41,8 @@ public:
     void add(const events::PastCollection& past) { remember(objects_.add(past)); }
     void add(const events::Departed& departed) { dead_.add(departed, now_ns_); }
 
+    void limit_departed(size_t count) { dead_.limit(count); }
+
     events::Tracker<Object>& objects() { return objects_; }
     size_t size() const { return objects_.size(); }
 

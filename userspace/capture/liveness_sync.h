@@ -41,6 +41,7 @@ public:
     /// All that this tells of its objects goes through it.
     Thinner& thinner() { return thinner_; }
 
+    CheckpointState& state() { return state_; }
     bool needs_resync() const { return needs_resync_; }
     uint64_t lost_bytes() const { return lost_bytes_; }
 

@@ -45,6 +45,12 @@ void SamplingControl::adjust() {
     steer_interval();
 }
 
+bool SamplingControl::set_max_watched(uint32_t count) {
+    if (std::exchange(request_.max_watched, count) == count) return false;
+    lease_.send(request_);
+    return true;
+}
+
 void SamplingControl::renew_salt() {
     std::random_device source;
     slot_.settings().salt = uint64_t{source()} << 32 | source();

@@ -28,6 +28,9 @@ public:
     /// After each drain of the ring.
     void adjust();
 
+    /// Whether that is a change.
+    bool set_max_watched(uint32_t count);
+
     void charge(Clock::duration cpu, size_t jvms) {
         if (budget_) budget_->charge(cpu, jvms);
     }

@@ -113,6 +113,12 @@ void Session::renew_names() {
     translator_->renew_names();
 }
 
+void Session::set_max_watched(uint32_t count) {
+    if (!let_go_at_ && control_.set_max_watched(count)) translator_->liveness().state().limit_departed(count / 4);
+}
+
+size_t Session::watched() const { return translator_->liveness().state().size(); }
+
 uint64_t Session::elapsed_ns() const {
     return RecordingClock::rounded(std::chrono::nanoseconds(Clock::now() - started_).count());
 }

@@ -48,6 +48,10 @@ public:
     /// The sink must expect that, as a UsedNames does after `restart_input`.
     void renew_names();
 
+    /// Also bounds the long-lived dead, to a quarter of it.
+    void set_max_watched(uint32_t count);
+    size_t watched() const;
+
     /// Adds CPU time that this process has spent on the session, which is one of `sessions`, to the cost of its budget.
     void charge(Clock::duration cpu, size_t sessions) { control_.charge(cpu, sessions); }
 

@@ -5,8 +5,6 @@
 namespace heapsnoop::events {
 namespace {
 
-constexpr size_t kAfterThinning = LongLivedDead::kMaxObjects / 4 * 3;
-
 std::pair<StackId, TextId> origin(const Departed& object) { return {object.sample.stack, object.sample.type}; }
 
 }  // namespace
@@ -14,7 +12,12 @@ std::pair<StackId, TextId> origin(const Departed& object) { return {object.sampl
 void LongLivedDead::add(const Departed& object, uint64_t now_ns) {
     if (object.lifetime_ns < long_lifetime_ns(now_ns)) return;
     objects_.push_back(object);
-    if (objects_.size() == kMaxObjects && prune(now_ns).size() > kAfterThinning) thin();
+    if (objects_.size() == max_objects_ && prune(now_ns).size() > after_thinning()) thin();
+}
+
+void LongLivedDead::limit(size_t count) {
+    max_objects_ = std::min(count, kMaxObjects);
+    while (objects_.size() >= max_objects_) thin();
 }
 
 std::span<Departed> LongLivedDead::prune(uint64_t now_ns) {
@@ -45,13 +48,13 @@ void LongLivedDead::merge_pairs(const auto& end_of_run) {
 /// The stacks with the most dead are thinned first, so that a small cache keeps the proof of its turnover.
 void LongLivedDead::thin() {
     std::ranges::sort(objects_, {}, [](const Departed& one) { return std::pair(origin(one), one.sample.time_ns); });
-    for (ptrdiff_t least_run = kMaxObjects / 8; least_run > 1 && objects_.size() > kAfterThinning; least_run /= 2) {
+    for (ptrdiff_t least_run = kMaxObjects / 8; least_run > 1 && objects_.size() > after_thinning(); least_run /= 2) {
         merge_pairs([&](auto first) {
             const auto end = std::ranges::upper_bound(first, objects_.end(), origin(*first), {}, origin);
             return end - first >= least_run ? end : first;
         });
     }
-    if (objects_.size() > kAfterThinning) merge_pairs([this](auto /*first*/) { return objects_.end(); });
+    if (objects_.size() > after_thinning()) merge_pairs([this](auto /*first*/) { return objects_.end(); });
 }
 
 }  // namespace heapsnoop::events

@@ -21,13 +21,18 @@ public:
     /// `now_ns` is the length of the tracing so far.
     void add(const Departed& object, uint64_t now_ns);
 
+    /// Keeps fewer than `count` from now on, which must be at least 16.
+    void limit(size_t count);
+
     /// Forgets those whose lifetime is no longer long, and gives the others.
     std::span<Departed> prune(uint64_t now_ns);
 
 private:
+    size_t after_thinning() const { return max_objects_ / 4 * 3; }
     void thin();
     void merge_pairs(const auto& end_of_run);
 
+    size_t max_objects_ = kMaxObjects;
     std::vector<Departed> objects_;
     std::minstd_rand random_;
 };

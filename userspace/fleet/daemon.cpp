@@ -85,8 +85,10 @@ void Daemon::admit(Admitted admitted) {
 
 void Daemon::run_timers() {
     timers_due_ = Clock::now() + 1s - kServicePeriod / 2;
+    TableRoom room{.limit_bytes = config_.table_bytes, .jvms = traced_.size()};
+    for (const TracedJvm& jvm : traced_) room.used_bytes += jvm.tables().bytes();
     for (TracedJvm& jvm : traced_) {
-        jvm.run_timers(config_, traced_.size());
+        jvm.run_timers(config_, room);
         if (jvm.is_too_costly()) {
             drop(jvm,
                  refusal(

@@ -40,7 +40,8 @@ TracedJvm::TracedJvm(uint64_t trace_id, Admitted admitted, const Config& config,
       exporters_(exporters),
       trace_id_(trace_id),
       segment_(std::make_unique<Segment>(store, admitted_.labels)),
-      session_(programs, *admitted_.jvm, session_options(config), segment_->input(), std::move(admitted_.helper)) {
+      session_(programs, *admitted_.jvm, session_options(config), segment_->input(), std::move(admitted_.helper)),
+      table_limit_(config.max_watched) {
     log_line("tracing process {} as {}", admitted_.labels.pid, admitted_.labels.service);
     publish(*segment_);  // so that it is listed from now on
 }
@@ -51,34 +52,40 @@ void TracedJvm::service() {
     if (ended()) publish(*segment_);
 }
 
-void TracedJvm::run_timers(const Config& config, size_t jvms) {
+void TracedJvm::run_timers(const Config& config, const TableRoom& room) {
     constexpr auto kRetryFileAfter = 10s;
     if (ended()) return;
     const Stopwatch stopwatch(served_time_);
     const Clock::duration age = Clock::now() - segment_began_;
-    if (age >= config.rotate_every || segment_->is_full(config.rotate_bytes) ||
+    const uint64_t allowed_bytes = room.allowed_bytes(tables());
+    const TableLimit::Step step = table_limit_.check(tables(), allowed_bytes);
+    if (step == TableLimit::Step::kRotate || age >= config.rotate_every || segment_->is_full(config.rotate_bytes) ||
         (!segment_->has_file() && age >= kRetryFileAfter)) {
-        const auto earlier = std::exchange(segment_, std::make_unique<Segment>(store_, admitted_.labels));
-        session_.begin_segment(segment_->input());
-        needed_names_ = segment_->input().input_names().size();
-        publish(*earlier);
-        segment_number_++;
-        segment_began_ = Clock::now();
-    } else if (Clock::now() - window_began_ >= config.window - 100ms) {
-        publish(*segment_);
+        rotate();
+        table_limit_.rotated(tables(), allowed_bytes);
+    } else {
+        if (step == TableLimit::Step::kRenewSessionNames) renew_session_names();
+        if (Clock::now() - window_began_ >= config.window - 100ms) publish(*segment_);
     }
-    limit_names(jvms);
+    session_.set_max_watched(table_limit_.max_watched());
 }
 
-/// The session names every sample, also those that never reach the file. After a renewal it must read each frame from
-/// the JVM again, so the JVMs share as much room as the daemon can spare.
-void TracedJvm::limit_names(size_t jvms) {
-    constexpr size_t kNewNamesOfAll = 400'000, kLeastNewNames = 8'000;
-    capture::UsedNames& input = segment_->input();
-    if (input.input_names().size() <= needed_names_ * 3 / 2 + std::max(kLeastNewNames, kNewNamesOfAll / jvms)) return;
-    input.restart_input();
+Tables TracedJvm::tables() const {
+    return {session_.watched(), segment_->input().input_names(), segment_->profile().names()};
+}
+
+void TracedJvm::rotate() {
+    const auto earlier = std::exchange(segment_, std::make_unique<Segment>(store_, admitted_.labels));
+    session_.begin_segment(segment_->input());
+    publish(*earlier);
+    segment_number_++;
+    segment_began_ = Clock::now();
+}
+
+void TracedJvm::renew_session_names() {
+    segment_->input().restart_input();
     session_.renew_names();
-    needed_names_ = input.input_names().size();
+    table_limit_.renewed(tables());
 }
 
 void TracedJvm::charge(Clock::duration cpu, size_t jvms) {

@@ -5,6 +5,7 @@
 #include "fleet/cost_limit.h"
 #include "fleet/discovery/admission.h"
 #include "fleet/store/segment.h"
+#include "fleet/table_limit.h"
 
 namespace heapsnoop::fleet {
 
@@ -24,8 +25,9 @@ public:
     /// Handles the JVM's notices. Once it has ended, publishes the last window.
     void service();
 
-    /// Ends the window or the segment if it is due. For about once a second, with the number of traced JVMs.
-    void run_timers(const Config& config, size_t jvms);
+    /// Ends the window or the segment if it is due, and keeps its tables within the room. For about once a second.
+    void run_timers(const Config& config, const TableRoom& room);
+    Tables tables() const;
 
     /// The elapsed time that it has taken since the last `charge`.
     Clock::duration uncharged_time() const { return time_taken() - charged_time_; }
@@ -42,7 +44,8 @@ public:
 
 private:
     Clock::duration time_taken() const { return session_.reading_time() + served_time_; }
-    void limit_names(size_t jvms);
+    void rotate();
+    void renew_session_names();
     void publish(const Segment& segment);
 
     Admitted admitted_;
@@ -56,7 +59,7 @@ private:
                                           window_start_ = traced_since_;
     Clock::time_point segment_began_ = Clock::now(), window_began_ = segment_began_;
     Clock::duration served_time_{}, charged_time_{};
-    size_t needed_names_ = 0;  // what the watched objects needed at the last renewal
+    TableLimit table_limit_;
     CostLimit cost_limit_{segment_began_};
 };
 

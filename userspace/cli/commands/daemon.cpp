@@ -47,6 +47,8 @@ void prepare_process() {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
     mallopt(M_ARENA_MAX, 2);
+    // Left to adapt, this rises until the tables that a rotation frees stay in the heap as holes.
+    mallopt(M_MMAP_THRESHOLD, 64 << 10);
     // It reloads also under nohup.
     std::signal(SIGHUP, SIG_DFL);
 }

@@ -28,6 +28,7 @@ struct Config {
     uint32_t samples_per_second = 50;
     double cpu_percent = 1;
     uint32_t max_watched = 8192;
+    uint64_t table_bytes = 64 << 20;
     bool beside_other_profilers = false;
     std::vector<std::string> include, exclude;  // patterns for the command line; no `include` means every JVM
     std::vector<ServiceRule> services;          // the first that matches counts
