@@ -11,6 +11,18 @@ namespace {
 
 using events::Via;
 
+/// "Store.byId" from "com.example.Store.byId".
+std::string short_field_name(const std::string& field) {
+    const size_t dot = field.rfind('.');
+    return dot == std::string::npos ? field : short_class_name(field.substr(0, dot)) + field.substr(dot);
+}
+
+std::string shared_label(const events::Link& link) {
+    const std::string label = link.type.empty() ? "shared" : "within " + short_class_name(link.type);
+    if (!link.member.empty()) return fmt::format("{} via {}", label, short_field_name(link.member));
+    return link.name.empty() ? label : fmt::format("{} via thread {}", label, link.name);
+}
+
 std::string referent_label(std::string_view strength, const events::Link& link) {
     if (link.type.empty()) return fmt::format("{} references", strength);
     return fmt::format("{} {}.referent", strength, short_class_name(link.type));
@@ -32,7 +44,7 @@ std::string label_without_name(const events::Link& link) {
         case Via::kLoaderData:
             return fmt::format("loaded by {}", type);
         case Via::kShared:
-            return fmt::format("within {}", type);
+            return shared_label(link);
         case Via::kThread:
             return "thread";
         case Via::kLocal:
@@ -71,11 +83,9 @@ std::string short_class_name(std::string_view name) {
 
 std::string link_label(const events::Link& link) {
     std::string label = label_without_name(link);
-    if (link.name.empty()) return label;
+    if (link.name.empty() || link.via == Via::kShared) return label;
     if (link.via == Via::kThread) return fmt::format("{} {}", label, link.name);
-    const size_t dot = link.via == Via::kField ? link.name.rfind('.') : std::string::npos;
-    if (dot == std::string::npos) return fmt::format("{} ({})", label, link.name);
-    return fmt::format("{} ({}{})", label, short_class_name(link.name.substr(0, dot)), link.name.substr(dot));
+    return fmt::format("{} ({})", label, link.via == Via::kLocal ? link.name : short_field_name(link.name));
 }
 
 std::vector<std::string> path_labels(const events::Retention& retention, uint32_t branch) {

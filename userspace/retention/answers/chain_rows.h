@@ -11,7 +11,7 @@ struct SampledObject {
     events::ObjectId id;
     std::string site, type;
     analysis::Weighted weight;
-    bool has_survived;               // a collection
+    bool has_survived;                // a collection
     NodeId node = ObjectGraph::kTop;  // until it is found
 };
 

@@ -20,7 +20,8 @@ void elide_middle(events::Chain& chain) {
 }  // namespace
 
 Chains::Id Chains::intern(const Step& step) {
-    const auto [place, is_new] = step_ids_.try_emplace({step.previous, step.link, step.run, step.period}, steps_.size());
+    const auto [place, is_new] =
+        step_ids_.try_emplace({step.previous, step.link, step.run, step.period}, steps_.size());
     if (is_new) steps_.push_back(step);
     return place->second;
 }
@@ -34,8 +35,9 @@ Chains::Id Chains::fold_repeat(Id last) {
         const auto again = std::span(newest_first).first(period);
         const auto first = std::span(newest_first).subspan(period, period);
         // Repeats do not nest or overlap.
-        const bool is_plain = std::ranges::all_of(first.subspan(1), [](const Step& step) { return step.period == 0; }) &&
-                              (first[0].period == 0 || first[0].period == period);
+        const bool is_plain =
+            std::ranges::all_of(first.subspan(1), [](const Step& step) { return step.period == 0; }) &&
+            (first[0].period == 0 || first[0].period == period);
         if (!is_plain || !std::ranges::equal(first, again, {}, &Step::link, &Step::link)) continue;
         first[0].period = period;
         return intern(first[0]);

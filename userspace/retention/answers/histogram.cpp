@@ -47,8 +47,9 @@ std::vector<events::ClassAmount> histogram(const HeapReader& heap, const ObjectG
                                            Counted counted) {
     std::vector<events::Amount> amounts(graph.classes.size());
     for (NodeId node = 0; node < graph.nodes.size(); node++) {
-        const bool would_be_cleared = (node >= graph.first_of(Strength::kWeak) && node < graph.first_of(Strength::kFinal)) ||
-                                      node >= graph.first_of(Strength::kPhantom);
+        const bool would_be_cleared =
+            (node >= graph.first_of(Strength::kWeak) && node < graph.first_of(Strength::kFinal)) ||
+            node >= graph.first_of(Strength::kPhantom);
         if (graph.nodes[node].is_root() || (would_be_cleared && counted == Counted::kSurvivors)) continue;
         amounts[graph.nodes[node].type] += graph.nodes[node].amount();
     }

@@ -9,6 +9,8 @@ namespace heapsnoop::retention {
 ///
 /// It goes down from each root for as long as a few objects retain all that is below. Where many take over, that is a
 /// pile. From there it goes back up to the field of the user's that holds the pile and little else, if there is one.
-std::vector<BranchId> find_holders(const ObjectGraph& graph, const MergedTree& tree, const analysis::Grouper& grouper);
+/// It never goes into the loaders that are `leaked`, since their classes are the victims of what pins them.
+std::vector<BranchId> find_holders(const ObjectGraph& graph, const MergedTree& tree, const std::vector<bool>& leaked,
+                                   const analysis::Grouper& grouper);
 
 }  // namespace heapsnoop::retention

@@ -8,31 +8,41 @@
 namespace heapsnoop::retention {
 namespace {
 
+using events::Via;
+
 /// Past that many branches, or that depth, only an object that retains much starts a new one.
 constexpr size_t kMostBranches = 1 << 18;
 constexpr size_t kDeepestBranch = 96;
 
+/// The field that a link stands for, with its class; empty if it is no field. A ThreadLocal's value stands for the
+/// field that holds the ThreadLocal.
+std::string qualified_field(const events::Link& link) {
+    if (link.via == Via::kShared) return link.member;
+    if (link.via != Via::kField && link.via != Via::kStatic) return "";
+    return link.name.empty() ? link.type + '.' + link.member : link.name;
+}
+
 }  // namespace
 
-MergedTree::MergedTree(ObjectGraph& graph)
+MergedTree::MergedTree(ObjectGraph& graph, const analysis::Grouper& grouper)
     : graph_(graph),
+      grouper_(grouper),
       branches_{{kTrunk, Links::kElement}},
-      shared_links_(graph.classes.size(), Links::kElement),
-      several_roots_(graph.links.intern({events::Via::kSeveralRoots})),
-      elided_(graph.links.intern({events::Via::kElided})) {
+      several_roots_(graph.links.intern({Via::kSeveralRoots})),
+      elided_(graph.links.intern({Via::kElided})) {
     std::vector<NodeId> dominators = immediate_dominators(graph.nodes.parents(), std::exchange(graph.other_edges, {}));
     sum_retained(dominators);
     sum_loaders(dominators);
 
     branch_of_ = large_vector(graph.nodes.size(), kTrunk);
-    // Once a node is placed, its entry here is the last link on its shortest way that is no element and no run.
-    std::vector<LinkId>& entries = dominators;
+    // Once a node is placed, its entry here is the last node on its shortest way whose link names an owner.
+    std::vector<NodeId>& owned = dominators;
     for (NodeId node = 1; node < graph.nodes.size(); node++) {
         const Node& it = graph.nodes[node];
         const bool goes_on = it.link == Links::kElement || graph.continues_run(node);
-        const NodeId dominator = std::exchange(entries[node], goes_on ? entries[it.parent] : it.link);
+        const NodeId dominator = std::exchange(owned[node], !goes_on && names_owner(node) ? node : owned[it.parent]);
         const bool stays = dominator == it.parent && goes_on;
-        const BranchId branch = branch_of_[node] = stays ? branch_of_[dominator] : place(node, dominator, entries[node]);
+        const BranchId branch = branch_of_[node] = stays ? branch_of_[dominator] : place(node, dominator, owned[node]);
         if (it.is_root()) continue;
         own_classes_[{branch, graph.class_of(node)}] += it.amount();
         NodeId& largest = branches_[branch].largest;
@@ -45,7 +55,8 @@ MergedTree::MergedTree(ObjectGraph& graph)
         if (branches_[id].retained.objects != 0) branches_[branches_[id].parent].children.push_back(id);
     }
     for (Branch& branch : branches_) {
-        std::ranges::sort(branch.children, {}, [&](BranchId id) { return std::pair(~branches_[id].retained.bytes, id); });
+        std::ranges::sort(branch.children, {},
+                          [&](BranchId id) { return std::pair(~branches_[id].retained.bytes, id); });
     }
 }
 
@@ -75,19 +86,59 @@ void MergedTree::sum_loaders(const std::vector<NodeId>& dominators) {
     }
 }
 
-BranchId MergedTree::place(NodeId node, NodeId dominator, LinkId entry) {
+/// Whether its link says more than the inside of one of the JDK's collections would.
+bool MergedTree::names_owner(NodeId node) const {
+    const Node& it = graph_.nodes[node];
+    const events::Link& link = graph_.links[it.link];
+    return it.is_root() || link.via == Via::kStatic ||
+           (link.via == Via::kField && (!graph_.links.is_of_jdk(it.link) || !link.name.empty()));
+}
+
+BranchId MergedTree::place(NodeId node, NodeId dominator, NodeId owned) {
+    const Node& it = graph_.nodes[node];
     const BranchId above = branch_of_[dominator];
-    if (dominator == graph_.nodes[node].parent) return child(above, entry, node);
-    // No one reference leads here. Beneath a root, the last one on the shortest way tells such objects apart.
-    if (dominator == ObjectGraph::kTop) return child(child(kTrunk, several_roots_, node), entry, node);
-    if (graph_.nodes[dominator].is_root()) return child(above, entry, node);
+    const Via via = graph_.links[it.link].via;
+    if (dominator == it.parent && !it.is_root() && (via == Via::kSoft || via == Via::kWeak)) {
+        return child(above, referent_link(node), node);
+    }
+    if (dominator == it.parent) return child(above, it.link, node);
+
+    // No one reference leads here. The last owner on the shortest way tells such objects apart, unless that is the
+    // dominator itself.
     const ClassIndex type = graph_.class_of(dominator);
     if (type == graph_.class_of(node)) return above;
-    if (shared_links_[type] == Links::kElement) {
-        const ObjectGraph::Class& its = graph_.classes[type];
-        shared_links_[type] = graph_.links.intern({events::Via::kShared, its.name}, its.is_of_jdk);
+    const bool has_owner =
+        owned > dominator && (graph_.nodes[dominator].is_root() || graph_.nodes[owned].parent != dominator);
+    const LinkId link = shared_link(type, has_owner ? graph_.nodes[owned].link : Links::kElement);
+    return child(dominator == ObjectGraph::kTop ? child(kTrunk, several_roots_, node) : above, link, node);
+}
+
+LinkId MergedTree::shared_link(ClassIndex within, LinkId owner) {
+    const auto [place, is_new] = shared_links_.try_emplace({within, owner});
+    if (!is_new) return place->second;
+    const events::Link& its = graph_.links[owner];
+    const bool has_class = within != HeapReader::kNoClass;
+    const events::Link link{Via::kShared, has_class ? graph_.classes[within].name : "", qualified_field(its),
+                            its.via == Via::kThread || its.via == Via::kLocal ? its.name : ""};
+    const bool is_of_jdk = graph_.links.is_of_jdk(owner) && (!has_class || graph_.classes[within].is_of_jdk);
+    return place->second = graph_.links.intern(link, is_of_jdk);
+}
+
+/// Names the nearest field of the user's that retains the reference, so that each cache has a branch of its own.
+LinkId MergedTree::referent_link(NodeId referent) {
+    const LinkId plain = graph_.nodes[referent].link;
+    const auto reference = std::ranges::lower_bound(graph_.referents, referent, {}, &Edge::to);
+    if (reference == graph_.referents.end() || reference->to != referent) return plain;
+    const BranchId of_reference = branch_of_[reference->from];
+    const auto [place, is_new] = referent_links_.try_emplace({of_reference, plain}, plain);
+    for (BranchId at = of_reference; is_new && at != kTrunk; at = branches_[at].parent) {
+        const std::string field = qualified_field(graph_.links[branches_[at].link]);
+        if (field.empty() || graph_.links.is_of_jdk(branches_[at].link) || !grouper_.is_own(field)) continue;
+        events::Link link = graph_.links[plain];
+        link.name = field;
+        return place->second = graph_.links.intern(link, false);
     }
-    return child(above, shared_links_[type], node);
+    return place->second;
 }
 
 /// A link that comes again leads back to its earlier branch, so that recursive structures stay flat. The JDK's
@@ -112,6 +163,8 @@ BranchId MergedTree::child(BranchId parent, LinkId link, NodeId node) {
         const std::optional<BranchId> earlier = folds_into(parent, link);
         known = children_.emplace(std::pair(parent, link), earlier.value_or(branches_.size())).first;
         if (!earlier) branches_.push_back({parent, link});
+        for (BranchId at = parent; earlier && at >= *earlier; at = branches_[at].parent)
+            branches_[at].is_recursive = true;
     }
     Branch& branch = branches_[known->second];
     const auto bytes = static_cast<double>(retained_bytes_[node]);

@@ -84,7 +84,7 @@ std::vector<uint32_t> holders_above(const MergedTree& tree, const std::vector<Br
 
 events::Retention summarize(ObjectGraph& graph, const std::vector<SampledObject>& samples,
                             const analysis::Grouper& grouper, size_t most_branches) {
-    const MergedTree tree(graph);
+    const MergedTree tree(graph, grouper);
     events::Retention retention;
     Pruner pruner(graph, tree, most_branches);
     pruner.add_children(MergedTree::kTrunk, events::Branch::kTop, retention.branches);
@@ -93,7 +93,8 @@ events::Retention summarize(ObjectGraph& graph, const std::vector<SampledObject>
         retention.branches.push_back({events::Branch::kTop, {events::Via::kGarbage}, garbage, {{"", garbage}}});
     }
 
-    std::vector<BranchId> holders = find_holders(graph, tree, grouper);
+    const std::vector<bool> leaked = leaked_loaders(graph, grouper);
+    std::vector<BranchId> holders = find_holders(graph, tree, leaked, grouper);
     std::erase_if(holders, [&](BranchId id) { return !pruner.is_listed(id); });
     const std::vector<uint32_t> above = holders_above(tree, holders);
     std::vector<ClassAmounts> classes(holders.size());
@@ -113,7 +114,7 @@ events::Retention summarize(ObjectGraph& graph, const std::vector<SampledObject>
                                      largest != ObjectGraph::kTop ? chains.spelt(largest) : events::Chain(),
                                      ranked(graph, classes[index], kClassesOfHolder), ranked_sites(sites[index])});
     }
-    retention.loaders = group_loaders(graph, tree, chains);
+    retention.loaders = group_loaders(graph, tree, leaked, chains);
     return retention;
 }
 
