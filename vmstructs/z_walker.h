@@ -14,21 +14,31 @@
 
 namespace vmstructs {
 
-/// All that is known of one object, in a word that threads can exchange.
+/// All that is known of one object. It packs into a word, which threads can exchange.
 struct ZFollowed {
-    enum Space : uint64_t { kEden, kSurvivor, kOld };
-    enum Fate : uint64_t {
+    enum Space : uint8_t { kEden, kSurvivor, kOld };
+    enum Fate : uint8_t {
         kUnknown,
         kEntering,  // a pause may have outdated the offset
         kFollowed,
         kDead,
     };
 
-    uint64_t offset : kZOffsetBits;
-    Space space : 2;
-    Fate fate : 2;
-    /// The low bits of a cycle of its generation: the last whose moves `offset` reflects, or the one that freed it.
-    uint64_t cycle : 16;
+    uint64_t offset;
+    Space space;
+    Fate fate;
+    /// Of its generation: the last whose moves `offset` reflects, or the one that freed it. Only 16 bits count.
+    uint32_t cycle;
+
+    // Not bit fields, which the compiler keeps in memory.
+    uint64_t packed() const {
+        return offset % (uint64_t{1} << kZOffsetBits) | uint64_t{space} << 44 | uint64_t{fate} << 46 |
+               uint64_t{cycle} << 48;
+    }
+    static ZFollowed unpack(uint64_t word) {
+        return {word % (uint64_t{1} << kZOffsetBits), Space(word >> 44 & 3), Fate(word >> 46 & 3),
+                static_cast<uint32_t>(word >> 48)};
+    }
 
     int generation() const { return space == kOld ? kZOld : kZYoung; }
     bool is_before(uint32_t other) const { return static_cast<int16_t>(cycle - other) < 0; }
@@ -41,7 +51,21 @@ struct ZFollowed {
     }
     ZFollowed freed_in(uint32_t freeing) const { return {offset, space, kDead, freeing}; }
 };
-static_assert(sizeof(ZFollowed) == sizeof(uint64_t));
+
+class AtomicZFollowed {
+public:
+    ZFollowed load() const { return ZFollowed::unpack(word_); }
+    void store(ZFollowed object, std::memory_order order = std::memory_order_seq_cst) {
+        word_.store(object.packed(), order);
+    }
+    bool replace(ZFollowed expected, ZFollowed desired) {
+        uint64_t word = expected.packed();
+        return word_.compare_exchange_strong(word, desired.packed());
+    }
+
+private:
+    std::atomic<uint64_t> word_;
+};
 
 /// Takes objects through the cycles that `phases` describes, and serves no longer than those last. `Memory` has the
 /// `read` of a Reader. A result is empty if the tables do not give it: the collector has not got that far, or they are
@@ -95,8 +119,14 @@ public:
     /// The address of the ZPage, for prefetching.
     Address page_address(uint64_t offset) const { return entry_of(tables_.maps.pages, offset); }
 
+    /// For the same: where `examine_young` will find the object's bit.
+    Address mark_address(uint64_t offset) {
+        const Page* page = lasting_page(offset);
+        if (page == nullptr || page->live.bits == 0) return 0;
+        return page->live.bitmap + ((offset - page->start) >> (bit_shift(*page) & 63)) / 8;
+    }
+
 private:
-    static constexpr uint64_t kNone = UINT64_MAX;
     static constexpr uint32_t kIndexShift = 46;  // an entry is an index in the page, the new offset, and a 1
 
     enum class Mark : uint8_t { kUnreadable, kDead, kAlive, kNoLiveMap };
@@ -149,10 +179,13 @@ private:
         return nullptr;
     }
 
-    /// The size of the bitmap gives the page's alignment. A large page has one object, at its start.
+    /// From an offset in the page to a bit. The size of the bitmap gives the page's alignment. A large page has one
+    /// object, at its start.
+    static int bit_shift(const Page& page) { return std::countr_zero(page.bytes) - std::countr_zero(page.live.bits); }
+
     static Mark mark_of(const Page& page, uint64_t offset, const Memory& bitmaps) {
         const uint64_t bits = page.live.bits;
-        const int bits_shift = std::countr_zero(bits), shift = std::countr_zero(page.bytes) - bits_shift;
+        const int bits_shift = std::countr_zero(bits), shift = bit_shift(page);
         if (!is_power_of_two(bits) || bits_shift <= static_cast<int>(ZLiveMap::kSegmentsShift) || shift < 2)
             return Mark::kUnreadable;
         const uint64_t bit = (offset - page.start) >> shift;

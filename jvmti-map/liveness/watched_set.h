@@ -53,7 +53,9 @@ public:
     uint32_t size() const { return count_; }
     State state(uint32_t index) const { return states_[index].load(std::memory_order_acquire); }
     Place& place(uint32_t index) { return places_[index]; }
-    std::atomic<vmstructs::ZFollowed>& followed(uint32_t index) { return followed_[index]; }
+    vmstructs::AtomicZFollowed& followed(uint32_t index) { return followed_[index]; }
+    /// The low bits of the young cycle that promoted a followed object.
+    std::atomic<uint16_t>& promoted_in(uint32_t index) { return promoted_in_[index]; }
     uint8_t space(uint32_t index) const { return spaces_[index].load(std::memory_order_relaxed); }
     /// When it was born, or moved out of the young generation.
     uint64_t since_ns(uint32_t index) const { return details_[index].since_ns.load(std::memory_order_relaxed); }
@@ -140,7 +142,8 @@ private:
     std::atomic<uint32_t> next_free_[HS_MAX_WATCHED]{};
     Place places_[HS_MAX_WATCHED]{};
     Details details_[HS_MAX_WATCHED]{};
-    std::atomic<vmstructs::ZFollowed> followed_[HS_MAX_WATCHED]{};
+    vmstructs::AtomicZFollowed followed_[HS_MAX_WATCHED]{};
+    std::atomic<uint16_t> promoted_in_[HS_MAX_WATCHED]{};
 };
 
 }  // namespace helper

@@ -14,7 +14,8 @@ using vmstructs::ZPhase;
 using vmstructs::ZPhases;
 using ZResult = std::optional<ZFollowed>;
 
-constexpr int kMostTries = 64;  // to get something done between two pauses
+constexpr uint32_t kWitness = HS_MAX_WATCHED;  // in place of an index
+constexpr int kMostTries = 64;                 // to get something done between two pauses
 constexpr std::atomic<bool> kAlwaysMapped = true;
 
 using ZPauseWalker = vmstructs::ZWalker<hotspot::GuardedMemory>;
@@ -28,13 +29,11 @@ ZPauseWalker walker_in_pause(const ZPhases& phases, std::optional<hotspot::SafeM
             forwardings_proved};
 }
 
-bool is_same(ZFollowed one, ZFollowed other) { return std::bit_cast<uint64_t>(one) == std::bit_cast<uint64_t>(other); }
-
 /// For a pause. A thread that is entering its object finds the word changed, and starts again.
-ZFollowed load_in_pause(std::atomic<ZFollowed>& word) {
-    ZFollowed object = word.load();
-    while (object.fate == ZFollowed::kEntering && !word.compare_exchange_weak(object, {})) {
-    }
+ZFollowed load_in_pause(vmstructs::AtomicZFollowed& word) {
+    const ZFollowed object = word.load();
+    if (object.fate == ZFollowed::kEntering && !word.replace(object, {})) [[unlikely]]
+        return word.load();
     return object;
 }
 
@@ -47,13 +46,13 @@ std::optional<uint64_t> ZFollower::enter(JNIEnv* jni, jobject object, Word& word
         wait_out_safepoint(jni);
         const uint64_t offset = hotspot::raw_address(object) - hotspot::layout.z.maps.base();
         const uint32_t cycle = heap::z_phases()[kZYoung].relocated();
-        ZFollowed entering{offset, ZFollowed::kEden, ZFollowed::kEntering, cycle};
-        word = entering;
+        const ZFollowed entering{offset, ZFollowed::kEden, ZFollowed::kEntering, cycle};
+        word.store(entering);
         if (sequence % 2 == 0 && pauses_.sequence() == sequence &&
-            word.compare_exchange_strong(entering, {offset, ZFollowed::kEden, ZFollowed::kFollowed, cycle}))
+            word.replace(entering, {offset, ZFollowed::kEden, ZFollowed::kFollowed, cycle}))
             return offset;
     }
-    word = ZFollowed{};
+    word.store({});
     return {};
 }
 
@@ -85,7 +84,8 @@ void ZFollower::keep_witnesses(JNIEnv* jni, bool wanted) {
     for (int tries = 0; tries < kMostTries; tries++) {
         witnesses_cycle_ = 0;
         wait_out_safepoint(jni);
-        kept_ = dropped_ = ZFollowed{};
+        kept_.store({});
+        dropped_.store({});
         jni->DeleteGlobalRef(std::exchange(kept_handle_, nullptr));
         if (!wanted || tries == kMostTries - 1 || !heap::has_free_z_pages() || make_witnesses(jni)) return;
     }
@@ -98,15 +98,21 @@ bool ZFollower::is_kept_witness_in_place(JNIEnv* jni) const {
     const JniScope scope(jni);
     jobject local = jni->NewLocalRef(kept_handle_);
     const uint64_t offset = hotspot::raw_address(local) - hotspot::layout.z.maps.base();
-    const ZFollowed kept = kept_;
+    const ZFollowed kept = kept_.load();
     const bool is_right =
         kept.fate == ZFollowed::kFollowed && (kept.is_behind(heap::z_phases()) || kept.offset == offset);
     return is_right || sequence % 2 != 0 || !pauses_.is_still_at(sequence);
 }
 
+/// Several cycles may be reported at once, as after a forced one, and each must get its own promotions.
+void ZFollower::note_promotion(uint32_t index, ZFollowed from, ZFollowed to, const ZPhases& phases) {
+    if (from.space == ZFollowed::kOld || to.space != ZFollowed::kOld || index == kWitness) return;
+    watched_.promoted_in(index).store(phases[kZYoung].relocated(), std::memory_order_relaxed);
+}
+
 /// Stores `step(object)` for each followed object, and returns false at the first that has no result.
 template <typename Step>
-bool ZFollower::step_all(Step step) {
+bool ZFollower::step_all(const ZPhases& phases, Step step) {
     using enum WatchedSet::State;
     bool is_sound = true;
     watched_.for_each_in<kWatched, kClaimed>([&](uint32_t index) {
@@ -115,7 +121,9 @@ bool ZFollower::step_all(Step step) {
         if (object.fate != ZFollowed::kFollowed || !is_sound) return;
         const ZResult result = step(object, index);
         is_sound = result.has_value();
-        if (result && !is_same(*result, object)) word.store(*result, std::memory_order_relaxed);
+        if (!result || result->packed() == object.packed()) return;
+        note_promotion(index, object, *result, phases);
+        word.store(*result, std::memory_order_release);
     });
     return is_sound;
 }
@@ -124,25 +132,35 @@ bool ZFollower::step_all(Step step) {
 template <typename Step>
 bool ZFollower::step_witnesses(Step step) {
     for (Word* word : {&kept_, &dropped_}) {
-        for (ZFollowed object = load_in_pause(*word); object.fate == ZFollowed::kFollowed;) {
-            const ZResult result = step(object, 0);
+        for (ZFollowed object = load_in_pause(*word); object.fate == ZFollowed::kFollowed;
+             object = load_in_pause(*word)) {
+            const ZResult result = step(object, kWitness);
             if (!result) return false;
-            if (word->compare_exchange_strong(object, *result)) break;
+            if (word->replace(object, *result)) break;
         }
     }
     return true;
 }
 
-[[gnu::flatten]] bool ZFollower::end_young_marking(const ZPhases& phases) {
+[[gnu::flatten, gnu::hot]] bool ZFollower::end_young_marking(const ZPhases& phases) {
     constexpr uint32_t kAhead = 16;
     std::optional<hotspot::SafeMemory> pipe;
     ZPauseWalker walker = walker_in_pause(phases, pipe, marks_proved_, forwardings_proved_);
+    ZPauseWalker scout = walker;
+    // Each object's page and bit are likely to miss the cache.
+    const auto prefetch = [&](uint32_t index) {
+        const uint32_t near = (index + kAhead) % HS_MAX_WATCHED, far = (index + 2 * kAhead) % HS_MAX_WATCHED;
+        const uintptr_t page = scout.page_address(watched_.followed(far).load().offset);
+        __builtin_prefetch(reinterpret_cast<const void*>(page));
+        __builtin_prefetch(reinterpret_cast<const void*>(page + sizeof(vmstructs::ZPageHead) - 1));
+        if (watched_.state(near) != WatchedSet::State::kWatched) return;
+        const ZFollowed next = watched_.followed(near).load();
+        if (next.fate == ZFollowed::kFollowed && next.space != ZFollowed::kOld && !next.is_behind(phases))
+            __builtin_prefetch(reinterpret_cast<const void*>(scout.mark_address(next.offset)));
+    };
     const auto examine = [&](ZFollowed object, uint32_t index) -> ZResult {
         if (object.space == ZFollowed::kOld) return object;
-        const ZFollowed ahead = watched_.followed((index + kAhead) % HS_MAX_WATCHED).load(std::memory_order_relaxed);
-        const auto* page = reinterpret_cast<const char*>(walker.page_address(ahead.offset));
-        __builtin_prefetch(page);
-        __builtin_prefetch(page + sizeof(vmstructs::ZPageHead) - 1);
+        if (index != kWitness) prefetch(index);
         const ZResult moved = object.is_behind(phases) ? walker.catch_up(object) : object;
         return moved && moved->space != ZFollowed::kOld ? walker.examine_young(*moved) : moved;
     };
@@ -155,25 +173,25 @@ bool ZFollower::step_witnesses(Step step) {
         marks_proved_ = true;
     }
     // Until then all watched objects are younger than this cycle.
-    return !marks_proved_ || step_all(examine);
+    return !marks_proved_ || step_all(phases, examine);
 }
 
-[[gnu::flatten]] bool ZFollower::catch_up_old(const ZPhases& phases) {
+[[gnu::flatten, gnu::hot]] bool ZFollower::catch_up_old(const ZPhases& phases) {
     std::optional<hotspot::SafeMemory> pipe;
     ZPauseWalker walker = walker_in_pause(phases, pipe, marks_proved_, forwardings_proved_);
     const auto step = [&](ZFollowed object, uint32_t) {
         return object.space == ZFollowed::kOld && object.is_behind(phases) ? walker.catch_up(object) : object;
     };
-    return step_witnesses(step) && step_all(step);
+    return step_witnesses(step) && step_all(phases, step);
 }
 
-[[gnu::flatten]] bool ZFollower::start_old_relocation(const ZPhases& phases) {
+[[gnu::flatten, gnu::hot]] bool ZFollower::start_old_relocation(const ZPhases& phases) {
     std::optional<hotspot::SafeMemory> pipe;
     const ZPauseWalker walker = walker_in_pause(phases, pipe, marks_proved_, forwardings_proved_);
     const auto step = [&](ZFollowed object, uint32_t) -> ZResult {
         return object.space == ZFollowed::kOld ? object : walker.claim_for_old(object);
     };
-    return step_witnesses(step) && step_all(step);
+    return step_witnesses(step) && step_all(phases, step);
 }
 
 void ZFollower::on_start() {
@@ -218,19 +236,20 @@ std::array<bool, 2> ZFollower::catch_up(const ZPhases& phases) {
     vmstructs::ZWalker<vmstructs::Reader> walker(hotspot::layout.z, phases, {maps, pipe, pipe, cached},
                                                  forwardings_proved_);
     std::array<bool, 2> is_behind{};
-    const auto step = [&](Word& word) {
+    const auto step = [&](Word& word, uint32_t index) {
         // A promotion can leave it behind the old generation in turn.
-        for (ZFollowed object = word; object.is_behind(phases); object = word) {
+        for (ZFollowed object = word.load(); object.is_behind(phases); object = word.load()) {
             const ZResult result = walker.catch_up(object);
             is_behind[object.generation()] |= !result;
             if (!result) return;
-            word.compare_exchange_strong(object, *result);
+            note_promotion(index, object, *result, phases);
+            word.replace(object, *result);
         }
     };
-    step(kept_);
-    step(dropped_);
+    step(kept_, kWitness);
+    step(dropped_, kWitness);
     using enum WatchedSet::State;
-    watched_.for_each_in<kWatched, kClaimed>([&](uint32_t index) { step(watched_.followed(index)); });
+    watched_.for_each_in<kWatched, kClaimed>([&](uint32_t index) { step(watched_.followed(index), index); });
     return is_behind;
 }
 
@@ -239,12 +258,14 @@ void ZFollower::report(int generation, const ZCycles::Outcome& outcome) {
     {
         ChangeBatch moved(reporter_, HS_BATCH_MOVE);
         watched_.for_each([&](uint32_t index) {
-            const ZFollowed object = watched_.followed(index);
+            const ZFollowed object = watched_.followed(index).load();
             uintptr_t& reported = watched_.place(index).address;
             const hs_space space = kSpaces[object.space];
             if (object.fate == ZFollowed::kUnknown || (object.offset == reported && space == watched_.space(index)))
                 return;
             if ((watched_.space(index) == HS_SPACE_OLD) != (generation == kZOld)) return;
+            const bool is_promotion = generation == kZYoung && space == HS_SPACE_OLD;
+            if (is_promotion && static_cast<int16_t>(watched_.promoted_in(index) - outcome.cycle) > 0) return;
             reported = object.offset;
             watched_.set_space(index, space);
             moved.add(watched_.describe(index));
@@ -252,7 +273,7 @@ void ZFollower::report(int generation, const ZCycles::Outcome& outcome) {
     }
     ChangeBatch freed(reporter_, HS_BATCH_FREE), lost(reporter_, HS_BATCH_LOST);
     watched_.for_each([&](uint32_t index) {
-        const ZFollowed object = watched_.followed(index);
+        const ZFollowed object = watched_.followed(index).load();
         const bool is_freed =
             object.fate == ZFollowed::kDead && object.generation() == generation && !object.is_after(outcome.cycle);
         if (!is_freed && object.fate != ZFollowed::kUnknown) return;

@@ -41,14 +41,16 @@ public:
     void reset() { cycles_.reset(); }
 
 private:
-    using Word = std::atomic<vmstructs::ZFollowed>;
+    using Word = vmstructs::AtomicZFollowed;
 
     std::optional<uint64_t> enter(JNIEnv* jni, jobject object, Word& word) const;
     bool make_witnesses(JNIEnv* jni);
     bool is_kept_witness_in_place(JNIEnv* jni) const;
 
+    void note_promotion(uint32_t index, vmstructs::ZFollowed from, vmstructs::ZFollowed to,
+                        const vmstructs::ZPhases& phases);
     template <typename Step>
-    bool step_all(Step step);
+    bool step_all(const vmstructs::ZPhases& phases, Step step);
     template <typename Step>
     bool step_witnesses(Step step);
     bool end_young_marking(const vmstructs::ZPhases& phases);

@@ -26,12 +26,14 @@ CLASSES = {"long[]": "q", "int[]": "i", "short[]": "h"}  # in small, medium and 
 # Flags, and what the GC log must show for the case to be what it says.
 WAYS = {
     "minors": ([*HEAP, *MINORS], r"Minor Collection"),
-    "in-place": ([*HEAP, *MINORS, "-XX:+ZStressRelocateInPlace"], r"O: Small Pages: .* In-Place: [1-9]|O: Small: .* [1-9]\d* *$"),
+    "in-place": ([*HEAP, *MINORS, "-XX:+ZStressRelocateInPlace"], r"O: Small Pages: +\d+ +\d+ +[1-9]"),
     "stalls": (["-Xms160m", "-Xmx160m", *NO_COLLECTIONS], r"Allocation Stall \(main\)"),
     "young-in-old": ([*HEAP, *MINORS, "-XX:ZCollectionIntervalMajor=0.05"],
                      r"GC\((\d+)\) O: Old Generation\n(?:(?!.*GC\(\1\) O: Old Generation).*\n)*?.* y: Pause Mark End"),
-    "terabytes": (["-Xmx4t", "-XX:ZTenuringThreshold=1"], r"Major Collection"),
-    "aligned": ([*HEAP, *MINORS, "-XX:ObjectAlignmentInBytes=32", "-XX:-UsePerfData", "-Xcheck:jni"], r"Minor Collection"),
+    # The JVM would warn of vm.max_map_count.
+    "terabytes": (["-Xmx4t", "-Xlog:gc=error:stdout", "-XX:ZTenuringThreshold=1"], r"Major Collection"),
+    "aligned": ([*HEAP, *MINORS, "-XX:ObjectAlignmentInBytes=32", "-XX:-UsePerfData", "-Xcheck:jni"],
+                r"Minor Collection"),
 }
 
 
@@ -202,7 +204,7 @@ def test_a_linked_queue_dies_young_and_nothing_is_left_behind(lab, jdk):
     references = jni_references(lab, jvm)
 
     row = site_row(lifetimes, "Garbage.queue", "Garbage$Node")
-    assert_covers(row["bytes"], 512 * MIB)
+    assert_covers(row["objects"], 512 * MIB // 64)
     assert row["died_young_share"]["estimate"] > 0.5 and lifetimes["ending"]["out_of_memory"] is None
     lab.record(jvm).stop()
     Helper(jvm.pid).wait_until_idle()

@@ -1,4 +1,4 @@
-"""What a recording does to generational ZGC, by the JVM's own log. Each program runs alone, and then recorded."""
+"""What a recording does to generational ZGC, by the JVM's own log. Each program runs alone, then recorded."""
 
 import contextlib
 import re
@@ -52,7 +52,9 @@ def _unrecorded(*_: object) -> contextlib.AbstractContextManager[object]:
 def queue(jdk: Jdk, directory: Path, recording: Recording, mib: int) -> dict[str, float]:
     """A linked queue of which only the tail is reachable. A weak handle to any node would keep all later ones."""
     figures = {}
-    for name, record in (("alone", _unrecorded), ("recorded", recording)):
+    ways: dict[str, Recording] = {"alone": _unrecorded, "recorded": recording,
+                                  "recorded with --no-live": lambda process: recording(process, "--no-live")}
+    for name, record in ways.items():
         with _jvm(jdk, directory, "Garbage", "-Xms512m", "-Xmx512m") as jvm, record(jvm.process):
             jvm.logged("queue 1024")
             log = jvm.logged(f"queue {mib}")
@@ -86,13 +88,16 @@ def _pauses_with(jdk: Jdk, directory: Path, recording: Recording) -> tuple[dict[
 
 
 def pauses(jdk: Jdk, directory: Path, recording: Recording) -> dict[str, float]:
-    """Of the kinds of pause in a cycle, the one whose median grows most."""
+    """By how much the median of each pause grows; of the young and the old one of that name, the larger."""
     alone, _ = _pauses_with(jdk, directory, _unrecorded)
     recorded, watched = _pauses_with(jdk, directory, recording)
     figures = {"watched objects": float(watched)}
     for case, kinds in recorded.items():
-        figures[f"growth of a pause in {case}, µs"] = max(
-            median(times) - median(alone[case][kind]) for kind, times in kinds.items() if kind in alone[case])
+        growth: dict[str, float] = {}
+        for kind in kinds.keys() & alone[case].keys():
+            place = re.sub(r"^\w: Pause | \(Major\)", "", kind)
+            growth[place] = max(growth.get(place, 0), median(kinds[kind]) - median(alone[case][kind]))
+        figures |= {f"{case}: growth of {place}, µs": value for place, value in sorted(growth.items())}
     for name, cases in (("alone", alone), ("recorded", recorded)):
         figures[f"longest pause, {name}, µs"] = max(max(times) for kinds in cases.values() for times in kinds.values())
     return figures

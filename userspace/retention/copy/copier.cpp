@@ -105,8 +105,8 @@ std::vector<WatchedPlace> read_watched(const hotspot::Memory& memory, const hs_w
         if (memory.at<uint8_t>(table.states + index) != table.watched_state) continue;
         auto [handle, address] = memory.at<std::array<Address, 2>>(table.places + index * 2 * sizeof(Address));
         if (walker && handle == 0)
-            address = walker->locate(
-                memory.at<vmstructs::ZFollowed>(table.z_followed + index * sizeof(vmstructs::ZFollowed)));
+            address =
+                walker->locate(vmstructs::ZFollowed::unpack(memory.at(table.z_followed + index * sizeof(uint64_t))));
         places.push_back({memory.at(table.ids + index * table.id_stride),
                           handle != 0 ? memory.at(handle & ~kHandleTags) : 0, handle != 0 ? 0 : address});
     }
