@@ -52,8 +52,7 @@ ZMaps ZMaps::read(Lookup& in, Address collected_heap) {
     ZMaps maps{.pages = in.value(kZPageMap, page_table),
                .granules = in.at(page_table),
                .offset_mask = in.at(in.value(kZOffsetMask, in.value(kZGlobals)))};
-    in.require(maps.granules <= kZMaxGranules && is_power_of_two(maps.base()) &&
-               maps.offset_mask >> kZOffsetBits == 0);
+    in.require(maps.granules <= kZMaxGranules && is_power_of_two(maps.base()) && maps.offset_mask >> kZOffsetBits == 0);
     find_generations(in, heap, page_table, maps);
     return maps;
 }
