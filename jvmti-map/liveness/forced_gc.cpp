@@ -46,7 +46,7 @@ void ForcedGc::thread_started(JNIEnv* jni, jthread thread) {
     if (hook_ == nullptr || jni->IsSameObject(thread, hook_) != JNI_TRUE || !collect()) return;
     for (int round = 0; round < HS_MAX_RELEASE_ROUNDS; round++) {
         const uint64_t before_bytes = heap::publish_usage();
-        usleep(HS_RELEASE_WAIT_MS * 1000);
+        usleep((HS_RELEASE_WAIT_MS << round) * 1000);
         if (!collect()) return;
         const uint64_t after_bytes = heap::publish_usage();
         if (HS_HAS_RELEASED_ALL(before_bytes, after_bytes)) return;

@@ -176,6 +176,8 @@ def test_peak_and_ranges_show_what_is_gone_by_the_end(lab, jdk, collector):
 
 
 MAX_RELEASE_ROUNDS = 5
+# Serial may leave 5% of its old generation as garbage, and then the heap cannot clear a cache of these sizes.
+COMPACT = "-XX:MarkSweepDeadRatio=0"
 
 
 def serve(lab, *record_options, **java_options):
@@ -192,7 +194,7 @@ def sites_with(verdict, report):
 
 @each_collector((17, "g1"))
 def test_a_leak_is_told_from_caches_and_long_lived_data(lab, jdk, collector):
-    report = serve(lab, "--gc", "--live", jdk=jdk, collector=collector, flags=["-Xmx1g", "-Xmn32m"])
+    report = serve(lab, "--gc", "--live", jdk=jdk, collector=collector, flags=["-Xmx1g", "-Xmn32m", COMPACT])
     assert sites_with("leak", report) == ["Retainers.leak"] and sites_with("suspect", report) == []
     leak = report["rows"][0]
     assert_covers(leak["bytes"], 4000 * 8 * KIB)
@@ -203,7 +205,7 @@ def test_a_leak_is_told_from_caches_and_long_lived_data(lab, jdk, collector):
 
 
 def test_forced_collections_alone_find_a_leak(lab):
-    report = serve(lab, "--gc", collector="serial", flags=["-Xms1g", "-Xmn768m"])
+    report = serve(lab, "--gc", collector="serial", flags=["-Xms1g", "-Xmn768m", COMPACT])
     assert report["collections"]["count"] <= 2 + MAX_RELEASE_ROUNDS
     assert sites_with("leak", report) == ["Retainers.leak"] and sites_with("suspect", report) == []
 

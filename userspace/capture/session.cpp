@@ -221,7 +221,8 @@ bool Session::collect_until_released() {
     if (!collect()) return false;
     for (int round = 0; round < HS_MAX_RELEASE_ROUNDS; round++) {
         const uint64_t before_bytes = helper_.state().heap_used_bytes;
-        for (const auto until = Clock::now() + std::chrono::milliseconds(HS_RELEASE_WAIT_MS); Clock::now() < until;) {
+        for (const auto until = Clock::now() + std::chrono::milliseconds(HS_RELEASE_WAIT_MS << round);
+             Clock::now() < until;) {
             wait_readable({programs_.wakeup_fd()}, until);
             programs_.drain();
         }

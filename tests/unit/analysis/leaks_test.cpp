@@ -118,6 +118,12 @@ double in_three_steps(double time, double /*chance*/) {
     return std::fmod(time, 0.33) < 0.01 && time < 0.9 ? kNever : kUnborn;
 }
 
+/// From 0.2 on, as many survive from each moment as from any other, but of ever fewer.
+double evicts_as_the_load_falls(double time, double chance) {
+    if (time > 0.2 && chance < 0.1) return kNever;
+    return chance < 1 - time ? 0.99 : kUnborn;
+}
+
 const Case kCases[] = {
     {"Steady", {kept}, 198, 200},
     {"SteadyWithNoYoungGc", {kept, 300, 0}, 198, 200},
@@ -153,6 +159,7 @@ const Case kCases[] = {
     {"ExpiringOver200Sites", {.death = lives_for(1.5), .warm_up = 2, .sites = 200}, 0, 0, 0, 10},
     {"Evicting", {evicts_at_random(0.1), 2000, 50, true, 1}, 0, 0, 0, 4},
     {"EvictingSlowly", {evicts_at_random(0.3), 1000, 50, true, 3}, 0, 0, 0, 4},
+    {"EvictingAsTheLoadFalls", {evicts_as_the_load_falls, 2000}, 0, 0},
     {"FlushedNowAndThen", {[](double time, double) { return std::ceil(time / 0.35) * 0.35; }}, 0, 0},
 };
 

@@ -37,7 +37,7 @@ uint64_t Rounds::last_seen_ns(const TrackedObject& object) const {
 }
 
 uint64_t Rounds::horizon_ns(uint64_t from_ns) const {
-    constexpr uint64_t kLongestWaitNs = 1'000'000'000;
+    constexpr uint64_t kLongestWaitNs = 2'000'000'000;
     if (collections_.empty() || !collections_.back().forced) return young_horizon_ns_;
     uint64_t horizon_ns = young_horizon_ns_;
     for (const events::Collection& earlier : std::views::reverse(collections_)) {

@@ -125,7 +125,11 @@ bool follows_deaths(const SiteHistory& site, const Quarters& quarters, uint64_t 
     const uint64_t range_ns = site.to_ns - site.from_ns;
     const double dead_share = quarters.dead[0] / std::max(1.0, quarters.dead[0] + quarters.alive[0].bytes());
     const bool begins_late = span_ns < range_ns - range_ns / 4;
-    return quarters.dead_before > quarters.all_alive.bytes() / 10 && (begins_late || dead_share < 0.5);
+    // By chance, one leak in 1,000 lets that many survivors' worth die before its first.
+    constexpr double kMostSamplesMissed = 7;
+    const double sample_bytes = quarters.all_alive.bytes() / static_cast<double>(quarters.all_alive.samples());
+    const bool lacks_earlier = quarters.dead_before * (1 - dead_share) > kMostSamplesMissed * sample_bytes;
+    return quarters.dead_before > quarters.all_alive.bytes() / 10 && (begins_late || dead_share < 0.5 || lacks_earlier);
 }
 
 std::optional<Growth> accumulation(const SiteHistory& site, std::span<const TrackedObject> survivors) {
