@@ -5,7 +5,7 @@ import shutil
 from collections import Counter
 
 import pytest
-from harness import MIB, each_collector
+from harness import MIB, each_collector, wait_until
 from harness.observing import heap, jcmd
 from harness.retention import KEEP_SOFT, leak, why
 from testbed import artifacts, programs, spring_shop
@@ -14,6 +14,11 @@ from testbed.cache import PROJECT
 SOURCES = PROJECT / "tests" / "oracle" / "src"
 QUICK = "-XX:TieredStopAtLevel=1"
 STOPPING = ("g1", "parallel", "serial")
+KNOWN_DIFFERENCES = {
+    **{(11, collector): "the JVM's preallocated errors count as garbage" for collector in (*STOPPING, "z")},
+    (17, "shenandoah"): "jcmd does not count a CallSiteContext and its cleaner",
+    **{(27, collector): "one String is missing from the count with garbage" for collector in STOPPING},
+}
 PRIMITIVES = dict(zip("ZBCSIJFD", "boolean byte char short int long float double".split()))
 
 
@@ -50,16 +55,23 @@ def differences(lab, jvm, jdk, why_options, jcmd_options, has_garbage):
 
 
 @each_collector((21, "g1"))
-def test_class_counts_equal_jcmds(lab, jdk, collector):
+def test_class_counts_equal_jcmds(lab, request, jdk, collector):
+    if reason := KNOWN_DIFFERENCES.get((jdk, collector)):
+        request.applymarker(pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason))
     # A compiler thread would make strings and Class objects between the two counts.
     jvm = lab.jvm("Holders", jdk=jdk, collector=collector, flags=[*heap(512, 256), KEEP_SOFT, "-Xint"])
     leak(jvm, "map", "thread-local", "loaders", "soft", "weak")
     jcmd(lab, jvm, "GC.class_histogram", "-all")  # The first attach makes a thread and its objects.
     if collector not in STOPPING:
         # jcmd walks these heaps from all roots, the weak ones too, and Shenandoah clears soft references for it.
-        for _ in range(2):
+        totals = []
+
+        def is_steady():
             jvm.ask("gc")
-            jcmd(lab, jvm, "GC.class_histogram")
+            totals.append(jcmd(lab, jvm, "GC.class_histogram").splitlines()[-1])
+            return totals[-3:] == 3 * totals[-1:]
+
+        wait_until(is_steady, "the cleaners to finish")
     assert differences(lab, jvm, jdk, [], ["-all"], collector in STOPPING) == {}
     assert differences(lab, jvm, jdk, ["--gc"], [], False) == {}
 

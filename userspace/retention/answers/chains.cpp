@@ -96,8 +96,9 @@ events::Chain Chains::spelt(Id chain, const std::string& held_type) const {
     if (std::ssize(way) > 2 * kKept) way.erase(way.begin() + kKept, way.end() - kKept);
 
     events::Chain links;
-    for (auto at = way.rbegin(); at != way.rend(); ++at) {
-        const Step& step = steps_[*at];
+    std::ranges::reverse(way);
+    for (const Id at : way) {
+        const Step& step = steps_[at];
         events::Link& link = links.emplace_back(graph_.links[step.link]);
         link.run.assign(runs_[step.run].begin(), runs_[step.run].end());
         link.period = step.period;

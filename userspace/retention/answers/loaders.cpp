@@ -59,6 +59,7 @@ std::vector<events::LoaderGroup> group_loaders(const ObjectGraph& graph, const M
     }
 
     std::vector<events::LoaderGroup> list;
+    list.reserve(groups.size());
     for (auto& [key, group] : groups) list.push_back(std::move(group));
     std::ranges::stable_sort(list, std::greater(), [](const events::LoaderGroup& group) {
         return std::pair(group.is_leaked, group.retained.bytes);
