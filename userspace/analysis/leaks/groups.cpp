@@ -125,7 +125,8 @@ bool is_sparse(const SiteGroup& site) {
 std::vector<SiteGroup> growing_groups(std::map<RowKey, SiteGroup> sites, const Profile& profile,
                                       const std::function<void(SiteGroup&)>& judge) {
     std::vector<SiteGroup> listed, sparse;
-    for (auto& [key, site] : sites) {
+    for (auto& entry : sites) {
+        SiteGroup& site = entry.second;
         // A few dead can be a part of turnover that is spread out. Many are a site of garbage.
         if (site.survivors.empty() && site.departed.size() >= kLeastLeakSamples) continue;
         if (is_sparse(site)) {

@@ -13,7 +13,7 @@ std::string finding_label(const analysis::Finding& finding, const analysis::Prof
     using enum analysis::Scope;
     const analysis::Names& names = profile.names();
     const analysis::RowKey key = site_key(profile, finding.row);
-    const std::string largest = brief_row_label(finding.row, profile);
+    std::string largest = brief_row_label(finding.row, profile);
     switch (finding.scope) {
         case kSite:
             break;
