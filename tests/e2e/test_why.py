@@ -178,5 +178,6 @@ def test_a_virtual_thread_that_is_being_made_is_no_obstacle(lab, jdk, main):
 
     chain = why(lab, jvm, "--class", "long[]")["rows"][0]["chains"][0]
     assert chain["text"] == "static UnfinishedThread.kept -> ArrayList.elementData"
-    assert {row["class"]: row["objects"] for row in why(lab, jvm, "--histogram")["rows"]}["java.lang.VirtualThread"] == 1
+    counts = {row["class"]: row["objects"] for row in why(lab, jvm, "--histogram")["rows"]}
+    assert counts["java.lang.VirtualThread"] == 1
     assert jvm.ask("ping") == "pong"

@@ -40,16 +40,12 @@ def comparable(rows, jdk):
     return counts
 
 
-def differences(lab, jvm, jdk, why_options, jcmd_options, has_garbage):
+def differences(lab, jvm, jdk, why_options, jcmd_options):
     ours = comparable([(row["class"], row["objects"], row["bytes"])
                        for row in why(lab, jvm, "--histogram", *why_options)["rows"]], jdk)
     text = jcmd(lab, jvm, "GC.class_histogram", *jcmd_options)
     rows = re.findall(r"^ *\d+: +(\d+) +(\d+) +(\S+)", text, re.MULTILINE)
     theirs = comparable([(class_name(name), int(objects), int(size)) for objects, size, name in rows], jdk)
-    if not has_garbage:
-        # Only a JNI local of the launcher holds the main class's name, and `why` does not see those of outer calls.
-        string_bytes = ours["java.lang.String", "bytes"] // ours["java.lang.String", "objects"]
-        ours += comparable([("java.lang.String", 1, string_bytes), ("byte[]", 1, 24)], jdk)
     assert theirs["Holders$Session", "objects"] > 1000
     return {key: (ours[key], theirs[key]) for key in ours | theirs if ours[key] != theirs[key]}
 
@@ -72,8 +68,8 @@ def test_class_counts_equal_jcmds(lab, request, jdk, collector):
             return totals[-3:] == 3 * totals[-1:]
 
         wait_until(is_steady, "the cleaners to finish")
-    assert differences(lab, jvm, jdk, [], ["-all"], collector in STOPPING) == {}
-    assert differences(lab, jvm, jdk, ["--gc"], [], False) == {}
+    assert differences(lab, jvm, jdk, [], ["-all"]) == {}
+    assert differences(lab, jvm, jdk, ["--gc"], []) == {}
 
 
 class Sizes:

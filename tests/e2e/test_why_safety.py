@@ -135,8 +135,8 @@ def heap_collector(name, jdk):
     """A collector that reads the entry, or None."""
     if re.match("Z", name):
         return "generational-z" if jdk > 21 else "z" if jdk < 21 else None
-    kinds = {"X": "z", "Shenandoah": "shenandoah", "Parallel|PSOld": "parallel", "Serial|GenCollected|Tenured": "serial",
-             "Epsilon|ConcurrentMarkSweep": None}
+    kinds = {"X": "z", "Shenandoah": "shenandoah", "Parallel|PSOld": "parallel",
+             "Serial|GenCollected|Tenured": "serial", "Epsilon|ConcurrentMarkSweep": None}
     return next((kind for start, kind in kinds.items() if re.match(start, name)), "g1")
 
 

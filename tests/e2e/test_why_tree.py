@@ -97,7 +97,7 @@ def test_nothing_is_left_out(lab):
     paths = {tuple(holder["path"]): arrays_of(holder) for holder in tree["holders"]
              if holder["retained"]["bytes"] >= LEAK_MIB * MIB}
     assert paths[("soft references", "soft Cached.referent (Holders.weakly)")] == ARRAYS
-    assert paths[("final references", "final Finalizer.referent")] == ARRAYS - 1  # The finalizer has one.
+    assert paths[("final references", "final Finalizer.referent")] == ARRAYS
     assert paths[("several roots", "shared via Holders.first")] == ARRAYS
     assert any("Class.classValueMap" in path for path in paths)
 
@@ -106,7 +106,7 @@ def test_nothing_is_left_out(lab):
     assert sum(int(value) for _, value in lines) == tree["heap_used_bytes"]
     assert ["soft references;soft Cached.referent (Holders.weakly);byte[]", str(LEAK_MIB * MIB)] in lines
     text = " ".join(lab.heapsnoop("why", jvm.pid, "--tree").stdout.split())
-    assert re.search(r"^Heap: .* in use: .* strongly held, .*8\.\d\d MiB only through soft references, .* garbage", text)
+    assert re.match(r"Heap: .* in use: .* strongly held, .*8\.\d\d MiB only through soft references, .* garbage", text)
 
 
 @each_jdk(21)

@@ -19,8 +19,8 @@ std::vector<bool> classes_called(const std::string& name, const hotspot::ClassGr
     for (const hotspot::JavaClass& type : classes) by_address[type.address] = &type;
     const auto find = [&](Address address) { return by_address.contains(address) ? by_address[address] : nullptr; };
     const auto is_called = [&](const hotspot::JavaClass* type) {
-        return type != nullptr && (is_exact ? type->name == name
-                                            : type->name.ends_with('.' + name) || type->name.ends_with('$' + name));
+        return type != nullptr &&
+               (is_exact ? type->name == name : type->name.ends_with('.' + name) || type->name.ends_with('$' + name));
     };
 
     constexpr int kDeepest = 256;
@@ -82,9 +82,10 @@ analysis::RetentionReport Search::run(std::vector<SampledObject> samples) {
     ObjectGraph graph;
     for (int copies = 1; !trace(graph, samples, report); copies++) {
         if (copies == kMostCopies) {
-            throw Error("in {} copies of the heap of process {}, some reference led to no object; take a heap dump with "
-                        "jcmd instead",
-                        copies, report.pid);
+            throw Error(
+                "in {} copies of the heap of process {}, some reference led to no object; take a heap dump with "
+                "jcmd instead",
+                copies, report.pid);
         }
         graph = {};
     }

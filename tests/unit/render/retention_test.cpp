@@ -10,7 +10,9 @@ using testing::HasSubstr;
 
 using analysis::ChainRow;
 
-ChainRow::Part part(events::Chain chain, uint64_t bytes) { return {std::move(chain), {.bytes = {bytes, bytes, bytes}}}; }
+ChainRow::Part part(events::Chain chain, uint64_t bytes) {
+    return {std::move(chain), {.bytes = {bytes, bytes, bytes}}};
+}
 
 std::string retention_text(const analysis::RetentionReport& report) {
     std::string text;
@@ -20,13 +22,14 @@ std::string retention_text(const analysis::RetentionReport& report) {
 
 TEST(RetentionText, LeadsALongChainWithTheUsersOwnLinkAndWrapsIt) {
     const ChainRow::Part bean = part({{Via::kStatic, "java.lang.ApplicationShutdownHooks", "hooks"},
-                                          {Via::kField, "com.example.Shop", "context"},
-                                          {Via::kField, "org.springframework.DefaultListableBeanFactory", "beans"},
-                                          {Via::kField, "com.example.Receipts", "byOrder"},
-                                          {Via::kField, "java.util.HashMap", "table"}},
-                                         1000);
+                                      {Via::kField, "com.example.Shop", "context"},
+                                      {Via::kField, "org.springframework.DefaultListableBeanFactory", "beans"},
+                                      {Via::kField, "com.example.Receipts", "byOrder"},
+                                      {Via::kField, "java.util.HashMap", "table"}},
+                                     1000);
     const ChainRow::Part cache = part({{Via::kStatic, "com.example.Cache", "last"}}, 1);
-    const analysis::RetentionReport report{.subject = analysis::RetentionReport::Subject::kClass, .rows = {{"", "byte[]", {.bytes = {1001}}, {}, {bean, cache}}}};
+    const analysis::RetentionReport report{.subject = analysis::RetentionReport::Subject::kClass,
+                                           .rows = {{"", "byte[]", {.bytes = {1001}}, {}, {bean, cache}}}};
     EXPECT_THAT(retention_text(report), HasSubstr(R"(
   100%  held by Receipts.byOrder, through
         static ApplicationShutdownHooks.hooks -> Shop.context -> DefaultListableBeanFactory.beans ->

@@ -23,9 +23,15 @@ public:
         snapshot.outside.lay_out({{kStack, kStack + kStackBytes}});
         snapshot.classes.loaders.emplace_back();
 
-        define({.name = "java.lang.Class", .fixed_bytes = kMirrorBytes, .fields = {{"classLoader", 12}}, .references = {12}});
+        define({.name = "java.lang.Class",
+                .fixed_bytes = kMirrorBytes,
+                .fields = {{"classLoader", 12}},
+                .references = {12}});
         const ClassIndex root = add_class("java.lang.Object", {});
-        define({.name = "java.lang.String", .fixed_bytes = 24, .fields = {{"value", 12}, {"coder", 16}}, .references = {12}});
+        define({.name = "java.lang.String",
+                .fixed_bytes = 24,
+                .fields = {{"value", 12}, {"coder", 16}},
+                .references = {12}});
         thread_class_ = add_class("java.lang.Thread", {"name"});
         const ClassIndex reference = define({.name = "java.lang.ref.Reference",
                                              .fixed_bytes = 24,

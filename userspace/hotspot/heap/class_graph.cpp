@@ -24,7 +24,8 @@ bool read_handles(const Memory& memory, Address first, uint64_t& steps_left, std
     for (Address address = first; address != 0;) {
         const auto chunk = memory.get<HandleChunk>(address);
         if (!chunk || chunk->count > chunk->values.size() || !spend(steps_left, chunk->values.size())) return false;
-        for (uint32_t i = 0; i < chunk->count; i++) handles.push_back({address + i * sizeof(Address), chunk->values[i]});
+        for (uint32_t i = 0; i < chunk->count; i++)
+            handles.push_back({address + i * sizeof(Address), chunk->values[i]});
         address = chunk->next;
     }
     return true;

@@ -26,9 +26,10 @@ FramePosition behind_link(const StackCopy& stack, Address link, Address sp) {
 OopMapLayout OopMapLayout::read(vmstructs::Lookup& in) {
     using enum vmstructs::Id;
     const auto value = [&](vmstructs::Id id) { return static_cast<uint32_t>(in[id]); };
-    const OopMapLayout layout{value(kBlobOopMaps),       value(kOopMapBytes),      value(kOopMapTypeBits),
-                              value(kOopMapOop),         value(kOopMapNarrowOop),  value(kOopMapCalleeSaved),
-                              value(kOopMapDerived),     in.value<uint32_t>(kFirstStackSlot)};
+    const OopMapLayout layout{value(kBlobOopMaps),     value(kOopMapBytes),
+                              value(kOopMapTypeBits),  value(kOopMapOop),
+                              value(kOopMapNarrowOop), value(kOopMapCalleeSaved),
+                              value(kOopMapDerived),   in.value<uint32_t>(kFirstStackSlot)};
     in.require(layout.type_bits <= 5 && layout.first_stack_slot >= 32 && layout.first_stack_slot <= 4096);
     return layout;
 }

@@ -48,7 +48,7 @@ struct OopMap {
 struct StackFrame {
     FramePosition position;
     Range slots;
-    Address method = 0;            // 0 if unknown. Of compiled code, the one that the others were inlined into.
+    Address method = 0;           // 0 if unknown. Of compiled code, the one that the others were inlined into.
     const OopMap* map = nullptr;  // without one, any slot may be a reference
     bool is_interpreted = false;  // and so has no compressed references
 };
@@ -67,7 +67,8 @@ public:
     FrameWalker(const Memory& jvm, const CodeLayout& code, const OopMapLayout& maps)
         : jvm_(jvm, 256 << 20), code_(code), maps_(maps) {}
 
-    /// From a frame that is at a call; if its pc is 0, that is on the stack. Innermost first, after any that `frames` has.
+    /// From a frame that is at a call; if its pc is 0, that is on the stack. Innermost first, after any that `frames`
+    /// has.
     void walk(const StackCopy& stack, FramePosition top, std::vector<StackFrame>& frames);
     /// From the registers of a thread that was running Java code.
     void walk_running(const StackCopy& stack, FramePosition registers, std::vector<StackFrame>& frames);

@@ -42,9 +42,9 @@ struct ClassLayout {
     uint32_t loader_object, loader_holds_mirror, loader_classes, loader_next;
     uint32_t next, name, shape, mirror, super, vtable_words;
     uint32_t instance_class_bytes, itable_words, oop_map_words, interfaces, pool, pool_entries, fields;
-    bool has_field_stream;                            // from JDK 21 on
-    uint32_t injected_flag, optional_value_flags;     // in that stream
-    Address vm_symbols;                               // the names of the fields that HotSpot injects
+    bool has_field_stream;                         // from JDK 21 on
+    uint32_t injected_flag, optional_value_flags;  // in that stream
+    Address vm_symbols;                            // the names of the fields that HotSpot injects
     SymbolLayout symbol;
 
     static ClassLayout read(vmstructs::Lookup& in, int major_version);

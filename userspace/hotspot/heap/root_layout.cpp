@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "hotspot/heap/frame_walker.h"
+
 namespace heapsnoop::hotspot {
 namespace {
 
@@ -23,7 +25,8 @@ struct StorageBlock {
 
 constexpr uint64_t kMaxStorageBlocks = 4 << 20;
 constexpr uint32_t kHandlesInBlock = 32;
-constexpr uint32_t kMaxHandleBlocks = 1 << 20;
+constexpr uint32_t kMaxHandleBlocks = 1 << 17;
+constexpr size_t kMaxJniLocals = size_t{kMaxHandleBlocks} * kHandlesInBlock;  // in all threads
 
 std::string storage_name(const vmstructs::Reader& memory, Address storage) {
     std::array<char, 32> buffer;
@@ -55,16 +58,18 @@ std::vector<Address> find_jvm_storages(const vmstructs::Reader& memory, Address 
     return found;
 }
 
-/// Only the blocks up to the first that is not full are in use.
-std::vector<uint64_t> read_jni_locals(const Memory& memory, const RootLayout& layout, Address block,
-                                      uint32_t& blocks_left) {
-    std::vector<uint64_t> values;
-    for (; block != 0 && blocks_left > 0; blocks_left--) {
-        const uint32_t count = std::min(memory.at<uint32_t>(block + layout.block_top), kHandlesInBlock);
-        std::ranges::copy(memory.array<uint64_t>(block, count), std::back_inserter(values));
-        block = count == kHandlesInBlock ? memory.at(block + layout.block_next) : 0;
+/// Only the blocks up to the first that is not full are in use. PushLocalFrame starts another list, whose first block
+/// leads to the earlier one; that member is not exported, and is the second after `_next`.
+void add_jni_locals(const Memory& memory, const RootLayout& layout, Address first, std::vector<uint64_t>& values) {
+    uint32_t blocks_left = kMaxHandleBlocks;
+    for (; first != 0 && blocks_left > 0; first = memory.at(first + layout.block_next + 2 * sizeof(Address))) {
+        for (Address block = first; block != 0 && blocks_left > 0 && values.size() < kMaxJniLocals; blocks_left--) {
+            const uint32_t count = std::min(memory.at<uint32_t>(block + layout.block_top), kHandlesInBlock);
+            std::ranges::copy(memory.array<uint64_t>(block, count), std::back_inserter(values));
+            block = count == kHandlesInBlock ? memory.at(block + layout.block_next) : 0;
+        }
+        if (values.size() >= kMaxJniLocals) return;
     }
-    return values;
 }
 
 }  // namespace
@@ -77,6 +82,7 @@ RootLayout RootLayout::read(vmstructs::Lookup& in) {
         .jni_globals = in.value(kJniGlobals),
         .threads = vmstructs::ThreadList::read(in),
         .anchor = vmstructs::ThreadAnchor::read(in),
+        .call_stub_return = in.value(kCallStubReturn),
         .object_is_handle = object_is_handle,
         .object = offset(object_is_handle ? kThreadObjectHandle : kThreadObject),
         .stack_bytes = offset(kStackBytes),
@@ -110,19 +116,35 @@ std::optional<std::vector<uint64_t>> read_storage(const Memory& memory, Address 
 
 std::optional<std::vector<JavaThread>> read_threads(const Memory& memory, const RootLayout& layout) {
     std::vector<JavaThread> threads;
-    uint32_t blocks_left = kMaxHandleBlocks;
+    size_t locals = 0;
     const bool is_whole = layout.threads.for_each(memory, [&](Address thread) {
         const auto word = [&](uint32_t offset) { return memory.at(thread + offset); };
         const Address base = word(layout.anchor.stack_base);
         threads.push_back({
+            .address = thread,
             .object = layout.object_is_handle ? memory.at(word(layout.object)) : word(layout.object),
             .stack = {base - std::min(base, word(layout.stack_bytes)), base},
             .anchor = {word(layout.anchor.sp), word(layout.anchor.pc), word(layout.anchor.fp)},
             .unused_tlab = {word(layout.tlab_top), word(layout.tlab_end)},
-            .jni_locals = read_jni_locals(memory, layout, word(layout.handle_blocks), blocks_left),
         });
+        if (locals < kMaxJniLocals)
+            add_jni_locals(memory, layout, word(layout.handle_blocks), threads.back().jni_locals);
+        locals += threads.back().jni_locals.size();
     });
     return is_whole ? std::optional(std::move(threads)) : std::nullopt;
+}
+
+/// The call stub's frame leads to a JavaCallWrapper, which starts with the thread and those handles.
+void add_outer_jni_locals(const Memory& memory, const RootLayout& layout, std::span<const std::byte> stack,
+                          JavaThread& thread) {
+    constexpr Address kWord = sizeof(Address);
+    const StackCopy copy{thread.stack.end - stack.size(), stack};
+    for (Address slot = copy.start; slot < copy.end(); slot += kWord) {
+        if (copy.at(slot) != layout.call_stub_return) continue;
+        const Address wrapper = copy.at(copy.at(slot - kWord) + kFrameShape.call_wrapper * kWord);
+        if (wrapper <= slot || copy.at(wrapper) != thread.address) continue;
+        add_jni_locals(memory, layout, copy.at(wrapper + kWord), thread.jni_locals);
+    }
 }
 
 }  // namespace heapsnoop::hotspot

@@ -23,8 +23,8 @@ struct ZState {
     ZKind kind = ZKind::kNone;
     Address base = 0;  // plus an offset is an address at which the heap can be read
     uint64_t offset_mask = 0;
-    uint64_t stale_mask = 0;   // with one generation: the colours that may need forwarding
-    uint64_t good_colour = 0;  // with two
+    uint64_t stale_mask = 0;                              // with one generation: the colours that may need forwarding
+    uint64_t good_colour = 0;                             // with two
     std::array<std::vector<ZForwarding>, 2> forwardings;  // rising; one generation counts as young
 };
 

@@ -54,21 +54,22 @@ void write_chain_rows(const RetentionReport& report, const Output& out) {
     const analysis::Grouper grouper({.app_packages = report.app_packages});
     for (const analysis::ChainRow& row : report.rows) out(row_text(row, grouper));
     if (!report.rows.empty()) return;
-    out(paragraph("Result", report.subject == Subject::kClass
-                                ? "No chain of references leads to an instance."
-                                : "Nothing that was sampled is held. Sample for longer with -d, or more finely with -i.") +
+    out(paragraph("Result",
+                  report.subject == Subject::kClass
+                      ? "No chain of references leads to an instance."
+                      : "Nothing that was sampled is held. Sample for longer with -d, or more finely with -i.") +
         (report.subject == Subject::kClass ? "" : "\n"));
 }
 
 void write_histogram(const RetentionReport& report, size_t top, const Output& out) {
     events::Amount total;
     for (const events::ClassAmount& row : report.classes) total += row.amount;
-    out(fmt::format("{} in {} objects, {}\n\n{:>10}  {:>7}  CLASS\n", format_bytes(total.bytes),
-                    format_count(total.objects),
-                    report.has_garbage ? "with the garbage that --gc would leave out" : "without garbage", "BYTES",
-                    "OBJECTS"));
+    out(fmt::format(
+        "{} in {} objects, {}\n\n{:>10}  {:>7}  CLASS\n", format_bytes(total.bytes), format_count(total.objects),
+        report.has_garbage ? "with the garbage that --gc would leave out" : "without garbage", "BYTES", "OBJECTS"));
     for (const auto& [type, amount] : first_of(report.classes, top)) {
-        out(fmt::format("{:>10}  {:>7}  {}\n", format_bytes(amount.bytes), format_count(amount.objects), printable(type)));
+        out(fmt::format("{:>10}  {:>7}  {}\n", format_bytes(amount.bytes), format_count(amount.objects),
+                        printable(type)));
     }
     out("\n");
 }

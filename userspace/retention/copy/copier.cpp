@@ -116,7 +116,7 @@ std::vector<WatchedPlace> read_watched(const hotspot::Memory& memory, const hs_w
 /// The stacks and forwarding tables. Empty if any overlap.
 std::optional<std::vector<Range>> ranges_outside(const Snapshot& snapshot) {
     std::vector<Range> ranges;
-    for (const StoppedThread& thread : snapshot.threads) ranges.push_back(thread.used_stack);
+    std::ranges::transform(snapshot.threads, std::back_inserter(ranges), &StoppedThread::used_stack);
     for (const auto& generation : snapshot.extent.z.forwardings) {
         for (const hotspot::ZForwarding& forwarding : generation) ranges.push_back(forwarding.entries);
     }
@@ -262,6 +262,11 @@ void Copier::read_stopped(const target::Suspension& suspension, const hs_watched
     snapshot_.outside.lay_out(*outside);
     snapshot_.heap.lay_out(snapshot_.extent.ranges);
     if (!snapshot_.outside.fill(process.pid(), deadline) || !snapshot_.heap.fill(process.pid(), deadline)) overran();
+    for (StoppedThread& thread : snapshot_.threads) {
+        const std::span<const std::byte> rest = snapshot_.outside.from(thread.used_stack.start);
+        const auto stack = rest.first(std::min(rest.size(), thread.used_stack.bytes()));
+        hotspot::add_outer_jni_locals(memory, layouts_.roots, stack, thread);
+    }
 }
 
 void Copier::copy(const hs_watched_table& watched) {

@@ -49,7 +49,8 @@ private:
     bool wait_for_collector(std::chrono::nanoseconds limit) const;
     bool try_copy(target::Suspension& suspension, const hs_watched_table& watched);
     void stop(target::Suspension& suspension, Clock::time_point deadline) const;
-    void read_stopped(const target::Suspension& suspension, const hs_watched_table& watched, Clock::time_point deadline);
+    void read_stopped(const target::Suspension& suspension, const hs_watched_table& watched,
+                      Clock::time_point deadline);
     [[noreturn]] void overran() const;
 
     const target::Jvm& jvm_;

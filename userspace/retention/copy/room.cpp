@@ -51,7 +51,8 @@ Room::Room(const target::Process& jvm, const Snapshot& snapshot, const hotspot::
     // for a second reference to every other one.
     constexpr double kTracingBytes = 16, kDominatorBytes = 40, kBitmap = 1.0 / 64;
     const double objects = objects_per_byte(jvm, snapshot, extent);
-    bytes_per_heap_byte_ = std::max((holds_copy ? 1 : 0) + kBitmap + objects * kTracingBytes, objects * kDominatorBytes);
+    bytes_per_heap_byte_ =
+        std::max((holds_copy ? 1 : 0) + kBitmap + objects * kTracingBytes, objects * kDominatorBytes);
 
     const std::string host = target::read_kernel_file(AT_FDCWD, "/proc/meminfo").value_or("");
     spare_bytes_ = target::number_after(host, "MemAvailable:") * 1024;

@@ -105,7 +105,8 @@ void ClassLinks::add_referent(ClassIndex type, const std::vector<ClassIndex>& an
     if (kind == std::end(kReferenceKinds)) return;
     description.slots.push_back({reference.offset_of("referent"), link(kind->via, type, "referent"), kind->strength});
     // The collector strings references together through this, for its own work and for the reference handler's.
-    description.slots.push_back({reference.offset_of("discovered"), link(Via::kField, type, "discovered"), Strength::kJvm});
+    description.slots.push_back(
+        {reference.offset_of("discovered"), link(Via::kField, type, "discovered"), Strength::kJvm});
     if (is_boot_[type] && heap_.type(type).name == "java.lang.ThreadLocal$ThreadLocalMap$Entry") {
         description.thread_local_key = reference.offset_of("referent");
     }

@@ -1,5 +1,7 @@
 #include "retention/graph/locals.h"
 
+#include <ranges>
+
 namespace heapsnoop::retention {
 
 Locals::Locals(const HeapReader& heap, Links& links, hotspot::FrameWalker* walker)
@@ -45,17 +47,17 @@ void Locals::add_guess(const Stack& stack, uint64_t value, bool may_be_narrow, L
 }
 
 void Locals::add_of_frames(const Stack& stack, std::vector<Local>& locals) const {
-    for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
-        const LinkId link = stack.link_of(frame->method);
-        if (frame->map == nullptr) {
+    for (const hotspot::StackFrame& frame : std::views::reverse(frames_)) {
+        const LinkId link = stack.link_of(frame.method);
+        if (frame.map == nullptr) {
             // The arguments of an interpreted callee lie in both frames.
-            for (Address at = std::max(frame->slots.start, stack.copy.start); at < frame->slots.end; at += sizeof at) {
-                add_guess(stack, stack.copy.at(at), !frame->is_interpreted, link, locals);
+            for (Address at = std::max(frame.slots.start, stack.copy.start); at < frame.slots.end; at += sizeof at) {
+                add_guess(stack, stack.copy.at(at), !frame.is_interpreted, link, locals);
             }
             continue;
         }
-        for (const auto [offset, is_narrow] : frame->map->slots) {
-            const Address at = frame->position.sp + offset;
+        for (const auto [offset, is_narrow] : frame.map->slots) {
+            const Address at = frame.position.sp + offset;
             if (is_narrow) {
                 locals.push_back({heap_.references().narrow(stack.copy.at<uint32_t>(at)), link, false});
             } else {
@@ -63,7 +65,7 @@ void Locals::add_of_frames(const Stack& stack, std::vector<Local>& locals) const
             }
         }
         // Across a call only the frame pointer's register is kept. At a safepoint, the stub's frame has them all.
-        if (frame->map->has_registers) add_guess(stack, stack.copy.at(frame->position.link), true, link, locals);
+        if (frame.map->has_registers) add_guess(stack, stack.copy.at(frame.position.link), true, link, locals);
     }
 }
 

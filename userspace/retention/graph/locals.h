@@ -33,7 +33,8 @@ private:
 
     void find_frames(const hotspot::StackCopy& stack, hotspot::FramePosition top, bool is_running);
     void add_of_frames(const Stack& stack, std::vector<Local>& locals) const;
-    void add_guess(const Stack& stack, uint64_t value, bool may_be_narrow, LinkId link, std::vector<Local>& locals) const;
+    void add_guess(const Stack& stack, uint64_t value, bool may_be_narrow, LinkId link,
+                   std::vector<Local>& locals) const;
     LinkId local_link(Address method, const std::string& thread);
 
     const HeapReader& heap_;

@@ -9,7 +9,8 @@ namespace heapsnoop::retention {
 /// Which objects of a copy are nodes: a bit for each word, and the node's id in place of the object's mark word.
 class Marks {
 public:
-    explicit Marks(const MemoryCopy& heap) : heap_(heap), bits_(large_vector<uint64_t>(heap.bytes() / kWordBytes / 64 + 1)) {}
+    explicit Marks(const MemoryCopy& heap)
+        : heap_(heap), bits_(large_vector<uint64_t>(heap.bytes() / kWordBytes / 64 + 1)) {}
 
     void set(std::byte* object, NodeId node) {
         const uint64_t word = word_of(object);

@@ -18,7 +18,8 @@ References::References(Snapshot& snapshot)
 
 std::span<uint64_t> References::entries(const hotspot::ZForwarding& table) const {
     const std::span<std::byte> bytes = outside_.from(table.entries.start);
-    return {reinterpret_cast<uint64_t*>(bytes.data()), std::min(bytes.size(), table.entries.bytes()) / sizeof(uint64_t)};
+    return {reinterpret_cast<uint64_t*>(bytes.data()),
+            std::min(bytes.size(), table.entries.bytes()) / sizeof(uint64_t)};
 }
 
 const hotspot::ZForwarding* References::forwarding(int generation, uint64_t offset) const {

@@ -67,7 +67,7 @@ private:
     std::deque<Reference> on_their_way_;  // while their objects are fetched into the cache
     std::array<std::deque<Reference>, kStrengths> weaker_;
     std::deque<Address> chunks_;  // whose frames are yet to be scanned
-    Range outer_frames_;            // the nodes that those of the present stack have added
+    Range outer_frames_;          // the nodes that those of the present stack have added
     std::vector<ThreadLocalValue> thread_local_values_;
     std::vector<Range> unused_tlabs_;
     uint64_t words_left_;

@@ -71,12 +71,14 @@ bool Suspension::seize(pid_t thread) const {
         const std::string of_tracer =
             read_kernel_file(AT_FDCWD, fmt::format("/proc/{}/status", tracer).c_str()).value_or("");
         const auto name = words_after(of_tracer, "Name:");
-        throw Error("process {} is being traced by process {} ({}), and can have only one tracer; try again when that "
-                    "has let go",
-                    process_.pid(), number_after(of_tracer, "Tgid:"), printable(name.empty() ? "?" : name[0]));
+        throw Error(
+            "process {} is being traced by process {} ({}), and can have only one tracer; try again when that "
+            "has let go",
+            process_.pid(), number_after(of_tracer, "Tgid:"), printable(name.empty() ? "?" : name[0]));
     }
-    throw AccessDenied("cannot stop process {} with ptrace: {}; run as root, outside any seccomp filter that forbids it",
-                       process_.pid(), std::strerror(error));
+    throw AccessDenied(
+        "cannot stop process {} with ptrace: {}; run as root, outside any seccomp filter that forbids it",
+        process_.pid(), std::strerror(error));
 }
 
 bool Suspension::has_stopped(pid_t thread, Tracee& tracee) {
