@@ -14,27 +14,29 @@ public:
     void note(const GcEventQueue& gc_events) {
         const bool follows_pause = gc_events.reported() != seen_pauses_;
         seen_pauses_ = gc_events.reported();
-        if (heap::tracking() != heap::Tracking::kInPause) return note_concurrent(follows_pause);
-        const auto kind = gc_events.earlier(0).kind;
-        if (follows_pause && (kind == HS_GC_YOUNG || kind == HS_GC_FULL)) {
-            heapsnoop_state.heap_after_collection_bytes = heapsnoop_state.heap_used_bytes;
+        if (heap::tracking() != heap::Tracking::kInPause) {
+            if (follows_pause) heap::publish_usage();
+        } else if (!follows_pause) {
+            return;
+        } else if (gc_events.earlier(0).kind == HS_GC_FULL) {
+            return publish(heapsnoop_state.heap_used_bytes);
         }
+        least_bytes_ = std::min<uint64_t>(least_bytes_, heapsnoop_state.heap_used_bytes);
+        if (follows_pause && ++readings_ == kReadingsToCover) publish(least_bytes_);
     }
 
 private:
-    /// A concurrent cycle frees memory after its pauses, of which it has at most four. So the end of some cycle lies
-    /// among five in a row, and the least reading of that stretch stands for it.
-    void note_concurrent(bool follows_pause) {
-        constexpr uint32_t kPausesToCover = 5;
-        if (follows_pause) heap::publish_usage();
-        least_bytes_ = std::min<uint64_t>(least_bytes_, heapsnoop_state.heap_used_bytes);
-        if (seen_pauses_ - stretch_start_ < kPausesToCover) return;
-        heapsnoop_state.heap_after_collection_bytes = least_bytes_;
+    /// The least of this many stands for them all. A concurrent cycle frees memory after its pauses, of which it has at
+    /// most four. And a reading after a young pause can come so late that eden has filled again.
+    static constexpr uint32_t kReadingsToCover = 5;
+
+    void publish(uint64_t bytes) {
+        heapsnoop_state.heap_after_collection_bytes = bytes;
         least_bytes_ = UINT64_MAX;
-        stretch_start_ = seen_pauses_;
+        readings_ = 0;
     }
 
-    uint32_t seen_pauses_ = 0, stretch_start_ = 0;
+    uint32_t seen_pauses_ = 0, readings_ = 0;
     uint64_t least_bytes_ = UINT64_MAX;
 };
 

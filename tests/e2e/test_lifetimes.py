@@ -167,7 +167,7 @@ def test_peak_and_ranges_show_what_is_gone_by_the_end(lab, jdk, collector):
     assert site_row(lab.report(recording), "Generations.spike") is None
 
     first, second = [each["start_ns"] for each in lab.report(recording, "--view", "gc")["gc"]
-                     if each["kind"] == "full"][:2]
+                     if each["kind"] == "full" and not each["forced"]][:2]
     assert_covers(site_row(lab.report(recording, "--to", f"{first // 1000 + 1}us"), "Generations.spike")["bytes"],
                   100 * MIB)
     later = lab.report(recording, "--view", "alloc", "--from", f"{second // 1000}us", "--exclude", "*.churn")

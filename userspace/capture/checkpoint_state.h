@@ -21,6 +21,7 @@ public:
         events::ThreadId thread = 0;
         // Until a Thinner has refined it, the stream has it at no less than this weight, or not at all.
         uint32_t coarse_weight_bytes = 0;
+        uint8_t priority_bits = 0;  // the width of its priority
         bool is_held_back = false;
         bool is_marked = false;  // for the owner's use
 

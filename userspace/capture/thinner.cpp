@@ -1,14 +1,17 @@
 #include "capture/thinner.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace heapsnoop::capture {
 
 void Thinner::pass(events::Sample sample, uint64_t priority_bytes) {
-    const bool passes = std::max({priority_bytes, sample.weight_bytes, sample.live_weight_bytes}) >= interval_bytes_;
+    priority_bytes = std::max({priority_bytes, sample.weight_bytes, sample.live_weight_bytes});
+    const bool passes = priority_bytes >= interval_bytes_;
     if (sample.live_weight_bytes != 0 && sample.live_weight_bytes < interval_bytes_) {
         CheckpointState::Object& object = *state_.objects().find(sample.id);
         object.is_held_back = !passes;
+        object.priority_bits = std::bit_width(priority_bytes);
         sample.live_weight_bytes = object.coarse_weight_bytes = interval_bytes_;
         may_have_unrefined_ = true;
     }
@@ -35,8 +38,32 @@ void Thinner::pass(const events::Reweigh& reweigh) {
 }
 
 void Thinner::pass(const events::Collection& collection) {
-    young_horizon_ns_ = std::max(young_horizon_ns_, collection.young_horizon_ns);
+    if (collection.young_horizon_ns > young_horizon_ns_) {
+        young_horizon_ns_ = collection.young_horizon_ns;
+        if (may_have_unrefined_) refine_survivors_partly();
+    }
     sink_.accept(collection);
+}
+
+/// Otherwise a row could show a few refined survivors with a narrow interval, while no coarse sample stands for a
+/// hundred times as many that wait for their turn.
+void Thinner::refine_survivors_partly() {
+    constexpr uint64_t kMostTimesCoarser = 8;
+    state_.objects().for_each([&](events::ObjectId id, CheckpointState::Object& object) {
+        const uint64_t interval_bytes = std::bit_floor(kMostTimesCoarser * object.weight_bytes);
+        if (object.born_ns > young_horizon_ns_ || object.coarse_weight_bytes <= interval_bytes) return;
+        object.coarse_weight_bytes = interval_bytes;
+        if (object.priority_bits >= std::bit_width(interval_bytes)) enter(id, object);
+    });
+}
+
+/// At its present weight in the stream.
+void Thinner::enter(events::ObjectId id, CheckpointState::Object& object) {
+    if (std::exchange(object.is_held_back, false)) {
+        sink_.accept(object.as_survivor(id));
+    } else {
+        sink_.accept(events::Reweigh{id, object.stream_weight_bytes()});
+    }
 }
 
 std::vector<Thinner::Entry> Thinner::unrefined_born_by(uint64_t time_ns) {
@@ -80,14 +107,8 @@ void Thinner::refine_all() { refine(unrefined_born_by(young_horizon_ns_)); }
 
 void Thinner::refine(std::span<const Entry> entries) {
     for (const auto& [id, object] : entries) {
-        const bool was_held_back = object->is_held_back;
-        object->is_held_back = false;
         object->coarse_weight_bytes = 0;
-        if (was_held_back) {
-            sink_.accept(object->as_survivor(id));
-        } else {
-            sink_.accept(events::Reweigh{id, object->weight_bytes});
-        }
+        enter(id, *object);
     }
 }
 

@@ -10,7 +10,7 @@ namespace heapsnoop::capture {
 /// then have. The others are held back in the checkpoint state, and die there unseen. Later a survivor is refined: one
 /// that has passed gets its own weight in a Reweigh, and one that was held back enters as a Survivor. Which are
 /// refined, and when, does not depend on which have passed. So the stream is unbiased wherever it is cut, and no event
-/// waits.
+/// waits. The first collection that an object survives takes it part of the way at once.
 class Thinner {
 public:
     /// The arguments must outlive this.
@@ -41,6 +41,8 @@ private:
 
     bool is_in_stream(events::ObjectId id);
     std::vector<Entry> unrefined_born_by(uint64_t time_ns);
+    void refine_survivors_partly();
+    void enter(events::ObjectId id, CheckpointState::Object& object);
     void refine(std::span<const Entry> entries);
 
     CheckpointState& state_;

@@ -46,6 +46,8 @@ public:
         }
     }
 
+    void set_interval(uint32_t bytes) { sync_.thinner().set_interval(bytes); }
+
     void step() {
         now_ns_ += kStepNs;
         if (now_ns_ % (250 * kMs) == 0) collect();
@@ -231,9 +233,22 @@ TEST(Thinner, WritesOnlyTheRateAndTheNamesThatItUses) {
     }
     const size_t samples = jvm.count<events::Sample>(), survivors = jvm.count<events::Survivor>();
     EXPECT_NEAR(static_cast<double>(samples), kPassing, 4.5 * std::sqrt(kPassing));
-    EXPECT_LE(survivors + jvm.count<events::Reweigh>(), 100U);
+    // All survive their first collection, which takes one in eight.
+    EXPECT_LE(static_cast<double>(survivors + jvm.count<events::Reweigh>()), 100 + 500 + 4.5 * std::sqrt(500));
     EXPECT_EQ(jvm.count<events::Stack>(), samples + survivors);
     EXPECT_EQ(jvm.count<events::Frame>(), samples + survivors);
+}
+
+TEST(Thinner, LeavesNoBurstOfSurvivorsToAFewCoarseSamples) {
+    constexpr double kSurvivors = 4000, kOneIn = 8;
+    ThinnedJvm jvm(1, 1);
+    jvm.set_interval(1 << 30);
+    jvm.allocate("leak", kSurvivors, kNever);
+    for (int step = 0; step < 5; ++step) jvm.step();
+    const analysis::Estimate leak = amount(*jvm.profile(), analysis::View::kLive, "leak");
+    EXPECT_NEAR(static_cast<double>(leak.bytes.estimate) / kFineBytes, kSurvivors,
+                4.5 * std::sqrt(kSurvivors * 2 * kOneIn));
+    EXPECT_GT(leak.samples, 100U);
 }
 
 TEST(Thinner, RefinesAllSurvivorsWhenTheTracingEnds) {
