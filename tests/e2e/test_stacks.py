@@ -33,7 +33,7 @@ def verify_real_program(lab, workload, flags=(), **java_options):
     jvm.finish()
 
 
-@each_release(*jdks.MAIN)
+@each_release(jdks.DEFAULT, jdks.NEWEST)
 @pytest.mark.parametrize("program", REAL_PROGRAMS)
 def test_walker_agrees_with_jvmti_on_real_programs(lab, jdk, program):
     verify_real_program(lab, REAL_PROGRAMS[program], jdk=jdk)
