@@ -19,6 +19,8 @@ heapsnoop_layer(recording events_layer zstd)
 heapsnoop_layer(analysis events_layer protocol_headers)
 
 heapsnoop_layer(retention target_layer analysis_layer)
+# Its loops run once for each object of a heap, through many small functions.
+target_compile_options(retention_layer PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${HEAPSNOOP_SANITIZE}>>>:-O3>)
 
 add_subdirectory(page)
 add_subdirectory(protobuf)

@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 #include <map>
+#include <tuple>
 
 #include "retention/graph/heap_reader.h"
 #include "retention/graph/large_vector.h"
@@ -69,18 +70,19 @@ public:
     }
     void set_link(NodeId node, LinkId link) { kinds_[node] = intern({link, (*this)[node].type, (*this)[node].words}); }
 
-    Node operator[](NodeId node) const {
-        const auto [link, type, words] = distinct_[kinds_[node]];
+    [[gnu::always_inline]] Node operator[](NodeId node) const {
+        const auto& [link, type, words] = distinct_[kinds_[node]];
         return {parents_[node], link, type, words};
     }
     size_t size() const { return parents_.size(); }
     const std::vector<NodeId>& parents() const { return parents_; }
 
 private:
-    using Kind = std::array<uint32_t, 3>;
+    using Kind = std::tuple<LinkId, ClassIndex, uint32_t>;
 
     uint32_t intern(const Kind& kind) {
-        uint32_t& recent = recent_[(kind[0] * 31 + kind[1] * 7 + kind[2]) % recent_.size()];
+        const auto [link, type, words] = kind;
+        uint32_t& recent = recent_[(link * 31 + type * 7 + words) % recent_.size()];
         if (distinct_.empty() || distinct_[recent] != kind) {
             recent = indexes_.try_emplace(kind, distinct_.size()).first->second;
             if (recent == distinct_.size()) distinct_.push_back(kind);
