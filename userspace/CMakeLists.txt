@@ -20,7 +20,9 @@ heapsnoop_layer(analysis events_layer protocol_headers)
 
 heapsnoop_layer(retention target_layer analysis_layer)
 # Its loops run once for each object of a heap, through many small functions.
-target_compile_options(retention_layer PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${HEAPSNOOP_SANITIZE}>>>:-O3>)
+if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT HEAPSNOOP_SANITIZE)
+    target_compile_options(retention_layer PRIVATE -O3)
+endif()
 
 add_subdirectory(page)
 add_subdirectory(protobuf)

@@ -35,12 +35,15 @@ record() {{
 record killed --stacks verify -i 64k
 printf '%s\\n' 'leak 32' 'churn 96' gc >&3
 until /heapsnoop report killed.hsnp --format json | grep -q '"kind": *"full"'; do kill -0 $jvm; sleep 1; done
+/heapsnoop why $jvm --tree --max-pause 5m > why.out
+mkdir /sys/fs/cgroup/small
+echo 48M > /sys/fs/cgroup/small/memory.max
+sh -c 'echo $$ > /sys/fs/cgroup/small/cgroup.procs && exec "$@"' sh /heapsnoop why $jvm --histogram 2> why.err || true
 kill -KILL $jvm
 wait $recorder
 
 record starved
 echo {LIMIT_BYTES} > /sys/fs/cgroup/starved/memory.max
-/heapsnoop why $jvm --histogram --max-memory {LIMIT_BYTES} 2> why.err || true
 echo 'leak 220' >&3
 wait $recorder
 """
@@ -80,7 +83,8 @@ def test_a_jvm_is_recorded_on_debian_s_kernel(lab, series, jdk):
     assert_covers(site_row(garbage, "Leaky.churn")["bytes"], 96 * MIB)
     assert (live["ending"]["kind"], live["ending"]["code"]) == ("signalled", 9)
 
-    assert "its cgroup has only" in (lab.dir / "why.err").read_text()
+    assert re.search(r"32\.\d MiB .* static Leaky.kept", (lab.dir / "why.out").read_text())
+    assert "heapsnoop's cgroup has only" in (lab.dir / "why.err").read_text()
     starved = lab.report(lab.dir / "starved.hsnp")
     assert starved["ending"]["kind"] == "killed_for_memory"
     assert method_name(starved["rows"][0]["site"]) == "Leaky.leak"
