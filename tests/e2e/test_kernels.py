@@ -83,7 +83,7 @@ def test_a_jvm_is_recorded_on_debian_s_kernel(lab, series, jdk):
     assert_covers(site_row(garbage, "Leaky.churn")["bytes"], 96 * MIB)
     assert (live["ending"]["kind"], live["ending"]["code"]) == ("signalled", 9)
 
-    assert re.search(r"32\.\d MiB .* static Leaky.kept", (lab.dir / "why.out").read_text())
+    assert re.search(r"static Leaky.kept\n +keeps  32.0 MiB of byte", (lab.dir / "why.out").read_text())
     assert "heapsnoop's cgroup has only" in (lab.dir / "why.err").read_text()
     starved = lab.report(lab.dir / "starved.hsnp")
     assert starved["ending"]["kind"] == "killed_for_memory"

@@ -17,7 +17,6 @@ STOPPING = ("g1", "parallel", "serial")
 KNOWN_DIFFERENCES = {
     **{(11, collector): "the JVM's preallocated errors count as garbage" for collector in (*STOPPING, "z")},
     (17, "shenandoah"): "jcmd does not count a CallSiteContext and its cleaner",
-    **{(27, collector): "one String is missing from the count with garbage" for collector in STOPPING},
 }
 PRIMITIVES = dict(zip("ZBCSIJFD", "boolean byte char short int long float double".split()))
 

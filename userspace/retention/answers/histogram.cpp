@@ -24,7 +24,7 @@ void add_garbage(const HeapReader& heap, const ObjectGraph& graph, const Marks& 
             if (next_mark == at) {
                 at += graph.nodes[marks.node_at(rest.data())].amount().bytes;
             } else if (tlab != unused_tlabs.end() && tlab->first == at && tlab->second > at) {
-                at = std::min(tlab->second / step * step + step, next_mark);
+                at = std::min(((std::min(tlab->second, next_mark) - 1) / step + 1) * step, next_mark);
             } else if (const Object object = heap.parse(at, rest.first(next_mark - at))) {
                 amounts[object.type] += {object.bytes, 1};
                 at += object.bytes;
