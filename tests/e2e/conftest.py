@@ -11,9 +11,10 @@ from harness import Lab, wait_until  # noqa: E402
 from harness.browser import Browser  # noqa: E402
 
 
-def pytest_configure():
+def pytest_configure(config):
     # A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    if not hasattr(config, "workerinput"):  # A worker inherits this, and may not be on its main thread.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(config, items):
