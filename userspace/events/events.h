@@ -9,6 +9,7 @@
 // A Survivor may also come after the checkpoint, which ends at the first Gauges.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <span>
@@ -209,6 +210,34 @@ struct Departed {
     uint64_t lifetime_ns = 0;
 };
 
+/// Where a JVM's resident memory is. No page is in two parts.
+struct Resident {
+    enum Part : uint8_t {
+        kHeap,
+        kMetaspace,
+        kCode,
+        kStacks,
+        kCollector,
+        kMalloc,
+        kOther,  // private memory that no other part has claimed
+        kMappedBuffers,
+        kFiles,
+        kUnknown,  // counted by the kernel, and not found in any mapping
+        kParts,
+    };
+
+    uint64_t time_ns = 0;  // when it was last known to hold
+    /// Up to kMalloc, 0 says that the part could not be located, and is in kOther. Without a heap nothing is known.
+    std::array<uint64_t, kParts> bytes{};
+    uint64_t malloc_free_bytes = 0;  // of kMalloc; 0 is unknown
+    uint64_t swapped_bytes = 0;      // outside the heap, and in no part
+    uint64_t direct_bytes = 0;       // the direct buffers, which come from malloc and need not be resident
+    bool has_direct = false;
+
+    bool is_known() const { return bytes[kHeap] != 0; }
+    bool operator==(const Resident&) const = default;
+};
+
 /// Taken at the start, each second and at the end. 0 is unknown.
 struct Gauges {
     uint64_t time_ns = 0;
@@ -221,6 +250,10 @@ struct Gauges {
     uint64_t cgroup_used_bytes = 0;
     uint64_t cgroup_limit_bytes = 0;
     uint64_t cgroup_oom_kills = 0;
+    // These cost more, so a reading may repeat those of the one before.
+    uint32_t classes = 0;
+    uint32_t class_loaders = 0;
+    Resident resident;
 };
 
 /// Running totals since the stream began; each replaces the one before.

@@ -132,6 +132,17 @@ void fields(auto& codec, events::Gauges& gauges, const events::Gauges& before) {
     codec.delta(gauges.cgroup_used_bytes, before.cgroup_used_bytes);
     codec.delta(gauges.cgroup_limit_bytes, before.cgroup_limit_bytes);
     codec.delta(gauges.cgroup_oom_kills, before.cgroup_oom_kills);
+    codec.number(gauges.classes);
+    codec.number(gauges.class_loaders);
+    events::Resident& resident = gauges.resident;
+    codec.time(resident.time_ns, before.resident.time_ns);
+    static_assert(events::Resident::kParts == 10, "another part goes at the end of the record");
+    for (size_t part = 0; part < resident.bytes.size(); ++part)
+        codec.delta(resident.bytes[part], before.resident.bytes[part]);
+    codec.delta(resident.malloc_free_bytes, before.resident.malloc_free_bytes);
+    codec.delta(resident.swapped_bytes, before.resident.swapped_bytes);
+    codec.delta(resident.direct_bytes, before.resident.direct_bytes);
+    codec.number(resident.has_direct);
 }
 
 void fields(auto& codec, events::Quality& quality, const events::Quality& before) {

@@ -54,6 +54,10 @@ private:
     }
     void fill(Sample& sample) { fill_fields(sample); }
     void fill(Collection& collection) { fill_fields(collection); }
+    void fill(Resident& resident) { fill_fields(resident); }
+    void fill(std::array<uint64_t, Resident::kParts>& parts) {
+        for (uint64_t& part : parts) fill(part);
+    }
     void fill(std::string& text) {
         for (size_t left = random_() % 6; left > 0; --left)
             text += {static_cast<char>(random_() % 128), '\xc3', '\xbc'};
