@@ -40,5 +40,9 @@ struct hs_exit {
     __u32 seen;
     __u32 status;  // as from wait(2)
     __u32 oom_killed;
-    __u32 reserved;
+
+    // How the program knows the JVM where the kernel has no task storage. The loader sets all but the last.
+    __u32 ns_pid;
+    __u64 ns_device, ns_inode;  // of the JVM's pid namespace
+    __u64 start_time;           // tells it from a later process with the same pid
 };
