@@ -6,11 +6,11 @@ char LICENSE[] SEC("license") = "GPL";
 
 // The interval doubles with each 64th of the ring past the half. A loader that falls behind gets fewer and heavier
 // samples, and the ring does not fill.
-static __always_inline __u64 lag_interval(const struct hs_jvm* jvm, __u64 backlog) {
+static __always_inline __u64 lag_interval(const struct hs_jvm* jvm, __u64 interval_bytes, __u64 backlog) {
     const __u64 filled = pressure(jvm, backlog);
-    if (filled < 32) return jvm->interval_bytes;
+    if (filled < 32) return interval_bytes;
     const __u64 doublings = filled - 31;
-    return jvm->interval_bytes << (doublings < 32 ? doublings : 32);
+    return interval_bytes << (doublings < 32 ? doublings : 32);
 }
 
 static __always_inline bool send_text(struct hs_jvm* jvm, struct scratch* scratch, const struct hs_text* text,
@@ -104,7 +104,7 @@ static __always_inline void take_stacks(struct hs_jvm* jvm, struct scratch* scra
         sample->record.other_stack_id = walks ? id : 0;
         if (!walks) sample->record.stack_id = id;
     }
-    if (jvm->wants_native && !alloc->stack_shift) {
+    if ((jvm->wants_native || HS_IS_OFF_HEAP(alloc->object.space)) && !alloc->stack_shift) {
         scratch->runs[0].end = alloc->sp ? alloc->sp : alloc->stack_end;
         send_native_runs(jvm, scratch, alloc->object.id, gaps);
     }
@@ -130,13 +130,14 @@ static long on_sample(__u32 index, struct chain* chain) {
     if (!read_jvm(&sample.alloc, sizeof sample.alloc, chain->next)) return STOP;
     chain->next = sample.alloc.next;
     const long verdict = chain->next ? GO_ON : STOP;
-    if (sample.alloc.priority_bytes < jvm->interval_bytes) return verdict;
+    const __u64 wanted = HS_IS_OFF_HEAP(object->space) ? jvm->off_heap_interval_bytes : jvm->interval_bytes;
+    if (!wanted || sample.alloc.priority_bytes < wanted) return verdict;
     warm(known_text(jvm, &sample.alloc.type));
     warm(known_text(jvm, &sample.alloc.thread_name));
     warm(live_entry(jvm, object->watch_slot));
     warm(entry_at(&call_sites, 0));
     const __u64 backlog = ring_backlog();
-    const __u64 interval = lag_interval(jvm, backlog);
+    const __u64 interval = lag_interval(jvm, wanted, backlog);
     if (sample.alloc.priority_bytes < interval) {
         __sync_fetch_and_add(&jvm->thinned_samples, 1);
         return verdict;
@@ -152,7 +153,7 @@ static long on_sample(__u32 index, struct chain* chain) {
     if (!send_behind(backlog, jvm, &sample.record, sizeof sample.record)) {
         __sync_fetch_and_add(&jvm->lost_samples, 1);
         __sync_fetch_and_add(&jvm->lost_bytes, object->weight_bytes);
-    } else if (object->watch_weight_bytes) {
+    } else if (object->watch_weight_bytes && !HS_IS_OFF_HEAP(object->space)) {
         struct live_object* live = live_entry(jvm, object->watch_slot);
         if (live) *live = (struct live_object){object->id, jvm->session};
     }
@@ -162,7 +163,8 @@ static long on_sample(__u32 index, struct chain* chain) {
 static __always_inline int on_alloc(struct hs_jvm* jvm, struct pt_regs* registers) {
     struct chain chain = {jvm, claim_scratch(), SIXTH_ARGUMENT(registers)};
     if (chain.scratch) chain.scratch->steps_left = MAX_STEPS;
-    if (chain.scratch && jvm->wants_native) chain.scratch->runs[0] = NATIVE_RUN_AT(registers);
+    if (chain.scratch && (jvm->wants_native || jvm->off_heap_interval_bytes))
+        chain.scratch->runs[0] = NATIVE_RUN_AT(registers);
     bpf_loop(HS_MAX_CHAINED, on_sample, &chain, 0);
     if (chain.scratch) release_scratch(chain.scratch);
     return 0;
@@ -203,7 +205,9 @@ static long filter_change(__u32 index, struct walker* context) {
     struct live_object* live = live_entry(context->jvm, change.watch_slot);
     const bool owned = live && live->owner == (__u16)context->jvm->session;
     const bool unsampled = live && (live->id == 0 || (owned && live->id < change.id));
-    if (unsampled && !context->jvm->wants_all_changes) return GO_ON;
+    if (HS_IS_OFF_HEAP(change.space) ? !context->jvm->off_heap_interval_bytes
+                                     : unsampled && !context->jvm->wants_all_changes)
+        return GO_ON;
     batch->changes[to] = change;
     batch->header.count = to + 1;
     return GO_ON;

@@ -13,7 +13,7 @@
 
 // The helper exports its `struct hs_state` under this name. Any change to what the helper sends or receives needs a
 // new number, so that a loader finds only helpers that it understands and loads its own beside any other.
-#define HS_STATE_SYMBOL "heapsnoop_state_5"
+#define HS_STATE_SYMBOL "heapsnoop_state_6"
 
 #define HS_START_WAIT_MS 30000
 
@@ -46,6 +46,8 @@ struct hs_state {
     __u64 control_cookie;        // SO_COOKIE of `control_fd`, which the application may have closed and reused
     __u64 misses_out_of_memory;  // while it samples: 1 if it cannot hear of OutOfMemoryErrors without the JVM printing
     __u64 heap_after_collection_bytes;  // in use just after a recent one; 0 until one has run while it samples
+    __u64 off_heap_watched;
+    __u64 thread_stack_bytes;  // the mean of the threads that have started while malloc was redirected
     struct hs_watched_table watched_table;
 };
 
@@ -72,7 +74,7 @@ enum hs_want {
 };
 
 enum hs_action {
-    HS_ACTION_HOLD,      // set this lease's `wants`, `interval_bytes` and `max_watched`
+    HS_ACTION_HOLD,      // set what this lease wants
     HS_ACTION_DRAIN,     // fire the probes for all that is known so far
     HS_ACTION_FORCE_GC,  // collect, then drain
     HS_ACTION_RESYNC,    // list the watched set, and announce JVMTI frames anew
@@ -83,7 +85,10 @@ struct hs_request {
     __u32 wants;
     __u32 interval_bytes;
     __u32 max_watched;
-    __u32 max_events_per_sample;  // bounds the cost of correcting the JVM's bias; 0 puts accuracy first
+    __u32 max_events_per_sample;        // bounds the cost of correcting the JVM's bias; 0 puts accuracy first
+    __u32 off_heap_interval_bytes;      // 0 leaves malloc and mmap alone
+    __u32 off_heap_samples_per_second;  // beyond this rate, blocks of like size are sampled more coarsely
+    __u64 heap_start, heap_end;         // what the JVM maps in this range is not off the heap
 };
 
 enum hs_notice_kind {
@@ -103,6 +108,7 @@ enum hs_status {
     HS_TOO_MANY_LEASES,
     HS_UNKNOWN_JVM,
     HS_DRAWS_UNPROVED,
+    HS_MALLOC_NOT_REDIRECTED,
 };
 
 struct hs_notice {

@@ -2,7 +2,8 @@
 // Probes: helper to eBPF.
 //
 // Each probe is a function `heapsnoop_probe_NAME`. Its first byte is the USDT site, with a semaphore. The loader uses
-// a later site and no semaphore, so that the helper can tell when another tracer is listening.
+// a later site and no semaphore, so that the helper can tell when another tracer is listening. The probes for memory
+// off the heap have USDT sites of their own, and go on to the loader's sites of `alloc`, `watch` and `gc`.
 #pragma once
 
 #include "bpf/protocol/limits.h"
@@ -16,8 +17,20 @@ enum hs_space {
     HS_SPACE_SURVIVOR1,
     HS_SPACE_OLD,
     HS_SPACE_HUMONGOUS,
+    HS_SPACE_MALLOC,  // these two stand for an events::Memory instead
+    HS_SPACE_MMAP,
 };
-enum hs_gc_kind { HS_GC_YOUNG, HS_GC_FULL, HS_GC_REMARK, HS_GC_PAUSE, HS_GC_CYCLE };
+#define HS_IS_OFF_HEAP(space) ((space) >= HS_SPACE_MALLOC)
+
+enum hs_gc_kind {
+    HS_GC_YOUNG,
+    HS_GC_FULL,
+    HS_GC_REMARK,
+    HS_GC_PAUSE,
+    HS_GC_CYCLE,
+    // An events::OffHeapTotal. `heap_used_bytes` is what was allocated less what was freed, modulo 2^64.
+    HS_GC_OFF_HEAP_TOTAL,
+};
 
 // Modified UTF-8 in the JVM's memory. Equal keys mean equal texts.
 struct hs_text {
@@ -68,8 +81,10 @@ enum hs_batch_kind {
     HS_BATCH_FREE,
     HS_BATCH_MOVE,
     HS_BATCH_REWEIGH,
-    HS_BATCH_LOST,    // the helper cannot tell what became of these
-    HS_BATCH_RESYNC,  // part of a list of all watched objects that were announced before its first batch
+    HS_BATCH_LOST,           // the helper cannot tell what became of these
+    HS_BATCH_RESYNC,         // part of a list of all watched objects that were announced before its first batch
+    HS_BATCH_OFF_HEAP_FREE,  // with each block's lifetime in microseconds in place of its weight
+    HS_BATCH_UNMAP,          // parts of these mappings are gone; in place of a weight, the share that stays, times 2^32
 };
 
 struct hs_change {

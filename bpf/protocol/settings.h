@@ -17,9 +17,10 @@ struct hs_jvm {
     __u64 ring_share_bytes;  // how much of the ring this JVM may fill between two reads
     __u64 salt;              // part of every key; a new salt makes the programs send all stacks and texts again
     __u64 interval_bytes;
-    __u32 session;           // tells this JVM's records from those of an earlier one at the same index
-    __u32 live_offset;       // where its watch slots start in the map of live objects
-    __u32 wakes_for_stacks;  // each new stack wakes the loader, because its frames must be read soon
+    __u64 off_heap_interval_bytes;  // 0 for no such samples
+    __u32 session;                  // tells this JVM's records from those of an earlier one at the same index
+    __u32 live_offset;              // where its watch slots start in the map of live objects
+    __u32 wakes_for_stacks;         // each new stack wakes the loader, because its frames must be read soon
     __u32 stack_mode;
     __u32 wants_live;
     __u32 wants_native;

@@ -15,6 +15,9 @@ void heapsnoop_probe_gc(const hs_gc* gc, uint64_t kind, uint64_t pause_ns, const
 void heapsnoop_probe_free(const hs_batch* batch, uint64_t count, const hs_change* changes);
 void heapsnoop_probe_move(const hs_batch* batch, uint64_t count, const hs_change* changes);
 void heapsnoop_probe_watch(const hs_batch* batch, uint64_t count, const hs_change* changes);
+decltype(heapsnoop_probe_alloc) heapsnoop_probe_off_heap_alloc;
+decltype(heapsnoop_probe_free) heapsnoop_probe_off_heap_free;
+void heapsnoop_probe_off_heap_total(const hs_gc* total, int64_t net_bytes);
 
 extern volatile uint16_t heapsnoop_semaphore_alloc, heapsnoop_semaphore_pause, heapsnoop_semaphore_gc,
     heapsnoop_semaphore_free, heapsnoop_semaphore_move, heapsnoop_semaphore_watch;

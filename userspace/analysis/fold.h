@@ -63,6 +63,7 @@ private:
     void add(const events::Survivor& survivor);
     void add(const events::Departed& departed);
     void add(const events::Gauges& gauges);
+    void add(const events::OffHeapTotal& /*total*/) {}
     void add(const auto& event) { history.add(event); }
 
     void forget_results();

@@ -20,6 +20,7 @@ struct Options {
     bool collect_at_end = false;
     bool perf_map = false;
     bool native_frames = false;
+    bool off_heap = false;
     /// Unless 0, the interval is only where it starts: it is steered to hold this rate.
     uint64_t samples_per_second = 0;
     /// With a rate: cost comes before accuracy, and the interval is the finest that the rate may lead to.

@@ -67,6 +67,7 @@ struct Start {
     std::vector<std::string> ergonomic_flags;  // the names of those `flags` that the JVM chose by itself
     uint32_t features_off = 0;                 // a bit for each Feature
     bool by_daemon = false;
+    uint64_t off_heap_interval_bytes = 0;  // 0 if only the Java heap is sampled
 
     bool has(Feature feature) const { return (features_off >> static_cast<int>(feature) & 1) == 0; }
     void turn_off(Feature feature) { features_off |= 1U << static_cast<int>(feature); }
@@ -140,6 +141,14 @@ struct OffHeapFree {
     uint64_t time_ns = 0;
 };
 
+/// Follows the OffHeapFree of each block that was freed by `time_ns`, and so confirms the others that were born by
+/// then.
+struct OffHeapTotal {
+    uint64_t time_ns = 0;
+    /// Counted at every call, for older blocks too. Only its changes are exact: it starts from the resident memory.
+    uint64_t bytes = 0;
+};
+
 /// The next Collection of the stream moved a watched object.
 struct Move {
     ObjectId id = 0;
@@ -147,7 +156,7 @@ struct Move {
 };
 
 /// The watched set was thinned, or with a lower weight, Survivors join the object. With weight 0 it is no longer
-/// watched, and counts as neither live nor freed.
+/// watched, and counts as neither live nor freed. A mapping's weight also falls when a part of it is unmapped.
 struct Reweigh {
     ObjectId id = 0;
     uint64_t live_weight_bytes = 0;
@@ -296,7 +305,7 @@ struct End {
 };
 
 using Event = std::variant<Start, Text, Frame, Stack, Thread, Sample, Free, Move, Reweigh, Collection, Gauges, Quality,
-                           OutOfMemory, End, PastCollection, Survivor, Departed, OffHeapFree, Retention>;
+                           OutOfMemory, End, PastCollection, Survivor, Departed, OffHeapFree, Retention, OffHeapTotal>;
 static_assert(sizeof(Retention) <= sizeof(Start), "a rare event must not make all of them larger");
 
 template <typename Type, typename... Choices>

@@ -50,6 +50,7 @@ public:
         if (object == nullptr) return;
         on_reweigh(std::as_const(*object));
         object->weight_bytes = reweigh.live_weight_bytes;
+        if (object->memory == Memory::kMmap) object->size_bytes = std::min(object->size_bytes, object->weight_bytes);
         if (reweigh.live_weight_bytes == 0) Objects::erase(reweigh.id);
     }
 

@@ -68,7 +68,6 @@ struct WatchedObject {
     }
 
     Evidence evidence(const Horizons& horizons) const {
-        if (memory != Memory::kJavaHeap) return Evidence::kConfirmed;
         const bool is_examined = horizons.young_basis && born_ns <= horizons.young_basis->young_horizon_ns;
         if (is_young(space)) return is_examined ? Evidence::kConfirmed : Evidence::kUnexamined;
         if (horizons.old_basis && old_since_ns <= horizons.old_basis->old_horizon_ns) return Evidence::kConfirmed;

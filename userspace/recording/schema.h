@@ -16,7 +16,7 @@ namespace heapsnoop::recording {
 using Records = std::tuple<events::Start, events::Text, events::Frame, events::Stack, events::Thread, events::Sample,
                            events::Free, events::Move, events::Reweigh, events::Collection, events::Gauges,
                            events::Quality, events::OutOfMemory, events::End, events::PastCollection, events::Survivor,
-                           events::Departed, events::OffHeapFree, events::Retention>;
+                           events::Departed, events::OffHeapFree, events::Retention, events::OffHeapTotal>;
 static_assert(std::tuple_size_v<Records> == std::variant_size_v<events::Event>, "every event needs a record");
 
 template <typename Record, size_t Index = 0>
@@ -51,6 +51,7 @@ void fields(auto& codec, events::Start& start, const events::Start& /*before*/) 
     codec.strings(start.ergonomic_flags);
     codec.number(start.features_off);
     codec.number(start.by_daemon);
+    codec.number(start.off_heap_interval_bytes);
 }
 
 void fields(auto& codec, events::Text& text, const events::Text& /*before*/) { codec.string(text.value); }
@@ -98,6 +99,11 @@ void fields(auto& codec, events::Free& free, const events::Free& before) {
 void fields(auto& codec, events::OffHeapFree& free, const events::OffHeapFree& before) {
     codec.delta(free.id, before.id);
     codec.time(free.time_ns, before.time_ns);
+}
+
+void fields(auto& codec, events::OffHeapTotal& total, const events::OffHeapTotal& before) {
+    codec.time(total.time_ns, before.time_ns);
+    codec.delta(total.bytes, before.bytes);
 }
 
 void fields(auto& codec, events::Move& move, const events::Move& before) {

@@ -12,6 +12,9 @@ namespace helper::cpu {
 
 inline constexpr uint32_t kElfMachine = EM_X86_64;
 
+/// The relocations that put a function's address into a library: for its PLT, its other code, and its data.
+inline constexpr uint32_t kJumpSlot = R_X86_64_JUMP_SLOT, kGlobalData = R_X86_64_GLOB_DAT, kAbsolute = R_X86_64_64;
+
 /// The walker reads this much below a thread's last Java frame: the return address that its call has pushed.
 inline constexpr uint64_t kStackBytesBelowSp = 8;
 

@@ -69,11 +69,9 @@ TEST_F(TrackerTest, AnObjectWithoutWeightIsNotWatched) {
     EXPECT_EQ(tracker.size(), 0U);
 }
 
-TEST_F(TrackerTest, MemoryOutsideTheHeapIsLiveAndDiesWithoutACollection) {
+TEST_F(TrackerTest, MemoryOutsideTheHeapDiesWithoutACollection) {
     born({.id = 1, .time_ns = 10});
     born({.id = 2, .time_ns = 10, .memory = Memory::kMalloc});
-    EXPECT_EQ(evidence(1), Evidence::kUnexamined);
-    EXPECT_EQ(evidence(2), Evidence::kConfirmed);
 
     std::vector<Memory> dead;
     tracker.add(OffHeapFree{2, 15}, [&](const WatchedObject& object) { dead.push_back(object.memory); });

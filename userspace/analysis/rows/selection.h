@@ -30,6 +30,7 @@ struct Selection {
     std::vector<Pattern> include;  // a sample must match one of each kind that is here
     std::vector<Pattern> exclude;  // none of these
     std::vector<Pattern> require;  // and all of these
+    bool off_heap = false;         // the samples of malloc and mmap, in place of the Java heap's
 
     bool has_range() const { return from_ns != 0 || to_ns != kForever; }
     bool has_patterns() const { return !include.empty() || !exclude.empty() || !require.empty(); }

@@ -107,7 +107,7 @@ public:
 
     /// `stream` joins no other tracing, so it has no checkpoint, and it samples only the Java heap and makes no search.
     void operator()(const events::AnyOf<events::PastCollection, events::Survivor, events::Departed, events::OffHeapFree,
-                                        events::Retention> auto& /*event*/) {}
+                                        events::OffHeapTotal, events::Retention> auto& /*event*/) {}
 
     void operator()(const events::End& end) {
         for (const Change& pending : changes_) {
