@@ -15,6 +15,10 @@ option(HEAPSNOOP_FUZZ "Instrument userspace/ for libFuzzer; needs clang" OFF)
 set(HEAPSNOOP_SANITIZE "" CACHE STRING "Sanitizers for userspace/ and its tests, such as address,undefined")
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror;-Wno-missing-field-initializers>")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+    # Characters and arithmetic as on x86-64, so that a recording gives the same report on both.
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsigned-char;-ffp-contract=off;-Wno-psabi>")
+endif()
 
 include(cmake/layers.cmake)
 add_subdirectory(bpf)

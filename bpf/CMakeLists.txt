@@ -9,7 +9,7 @@ foreach(name probes exits)
         OUTPUT ${skeleton}
         COMMAND ${CLANG} -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter
                 -I${PROJECT_SOURCE_DIR} -I${CMAKE_CURRENT_SOURCE_DIR}/arch/${CMAKE_SYSTEM_PROCESSOR}
-                -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+                -idirafter ${HEAPSNOOP_LIBRARIES}/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
                 -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. -c ${CMAKE_CURRENT_SOURCE_DIR}/${name}.bpf.c -o ${object}.debug
         COMMAND ${BPFTOOL} gen object ${object} ${object}.debug
         COMMAND ${BPFTOOL} gen skeleton ${object} name ${name}_bpf > ${skeleton}

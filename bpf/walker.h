@@ -135,7 +135,7 @@ static long step(__u32 iteration, struct walker* walker) {
     struct scratch* scratch = walker->scratch;
 #pragma nounroll
     for (int i = 0; i < FRAMES_PER_STEP; i++) {
-        const __u64 pc = scratch->walk.pc;
+        const __u64 pc = scratch->walk.pc = WITHOUT_SIGNATURE(scratch->walk.pc, jvm->layout.interpreter_low);
         if (pc >= jvm->layout.interpreter_low && pc < jvm->layout.interpreter_high) return pop_interpreted(scratch);
         if (pc == jvm->layout.call_stub_return) return pop_entry(jvm, scratch);
         if (!pop_familiar(jvm, scratch)) return pop_compiled(jvm, scratch);

@@ -17,8 +17,9 @@ public:
         cookie_ = socket.cookie();
     }
 
-    /// For the helper's thread, before it looks for work.
-    void rearm() { pending_ = false; }
+    /// For the helper's thread, before it looks for work. An exchange, so that it sees the work of each `send` that
+    /// found a message pending.
+    void rearm() { pending_.exchange(false); }
 
     /// Makes the helper's thread go round its loop. Never blocks.
     void send() {

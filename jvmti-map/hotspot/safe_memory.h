@@ -28,9 +28,10 @@ public:
 
     bool is_open() const { return ends_[0] >= 0; }
 
-    /// Up to a page.
+    /// Up to a page. Reads keep their order, so one can check what an earlier one saw.
     bool read(uint64_t address, std::span<std::byte> out) const {
         const ssize_t written = write(ends_[1], reinterpret_cast<const void*>(address), out.size());
+        std::atomic_thread_fence(std::memory_order_acquire);
         return written > 0 && ::read(ends_[0], out.data(), written) == static_cast<ssize_t>(out.size());
     }
 
@@ -46,7 +47,7 @@ struct GuardedMemory {
     bool read(uint64_t address, std::span<std::byte> out) const {
         if (!is_proved.load(std::memory_order_relaxed)) return read_safely(address, out);
         memcpy(out.data(), reinterpret_cast<const void*>(address), out.size());
-        std::atomic_signal_fence(std::memory_order_acquire);
+        std::atomic_thread_fence(std::memory_order_acquire);
         return true;
     }
 

@@ -51,7 +51,7 @@ void CyclePoller::poll(JNIEnv* jni) {
         polled_sequence_ = pauses_.sequence();
         dead_ns = latest_dead_ns_;
         find_dead(jni);
-        if (pauses_.sequence() != polled_sequence_) continue;
+        if (!pauses_.is_still_at(polled_sequence_)) continue;
         dead_ns = latest_dead_ns_;
         break;
     }

@@ -31,8 +31,8 @@ Translator::Translator(events::Sink& sink, std::optional<hotspot::FrameDecoder> 
       stacks_(dictionary_, std::move(decoder)),
       liveness_(sink) {}
 
-void Translator::unwind_native_frames(const target::Process& process) {
-    native_runs_.emplace(dictionary_, process);
+void Translator::unwind_native_frames(const target::Process& process, const hs_layout& layout) {
+    native_runs_.emplace(dictionary_, process, hotspot::Range{layout.interpreter_low, layout.interpreter_high});
     stacks_.keep_gaps();
 }
 

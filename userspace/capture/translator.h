@@ -30,7 +30,7 @@ public:
     }
 
     /// `process` must outlive the translator.
-    void unwind_native_frames(const target::Process& process);
+    void unwind_native_frames(const target::Process& process, const hs_layout& layout);
 
     /// Gives the sink, whose new stream has just started, a checkpoint, and forgets all other names. The programs must
     /// have a new salt. Their earlier records can be read until `forget_segments` is given a time after this call.

@@ -1,5 +1,6 @@
 #include "hotspot/code_layout.h"
 
+#include "hotspot/frame_shape.h"
 #include "vmstructs/threads.h"
 
 namespace heapsnoop::hotspot {
@@ -62,8 +63,7 @@ hs_layout read_walker_layout(Lookup& in, int major_version) {
     // for them: an anchor of three words and the result end a wrapper.
     in.require(layout.compile_id == layout.orig_pc_offset + sizeof(int32_t));
     in.require(layout.wrapper_anchor + 4 * sizeof(Address) == in[kCallWrapperBytes]);
-    // As in bpf/arch/x86_64/cpu.h
-    in.require(static_cast<int64_t>(in[kCallWrapperSlot]) == -6 && static_cast<int64_t>(in[kSenderSpSlot]) == -1);
+    require_frame_shape(in);
     return layout;
 }
 

@@ -3,6 +3,7 @@
 #include <elfutils/libdw.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 
@@ -11,6 +12,12 @@ namespace heapsnoop::native {
 struct Registers {
     uint64_t pc, sp, fp;
 };
+
+/// Their numbers in this CPU's unwind tables.
+struct DwarfRegisters {
+    uint8_t fp, sp, return_address;
+};
+extern const DwarfRegisters kDwarfRegisters;
 
 struct StackCopy {
     uint64_t address;

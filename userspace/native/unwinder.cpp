@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "hotspot/frame_shape.h"
 #include "native/library.h"
 #include "target/attach/helper_file.h"
 #include "target/process/kernel_text.h"
@@ -25,7 +26,8 @@ Fd open_mapped_file(const target::Process& process, const target::MappedFile& ma
 
 }  // namespace
 
-Unwinder::Unwinder(const target::Process& process) : process_(process) {}
+Unwinder::Unwinder(const target::Process& process, hotspot::Range interpreter)
+    : process_(process), interpreter_(interpreter) {}
 
 Unwinder::~Unwinder() = default;
 
@@ -53,7 +55,7 @@ Unwinder::Module* Unwinder::module_at(uint64_t pc) {
 }
 
 Unwinder::Run Unwinder::unwind(Registers registers, const StackCopy& stack, uint64_t end) {
-    // The interpreter pushes a few words between its last frame and a call into the JVM.
+    // A stub pushes a few words between its frame and a call. The interpreter on aarch64 leaves any number.
     constexpr uint64_t kCallSlackBytes = 64;
     constexpr int kMaxFrames = 256;
     const Clock::time_point now = Clock::now();
@@ -61,11 +63,13 @@ Unwinder::Run Unwinder::unwind(Registers registers, const StackCopy& stack, uint
 
     Run run;
     for (int depth = 0; depth < kMaxFrames; depth++) {
+        registers.pc = hotspot::without_signature(registers.pc);
         // A return address can lie just past its function.
         const uint64_t pc = registers.pc - 1;
         Module* module = module_at(pc);
         run.starts_thread = registers.pc == 0;
-        run.whole = run.starts_thread || (module == nullptr && registers.sp + kCallSlackBytes >= end);
+        run.whole = run.starts_thread || interpreter_.contains(pc) ||
+                    (module == nullptr && registers.sp + kCallSlackBytes >= end);
         if (run.whole) break;
         if (module == nullptr && now - mappings_read_ > 10ms) {
             read_mappings();

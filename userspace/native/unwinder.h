@@ -27,7 +27,7 @@ public:
     };
 
     /// `process` must outlive the unwinder.
-    explicit Unwinder(const target::Process& process);
+    Unwinder(const target::Process& process, hotspot::Range interpreter);
     ~Unwinder();
 
     /// Goes up to `end`, where Java frames or the stack's end are.
@@ -43,6 +43,7 @@ private:
     void read_mappings();
 
     const target::Process& process_;
+    hotspot::Range interpreter_;
     std::map<uint64_t, Module> modules_;
     off_t file_budget_bytes_ = off_t{2} << 30;
     Clock::time_point mappings_read_;

@@ -11,6 +11,7 @@
 #define FIRST_ARGUMENT(registers) ((registers)->rdi)
 #define NATIVE_RUN_AT(registers) ((struct hs_native_run){(registers)->rip, (registers)->rsp, (registers)->rbp, 0})
 #define SIXTH_ARGUMENT(registers) ((registers)->r9)
+#define WITHOUT_SIGNATURE(pc, in_code) (pc)
 
 // The last two words of any frame.
 struct frame_link {

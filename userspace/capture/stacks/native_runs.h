@@ -11,7 +11,8 @@ namespace heapsnoop::capture {
 /// Names the runs of native frames that come ahead of a sample, and puts them in their places in its stack.
 class NativeRuns {
 public:
-    NativeRuns(Dictionary& dictionary, const target::Process& process) : dictionary_(dictionary), unwinder_(process) {}
+    NativeRuns(Dictionary& dictionary, const target::Process& process, hotspot::Range interpreter)
+        : dictionary_(dictionary), unwinder_(process, interpreter) {}
 
     void add(const hs_native_record& record, std::span<const std::byte> stack);
 

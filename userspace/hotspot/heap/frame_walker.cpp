@@ -18,7 +18,7 @@ Address absolute(Address near, uint64_t stored) {
 }
 
 FramePosition behind_link(const StackCopy& stack, Address link, Address sp) {
-    return {sp, stack.at(link + kWord), absolute(link, stack.at(link)), link};
+    return {sp, stack.return_address_at(link + kWord), absolute(link, stack.at(link)), link};
 }
 
 }  // namespace
@@ -121,14 +121,15 @@ std::optional<StackFrame> FrameWalker::pop(const StackCopy& stack, FramePosition
         frame.slots = {std::clamp(last_sp != 0 ? absolute(at.fp, last_sp) : 0, at.sp, at.fp), locals_end};
         frame.is_interpreted = true;
         frame.method = in_frame(kFrameShape.method);
-        at = behind_link(stack, at.fp, absolute(at.fp, in_frame(kFrameShape.caller_sp)));
+        // On aarch64 an interpreted caller's sp leaves room for operands, and this frame may lie inside that room.
+        at = behind_link(stack, at.fp, std::max(absolute(at.fp, in_frame(kFrameShape.caller_sp)), at.fp + kLinkBytes));
     } else if (at.pc == code_.walker.call_stub_return) {
         // Native code entered Java here, and kept the anchor of the Java frames beyond it.
         const Address wrapper = in_frame(kFrameShape.call_wrapper);
         if (wrapper <= at.fp || wrapper >= stack.end()) return std::nullopt;
         const auto [sp, pc, fp] = stack.at<std::array<Address, 3>>(wrapper + code_.walker.wrapper_anchor);
         frame.slots = {at.sp, at.sp};
-        at = {sp, pc != 0 ? pc : stack.at(sp - kWord), fp};
+        at = {sp, pc != 0 ? pc : stack.return_address_at(sp - kWord), fp};
         if (sp == 0) return frame;
     } else {
         CallSite site = call_site(at.pc);
@@ -154,7 +155,7 @@ FramePosition FrameWalker::find_call(const StackCopy& stack, Address from) {
 }
 
 void FrameWalker::walk(const StackCopy& stack, FramePosition top, std::vector<StackFrame>& frames) {
-    if (top.pc == 0) top.pc = stack.at(top.sp - kWord);
+    if (top.pc == 0) top.pc = stack.return_address_at(top.sp - kWord);
     // A stretch that could not be followed reaches up to the slots of the frame behind it.
     bool is_after_gap = !frames.empty();
     for (FramePosition at = top; at.sp != 0 && at.sp < stack.end();) {

@@ -6,16 +6,10 @@
 
 #include "hotspot/cached_memory.h"
 #include "hotspot/code_layout.h"
+#include "hotspot/frame_shape.h"
 #include "hotspot/heap/root_layout.h"
 
 namespace heapsnoop::hotspot {
-
-/// In words from the frame pointer of an interpreted frame or of the call stub's.
-struct FrameShape {
-    int caller_sp, last_sp, method, locals, call_wrapper;
-    uint32_t call_bytes;
-};
-extern const FrameShape kFrameShape;
 
 /// A copy of a thread's stack, or of the frames of a virtual thread that is not running.
 struct StackCopy {
@@ -33,6 +27,8 @@ struct StackCopy {
         }
         return value;
     }
+
+    Address return_address_at(Address address) const { return without_signature(at(address)); }
 };
 
 /// Which slots of a compiled frame hold references at one call.

@@ -140,7 +140,7 @@ void add_outer_jni_locals(const Memory& memory, const RootLayout& layout, std::s
     constexpr Address kWord = sizeof(Address);
     const StackCopy copy{thread.stack.end - stack.size(), stack};
     for (Address slot = copy.start; slot < copy.end(); slot += kWord) {
-        if (copy.at(slot) != layout.call_stub_return) continue;
+        if (copy.return_address_at(slot) != layout.call_stub_return) continue;
         const Address wrapper = copy.at(copy.at(slot - kWord) + kFrameShape.call_wrapper * kWord);
         if (wrapper <= slot || copy.at(wrapper) != thread.address) continue;
         add_jni_locals(memory, layout, copy.at(wrapper + kWord), thread.jni_locals);

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/syscall.h>
 
+#include <atomic>
 #include <ctime>
 
 #include "target/process/kernel_text.h"
@@ -53,6 +54,8 @@ bool Process::ended() const {
 }
 
 bool Process::read(hotspot::Address address, std::span<std::byte> out) const {
+    // What was read is often checked by a later read.
+    std::atomic_thread_fence(std::memory_order_acquire);
     return pread(memory_.get(), out.data(), out.size(), static_cast<off_t>(address)) == std::ssize(out);
 }
 

@@ -1,13 +1,11 @@
+#include "native/step.h"
+
 #include <dwarf.h>
 
 #include <cstring>
 
-#include "native/step.h"
-
 namespace heapsnoop::native {
 namespace {
-
-constexpr int kRbp = 6, kRsp = 7, kReturnAddress = 16;
 
 std::optional<uint64_t> word_at(const StackCopy& stack, std::optional<uint64_t> address) {
     uint64_t word = 0;
@@ -21,8 +19,8 @@ std::optional<uint64_t> word_at(const StackCopy& stack, std::optional<uint64_t> 
 std::optional<uint64_t> evaluate(std::span<const Dwarf_Op> operations, const Registers& callee,
                                  std::optional<uint64_t> frame_address, const StackCopy& stack) {
     const auto from_register = [&](uint64_t number, uint64_t offset) -> std::optional<uint64_t> {
-        if (number != kRbp && number != kRsp) return std::nullopt;
-        return (number == kRbp ? callee.fp : callee.sp) + offset;
+        if (number != kDwarfRegisters.fp && number != kDwarfRegisters.sp) return std::nullopt;
+        return (number == kDwarfRegisters.fp ? callee.fp : callee.sp) + offset;
     };
     std::optional<uint64_t> value;
     for (const Dwarf_Op& operation : operations) {
@@ -49,14 +47,14 @@ std::optional<Registers> step_out(Dwarf_Frame* rules, const Registers& callee, c
     size_t count = 0;
     if (dwarf_frame_cfa(rules, &operations, &count) != 0) return std::nullopt;
     const auto frame_address = evaluate({operations, count}, callee, std::nullopt, stack);
-    const auto saved = [&](int number, uint64_t otherwise) -> std::optional<uint64_t> {
+    const auto saved = [&](uint8_t number, uint64_t otherwise) -> std::optional<uint64_t> {
         Dwarf_Op room[3];
         if (dwarf_frame_register(rules, number, room, &operations, &count) != 0) return std::nullopt;
         return count == 0 ? otherwise : word_at(stack, evaluate({operations, count}, callee, frame_address, stack));
     };
-    const auto pc = saved(kReturnAddress, 0);
+    const auto pc = saved(kDwarfRegisters.return_address, 0);
     if (!frame_address || !pc) return std::nullopt;
-    return Registers{*pc, *frame_address, saved(kRbp, callee.fp).value_or(0)};
+    return Registers{*pc, *frame_address, saved(kDwarfRegisters.fp, callee.fp).value_or(0)};
 }
 
 }  // namespace heapsnoop::native
