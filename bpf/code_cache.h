@@ -2,7 +2,7 @@
 // From a return address to the frame size and identity of the code that it lies in.
 #pragma once
 
-#include "bpf/maps.h"
+#include "bpf/kernel.h"
 #include "cpu.h"
 
 #define FREE_SEGMENT 0xff
@@ -10,20 +10,19 @@
 #define MAX_FRAME_WORDS (1 << 20)
 #define LAST_RUNNABLE_STATE 2  // nmethod::not_entrant
 
-struct hops {
-    __u64 map;
-    __u64 segment;
-    bool arrived;
-};
-
-// Each byte of a code heap's segment map says how many segments back to look for the start of its block.
-static long hop(__u32 iteration, struct hops* hops) {
-    __u8 back = FREE_SEGMENT;
-    if (!read_jvm(&back, sizeof back, hops->map + hops->segment) || back == FREE_SEGMENT) return STOP;
-    hops->segment -= back;
-    hops->arrived = back == 0;
-    return hops->arrived ? STOP : GO_ON;
+static __always_inline bool read_stack(const struct walk* walk, void* to, __u32 bytes, __u64 address) {
+    return read_jvm(to, bytes, address + walk->stack_shift);
 }
+
+// Each byte of a code heap's segment map says how many segments back to look for the start of its block. The cursor
+// points into that map, or is 0 where there is no block.
+static long hop(__u32 iteration, struct loop* hops) {
+    __u8 back = FREE_SEGMENT;
+    const bool in_block = read_jvm(&back, sizeof back, hops->cursor) && back != FREE_SEGMENT;
+    hops->cursor = in_block ? hops->cursor - back : 0;
+    return in_block && back ? GO_ON : STOP;
+}
+LOOP(hop, MAX_SEGMENT_HOPS)
 
 static __always_inline __u64 find_blob(const struct hs_layout* layout, __u64 pc) {
     const struct hs_code_heap* heap = NULL;
@@ -32,9 +31,9 @@ static __always_inline __u64 find_blob(const struct hs_layout* layout, __u64 pc)
         if (pc >= layout->heaps[i].low && pc < layout->heaps[i].high) heap = &layout->heaps[i];
     }
     if (!heap) return 0;
-    struct hops hops = {heap->segment_map, (pc - heap->low) >> heap->segment_shift, false};
-    bpf_loop(MAX_SEGMENT_HOPS, hop, &hops, 0);
-    return hops.arrived ? heap->low + (hops.segment << heap->segment_shift) + layout->block_header_bytes : 0;
+    struct loop hops = {.cursor = heap->segment_map + ((pc - heap->low) >> heap->segment_shift)};
+    if (repeat_hop(MAX_SEGMENT_HOPS, &hops) == MAX_SEGMENT_HOPS || !hops.cursor) return 0;
+    return heap->low + ((hops.cursor - heap->segment_map) << heap->segment_shift) + layout->block_header_bytes;
 }
 
 static __always_inline __u64 call_site_check(const struct hs_jvm* jvm, __u64 pc, const struct call_site* site) {

@@ -14,10 +14,6 @@
 #define CACHED_CALL_SITES (1 << 15)
 #define WINDOW_BYTES 2048
 
-// What a callback of bpf_loop returns.
-#define GO_ON 0
-#define STOP 1
-
 // Set by the loader.
 const volatile __u32 cpu_count = 1;
 const volatile __u64 ring_bytes = 0;
@@ -78,7 +74,16 @@ struct walk {
     __u16 gaps;
 };
 
-// Uprobe programs can be preempted, so per-CPU memory would not be theirs alone.
+// The object and its priority come first in the helper's struct and last in the record's, so one copy serves both.
+union sample {
+    struct hs_sample_record record;
+    struct {
+        char ahead[__builtin_offsetof(struct hs_sample_record, object)];
+        struct hs_alloc alloc;
+    };
+};
+
+// The memory of one running program.
 struct scratch {
     __u64 busy;
     __u64 steps_left;  // for the whole chain, which a hostile JVM could make of endless stacks
@@ -92,37 +97,17 @@ struct scratch {
         struct hs_text_record text;
         struct hs_batch_record batch;
     };
+#ifdef BASIC
+    union sample sample;  // a chain of calls has 512 bytes of stack in all, and loops take much of it
+#endif
 };
 ARRAY(scratches, struct scratch, 1, 0);
 
 static __always_inline void* entry_at(void* array, __u32 index) { return bpf_map_lookup_elem(array, &index); }
 
-static __always_inline struct scratch* claim_scratch(void) {
-    __u32 index = bpf_get_smp_processor_id();
-    for (__u32 spare = 0; spare <= HS_SPARE_SCRATCH; spare++) {
-        struct scratch* scratch = entry_at(&scratches, index);
-        if (scratch && __sync_val_compare_and_swap(&scratch->busy, 0, 1) == 0) return scratch;
-        index = cpu_count + spare;
-    }
-    return NULL;
-}
-
-static __always_inline void release_scratch(struct scratch* scratch) { __sync_lock_test_and_set(&scratch->busy, 0); }
-
 static __always_inline __u64 mix(__u64 hash, __u64 value) {
     hash = (hash ^ value) * 0x9e3779b97f4a7c15;
     return hash ^ hash >> 29;
-}
-
-// The second way also reads pages that are swapped out or marked by NUMA balancing. The first is much quicker with
-// CONFIG_HARDENED_USERCOPY, which otherwise looks up the map's memory in a tree, under a lock.
-static __always_inline bool read_jvm(void* to, __u32 bytes, __u64 address) {
-    return bpf_probe_read_user(to, bytes, (const void*)address) == 0 ||
-           bpf_copy_from_user(to, bytes, (const void*)address) == 0;
-}
-
-static __always_inline bool read_stack(const struct walk* walk, void* to, __u32 bytes, __u64 address) {
-    return read_jvm(to, bytes, address + walk->stack_shift);
 }
 
 // A sample runs on cold caches. Loads that are started together wait together.

@@ -57,16 +57,7 @@ static __always_inline __u64 stack_id(struct hs_jvm* jvm, struct scratch* scratc
     return send_stack(jvm, scratch, id, class_epoch) ? *known = id : 0;
 }
 
-// The object and its priority come first in the helper's struct and last in the record's, so one copy serves both.
-union sample {
-    struct hs_sample_record record;
-    struct {
-        char ahead[__builtin_offsetof(struct hs_sample_record, object)];
-        struct hs_alloc alloc;
-    };
-};
-
-static long send_native_run(__u32 index, struct walker* context) {
+static long send_native_run(__u32 index, struct loop* context) {
     struct scratch* scratch = context->scratch;
     __u64 at = index;
     barrier_var(at);
@@ -80,13 +71,14 @@ static long send_native_run(__u32 index, struct walker* context) {
         send(context->jvm, record, offsetof(struct hs_native_record, stack) + bytes);
     return GO_ON;
 }
+LOOP(send_native_run, HS_MAX_NATIVE_RUNS)
 
 // Native code may have no frame pointers, so the loader unwinds copies of its stack.
 static __always_inline void send_native_runs(struct hs_jvm* jvm, struct scratch* scratch, __u64 object_id, __u32 gaps) {
-    struct walker context = {jvm, scratch};
+    struct loop context = {.jvm = jvm, .scratch = scratch};
     scratch->native.record = (struct hs_record){HS_RECORD_NATIVE, jvm->session};
     scratch->native.object_id = object_id;
-    bpf_loop(gaps + 1, send_native_run, &context, 0);
+    repeat_send_native_run(gaps < HS_MAX_NATIVE_RUNS ? gaps + 1 : HS_MAX_NATIVE_RUNS, &context);
 }
 
 static __always_inline void take_stacks(struct hs_jvm* jvm, struct scratch* scratch, union sample* sample) {
@@ -116,29 +108,32 @@ static __always_inline struct live_object* live_entry(const struct hs_jvm* jvm, 
     return entry_at(&live_objects, (jvm->live_offset + watch_slot) % HS_LIVE_ENTRIES);
 }
 
-struct chain {
-    struct hs_jvm* jvm;
-    struct scratch* scratch;  // may be null
-    __u64 next;
-};
-
-static long on_sample(__u32 index, struct chain* chain) {
+// The cursor is the address of the next sample. The scratch may be null.
+static long on_sample(__u32 index, struct loop* chain) {
     struct hs_jvm* jvm = chain->jvm;
     struct scratch* scratch = chain->scratch;
-    union sample sample = {};
-    struct hs_object* object = &sample.alloc.object;
-    if (!read_jvm(&sample.alloc, sizeof sample.alloc, chain->next)) return STOP;
-    chain->next = sample.alloc.next;
-    const long verdict = chain->next ? GO_ON : STOP;
+#ifdef BASIC
+    union sample* sample = &scratch->sample;
+#else
+    union sample on_stack, *sample = &on_stack;
+#endif
+    sample->record.stack_id = sample->record.other_stack_id = 0;
+    struct hs_object* object = &sample->alloc.object;
+    if (!read_jvm(&sample->alloc, sizeof sample->alloc, chain->cursor)) {
+        __sync_fetch_and_add(&jvm->lost_samples, 1);
+        return STOP;
+    }
+    chain->cursor = sample->alloc.next;
+    const long verdict = chain->cursor ? GO_ON : STOP;
     const __u64 wanted = HS_IS_OFF_HEAP(object->space) ? jvm->off_heap_interval_bytes : jvm->interval_bytes;
-    if (!wanted || sample.alloc.priority_bytes < wanted) return verdict;
-    warm(known_text(jvm, &sample.alloc.type));
-    warm(known_text(jvm, &sample.alloc.thread_name));
+    if (!wanted || sample->alloc.priority_bytes < wanted) return verdict;
+    warm(known_text(jvm, &sample->alloc.type));
+    warm(known_text(jvm, &sample->alloc.thread_name));
     warm(live_entry(jvm, object->watch_slot));
     warm(entry_at(&call_sites, 0));
     const __u64 backlog = ring_backlog();
     const __u64 interval = lag_interval(jvm, wanted, backlog);
-    if (sample.alloc.priority_bytes < interval) {
+    if (sample->alloc.priority_bytes < interval) {
         __sync_fetch_and_add(&jvm->thinned_samples, 1);
         return verdict;
     }
@@ -146,11 +141,11 @@ static long on_sample(__u32 index, struct chain* chain) {
     object->watch_weight_bytes =
         jvm->wants_live && object->watch_weight_bytes ? at_least(object->watch_weight_bytes, interval) : 0;
 
-    sample.record.record = (struct hs_record){HS_RECORD_SAMPLE, jvm->session};
-    sample.record.type_id = text_id(jvm, scratch, &sample.alloc.type);
-    sample.record.thread_name_id = text_id(jvm, scratch, &sample.alloc.thread_name);
-    if (scratch) take_stacks(jvm, scratch, &sample);
-    if (!send_behind(backlog, jvm, &sample.record, sizeof sample.record)) {
+    sample->record.record = (struct hs_record){HS_RECORD_SAMPLE, jvm->session};
+    sample->record.type_id = text_id(jvm, scratch, &sample->alloc.type);
+    sample->record.thread_name_id = text_id(jvm, scratch, &sample->alloc.thread_name);
+    if (scratch) take_stacks(jvm, scratch, sample);
+    if (!send_behind(backlog, jvm, &sample->record, sizeof sample->record)) {
         __sync_fetch_and_add(&jvm->lost_samples, 1);
         __sync_fetch_and_add(&jvm->lost_bytes, object->weight_bytes);
     } else if (object->watch_weight_bytes && !HS_IS_OFF_HEAP(object->space)) {
@@ -159,13 +154,14 @@ static long on_sample(__u32 index, struct chain* chain) {
     }
     return verdict;
 }
+LOOP(on_sample, HS_MAX_CHAINED)
 
 static __always_inline int on_alloc(struct hs_jvm* jvm, struct pt_regs* registers) {
-    struct chain chain = {jvm, claim_scratch(), SIXTH_ARGUMENT(registers)};
+    struct loop chain = {jvm, claim_scratch(), SIXTH_ARGUMENT(registers)};
     if (chain.scratch) chain.scratch->steps_left = MAX_STEPS;
     if (chain.scratch && (jvm->wants_native || jvm->off_heap_interval_bytes))
         chain.scratch->runs[0] = NATIVE_RUN_AT(registers);
-    bpf_loop(HS_MAX_CHAINED, on_sample, &chain, 0);
+    repeat_on_sample(HS_MAX_CHAINED, &chain);
     if (chain.scratch) release_scratch(chain.scratch);
     return 0;
 }
@@ -194,7 +190,7 @@ static __noinline int on_gc(struct hs_jvm* jvm, struct pt_regs* registers) {
 }
 
 // Keeps the changes that may be to this consumer's objects, at the front of the batch.
-static long filter_change(__u32 index, struct walker* context) {
+static long filter_change(__u32 index, struct loop* context) {
     struct hs_batch* batch = &context->scratch->batch.batch;
     __u64 from = index, to = batch->header.count;
     barrier_var(from);
@@ -212,17 +208,27 @@ static long filter_change(__u32 index, struct walker* context) {
     batch->header.count = to + 1;
     return GO_ON;
 }
+LOOP(filter_change, HS_BATCH_CHANGES)
+
+// Only as far as it is filled, since the rest may lie in a page that the helper has never touched.
+static __always_inline bool read_batch(struct hs_batch* batch, __u64 address) {
+    if (!read_jvm(&batch->header, sizeof batch->header, address)) return false;
+    __u64 count = batch->header.count;
+    barrier_var(count);
+    return count <= HS_BATCH_CHANGES &&
+           read_jvm(batch->changes, count * sizeof(struct hs_change), address + offsetof(struct hs_batch, changes));
+}
 
 // A batch that is left out shows as a gap, which the loader repairs with a resync once it has caught up.
 static __always_inline int on_batch(struct hs_jvm* jvm, struct pt_regs* registers) {
     struct scratch* scratch = claim_scratch();
     if (!scratch) return 0;
     struct hs_batch_record* record = &scratch->batch;
-    if (read_jvm(&record->batch, sizeof record->batch, FIRST_ARGUMENT(registers))) {
-        struct walker context = {jvm, scratch};
+    if (read_batch(&record->batch, FIRST_ARGUMENT(registers))) {
+        struct loop context = {.jvm = jvm, .scratch = scratch};
         const __u32 offered = record->batch.header.count;
         record->batch.header.count = 0;
-        bpf_loop(offered, filter_change, &context, 0);
+        repeat_filter_change(offered, &context);
         record->record = (struct hs_record){HS_RECORD_BATCH, jvm->session};
         __u64 kept = record->batch.header.count;
         barrier_var(kept);
@@ -235,9 +241,9 @@ static __always_inline int on_batch(struct hs_jvm* jvm, struct pt_regs* register
 }
 
 // One program for all probes, so that they can be attached and detached at once.
-SEC("uprobe.s")
+SEC(PROBE_SECTION)
 int on_probe(struct pt_regs* registers) {
-    const __u64 cookie = bpf_get_attach_cookie(registers);
+    const __u64 cookie = probe_cookie(registers);
     struct hs_jvm* jvm = entry_at(&jvms, cookie);
     if (!jvm) return 0;
     switch (cookie >> 32) {

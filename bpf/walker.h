@@ -9,11 +9,6 @@
 #define MAX_STEPS (6 * HS_MAX_FRAMES)
 #define FRAMES_PER_STEP 8
 
-struct walker {
-    struct hs_jvm* jvm;
-    struct scratch* scratch;
-};
-
 // Points at a copy of `bytes` of the stack, at most 128, if the window holds them.
 static __always_inline const void* in_window(struct scratch* scratch, __u64 address, __u64 bytes) {
     __u64 offset = address - scratch->walk.window_start;
@@ -26,7 +21,7 @@ static __always_inline const void* view_stack(struct scratch* scratch, __u64 add
     struct walk* walk = &scratch->walk;
     const void* copy = in_window(scratch, address, bytes);
     if (copy || address + bytes > walk->stack_end) return copy;
-    __u64 length = walk->stack_end - address;
+    __u64 length = read_ahead_end(address + bytes, walk->stack_end) - address;
     if (length > WINDOW_BYTES) length = WINDOW_BYTES;
     if (!read_stack(walk, scratch->window, length, address)) return NULL;
     walk->window_start = address;
@@ -130,7 +125,7 @@ static __always_inline bool pop_familiar(const struct hs_jvm* jvm, struct scratc
 }
 
 // Where the kernel guards its returns against speculation, each costs more than a frame. So a step takes several.
-static long step(__u32 iteration, struct walker* walker) {
+static long step(__u32 iteration, struct loop* walker) {
     const struct hs_jvm* jvm = walker->jvm;
     struct scratch* scratch = walker->scratch;
 #pragma nounroll
@@ -142,10 +137,11 @@ static long step(__u32 iteration, struct walker* walker) {
     }
     return GO_ON;
 }
+LOOP(step, MAX_STEPS)
 
 // Leaves the frames and flags in `scratch->stack`, and their number and hash in `scratch->walk`.
 static __always_inline void walk_stack(struct hs_jvm* jvm, struct scratch* scratch, const struct hs_alloc* alloc) {
-    struct walker walker = {jvm, scratch};
+    struct loop walker = {.jvm = jvm, .scratch = scratch};
     scratch->walk = (struct walk){.stack_end = alloc->stack_end,
                                   .stack_shift = alloc->stack_shift,
                                   .code_epoch = alloc->code_epoch,
@@ -154,25 +150,27 @@ static __always_inline void walk_stack(struct hs_jvm* jvm, struct scratch* scrat
     scratch->stack.flags = HS_STACK_FAILED;
     if (!alloc->stack_end) return;
     if (resume_at(scratch, (struct frame_anchor){alloc->sp, alloc->pc, alloc->fp}) == GO_ON) {
-        scratch->steps_left -= bpf_loop(scratch->steps_left, step, &walker, 0);
+        scratch->steps_left -= repeat_step(scratch->steps_left, &walker);
     }
+    if (take_page_fault() && scratch->stack.flags == HS_STACK_FAILED) scratch->stack.flags |= HS_STACK_PAGED_OUT;
     // A Method* can mean another method once classes have been unloaded or redefined.
     if (scratch->walk.interpreted)
         scratch->walk.hash = mix(scratch->walk.hash, alloc->object.class_epoch + alloc->code_epoch);
 }
 
-static long hash_frame(__u32 index, struct walker* walker) {
+static long hash_frame(__u32 index, struct loop* walker) {
     struct scratch* scratch = walker->scratch;
     __u64 at = index;
     barrier_var(at);
     if (at < HS_MAX_FRAMES) scratch->walk.hash = mix(scratch->walk.hash, scratch->stack.frames[at].where);
     return GO_ON;
 }
+LOOP(hash_frame, HS_MAX_FRAMES)
 
 // The same for the stack that the helper took.
 static __always_inline void copy_jvmti_stack(struct hs_jvm* jvm, struct scratch* scratch,
                                              const struct hs_alloc* alloc) {
-    struct walker walker = {jvm, scratch};
+    struct loop walker = {.jvm = jvm, .scratch = scratch};
     __u64 depth = alloc->jvmti_depth;
     barrier_var(depth);
     scratch->walk = (struct walk){.hash = jvm->salt};
@@ -184,5 +182,5 @@ static __always_inline void copy_jvmti_stack(struct hs_jvm* jvm, struct scratch*
         return;
     }
     scratch->walk.depth = depth;
-    bpf_loop(depth, hash_frame, &walker, 0);
+    repeat_hash_frame(depth, &walker);
 }

@@ -8,7 +8,7 @@ heapsnoop_layer(events util_layer)
 heapsnoop_layer(hotspot events_layer vmstructs_headers protocol_headers)
 target_sources(hotspot_layer PRIVATE ${VMSTRUCTS_SOURCES})
 
-heapsnoop_layer(target hotspot_layer helper_image elf z)
+heapsnoop_layer(target hotspot_layer helper_image bpf elf z)
 
 heapsnoop_layer(native target_layer dw elf z)
 

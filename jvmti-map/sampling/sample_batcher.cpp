@@ -42,7 +42,16 @@ void SampleBatcher::drop_stacks() {
     for (uint32_t left = waiting_; left > 0; left--, alloc = next_of(alloc)) alloc->stack_end = 0;
 }
 
+/// Before Linux 6.0 the programs cannot read a page that has meanwhile been swapped out or marked by NUMA balancing.
+void SampleBatcher::touch_waiting() const {
+    constexpr size_t kSmallestPageBytes = 4096;
+    if (waiting_ == 0) return;
+    for (const volatile char* at = buffer_.bytes; at < free_; at += kSmallestPageBytes) static_cast<void>(*at);
+    static_cast<void>(*static_cast<const volatile char*>(free_ - 1));
+}
+
 void SampleBatcher::fire_waiting(const PauseCounters& pauses) {
+    touch_waiting();
     if (overdue_ && overdue_code_epoch_ != pauses.code_epoch) drop_stacks();
     if (waiting_ != 0) fire(*oldest_);
     count_fired(waiting_);
@@ -138,6 +147,7 @@ void SampleBatcher::post(const hs_alloc& alloc, const PauseCounters& pauses) {
 
 bool SampleBatcher::flush_in_pause(const PauseCounters& pauses, uint64_t (*clock_ns)()) {
     if (busy_.exchange(true)) return false;
+    touch_waiting();
     for (const uint64_t deadline_ns = clock_ns() + kPauseBudgetNs; waiting_ != 0 && !overdue_;) {
         fire_some();
         overdue_ = waiting_ != 0 && clock_ns() > deadline_ns;

@@ -34,6 +34,7 @@ public:
 private:
     void count_fired(uint32_t count);
     HS_RARE void drop_stacks();
+    void touch_waiting() const;
     void fire_waiting(const PauseCounters& pauses);
     void fire_some();
     bool try_fire_all(const PauseCounters& pauses);

@@ -61,12 +61,16 @@ def test_ps_with_no_jvm(lab):
 
 
 def test_doctor_checks_the_host(lab):
-    assert re.findall(r"^(\w+) +(\w+)", lab.heapsnoop("doctor").stdout, re.MULTILINE) == [
-        ("ok", "kernel"), ("ok", "uprobes"), ("ok", "privileges"), ("ok", "eBPF")]
+    passed = re.findall(r"^ok +(\w+)", lab.heapsnoop("doctor").stdout, re.MULTILINE)
+    assert passed[:5] == ["kernel", "uprobes", "privileges", "eBPF", "programs"]
     unprivileged = lab.start(*as_user(), shutil.copy(HEAPSNOOP, lab.dir), "doctor").finish(1)
     assert re.search(r"^FAIL +privileges .*sudo", unprivileged.stdout, re.MULTILINE)
-    old = lab.start("setarch", "--uname-2.6", HEAPSNOOP, "doctor").finish(1)
-    assert re.search(r"^FAIL +kernel .*6\.1 or later", old.stdout, re.MULTILINE)
+
+
+def test_the_kernel_s_version_decides_nothing(lab):
+    calling_it_old = ["setarch", "--uname-2.6", HEAPSNOOP]
+    assert re.search(r"^ok +kernel +Linux 2\.6", lab.start(*calling_it_old, "doctor").finish().stdout, re.MULTILINE)
+    lab.start(*calling_it_old, "record", lab.jvm("Idle").pid, "-d", "100ms").finish()
 
 
 @each_jdk(17, 21)

@@ -10,7 +10,7 @@ import yaml
 from harness import HEAPSNOOP
 from harness.containers import Container, as_user, java
 from harness.daemon import mark, start_daemon
-from harness.targets import assert_holds_only, assert_unharmed, helpers_in, refusal
+from harness.targets import assert_holds_only, assert_unharmed, helpers_in, refusal, refusing
 from testbed.cache import PROJECT
 
 DEPLOY = PROJECT / "tools" / "deploy"
@@ -127,3 +127,25 @@ def test_each_capability_is_needed_and_named(lab, missing):
     assert not helpers_in(jvm.pid)
     assert_unharmed(jvm)
     lab.start(*holding(CAPABILITIES), *record).finish()
+
+
+@pytest.mark.parametrize("call,action", [("bpf", "ERRNO(1)"), ("pidfd_getfd", "ERRNO(38)"), ("openat2", "KILL_PROCESS"),
+                                         ("pidfd_open", "ERRNO(13)"), ("pidfd_send_signal", "TRAP")])
+def test_a_seccomp_filter_is_named_with_the_call(lab, call, action):
+    cause = rf"a seccomp filter .* the system call {call}\b"
+    doctor = lab.start(*refusing(call, action), HEAPSNOOP, "doctor").finish(1)
+    (failure,) = re.findall(r"^FAIL .*", doctor.stdout, re.M)
+    assert re.search(cause, failure)
+    # No JVM is needed to get that far.
+    refusal(lab.start(*refusing(call, action), HEAPSNOOP, "record", lab.start("sleep", "600").pid), cause)
+
+
+def test_a_filter_that_only_stops_a_search_lets_a_recording_through(lab):
+    jvm = lab.jvm("Leaky")
+    for call in ("ptrace", "process_vm_readv"):
+        filtered = [*refusing(call, "KILL_PROCESS"), HEAPSNOOP]
+        cause = rf"a seccomp filter kills .* {call}\b"
+        assert re.search(rf"^note +why .*{cause}", lab.start(*filtered, "doctor").finish().stdout, re.M)
+        refusal(lab.start(*filtered, "why", jvm.pid, "--tree"), cause)
+    lab.start(*filtered, "record", jvm.pid, "-d", "100ms").finish()
+    assert_unharmed(jvm)

@@ -28,7 +28,8 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--jdks", nargs="+", type=int, choices=jdks.MAIN, default=[17, 21, 25], help="versions")
     parser.add_argument("--workloads", nargs="+", choices=CASES, default=list(CASES), metavar="NAME",
                         help="loops are FRAMESxTHREADS")
-    parser.add_argument("--profilers", nargs="+", choices=PROFILERS, default=list(PROFILERS), help="what to compare")
+    parser.add_argument("--profilers", nargs="+", choices=PROFILERS, help="what to compare",
+                        default=[name for name in PROFILERS if name != "heapsnoop-trap"])
     parser.add_argument("--intervals", nargs="+", default=["512k", "16k"], help="of heapsnoop and async-profiler")
     parser.add_argument("--rounds", type=int, default=1, help="sets of fresh JVMs")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of turns")

@@ -1,7 +1,9 @@
 """How each profiler joins a running JVM, and leaves it."""
 
 import contextlib
+import functools
 import json
+import os
 import signal
 import subprocess
 from collections.abc import Callable, Iterator
@@ -41,10 +43,10 @@ def _none(_: Target) -> Iterator[Profile]:
 
 
 @contextlib.contextmanager
-def _heapsnoop(target: Target) -> Iterator[Profile]:
+def _heapsnoop(target: Target, env: dict[str, str] | None = None) -> Iterator[Profile]:
     recording = target.directory / "profile.hsnp"
     command = [HEAPSNOOP, "record", "-i", target.interval, "-o", recording, target.pid]
-    with Process(command, target.directory / "heapsnoop") as recorder:
+    with Process(command, target.directory / "heapsnoop", env=env) as recorder:
         recorder.expect(r"^recording\b", "stderr")
         helper = Helper(target.pid)
         profile = Profile([recorder.pid],
@@ -80,6 +82,8 @@ def _jfr(target: Target) -> Iterator[Profile]:
 PROFILERS: dict[str, Callable[[Target], contextlib.AbstractContextManager[Profile]]] = {
     "none": _none,
     "heapsnoop": _heapsnoop,
+    # As on a kernel that cannot turn a probe into a call.
+    "heapsnoop-trap": functools.partial(_heapsnoop, env={**os.environ, "HEAPSNOOP_TRAP": "1"}),
     "async-profiler": _async_profiler,
     "jfr": _jfr,
 }

@@ -14,20 +14,21 @@ def _cell(values: list[float]) -> str:
     return f"{_number(middle)} ({_number(low)} to {_number(high)})"
 
 
-def _ratio(values: dict[str, list[float]]) -> str:
+def _ratio(values: dict[str, list[float]], profiler: str) -> str:
     """Nothing where a figure is lost in the noise."""
-    ours, theirs = values.get("heapsnoop"), values.get("async-profiler")
+    ours, theirs = values.get(profiler), values.get("async-profiler")
     return f"{median(ours) / median(theirs):.2f}" if ours and theirs and min(*ours, *theirs) > 0 else ""
 
 
 def table(rounds: list[Figures], profilers: list[str]) -> str:
     """A Markdown table of each profiler's median and quartiles over all rounds."""
-    rows = [["Median (quartiles)", *profilers, "heapsnoop / async-profiler"]]
+    ours = [profiler for profiler in profilers if profiler.startswith("heapsnoop")]
+    rows = [["Median (quartiles)", *profilers, *(f"{profiler} / async-profiler" for profiler in ours)]]
     for name in rounds[0]:
         values = {profiler: [value for figures in rounds for value in figures[name].get(profiler, [])]
                   for profiler in profilers}
         if any(values.values()):
-            rows.append([name, *map(_cell, values.values()), _ratio(values)])
+            rows.append([name, *map(_cell, values.values()), *(_ratio(values, profiler) for profiler in ours)])
     rows = [list(row) for row in zip(*(column for column in zip(*rows) if any(column[1:])))]
     widths = [max(map(len, column)) for column in zip(*rows)]
     rows.insert(1, ["-" * width for width in widths])

@@ -1,30 +1,30 @@
 #include "target/privileges.h"
 
+#include <bpf/bpf.h>
 #include <fcntl.h>
-#include <linux/bpf.h>
 #include <linux/capability.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 
 #include <array>
 
+#include "target/locked_memory.h"
 #include "target/process/kernel_text.h"
+#include "target/process/restrictions.h"
 #include "util/error.h"
-#include "util/fd.h"
 #include "util/text.h"
+#include "util/units.h"
 
 namespace heapsnoop::target {
 namespace {
 
-Requirement check_kernel() {
-    constexpr std::pair<uint64_t, uint64_t> kOldest{6, 1};
+constexpr const char* kLockedMemoryRemedy =
+    "lift that with `ulimit -l unlimited`, LimitMEMLOCK=infinity or CAP_SYS_RESOURCE";
+
+/// Vendors backport features, so the version decides nothing.
+Requirement name_kernel() {
     utsname system{};
     uname(&system);
-    const std::string_view release = system.release;
-    const std::pair version{leading_number(release).value_or(0),
-                            leading_number(release.substr(release.find('.') + 1)).value_or(0)};
-    if (version >= kOldest) return {"kernel", fmt::format("Linux {}", release)};
-    return {"kernel", "", fmt::format("Linux {} is too old for heapsnoop; use Linux 6.1 or later", release)};
+    return {"kernel", fmt::format("Linux {}", system.release)};
 }
 
 Requirement check_capabilities() {
@@ -42,22 +42,51 @@ Requirement check_capabilities() {
                         join(missing, " and "))};
 }
 
-/// Loads a sleepable uprobe program that does nothing, and attaches it nowhere.
+bool is_in_user_namespace() {
+    const auto map = read_kernel_file(AT_FDCWD, "/proc/self/uid_map");
+    return map && split(*map, " \n") != std::vector<std::string_view>{"0", "0", "4294967295"};
+}
+
 Requirement check_bpf() {
-    const std::array<bpf_insn, 2> program{{{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}}};
-    bpf_attr request;
-    std::memset(&request, 0, sizeof request);
-    request.prog_type = BPF_PROG_TYPE_KPROBE;
-    request.prog_flags = BPF_F_SLEEPABLE;
-    request.insn_cnt = program.size();
-    request.insns = reinterpret_cast<uint64_t>(program.data());
-    request.license = reinterpret_cast<uint64_t>("GPL");
-    const Fd loaded(static_cast<int>(syscall(SYS_bpf, BPF_PROG_LOAD, &request, sizeof request)));
-    if (loaded) return {"eBPF", "sleepable uprobe programs load"};
-    const char* remedy = errno == EPERM || errno == EACCES
-                             ? "run heapsnoop as the host's root, outside any user namespace or seccomp filter"
-                             : "use a kernel built with CONFIG_BPF_SYSCALL and CONFIG_BPF_EVENTS";
-    return {"eBPF", "", fmt::format("the kernel refuses eBPF programs ({}); {}", errno_text(), remedy)};
+    const auto problem = [](std::string text) { return Requirement{"eBPF", "", std::move(text)}; };
+    if (is_in_user_namespace()) {
+        return problem("the kernel refuses eBPF programs from a user namespace; run heapsnoop as the host's root");
+    }
+    if (const auto refusal = refusal_of(SystemCall::kBpf)) return problem(*refusal);
+    lift_locked_memory_limit();
+    const bool loads = static_cast<bool>(load_idle_uprobe_program(0, 0));
+    if (loads && Fd(bpf_map_create(BPF_MAP_TYPE_RINGBUF, nullptr, 0, 0, getpagesize(), nullptr)))
+        return {"eBPF", "uprobe programs and ring buffers"};
+    const int error = errno;
+    if (error == EPERM || error == EACCES) {
+        return problem(
+            fmt::format("the kernel refuses eBPF programs ({}); {}", std::strerror(error), remedy_for_denial(error)));
+    }
+    return problem(fmt::format("the kernel has no eBPF {} ({}); use Linux 5.10 or later, built with CONFIG_BPF_EVENTS",
+                               loads ? "ring buffers" : "programs for uprobes", std::strerror(error)));
+}
+
+/// Those for eBPF are tried with the programs, since only some kernels need perf_event_open.
+void check_system_calls(std::vector<Requirement>& requirements) {
+    for (const SystemCall call :
+         {SystemCall::kPidfdOpen, SystemCall::kPidfdGetfd, SystemCall::kPidfdSendSignal, SystemCall::kOpenat2}) {
+        if (const auto refusal = refusal_of(call))
+            requirements.push_back({has_seccomp_filter() ? "seccomp" : "kernel", "", refusal});
+    }
+}
+
+void check_locked_memory(std::vector<Requirement>& requirements) {
+    const auto limit_bytes = lift_locked_memory_limit();
+    if (!limit_bytes) return;
+    if (*limit_bytes == UINT64_MAX) {
+        requirements.push_back({"memlock", "eBPF maps count as locked memory, and heapsnoop can lift that limit"});
+        return;
+    }
+    requirements.push_back({"memlock",
+                            fmt::format("all of root's eBPF maps must fit into {} of locked memory, and each recording "
+                                        "takes about 6 MiB; {}",
+                                        format_bytes(*limit_bytes), kLockedMemoryRemedy),
+                            std::nullopt, true});
 }
 
 Requirement check_uprobes() {
@@ -68,8 +97,11 @@ Requirement check_uprobes() {
 }  // namespace
 
 std::vector<Requirement> check_tracing_requirements() {
-    std::vector<Requirement> requirements{check_kernel(), check_uprobes(), check_capabilities()};
+    std::vector<Requirement> requirements{name_kernel(), check_uprobes(), check_capabilities()};
     if (!requirements.back().problem) requirements.push_back(check_bpf());
+    if (!requirements.back().problem) check_locked_memory(requirements);
+    check_system_calls(requirements);
+    if (const auto refusal = yama_refusal()) requirements.push_back({"Yama", "", refusal});
     return requirements;
 }
 
@@ -77,6 +109,26 @@ void require_tracing_privileges() {
     for (const auto& requirement : check_tracing_requirements()) {
         if (requirement.problem) throw Error("{}", *requirement.problem);
     }
+}
+
+Fd load_idle_uprobe_program(uint32_t attach_type, uint32_t flags) {
+    const bpf_insn return_zero[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
+    const bpf_prog_load_opts options{
+        .sz = sizeof options, .expected_attach_type = static_cast<bpf_attach_type>(attach_type), .prog_flags = flags};
+    return Fd(bpf_prog_load(BPF_PROG_TYPE_KPROBE, nullptr, "GPL", return_zero, std::size(return_zero), &options));
+}
+
+std::string remedy_for_denial(int error) {
+    if (const auto limit_bytes = lift_locked_memory_limit();
+        error == EPERM && limit_bytes.value_or(UINT64_MAX) != UINT64_MAX) {
+        return fmt::format("on this kernel they count as locked memory, of which heapsnoop may have {}, so {}",
+                           format_bytes(*limit_bytes), kLockedMemoryRemedy);
+    }
+    // Linus's kernel lets heapsnoop through, but vendors have had lockdowns of their own.
+    if (error == EPERM && lockdown_mode() == "confidentiality")
+        return "the kernel is locked down for confidentiality, so boot it with lockdown=integrity";
+    return "a security module such as SELinux or AppArmor forbids it, so look in the audit log, or run heapsnoop "
+           "unconfined";
 }
 
 }  // namespace heapsnoop::target

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "util/fd.h"
 
 namespace heapsnoop::target {
 
@@ -11,12 +14,19 @@ struct Requirement {
     std::string name;
     std::string found;                   // what is there, if that is enough
     std::optional<std::string> problem;  // otherwise the cause and the remedy
+    bool is_limit = false;               // tracing works, but `found` tells of something that it lacks here
 };
 
-/// Looks at the kernel and at this process, and at no other.
+/// Tries what it needs of the kernel, and touches no other process. It lifts the limit on locked memory.
 std::vector<Requirement> check_tracing_requirements();
 
 /// Throws the first problem among them.
 void require_tracing_privileges();
+
+/// For trying the kernel's features: a program that does nothing. Empty, with errno set, if it is refused.
+Fd load_idle_uprobe_program(uint32_t attach_type, uint32_t flags);
+
+/// The remedy for an eBPF map, program or uprobe that the kernel has denied to a process with all those privileges.
+std::string remedy_for_denial(int error);
 
 }  // namespace heapsnoop::target

@@ -1,26 +1,27 @@
 """Boots Debian's own kernels under QEMU, with no network and no need for KVM."""
 
 import lzma
-import re
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
-from testbed import programs
+from testbed import debian, programs
 from testbed.cache import DOWNLOADS, HEAPSNOOP, cached
 
-KERNEL_PACKAGES = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
+# The package that depends on the latest kernel of a series, and its suite if that is not this machine's.
+_SERIES = {"5.10": ("linux-image-amd64", "bullseye"), "6.1": ("linux-image-amd64",), "6.12": ("linux-image-6.12-amd64",)}
 
 # In the order in which they load. A kernel may have one built in, or not have it at all.
 _MODULES = ["virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_dev", "virtio_pci", "netfs", "fscache",
-            "9pnet", "9pnet_virtio", "9p"]
+            "9pnet", "9pnet_virtio", "9p", "brd"]
 
 _INIT = """#!/busybox sh
 /busybox mkdir -p /tmp /proc /sys /dev
 /busybox mount -t proc proc /proc
 /busybox mount -t sysfs sys /sys
 /busybox mount -t cgroup2 cgroup /sys/fs/cgroup
+/busybox mount -t securityfs security /sys/kernel/security
 /busybox mount -t devtmpfs dev /dev
 /busybox mount -t tmpfs tmp /tmp
 {run} -ex /script
@@ -41,13 +42,12 @@ def _output(*command, **options):
     return subprocess.run(command, stdout=subprocess.PIPE, check=True, **options).stdout
 
 
-def _kernel(series):
-    """A directory with the image and the modules of Debian's latest kernel of that series. Nothing is installed."""
+def debian_kernel(package, suite=None, architecture=None):
+    """A directory with the image and the modules of the kernel that a package depends on. Nothing is installed."""
     def download(directory):
-        depends = _output("apt-cache", "depends", KERNEL_PACKAGES[series], text=True)
+        archive = debian.archive(suite, architecture)
         with tempfile.TemporaryDirectory() as scratch:
-            _output("apt-get", "download", re.search(r"Depends: (linux-image-\S+)", depends)[1], cwd=scratch)
-            _output("dpkg-deb", "--extract", next(Path(scratch).glob("*.deb")), scratch)
+            archive.extract([archive.dependency(package, "linux-image-")], Path(scratch))
             (directory / "modules").mkdir(parents=True)
             shutil.copy(next(Path(scratch).glob("boot/vmlinuz-*")), directory / "vmlinuz")
             for rank, name in enumerate(_MODULES):
@@ -55,7 +55,7 @@ def _kernel(series):
                     with (lzma.open if module.suffix == ".xz" else open)(module, "rb") as file:
                         (directory / "modules" / f"{rank:02}-{name}.ko").write_bytes(file.read())
 
-    return cached(DOWNLOADS / f"linux-{series}", download)
+    return cached(DOWNLOADS / f"{package}-{suite or 'stable'}", download)
 
 
 def _unpacked(kernel):
@@ -84,11 +84,11 @@ def _initramfs(lab, kernel, run, script):
     return archive
 
 
-def _boot(lab, kernel, run, script, *qemu_options):
+def _boot(lab, kernel, run, script, *qemu_options, parameters=""):
     qemu = lab.start(
         "qemu-system-x86_64", "-accel", "tcg", "-nic", "none", "-nodefaults", "-no-reboot", "-display", "none",
         "-serial", "stdio", "-initrd", _initramfs(lab, kernel, run, script),
-        "-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests", *qemu_options)
+        "-append", f"console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests {parameters}", *qemu_options)
     console = qemu.wait(timeout_s=900).stdout
     assert "the script ended with status 0" in console, console[-4000:]
     return console
@@ -96,15 +96,16 @@ def _boot(lab, kernel, run, script, *qemu_options):
 
 def run_in_bare_guest(lab, series, script):
     """Runs shell commands, which must all succeed, with only /heapsnoop and busybox. Returns the console's text."""
-    kernel = _kernel(series)
+    kernel = debian_kernel(*_SERIES[series])
     return _boot(lab, kernel, "/busybox sh", script, "-kernel", _unpacked(kernel), "-m", "256M")
 
 
-def run_in_guest(lab, series, jdk, script):
+def run_in_guest(lab, series, jdk, script, kernel_parameters=""):
     """Runs shell commands, which must all succeed, in the test's directory. They see /heapsnoop, /jdk and /app."""
     read_only = {"usr": "/usr", "etc": "/etc", "jdk": lab.jdk(jdk).home, "app": programs.classpath(lab.jdk())}
     shares = [f"path={path},mount_tag={tag},readonly=on" for tag, path in read_only.items()]
     shares.append(f"path={lab.dir},mount_tag=lab")
-    kernel = _kernel(series)
+    kernel = debian_kernel(*_SERIES[series])
     _boot(lab, kernel, _RUN_WITH_SHARES, script, "-kernel", kernel / "vmlinuz", "-smp", "2", "-m", "1G",
-          *(word for share in shares for word in ("-virtfs", f"local,security_model=none,multidevs=remap,{share}")))
+          *(word for share in shares for word in ("-virtfs", f"local,security_model=none,multidevs=remap,{share}")),
+          parameters=kernel_parameters)

@@ -20,6 +20,12 @@ def refusal(process, cause):
     return process.stderr
 
 
+def refusing(call, action):
+    """The words before a command that run it under a seccomp filter. `action` is libseccomp's, as "ERRNO(1)"."""
+    return ["/usr/bin/python3", "-Ic", "import os, seccomp, sys; rules = seccomp.SyscallFilter(seccomp.ALLOW); "
+            f"rules.add_rule(seccomp.{action}, '{call}'); rules.load(); os.execv(sys.argv[1], sys.argv[1:])"]
+
+
 def assert_unharmed(jvm):
     """The program still answers, and the JVM has put nothing, such as a thread dump, into its output."""
     assert jvm.ask("ping") == "pong"

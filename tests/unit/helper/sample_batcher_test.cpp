@@ -1,5 +1,9 @@
 #include "jvmti-map/sampling/sample_batcher.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <numeric>
 
 #include "jvmti-map/base/probes.h"
@@ -132,6 +136,45 @@ TEST_F(SampleBatcherTest, APauseLeavesSlowWalksToTheHelpersThread) {
 TEST_F(SampleBatcherTest, StacksThatHaveWaitedPastTheUnloadingOfCodeAreNotWalked) {
     expect_fired_in_pause(4, 10'000, true);
     EXPECT_EQ(without_stack, ids(4, 30));
+}
+
+bool is_mapped_in(const void* address) {
+    const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    uint64_t entry = 0;
+    const auto offset = static_cast<off_t>(reinterpret_cast<uintptr_t>(address) / getpagesize() * sizeof entry);
+    EXPECT_EQ(pread(pagemap, &entry, sizeof entry, offset), sizeof entry);
+    close(pagemap);
+    return entry >> 63 != 0;
+}
+
+TEST_F(SampleBatcherTest, WaitingSamplesAreMappedInWhenTheProbeFires) {
+    // Shared memory keeps its contents through MADV_DONTNEED. A fault maps no page across the end of an area.
+    auto* memory = static_cast<char*>(
+        mmap(nullptr, sizeof(SampleBatcher::Buffer), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+    madvise(memory, getpagesize(), MADV_DONTDUMP);
+    SampleBatcher paged(*reinterpret_cast<SampleBatcher::Buffer*>(memory));
+    paged.allow_waiting(true);
+    probes.sample = [&](const hs_alloc& alloc) {
+        EXPECT_TRUE(is_mapped_in(&alloc));
+        fired.push_back(alloc.object.id);
+    };
+    const std::vector<uint64_t> stack(200);
+    const hs_text text{0, reinterpret_cast<uintptr_t>(""), 0};
+    for (const bool in_pause : {false, true}) {
+        for (const uint64_t id : ids(0, 20)) {
+            paged.post({.object = {.id = id},
+                        .type = text,
+                        .thread_name = text,
+                        .sp = reinterpret_cast<uintptr_t>(&stack[1]),
+                        .stack_end = reinterpret_cast<uintptr_t>(stack.data() + stack.size())},
+                       pauses);
+        }
+        madvise(memory, sizeof(SampleBatcher::Buffer), MADV_DONTNEED);
+        if (in_pause) paged.flush_in_pause(pauses, [] { return fake_clock_ns; });
+        paged.flush(pauses);
+        EXPECT_EQ(take_fired(), ids(0, 20));
+    }
+    munmap(memory, sizeof(SampleBatcher::Buffer));
 }
 
 TEST_F(SampleBatcherTest, EachSampleOfManyThreadsFiresOnceAndBeforeTheNextFlushReturns) {

@@ -1,17 +1,12 @@
 #include "capture/bpf/programs.h"
 
-#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <exits.skel.h>
-#include <probes.skel.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <csignal>
-#include <cstdlib>
 
-#include "capture/bpf/uprobe.h"
 #include "util/error.h"
 
 namespace heapsnoop::capture {
@@ -19,9 +14,19 @@ namespace {
 
 constexpr size_t kJvmsBytes = HS_MAX_JVMS * sizeof(hs_jvm);
 
-int print_libbpf_message(libbpf_print_level level, const char* format, va_list arguments) {
-    return level == LIBBPF_WARN && std::getenv("HEAPSNOOP_BPF_LOG") != nullptr ? vfprintf(stderr, format, arguments)
-                                                                               : 0;
+constexpr std::pair<const char*, hs_probe> kProbes[] = {
+    {"alloc", HS_PROBE_ALLOC}, {"frame", HS_PROBE_FRAME}, {"pause", HS_PROBE_PAUSE}, {"gc", HS_PROBE_GC},
+    {"free", HS_PROBE_BATCH},  {"move", HS_PROBE_BATCH},  {"watch", HS_PROBE_BATCH},
+};
+
+std::vector<Uprobe> uprobes_in(const target::Helper& helper, uint32_t jvm_index) {
+    const uint64_t site = probe_site();
+    std::vector<Uprobe> uprobes;
+    for (const auto& [name, probe] : kProbes) {
+        uprobes.push_back(
+            {helper.file_offset(fmt::format("heapsnoop_probe_{}", name)) + site, uint64_t{probe} << 32 | jvm_index});
+    }
+    return uprobes;
 }
 
 /// Halves, quarters, eighths and so on, so that few JVMs have much room each.
@@ -41,43 +46,19 @@ auto in_background(auto work) {
     return result;
 }
 
-void require_loaded(bool condition) {
-    if (condition) return;
-    throw Error(
-        "the kernel refused heapsnoop's eBPF programs ({}); run `heapsnoop doctor`, or set HEAPSNOOP_BPF_LOG=1 for "
-        "the kernel's reasons",
-        errno_text());
-}
-
 }  // namespace
 
 BpfPrograms::BpfPrograms(uint64_t ring_bytes, uint64_t share_bytes)
     : share_bytes_(share_bytes != 0 ? share_bytes : ring_bytes),
-      probes_(nullptr, probes_bpf__destroy),
+      exits_(in_background([is_basic = needs_basic_programs()] { return ExitWatcher(is_basic); })),
+      probes_(ring_bytes),
       ring_(nullptr, ring_buffer__free),
       mapping_(nullptr, [](hs_jvm* jvms) { munmap(jvms, kJvmsBytes); }) {
-    libbpf_set_print(print_libbpf_message);
-    // This one needs the kernel's BTF, which takes as long to parse as all the rest of the start.
-    exits_ = in_background([] {
-        Owned<exits_bpf> exits(exits_bpf__open_and_load(), exits_bpf__destroy);
-        if (exits && exits_bpf__attach(exits.get()) != 0) exits.reset();
-        return exits;
-    });
-    probes_.reset(probes_bpf__open());
-    const int cpu_count = libbpf_num_possible_cpus();
-    require_loaded(probes_ && cpu_count > 0);
-    probes_->rodata->cpu_count = cpu_count;
-    probes_->rodata->ring_bytes = ring_bytes;
-    bpf_map__set_max_entries(probes_->maps.scratches, cpu_count + HS_SPARE_SCRATCH);
-    bpf_map__set_max_entries(probes_->maps.ring, ring_bytes);
-    prepare_for_probes(probes_->progs.on_probe);
-    require_loaded(probes_bpf__load(probes_.get()) == 0);
-
-    void* jvms = mmap(nullptr, kJvmsBytes, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(probes_->maps.jvms), 0);
+    void* jvms = mmap(nullptr, kJvmsBytes, PROT_READ | PROT_WRITE, MAP_SHARED, probes_.map("jvms"), 0);
     require_loaded(jvms != MAP_FAILED);
     mapping_.reset(jvms_ = static_cast<hs_jvm*>(jvms));
 
-    const int ring_fd = bpf_map__fd(probes_->maps.ring);
+    const int ring_fd = probes_.map("ring");
     const auto on_record = [](void* self, void* data, size_t size) {
         return static_cast<BpfPrograms*>(self)->dispatch({static_cast<const std::byte*>(data), size});
     };
@@ -143,7 +124,7 @@ BpfPrograms::Slot::Slot(BpfPrograms& programs, const target::Helper& helper, Rea
                               .interval_bytes = UINT64_MAX,
                               .session = session_,
                               .live_offset = spread_offset(index_)};
-    probes_ = attach_probes(helper, bpf_program__fd(programs.probes_->progs.on_probe), index_);
+    probes_ = programs.probes_.attach({helper.probe_path(), helper.process().pid()}, uprobes_in(helper, index_));
     programs.slots_[session_] = this;
 }
 
@@ -154,22 +135,6 @@ BpfPrograms::Slot::~Slot() {
         return detachment.wait_for(std::chrono::seconds(0)) != std::future_status::timeout;
     });
     programs_.detachments_.push_back(in_background([probes = std::move(probes_)]() mutable { probes.clear(); }));
-}
-
-void BpfPrograms::Slot::watch_exit(const target::Process& process) const {
-    const exits_bpf* exits = programs_.exits_.get().get();
-    if (exits == nullptr) return;
-    const hs_exit none{};
-    const int pidfd = process.pidfd();
-    bpf_map_update_elem(bpf_map__fd(exits->maps.exits), &index_, &none, BPF_ANY);
-    bpf_map_update_elem(bpf_map__fd(exits->maps.traced), &pidfd, &index_, BPF_ANY);
-}
-
-std::optional<hs_exit> BpfPrograms::Slot::exit() const {
-    hs_exit exit{};
-    const exits_bpf* exits = programs_.exits_.get().get();
-    if (exits != nullptr) bpf_map_lookup_elem(bpf_map__fd(exits->maps.exits), &index_, &exit);
-    return exit.seen != 0 ? std::optional(exit) : std::nullopt;
 }
 
 }  // namespace heapsnoop::capture

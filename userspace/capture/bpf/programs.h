@@ -10,12 +10,12 @@
 #include <vector>
 
 #include "bpf/protocol.h"
+#include "capture/bpf/exit_watcher.h"
+#include "capture/bpf/probe_programs.h"
 #include "target/attach/helper.h"
 #include "util/fd.h"
 #include "util/wait.h"
 
-struct probes_bpf;
-struct exits_bpf;
 struct ring_buffer;
 
 namespace heapsnoop::capture {
@@ -44,8 +44,8 @@ public:
         Clock::duration reading_time() const { return reading_time_; }
 
         /// Where the kernel has no BTF, `exit` stays empty.
-        void watch_exit(const target::Process& process) const;
-        std::optional<hs_exit> exit() const;
+        void watch_exit(const target::Process& process) const { programs_.exits_.get().watch(index_, process); }
+        std::optional<hs_exit> exit() const { return programs_.exits_.get().exit(index_); }
 
     private:
         friend BpfPrograms;
@@ -87,11 +87,11 @@ private:
     void turn_to(Slot* slot);
 
     uint64_t share_bytes_;
-    Owned<probes_bpf> probes_;
+    std::shared_future<ExitWatcher> exits_;
+    ProbePrograms probes_;
     Owned<ring_buffer> ring_;
     Owned<hs_jvm> mapping_;
     hs_jvm* jvms_ = nullptr;
-    std::shared_future<Owned<exits_bpf>> exits_;
     std::vector<std::future<void>> detachments_;
     Fd wakeup_;
     std::map<uint32_t, Slot*> slots_;  // by session

@@ -122,7 +122,8 @@ void Stacks::add(const hs_stack_record& record, size_t depth) {
         wants_stacks_ |= gapped_->age(kMaxRecentStacks / 4);
         std::erase(frames_, 0);
     }
-    stacks_.add(record.id, {dictionary_.stack(frames_), from_jvmti, named && !failed, has_freed_code_,
+    const bool needs_jvmti = has_freed_code_ || (record.flags & HS_STACK_PAGED_OUT) != 0;
+    stacks_.add(record.id, {dictionary_.stack(frames_), from_jvmti, named && !failed, needs_jvmti,
                             static_cast<uint16_t>(frames_.size())});
     wants_stacks_ |= stacks_.age(kMaxRecentStacks) || !named;
 }
@@ -148,7 +149,7 @@ void Stacks::forget_retired(Clock::time_point before) {
 
 Stacks::Named Stacks::find(uint64_t id) {
     const Named stack = look_up(id);
-    if (!stack.from_jvmti) turnover_.observe(stack.has_freed_code);
+    if (!stack.from_jvmti) turnover_.observe(stack.needs_jvmti);
     return stack;
 }
 

@@ -17,8 +17,8 @@ public:
     struct Named {
         events::StackId id;
         bool from_jvmti;
-        bool whole;                   // up to the depth limit, and with every frame named
-        bool has_freed_code = false;  // a frame is unnamed although its class is still there
+        bool whole;                // up to the depth limit, and with every frame named
+        bool needs_jvmti = false;  // a frame is unnamed although its class is still there, or was paged out
         uint16_t depth = 0;
     };
 

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "bpf/protocol.h"
+#include "capture/bpf/kernel_check.h"
 #include "cli/commands.h"
 #include "render/words.h"
 #include "target/attach/checks.h"
@@ -10,6 +11,7 @@
 #include "target/jdk_bugs.h"
 #include "target/layouts.h"
 #include "target/privileges.h"
+#include "target/process/restrictions.h"
 #include "util/output/output_file.h"
 #include "util/text.h"
 
@@ -26,6 +28,15 @@ public:
         failed_ = true;
     }
     void more(std::string_view text) { print("", "", text); }
+    void add(const std::vector<target::Requirement>& requirements) {
+        for (const auto& [name, found, cause, is_limit] : requirements) {
+            if (cause) {
+                problem(name, *cause);
+            } else {
+                print(is_limit ? "note" : "ok", name, found);
+            }
+        }
+    }
     bool failed() const { return failed_; }
 
 private:
@@ -109,15 +120,18 @@ void check_jvm(const std::string& pid_or_name, Diagnosis& diagnosis) {
     note_side_effects(*jvm, diagnosis);
 }
 
+void check_host(Diagnosis& diagnosis) {
+    diagnosis.add(target::check_tracing_requirements());
+    if (!diagnosis.failed()) diagnosis.add(capture::check_programs());
+    for (const auto call : {target::SystemCall::kPtrace, target::SystemCall::kProcessVmReadv}) {
+        if (const auto refusal = target::refusal_of(call))
+            diagnosis.note("why", "no heap can be searched, since " + *refusal);
+    }
+}
+
 int run_doctor(const std::optional<std::string>& pid_or_name) {
     Diagnosis diagnosis;
-    for (const auto& requirement : target::check_tracing_requirements()) {
-        if (requirement.problem) {
-            diagnosis.problem(requirement.name, *requirement.problem);
-        } else {
-            diagnosis.ok(requirement.name, requirement.found);
-        }
-    }
+    check_host(diagnosis);
     if (pid_or_name) check_jvm(*pid_or_name, diagnosis);
     return diagnosis.failed() ? 1 : 0;
 }

@@ -31,6 +31,9 @@ The certificate authorities that the daemon trusts where ca_file is not set.
 .TP
 .B HEAPSNOOP_BPF_LOG
 If set, prints the kernel's reasons for refusing the eBPF programs.
+.TP
+.B HEAPSNOOP_TRAP
+If set, the probes trap even where the kernel could make them calls.
 .SH EXIT STATUS
 0 on success, 1 on failure, 2 on wrong usage, 3 for a check that the evidence cannot decide,
 and 141 when the reader of a pipe has left.

@@ -7,6 +7,7 @@
 #include "hotspot/cached_memory.h"
 #include "retention/copy/room.h"
 #include "target/process/kernel_text.h"
+#include "target/process/restrictions.h"
 #include "util/units.h"
 #include "vmstructs/z_walker.h"
 
@@ -127,6 +128,8 @@ std::optional<std::vector<Range>> ranges_outside(const Snapshot& snapshot) {
 
 Copier::Copier(const target::Jvm& jvm, CopyLimits limits)
     : jvm_(jvm), limits_(std::move(limits)), snapshot_(limits_.directory) {
+    target::require_system_call(target::SystemCall::kPtrace);
+    target::require_system_call(target::SystemCall::kProcessVmReadv);
     const auto confirmed = jvm.confirm([&](vmstructs::Lookup& in) {
         return Layouts{hotspot::ObjectLayout::read(in, jvm.flags()),
                        hotspot::ClassLayout::read(in, jvm.major_version()), hotspot::RootLayout::read(in),

@@ -11,6 +11,7 @@
 #include <csignal>
 
 #include "target/attach/helper_file.h"
+#include "target/locked_memory.h"
 #include "target/process/account.h"
 #include "target/process/kernel_text.h"
 #include "target/process/process.h"
@@ -72,6 +73,7 @@ bool become(const User& user) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
+    restore_locked_memory_limit();
     if (!user || become(*user)) execvpe(argv[0], argv, environment);
     const int error = errno;
     _exit(write(failure, &error, sizeof error) < 0 ? 126 : 127);

@@ -9,6 +9,7 @@
 #include <ctime>
 
 #include "target/process/kernel_text.h"
+#include "target/process/restrictions.h"
 #include "util/error.h"
 
 namespace heapsnoop::target {
@@ -27,7 +28,9 @@ namespace {
 
 }  // namespace
 
-Process::Process(pid_t pid) : pid_(pid), pidfd_(open_pidfd(pid)) {
+Process::Process(pid_t pid) : pid_(pid) {
+    for (const SystemCall call : {SystemCall::kPidfdOpen, SystemCall::kOpenat2}) require_system_call(call);
+    pidfd_ = open_pidfd(pid);
     if (!pidfd_) explain_missing(pid, errno);
     const auto pidfd_info = read_kernel_file(AT_FDCWD, fmt::format("/proc/self/fdinfo/{}", pidfd()).c_str());
     if (!ended() && number_after(pidfd_info.value_or(""), "Pid:") != static_cast<uint64_t>(pid)) {
@@ -43,6 +46,7 @@ Process::Process(pid_t pid) : pid_(pid), pidfd_(open_pidfd(pid)) {
     if (memory_) return;
     if (error == ESRCH)
         throw Error("process {} is exiting, or is not a JVM; `heapsnoop ps` lists the JVMs that are running", pid);
+    if (const auto refusal = yama_refusal()) throw Error("{}", *refusal);
     throw AccessDenied(
         "cannot read the memory of process {} ({}); {}", pid, strerror(error),
         geteuid() == 0 ? "give heapsnoop CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH" : "run heapsnoop with sudo");
