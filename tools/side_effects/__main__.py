@@ -16,7 +16,7 @@ def _parse_arguments() -> argparse.Namespace:
         description="Measures the pauses of an attach with 50,000 classes, the helper's memory with a full table, "
                     "its work in a pause with 32,000 watched objects, the pauses and cycles of generational ZGC, "
                     "heapsnoop's memory over 100,000 unloaded classes, the cost to a million virtual threads, "
-                    "all that the daemon spends on a busy JVM, the size of its files and pushes, "
+                    "all that the daemon spends on a busy JVM and an idle one, the size of its files and pushes, "
                     "how soon it shows a small leak, and its memory with 50 JVMs whose tables are full.",
         epilog="A quick look: tools/benchmark-side-effects --jdks 21 --rounds 1 --scale 0.05")
     parser.add_argument("--jdks", nargs="+", type=int, choices=jdks.MAIN, default=[21, 25], help="versions")

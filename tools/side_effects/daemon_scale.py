@@ -78,30 +78,33 @@ def _signs_of_trickle(tracer: Process) -> list[str]:
     return signs
 
 
-def output(workload: Workload, jdk: Jdk, seconds: float, directory: Path) -> dict[str, float]:
-    """Beside the default daemon, the JVM has one with a fixed rate. That is the binary HEAPSNOOP_BASELINE, if set."""
-    # A daemon takes the JVMs that are marked with its directory's name.
-    homes = {name: directory / name / directory.name for name in ("default", "fixed rate")}
-    for home in homes.values():
-        home.mkdir(parents=True)
-    baseline = Path(os.environ.get("HEAPSNOOP_BASELINE", HEAPSNOOP))
-    command = [jdk.java, daemon.mark(directory), "-XX:+UseG1GC", "-Xms1g", "-Xmx1g", *workload.command(jdk)]
+def _output_of(name: str, settings: str, binary: Path, workload: Workload, jdk: Jdk, seconds: float,
+               directory: Path) -> dict[str, float]:
+    home = directory / f"{directory.name}-{name}"  # A daemon takes the JVMs that are marked with its directory's name.
+    home.mkdir()
+    command = [jdk.java, daemon.mark(home), "-XX:+UseG1GC", "-Xms1g", "-Xmx1g", *workload.command(jdk)]
     figures: dict[str, float] = {}
-    with (Process(command, directory / "jvm", cwd=directory) as jvm,
-          _pushing(homes["default"]) as (tracer, pushes),
-          _pushing(homes["fixed rate"], "samples_per_second = 50", baseline) as (other, other_pushes)):
+    with Process(command, home / "jvm", cwd=home) as jvm, _pushing(home, settings, binary) as (tracer, pushes):
         jvm.expect("^ready$")
-        while not (_count(tracer, "tracing process") and _count(other, "tracing process")):
-            work(jvm, 1)
+        wait_until(lambda: work(jvm, 1) and _count(tracer, "tracing process"), "the JVM to be traced")
         started_s, units = time.monotonic(), 1
         while time.monotonic() - started_s < seconds:
             units = max(1, min(4 * units, int(units * 2e9 / work(jvm, units).elapsed_ns)))
-            for sign in _signs_of_trickle(tracer) if workload is TRICKLE else ():
+            for sign in _signs_of_trickle(tracer) if workload is TRICKLE and not settings else ():
                 figures.setdefault(f"seconds until {sign}", time.monotonic() - started_s)
-    for name, sizes in (("default", pushes), ("fixed rate", other_pushes)):
-        figures[f"files, KB: {name}"] = sum(path.stat().st_size for path in homes[name].glob("store/*.hsnp")) / 1e3
-        figures[f"pushes, KB: {name}"] = sum(sizes) / 1e3
-    return figures
+    return figures | {f"files, KB: {name}": sum(path.stat().st_size for path in home.glob("store/*.hsnp")) / 1e3,
+                      f"pushes, KB: {name}": sum(pushes) / 1e3}
+
+
+def output(workload: Workload, jdk: Jdk, seconds: float, directory: Path) -> dict[str, float]:
+    """Of the default daemon, and beside it of one with a fixed rate, which is the binary HEAPSNOOP_BASELINE if that is
+    set. Each has a JVM of its own, since two versions cannot share one."""
+    daemons = [("default", "", HEAPSNOOP),
+               ("fixed", "samples_per_second = 50", Path(os.environ.get("HEAPSNOOP_BASELINE", HEAPSNOOP)))]
+    workload.command(jdk)  # builds the program once
+    with ThreadPoolExecutor() as pool:
+        default, fixed = pool.map(lambda one: _output_of(*one, workload, jdk, seconds, directory), daemons)
+    return default | fixed
 
 
 def memory(jdk: Jdk, jvm_count: int, directory: Path) -> dict[str, float]:

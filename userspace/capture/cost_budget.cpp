@@ -28,13 +28,13 @@ double CostBudget::seconds_in_jvm(const Window& window) {
 
 double CostBudget::update(const Window& window, double most_cores) {
     constexpr double kHalfLifeSeconds = 4;
-    // About the pace of a real program on one core. One that does nothing but allocate is ten times as fast, and its
-    // own CPU time would hardly pay for the events that the JVM has at any interval.
-    constexpr double kBytesPerCpuSecond = 1e9;
+    // A JVM that does little but allocate uses too little time to pay for the samples that show a small leak. It counts
+    // as using what a real program would at twice the usual pace, up to half a core.
+    constexpr double kBytesPerCpuSecond = 2e9, kMostCountedCores = 0.5;
     const double seconds = in_seconds(window.length), inside_seconds = seconds_in_jvm(window);
-    const double own_seconds =
-        std::max(in_seconds(window.jvm_cpu) - inside_seconds,
-                 std::min(static_cast<double>(window.taken.weight_bytes) / kBytesPerCpuSecond, seconds));
+    const double own_seconds = std::max(
+        in_seconds(window.jvm_cpu) - inside_seconds,
+        std::min(static_cast<double>(window.taken.weight_bytes) / kBytesPerCpuSecond, kMostCountedCores * seconds));
 
     const double kept = std::exp2(-seconds / kHalfLifeSeconds);
     const double cost_seconds = inside_seconds + in_seconds(window.reader_cpu);

@@ -48,19 +48,19 @@ struct SteeredJvm {
 
 TEST(CostBudget, SpendsItsShareOfTheJvmsOwnTime) {
     for (const Load& load : {Load{1, 2.6e9}, Load{8, 20e9}, Load{0.2, 0.1e9, 20'000}, Load{2, 27e9, 1000, 100},
-                             Load{1, 0.6e9, 2000, 0, 100}}) {
+                             Load{1, 0.6e9, 2000, 0, 100}, Load{0.5, 5e9}, Load{0.25, 0.5e9}}) {
         SteeredJvm jvm;
         jvm.run(load, 30s);
         EXPECT_NEAR(jvm.run(load, 10s) / load.cores, 0.01, 0.0005) << load.bytes_per_second;
     }
 }
 
-TEST(CostBudget, CountsAJvmThatOnlyAllocatesAsUsingUpToOneCore) {
+TEST(CostBudget, CountsAJvmThatOnlyAllocatesAsUsingUpToHalfACore) {
     SteeredJvm slow, fast;
     slow.run({0.08, 1e9, 1000, 4}, 30s);
-    EXPECT_EQ(slow.interval_bytes, kFinestBytes);
+    EXPECT_LT(slow.interval_bytes, 1e6);
     fast.run({0.4, 5e9}, 30s);
-    EXPECT_NEAR(fast.run({0.4, 5e9}, 10s), 0.01, 0.0005);
+    EXPECT_NEAR(fast.run({0.4, 5e9}, 10s), 0.005, 0.00025);
 }
 
 TEST(CostBudget, AJvmThatWakesUpIsSteeredWithinAWindow) {
