@@ -32,6 +32,7 @@ jint start(JNIEnv* jni) {
     const std::optional<hotspot::Layout> layout = hotspot::Layout::confirm(jni);
     if (!layout) return JNI_ENOMEM;
     hotspot::layout = *layout;
+    hotspot::layout.z.young_marks = reinterpret_cast<uintptr_t>(&tables.z_following.young_marks);
     heapsnoop_state.unconfirmed = ~layout->confirmed;
     allocation::init();
     if (!instances.thread_fields.find(jni)) return JNI_ERR;

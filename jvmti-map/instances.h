@@ -25,6 +25,7 @@ struct Tables {
     HumongousMoves humongous;    // the VM thread
     SampleBatcher::Buffer waiting_samples;
     GcEventQueue::Storage gc_events;
+    ZFollower::Storage z_following;
 };
 extern constinit Tables tables;
 
@@ -52,7 +53,7 @@ struct alignas(64) Instances {
     // From the VM thread to the helper's.
     GcEventQueue gc_events{tables.gc_events, tables.watched, reporter};
     // All three kinds, as its comments say.
-    ZFollower z_follower{pauses, tables.watched, reporter};
+    ZFollower z_follower{tables.z_following, pauses, tables.watched, reporter};
     // The VM thread.
     PauseObserver pause_observer{pauses,     tables.watched, gc_events, tables.humongous,
                                  z_follower, sampler,        batcher,   wakeup};

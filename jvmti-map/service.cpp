@@ -111,7 +111,9 @@ int follow_z_cycles(JNIEnv* jni) {
     if (heap::tracking() != heap::Tracking::kByAddress) return kTickMs;
     const uint64_t start_ns = now_ns();
     if (instances.z_follower.poll(jni)) return kTickMs;
-    return static_cast<int>(std::min<uint64_t>(kRestPerPoll * (now_ns() - start_ns) / kNsPerMs + 2, kTickMs));
+    const uint64_t paused_ns = instances.z_follower.last_pause_ns(), end_ns = now_ns();
+    const uint64_t rest_ns = std::max(kRestPerPoll * (end_ns - start_ns), (end_ns - paused_ns) / kRestPerPoll);
+    return static_cast<int>(std::min<uint64_t>(rest_ns / kNsPerMs + 2, kTickMs));
 }
 
 void drain(JNIEnv* jni) {

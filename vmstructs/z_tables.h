@@ -82,6 +82,8 @@ struct ZTables {
     // Of these only `probe` knows.
     uint32_t phase;           // its offset in a generation
     uint32_t live_map_words;  // between a page's top and its live map
+    // The helper's ZYoungMarks.
+    Address young_marks;
 
     static ZTables read(Lookup& in);
 

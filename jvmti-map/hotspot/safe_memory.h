@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -30,12 +31,20 @@ public:
 
     /// Up to a page. Reads keep their order, so one can check what an earlier one saw.
     bool read(uint64_t address, std::span<std::byte> out) const {
-        const ssize_t written = write(ends_[1], reinterpret_cast<const void*>(address), out.size());
+        return read_back(write(ends_[1], reinterpret_cast<const void*>(address), out.size()), out);
+    }
+
+    /// The same for many pieces, which fill `out`.
+    bool gather(std::span<const iovec> pieces, std::span<std::byte> out) const {
+        return out.empty() || read_back(writev(ends_[1], pieces.data(), static_cast<int>(pieces.size())), out);
+    }
+
+private:
+    bool read_back(ssize_t written, std::span<std::byte> out) const {
         std::atomic_thread_fence(std::memory_order_acquire);
         return written > 0 && ::read(ends_[0], out.data(), written) == static_cast<ssize_t>(out.size());
     }
 
-private:
     int ends_[2];
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 
 #include "jvmti-map/base/common.h"
@@ -62,9 +63,9 @@ public:
 
     /// Visits the index of each entry that is in one of the states.
     template <State... kStates, typename Visit>
-    void for_each_in(Visit visit) const {
-        const uint32_t used = used_.load(std::memory_order_acquire);
-        for (uint32_t index = 0; index < used; index++) {
+    void for_each_in(Visit visit, uint32_t first = 0, uint32_t end = HS_MAX_WATCHED) const {
+        end = std::min(end, used_.load(std::memory_order_acquire));
+        for (uint32_t index = first; index < end; index++) {
             if (const State found = state(index); ((found == kStates) || ...)) visit(index);
         }
     }

@@ -1,8 +1,10 @@
 #include "jvmti-map/liveness/z_follower.h"
 
+#include <cerrno>
+
 #include "jvmti-map/hotspot/heap.h"
 #include "jvmti-map/hotspot/layout.h"
-#include "jvmti-map/hotspot/safe_memory.h"
+#include "jvmti-map/hotspot/memory.h"
 
 namespace helper {
 namespace {
@@ -10,50 +12,84 @@ namespace {
 using vmstructs::kZOld;
 using vmstructs::kZYoung;
 using vmstructs::ZFollowed;
+using vmstructs::ZMark;
 using vmstructs::ZPhase;
 using vmstructs::ZPhases;
 using ZResult = std::optional<ZFollowed>;
 
 constexpr uint32_t kWitness = HS_MAX_WATCHED;  // in place of an index
 constexpr int kMostTries = 64;                 // to get something done between two pauses
-constexpr std::atomic<bool> kAlwaysMapped = true;
+constexpr std::atomic<bool> kAlwaysMapped = true, kNeverProved = false;
 
-using ZPauseWalker = vmstructs::ZWalker<hotspot::GuardedMemory>;
-
-/// In a pause, what has been proved stands still.
-ZPauseWalker walker_in_pause(const ZPhases& phases, std::optional<hotspot::SafeMemory>& pipe,
-                             const std::atomic<bool>& marks_proved, std::atomic<bool>& forwardings_proved) {
-    return {hotspot::layout.z,
-            phases,
-            {{kAlwaysMapped, pipe}, {marks_proved, pipe}, {forwardings_proved, pipe}, {marks_proved, pipe}},
-            forwardings_proved};
+void prefetch_page(uint32_t granule) {
+    const vmstructs::ZMaps& maps = hotspot::layout.z.maps;
+    const auto page = granule < maps.granules ? hotspot::load<uintptr_t>(maps.pages + granule * sizeof(uintptr_t)) : 0;
+    for (const size_t offset : {size_t{0}, size_t{64}, sizeof(vmstructs::ZPageHead) - 1})
+        __builtin_prefetch(reinterpret_cast<const void*>(page + offset));
 }
 
-/// For a pause. A thread that is entering its object finds the word changed, and starts again.
-ZFollowed load_in_pause(vmstructs::AtomicZFollowed& word) {
-    const ZFollowed object = word.load();
-    if (object.fate == ZFollowed::kEntering && !word.replace(object, {})) [[unlikely]]
-        return word.load();
-    return object;
-}
+/// Objects whose marks the helper's thread reads with one system call.
+class ZMarkBatch {
+public:
+    static constexpr uint32_t kCapacity = 256;
+
+    struct Item {
+        vmstructs::AtomicZFollowed* word;
+        ZFollowed object;
+        ZMark mark;
+    };
+
+    void add(const Item& item) {
+        items_[count_++] = item;
+        if (item.mark.kind != ZMark::kInBitmap) return;
+        pieces_[piece_count_++] = {reinterpret_cast<void*>(item.mark.byte), 1};
+        __builtin_prefetch(reinterpret_cast<const void*>(item.mark.byte));
+    }
+
+    bool read(const hotspot::SafeMemory& pipe) {
+        return pipe.gather({pieces_, piece_count_}, std::as_writable_bytes(std::span(bytes_, piece_count_)));
+    }
+
+    /// Visits the dead, and empties the batch.
+    void take_dead(auto visit) {
+        uint32_t piece = 0;
+        for (const Item& item : std::span(items_, std::exchange(count_, 0))) {
+            if (item.mark.given(item.mark.kind == ZMark::kInBitmap ? bytes_[piece++] : 0) == ZMark::kDead) visit(item);
+        }
+        piece_count_ = 0;
+    }
+
+private:
+    // With room for a witness.
+    Item items_[kCapacity + 1]{};
+    iovec pieces_[kCapacity + 1]{};
+    uint8_t bytes_[kCapacity + 1]{};
+    uint32_t count_ = 0, piece_count_ = 0;
+};
 
 }  // namespace
 
 /// A JNI call brings a handle up to date, and it stays so until the next pause. Returns the offset.
-std::optional<uint64_t> ZFollower::enter(JNIEnv* jni, jobject object, Word& word) const {
-    for (int tries = 0; tries < kMostTries; tries++) {
+std::optional<uint64_t> ZFollower::enter(JNIEnv* jni, jobject object, Word& word) {
+    std::optional<uint64_t> entered;
+    entering_++;
+    for (int tries = 0; tries < kMostTries && !entered; tries++) {
         const uint64_t sequence = pauses_.sequence();
         wait_out_safepoint(jni);
         const uint64_t offset = hotspot::raw_address(object) - hotspot::layout.z.maps.base();
-        const uint32_t cycle = heap::z_phases()[kZYoung].relocated();
-        const ZFollowed entering{offset, ZFollowed::kEden, ZFollowed::kEntering, cycle};
+        const ZPhase phase = heap::z_phases()[kZYoung];
+        const ZFollowed entering{offset, ZFollowed::kEden, ZFollowed::kEntering, phase.relocated(),
+                                 phase.stage == ZPhase::kMarkComplete};
         word.store(entering);
-        if (sequence % 2 == 0 && pauses_.sequence() == sequence &&
-            word.replace(entering, {offset, ZFollowed::kEden, ZFollowed::kFollowed, cycle}))
-            return offset;
+        if (sequence % 2 != 0 || pauses_.sequence() != sequence) continue;
+        storage_.young_granules.add(offset, entering.cycle);
+        ZFollowed followed = entering;
+        followed.fate = ZFollowed::kFollowed;
+        if (word.replace(entering, followed)) entered = offset;
     }
-    word.store({});
-    return {};
+    if (!entered) word.store({});
+    entering_--;
+    return entered;
 }
 
 [[gnu::noinline]] void ZFollower::admit(JNIEnv* jni, jobject object, uint32_t index) {
@@ -104,68 +140,118 @@ bool ZFollower::is_kept_witness_in_place(JNIEnv* jni) const {
     return is_right || sequence % 2 != 0 || !pauses_.is_still_at(sequence);
 }
 
-/// Several cycles may be reported at once, as after a forced one, and each must get its own promotions.
-void ZFollower::note_promotion(uint32_t index, ZFollowed from, ZFollowed to, const ZPhases& phases) {
-    if (from.space == ZFollowed::kOld || to.space != ZFollowed::kOld || index == kWitness) return;
-    watched_.promoted_in(index).store(phases[kZYoung].relocated(), std::memory_order_relaxed);
+/// Before the word changes. Several cycles may be reported at once, as after a forced one, and each must get its own
+/// promotions.
+void ZFollower::note_step(uint32_t index, ZFollowed from, ZFollowed to, const ZPhases& phases) {
+    if (from.space == ZFollowed::kOld || to.fate != ZFollowed::kFollowed || to.packed() == from.packed()) return;
+    const uint32_t cycle = phases[kZYoung].relocated();
+    if (to.space != ZFollowed::kOld) return storage_.young_granules.add(to.offset, cycle);
+    if (index != kWitness) watched_.promoted_in(index).store(cycle, std::memory_order_relaxed);
+}
+
+/// In a pause, what has been proved stands still. Only an old cycle may be freeing its empty pages, and no young object
+/// that has been examined, nor any granule of the set, can be in those.
+ZFollower::Walker ZFollower::walker_in_pause(const ZPhases& phases, std::optional<hotspot::SafeMemory>& pipe) {
+    return {hotspot::layout.z,
+            phases,
+            {{kAlwaysMapped, pipe}, {marks_proved_, pipe}, {forwardings_proved_, pipe}},
+            forwardings_proved_};
+}
+
+/// A thread that is entering its object finds the word changed, and starts again.
+void ZFollower::cancel_entries() {
+    const auto cancel = [](Word& word) {
+        if (const ZFollowed object = word.load(); object.fate == ZFollowed::kEntering) word.replace(object, {});
+    };
+    if (entering_ == 0) return;
+    cancel(kept_);
+    cancel(dropped_);
+    watched_.for_each_in<WatchedSet::State::kClaimed>([&](uint32_t index) { cancel(watched_.followed(index)); });
 }
 
 /// Stores `step(object)` for each followed object, and returns false at the first that has no result.
 template <typename Step>
-bool ZFollower::step_all(const ZPhases& phases, Step step) {
+bool ZFollower::step_all(const ZPhases& phases, Step step, uint32_t first) {
     using enum WatchedSet::State;
     bool is_sound = true;
-    watched_.for_each_in<kWatched, kClaimed>([&](uint32_t index) {
+    const auto visit = [&](uint32_t index) {
         Word& word = watched_.followed(index);
-        const ZFollowed object = load_in_pause(word);
+        const ZFollowed object = word.load();
         if (object.fate != ZFollowed::kFollowed || !is_sound) return;
-        const ZResult result = step(object, index);
+        const ZResult result = step(object);
         is_sound = result.has_value();
         if (!result || result->packed() == object.packed()) return;
-        note_promotion(index, object, *result, phases);
+        note_step(index, object, *result, phases);
         word.store(*result, std::memory_order_release);
-    });
+    };
+    watched_.for_each_in<kWatched, kClaimed>(visit, first);
     return is_sound;
 }
 
 /// The helper's thread may be replacing them.
 template <typename Step>
-bool ZFollower::step_witnesses(Step step) {
+bool ZFollower::step_witnesses(const ZPhases& phases, Step step) {
     for (Word* word : {&kept_, &dropped_}) {
-        for (ZFollowed object = load_in_pause(*word); object.fate == ZFollowed::kFollowed;
-             object = load_in_pause(*word)) {
-            const ZResult result = step(object, kWitness);
+        for (ZFollowed object = word->load(); object.fate == ZFollowed::kFollowed; object = word->load()) {
+            const ZResult result = step(object);
             if (!result) return false;
+            note_step(kWitness, object, *result, phases);
             if (word->replace(object, *result)) break;
         }
     }
     return true;
 }
 
-[[gnu::flatten, gnu::hot]] bool ZFollower::end_young_marking(const ZPhases& phases) {
-    constexpr uint32_t kAhead = 16;
+/// At Mark Start, with the phases before it. Marking has yet to touch the bitmaps.
+[[gnu::flatten, gnu::hot]] bool ZFollower::finish_examining(int generation, const ZPhases& phases) {
+    if (progress_[generation].has_examined(phases[generation])) return true;
     std::optional<hotspot::SafeMemory> pipe;
-    ZPauseWalker walker = walker_in_pause(phases, pipe, marks_proved_, forwardings_proved_);
-    ZPauseWalker scout = walker;
-    // Each object's page and bit are likely to miss the cache.
-    const auto prefetch = [&](uint32_t index) {
-        const uint32_t near = (index + kAhead) % HS_MAX_WATCHED, far = (index + 2 * kAhead) % HS_MAX_WATCHED;
-        const uintptr_t page = scout.page_address(watched_.followed(far).load().offset);
-        __builtin_prefetch(reinterpret_cast<const void*>(page));
-        __builtin_prefetch(reinterpret_cast<const void*>(page + sizeof(vmstructs::ZPageHead) - 1));
-        if (watched_.state(near) != WatchedSet::State::kWatched) return;
-        const ZFollowed next = watched_.followed(near).load();
-        if (next.fate == ZFollowed::kFollowed && next.space != ZFollowed::kOld && !next.is_behind(phases))
-            __builtin_prefetch(reinterpret_cast<const void*>(scout.mark_address(next.offset)));
+    Walker walker = walker_in_pause(phases, pipe);
+    const auto step = [&](ZFollowed object) {
+        return object.generation() == generation && object.is_due(phases) ? walker.examine(object) : object;
     };
-    const auto examine = [&](ZFollowed object, uint32_t index) -> ZResult {
-        if (object.space == ZFollowed::kOld) return object;
-        if (index != kWitness) prefetch(index);
-        const ZResult moved = object.is_behind(phases) ? walker.catch_up(object) : object;
-        return moved && moved->space != ZFollowed::kOld ? walker.examine_young(*moved) : moved;
+    return step_witnesses(phases, step) &&
+           step_all(phases, step, progress_[generation].examined(phases[generation].cycle));
+}
+
+/// At Mark End, after which the collector drops the forwardings of the cycle before.
+[[gnu::flatten, gnu::hot]] bool ZFollower::finish_moving(int generation, const ZPhases& phases) {
+    if (progress_[generation].has_moved(phases[generation])) return true;
+    std::optional<hotspot::SafeMemory> pipe;
+    Walker walker = walker_in_pause(phases, pipe);
+    const auto step = [&](ZFollowed object) {
+        return object.generation() == generation && object.is_behind(phases) ? walker.move(object) : object;
+    };
+    return step_witnesses(phases, step) && step_all(phases, step);
+}
+
+/// Saves none, and returns false, if there are too many or a page is not young.
+[[gnu::flatten, gnu::hot]] bool ZFollower::save_young_marks(const Walker& walker, uint32_t cycle) {
+    constexpr uint32_t kAhead = 16, kCapacity = vmstructs::ZYoungMarks::kCapacity;
+    vmstructs::ZYoungMarks& saved = storage_.young_marks;
+    saved.cycle = cycle;
+    saved.count = 0;
+    uint32_t count = 0;
+    storage_.young_granules.for_each(cycle - 1,
+                                     [&](uint32_t found) { saved.granules[count++ % kCapacity].granule = found; });
+    if (count > kCapacity) return false;
+    for (uint32_t index = 0, ahead = 0; index < count; index++) {
+        while (ahead < std::min(index + kAhead, count)) prefetch_page(saved.granules[ahead++].granule);
+        saved.granules[index] = walker.young_marks(saved.granules[index].granule);
+        if (saved.granules[index].kind == ZMark::kUnreadable) return false;
+    }
+    saved.count = count;
+    return true;
+}
+
+bool ZFollower::end_young_marking(const ZPhases& phases) {
+    std::optional<hotspot::SafeMemory> pipe;
+    Walker walker = walker_in_pause(phases, pipe);
+    const auto examine_now = [&](ZFollowed object) {
+        return object.space == ZFollowed::kOld ? object : walker.examine_young_now(object);
     };
     const uint32_t born = witnesses_cycle_;
-    if (!step_witnesses(examine)) return false;
+    if (!finish_moving(kZYoung, phases) || !step_witnesses(phases, examine_now)) return false;
     if (born != 0 && born != phases[kZYoung].cycle) {
         if (kept_.load().fate != ZFollowed::kFollowed) return false;
         // Later on, another profiler's handle may keep it. That says nothing against what has been proved.
@@ -173,25 +259,30 @@ bool ZFollower::step_witnesses(Step step) {
         marks_proved_ = true;
     }
     // Until then all watched objects are younger than this cycle.
-    return !marks_proved_ || step_all(phases, examine);
-}
-
-[[gnu::flatten, gnu::hot]] bool ZFollower::catch_up_old(const ZPhases& phases) {
-    std::optional<hotspot::SafeMemory> pipe;
-    ZPauseWalker walker = walker_in_pause(phases, pipe, marks_proved_, forwardings_proved_);
-    const auto step = [&](ZFollowed object, uint32_t) {
-        return object.space == ZFollowed::kOld && object.is_behind(phases) ? walker.catch_up(object) : object;
-    };
-    return step_witnesses(step) && step_all(phases, step);
+    return !marks_proved_ || save_young_marks(walker, phases[kZYoung].cycle) || step_all(phases, examine_now);
 }
 
 [[gnu::flatten, gnu::hot]] bool ZFollower::start_old_relocation(const ZPhases& phases) {
     std::optional<hotspot::SafeMemory> pipe;
-    const ZPauseWalker walker = walker_in_pause(phases, pipe, marks_proved_, forwardings_proved_);
-    const auto step = [&](ZFollowed object, uint32_t) -> ZResult {
+    const Walker walker = walker_in_pause(phases, pipe);
+    bool may_have_any = !progress_[kZYoung].has_moved(phases[kZYoung]);
+    storage_.young_granules.for_each(phases[kZYoung].relocated(), [&](uint64_t granule) {
+        may_have_any |= walker.has_forwarding(kZOld, granule << vmstructs::kZGranuleShift);
+    });
+    const auto step = [&](ZFollowed object) -> ZResult {
         return object.space == ZFollowed::kOld ? object : walker.claim_for_old(object);
     };
-    return step_witnesses(step) && step_all(phases, step);
+    return !may_have_any || (step_witnesses(phases, step) && step_all(phases, step));
+}
+
+void ZFollower::reset() {
+    cycles_.reset();
+    if (heap::tracking() != heap::Tracking::kByAddress || hotspot::layout.max_memory == nullptr) return;
+    // A pause would otherwise take the page faults.
+    const uint64_t granules = static_cast<uint64_t>(hotspot::layout.max_memory()) >> vmstructs::kZGranuleShift;
+    storage_.young_marks.count = 0;
+    std::fill_n(storage_.young_marks.granules, std::min<uint64_t>(granules, vmstructs::ZYoungMarks::kCapacity),
+                vmstructs::ZMarks{});
 }
 
 void ZFollower::on_start() {
@@ -210,9 +301,13 @@ bool ZFollower::on_finish(const hs_gc& gc) {
     const auto is_in_order = [&](int generation) {
         return pause.after[generation] == before_[generation] || pause.after[generation] == before_[generation].next();
     };
-    // Marking has yet to touch the live maps of the old cycle before.
-    const bool is_sound = is_in_order(kZYoung) && is_in_order(kZOld) && (!begins_old || catch_up_old(before_)) &&
+    last_pause_ns_ = gc.start_ns;
+    cancel_entries();
+    const bool is_sound = is_in_order(kZYoung) && is_in_order(kZOld) &&
+                          (!pause.enters(kZYoung, ZPhase::kMark) || finish_examining(kZYoung, before_)) &&
                           (!pause.enters(kZYoung, ZPhase::kMarkComplete) || end_young_marking(pause.after)) &&
+                          (!begins_old || finish_examining(kZOld, before_)) &&
+                          (!pause.enters(kZOld, ZPhase::kMarkComplete) || finish_moving(kZOld, pause.after)) &&
                           (!pause.enters(kZOld, ZPhase::kRelocate) || start_old_relocation(pause.after));
     if (!is_sound) heap::distrust_z_tables();
     return !is_sound || cycles_.add(pause, gc);
@@ -227,30 +322,79 @@ std::optional<ZPhases> ZFollower::phases_between_pauses(JNIEnv* jni) const {
     return {};
 }
 
-/// Returns for each generation whether some of its objects are still behind.
-std::array<bool, 2> ZFollower::catch_up(const ZPhases& phases) {
-    const hotspot::SafeMemory pipe;
-    const hotspot::CachedMemory cached(pipe);
-    std::optional<hotspot::SafeMemory> unused;
-    const hotspot::GuardedMemory maps{kAlwaysMapped, unused};
-    vmstructs::ZWalker<vmstructs::Reader> walker(hotspot::layout.z, phases, {maps, pipe, pipe, cached},
-                                                 forwardings_proved_);
-    std::array<bool, 2> is_behind{};
+/// Goes on from where it last stopped. It stops at what cannot be read just now, and when the marks are gone.
+[[gnu::flatten]] void ZFollower::examine(int generation, const ZPhases& phases, Walker& walker,
+                                         const hotspot::SafeMemory& pipe) {
+    const ZPhase phase = phases[generation];
+    const auto is_left_to_moving = [&](ZPhase at, ZFollowed object) {
+        return at.stage == ZPhase::kRelocate && walker.has_forwarding(generation, object.offset);
+    };
+    ZMarkBatch batch;
+    bool is_readable = true;
+    const auto add = [&](Word& word) {
+        const ZFollowed object = word.load();
+        if (object.generation() != generation || !object.is_due(phases) || is_left_to_moving(phase, object)) return;
+        const ZMark mark = walker.find_mark(object);
+        is_readable &= mark.kind != ZMark::kUnreadable;
+        batch.add({&word, object, mark});
+    };
+    add(kept_);
+    for (uint32_t first = progress_[generation].examined(phase.cycle); first < HS_MAX_WATCHED;) {
+        using enum WatchedSet::State;
+        const uint32_t end = first + ZMarkBatch::kCapacity;
+        watched_.for_each_in<kWatched, kClaimed>([&](uint32_t index) { add(watched_.followed(index)); }, first, end);
+        const bool is_read = batch.read(pipe), is_unmapped = !is_read && errno == EFAULT;
+        std::atomic_thread_fence(std::memory_order_acquire);
+        const ZPhase now = heap::z_phases()[generation];
+        if (now.cycle != phase.cycle) return;
+        // A pause would fault there. But relocation may have started since, and freed the page.
+        if (is_unmapped && now == phase) heap::distrust_z_tables();
+        if (!is_read || !is_readable) return;
+        batch.take_dead([&](const ZMarkBatch::Item& item) {
+            if (!is_left_to_moving(now, item.object))
+                item.word->replace(item.object, item.object.freed_in(phase.cycle));
+        });
+        progress_[generation].set_examined(phase.cycle, first = end);
+    }
+}
+
+[[gnu::flatten]] void ZFollower::move(int generation, const ZPhases& phases, Walker& walker) {
+    bool has_all = true;
     const auto step = [&](Word& word, uint32_t index) {
-        // A promotion can leave it behind the old generation in turn.
-        for (ZFollowed object = word.load(); object.is_behind(phases); object = word.load()) {
-            const ZResult result = walker.catch_up(object);
-            is_behind[object.generation()] |= !result;
-            if (!result) return;
-            note_promotion(index, object, *result, phases);
-            word.replace(object, *result);
-        }
+        const ZFollowed object = word.load();
+        if (object.generation() != generation || !object.is_behind(phases)) return;
+        const ZResult result = walker.move(object);
+        has_all &= result.has_value();
+        if (!result) return;
+        note_step(index, object, *result, phases);
+        word.replace(object, *result);
     };
     step(kept_, kWitness);
     step(dropped_, kWitness);
     using enum WatchedSet::State;
     watched_.for_each_in<kWatched, kClaimed>([&](uint32_t index) { step(watched_.followed(index), index); });
-    return is_behind;
+    if (has_all) progress_[generation].set_moved(phases[generation]);
+}
+
+/// Returns whether nothing is left to do in these phases.
+bool ZFollower::catch_up(const ZPhases& phases) {
+    const auto has_examined = [&](int generation) { return progress_[generation].has_examined(phases[generation]); };
+    const auto has_moved = [&](int generation) { return progress_[generation].has_moved(phases[generation]); };
+    const auto is_done = [&] {
+        return has_examined(kZYoung) && has_examined(kZOld) && has_moved(kZYoung) && has_moved(kZOld);
+    };
+    if (is_done()) return true;
+    std::optional<hotspot::SafeMemory> pipe(std::in_place);
+    Walker walker(hotspot::layout.z, phases, {{kAlwaysMapped, pipe}, {kNeverProved, pipe}, {kNeverProved, pipe}},
+                  forwardings_proved_);
+    // The marks go first.
+    for (const int generation : {kZYoung, kZOld}) {
+        if (!has_examined(generation)) examine(generation, phases, walker, *pipe);
+    }
+    for (const int generation : {kZYoung, kZOld}) {
+        if (!has_moved(generation) && has_examined(generation)) move(generation, phases, walker);
+    }
+    return is_done();
 }
 
 void ZFollower::report(int generation, const ZCycles::Outcome& outcome) {
@@ -286,23 +430,27 @@ void ZFollower::report(int generation, const ZCycles::Outcome& outcome) {
 }
 
 bool ZFollower::poll(JNIEnv* jni) {
-    if (cycles_.next(kZYoung) == nullptr && cycles_.next(kZOld) == nullptr) return true;
     const std::optional<ZPhases> found = phases_between_pauses(jni);
     if (!found) return false;
     const ZPhases& phases = *found;
-    const std::array<bool, 2> is_behind = catch_up(phases);
+    const bool has_caught_up = catch_up(phases);
+    // Nothing has touched a page of garbage since it was made, and Mark End would wait for each in turn.
+    const ZPhase young = phases[kZYoung];
+    if (young.stage == ZPhase::kMark && std::exchange(prefetched_cycle_, young.cycle) != young.cycle)
+        storage_.young_granules.for_each(young.cycle - 1, prefetch_page);
+    if (cycles_.next(kZYoung) == nullptr && cycles_.next(kZOld) == nullptr) return has_caught_up;
     if (!is_kept_witness_in_place(jni)) heap::distrust_z_tables();
     // The young come first, since an old cycle examines what they have promoted.
     for (const int generation : {kZYoung, kZOld}) {
         while (const ZCycles::Outcome* outcome = cycles_.next(generation)) {
             const auto lead = static_cast<int32_t>(outcome->cycle - phases[generation].relocated());
             if (heap::tracking() != heap::Tracking::kByAddress) return true;
-            if (lead > 0 || (lead == 0 && is_behind[generation])) break;
+            if (lead > 0 || (lead == 0 && !progress_[generation].has_moved(phases[generation]))) break;
             report(generation, *outcome);
             cycles_.drop_next(generation);
         }
     }
-    return cycles_.next(kZYoung) == nullptr && cycles_.next(kZOld) == nullptr;
+    return has_caught_up && cycles_.next(kZYoung) == nullptr && cycles_.next(kZOld) == nullptr;
 }
 
 }  // namespace helper

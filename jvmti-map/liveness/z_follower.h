@@ -1,25 +1,32 @@
 #pragma once
 
+#include "jvmti-map/hotspot/safe_memory.h"
 #include "jvmti-map/liveness/change_reporter.h"
 #include "jvmti-map/liveness/watched_set.h"
 #include "jvmti-map/liveness/z_cycles.h"
+#include "jvmti-map/liveness/z_granule_set.h"
 
 namespace helper {
 
 /// Follows the watched objects on generational ZGC by address, since its young collections treat a weak handle as
 /// strong.
 ///
-/// A pause does only what cannot wait: it reads the young live maps, which aging resets. The helper's thread does the
-/// rest, through a pipe, since the collector frees pages meanwhile. What it has not done when a table is about to be
-/// reused, that pause does. An entry is one word, so the two never wait for each other: the helper's thread only
-/// exchanges a word for a later one, and fails if a pause has been there first.
+/// A pause does only what cannot wait: it saves what aging makes the young pages forget. The helper's thread examines
+/// and moves the objects, and reads through a pipe, since the collector frees pages meanwhile. What it has not done
+/// when a table is about to be reused, that pause does. An entry is one word, so the two never wait for each other: the
+/// helper's thread only exchanges a word for a later one, and fails if a pause has been there first.
 ///
 /// No verdict is passed on, and no pause reads without the pipe, before a marking has treated two objects of known fate
 /// rightly. Whatever then contradicts the layout ends the following for good, and its objects count as lost.
 class ZFollower {
 public:
-    constexpr ZFollower(const PauseCounters& pauses, WatchedSet& watched, ChangeReporter& reporter)
-        : pauses_(pauses), watched_(watched), reporter_(reporter) {}
+    struct Storage {
+        ZGranuleSet young_granules;
+        vmstructs::ZYoungMarks young_marks;
+    };
+
+    constexpr ZFollower(Storage& storage, const PauseCounters& pauses, WatchedSet& watched, ChangeReporter& reporter)
+        : storage_(storage), pauses_(pauses), watched_(watched), reporter_(reporter) {}
 
     /// For the allocating thread, while the entry is claimed.
     void admit(JNIEnv* jni, jobject object, uint32_t index);
@@ -34,33 +41,66 @@ public:
     /// Makes the objects of known fate, or lets go of them. Pauses must be observed while it has them.
     void keep_witnesses(JNIEnv* jni, bool wanted);
 
-    /// Reports the cycles whose outcome is known. Returns false if one is still moving objects.
+    /// Takes the objects as far as the collector has got, and reports the cycles whose outcome is then known. Returns
+    /// false if one is still moving objects.
     bool poll(JNIEnv* jni);
+    uint64_t last_pause_ns() const { return last_pause_ns_; }
 
     /// While no pause is observed.
-    void reset() { cycles_.reset(); }
+    void reset();
 
 private:
     using Word = vmstructs::AtomicZFollowed;
+    using Walker = vmstructs::ZWalker<hotspot::GuardedMemory>;
 
-    std::optional<uint64_t> enter(JNIEnv* jni, jobject object, Word& word) const;
+    /// How far the helper's thread has got with a generation. A pause that finds it finished looks at no object.
+    class Progress {
+    public:
+        /// The entries before this index have been examined.
+        uint32_t examined(uint32_t cycle) const {
+            const uint64_t word = examined_;
+            return word >> 32 == cycle ? static_cast<uint32_t>(word) : 0;
+        }
+        void set_examined(uint32_t cycle, uint32_t end) { examined_ = uint64_t{cycle} << 32 | end; }
+        bool has_examined(vmstructs::ZPhase phase) const {
+            return phase.stage == vmstructs::ZPhase::kMark || examined(phase.cycle) == HS_MAX_WATCHED;
+        }
+
+        void set_moved(vmstructs::ZPhase phase) { moved_ = phase.relocated(); }
+        bool has_moved(vmstructs::ZPhase phase) const { return moved_ == phase.relocated(); }
+
+    private:
+        std::atomic<uint64_t> examined_;
+        std::atomic<uint32_t> moved_;
+    };
+
+    std::optional<uint64_t> enter(JNIEnv* jni, jobject object, Word& word);
     bool make_witnesses(JNIEnv* jni);
     bool is_kept_witness_in_place(JNIEnv* jni) const;
+    void note_step(uint32_t index, vmstructs::ZFollowed from, vmstructs::ZFollowed to,
+                   const vmstructs::ZPhases& phases);
 
-    void note_promotion(uint32_t index, vmstructs::ZFollowed from, vmstructs::ZFollowed to,
-                        const vmstructs::ZPhases& phases);
+    // In a pause. They return false if the tables are not what they seem.
+    Walker walker_in_pause(const vmstructs::ZPhases& phases, std::optional<hotspot::SafeMemory>& pipe);
+    void cancel_entries();
     template <typename Step>
-    bool step_all(const vmstructs::ZPhases& phases, Step step);
+    bool step_all(const vmstructs::ZPhases& phases, Step step, uint32_t first = 0);
     template <typename Step>
-    bool step_witnesses(Step step);
+    bool step_witnesses(const vmstructs::ZPhases& phases, Step step);
+    bool finish_examining(int generation, const vmstructs::ZPhases& phases);
+    bool finish_moving(int generation, const vmstructs::ZPhases& phases);
+    bool save_young_marks(const Walker& walker, uint32_t cycle);
     bool end_young_marking(const vmstructs::ZPhases& phases);
-    bool catch_up_old(const vmstructs::ZPhases& phases);
     bool start_old_relocation(const vmstructs::ZPhases& phases);
 
+    // On the helper's thread.
     std::optional<vmstructs::ZPhases> phases_between_pauses(JNIEnv* jni) const;
-    std::array<bool, 2> catch_up(const vmstructs::ZPhases& phases);
+    void examine(int generation, const vmstructs::ZPhases& phases, Walker& walker, const hotspot::SafeMemory& pipe);
+    void move(int generation, const vmstructs::ZPhases& phases, Walker& walker);
+    bool catch_up(const vmstructs::ZPhases& phases);
     void report(int generation, const ZCycles::Outcome& outcome);
 
+    Storage& storage_;
     const PauseCounters& pauses_;
     WatchedSet& watched_;
     ChangeReporter& reporter_;
@@ -69,6 +109,11 @@ private:
     Word kept_, dropped_;
     std::atomic<uint32_t> witnesses_cycle_;  // the young cycle in which they were made; 0 while there are none
     jobject kept_handle_ = nullptr;
+    uint32_t prefetched_cycle_ = 0;
+
+    std::atomic<uint32_t> entering_;  // the threads in `enter`
+    Progress progress_[2];
+    std::atomic<uint64_t> last_pause_ns_;
 
     // The VM thread's own.
     vmstructs::ZPhases before_{};

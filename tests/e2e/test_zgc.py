@@ -6,13 +6,14 @@ import signal
 from collections import defaultdict
 
 import pytest
-from harness import HEAPSNOOP, MIB, assert_covers, method_name, site_row, wait_until
+from harness import HEAPSNOOP, MIB, assert_covers, assert_estimate, method_name, site_row, wait_until
 from harness.daemon import collect_on_record, mark, start_daemon
 from harness.observing import jni_references, note_kinds
 from harness.retention import why
 from harness.scales import cases
 from harness.tampering import VmTables, changes_for
 from harness.targets import assert_unharmed
+from harness.terminal import Terminal
 from testbed import jdks
 from testbed.helper import Helper
 
@@ -23,18 +24,30 @@ NO_COLLECTIONS = ["-XX:+ZCollectionIntervalOnly"]
 MINORS = [*NO_COLLECTIONS, "-XX:ZCollectionIntervalMinor=0.02", "-XX:ZTenuringThreshold=1"]
 CLASSES = {"long[]": "q", "int[]": "i", "short[]": "h"}  # in small, medium and large pages
 
+
+
+def relocation(generation, size, in_place=False):
+    """The line of a cycle that has relocated such pages. Its columns are candidates, selected and in place."""
+    return rf"(?i){generation}: {size} Pages: +\d+ +[1-9]\d* +{'[1-9]' if in_place else 0}"
+
+
+RELOCATED = [(generation, size) for generation in "yo" for size in ("Small", "Medium")]
 # Flags, and what the GC log must show for the case to be what it says.
 WAYS = {
-    "minors": ([*HEAP, *MINORS], r"Minor Collection"),
-    "in-place": ([*HEAP, *MINORS, "-XX:+ZStressRelocateInPlace"], r"O: Small Pages: +\d+ +\d+ +[1-9]"),
-    "stalls": (["-Xms160m", "-Xmx160m", *NO_COLLECTIONS], r"Allocation Stall \(main\)"),
+    "minors": ([*HEAP, *MINORS], [r"Minor Collection", r"y: Large Pages: +[1-9]", r"O: Large Pages: +[1-9]",
+                                  *(relocation(*pages) for pages in RELOCATED)]),
+    "in-place": ([*HEAP, *MINORS, "-XX:+ZStressRelocateInPlace"], [relocation(*pages, True) for pages in RELOCATED]),
+    "stalls": (["-Xms160m", "-Xmx160m", *NO_COLLECTIONS], [r"Allocation Stall \(main\)"]),
     "young-in-old": ([*HEAP, *MINORS, "-XX:ZCollectionIntervalMajor=0.05"],
-                     r"GC\((\d+)\) O: Old Generation\n(?:(?!.*GC\(\1\) O: Old Generation).*\n)*?.* y: Pause Mark End"),
+                     [r"GC\((\d+)\) O: Old Generation\n(?:(?!.*GC\(\1\) O: Old Generation).*\n)*?.* y: Pause Mark End"]),
     # The JVM would warn of vm.max_map_count.
-    "terabytes": (["-Xmx4t", "-Xlog:gc=error:stdout", "-XX:ZTenuringThreshold=1"], r"Major Collection"),
+    "terabytes": (["-Xmx4t", "-Xlog:gc=error:stdout", "-XX:ZTenuringThreshold=1"], [r"Major Collection"]),
     "aligned": ([*HEAP, *MINORS, "-XX:ObjectAlignmentInBytes=32", "-XX:-UsePerfData", "-Xcheck:jni"],
-                r"Minor Collection"),
+                [r"Minor Collection"]),
+    # Objects are sampled in every phase, and the helper's thread races with the pauses.
+    "no-break": ([*HEAP, *MINORS], [r"Major Collection \(System.gc"]),
 }
+ONLY_MINORS = (22, 23, 24, 26, jdks.EARLY_ACCESS)
 
 
 def start(lab, main, jdk, *flags):
@@ -111,33 +124,35 @@ def assert_in_place(jvm, jdk, stream):
     assert len({addresses[id] for id in stream.fates["keep"]}) == len(stream.fates["keep"])
 
 
-@cases("jdk,way", [*((jdk, way) for jdk in (21, jdks.NEWEST) for way in WAYS), (26, "minors"),
-                   (jdks.EARLY_ACCESS, "minors")], (25, "minors"))
+@cases("jdk,way", [*((jdk, way) for jdk in (21, jdks.NEWEST) for way in WAYS),
+                   *((jdk, "minors") for jdk in ONLY_MINORS)], (25, "minors"))
 def test_objects_of_known_fate(lab, jdk, way):
-    flags, proof = WAYS[way]
+    flags, proofs = WAYS[way]
     jvm = start(lab, "Fates", jdk, *flags)
     if way == "young-in-old":
         jvm.ask("ballast 2000000")
+    if way == "no-break":
+        jvm.ask("keep-moving")
     stream = Stream(lab, jvm, "-i", "32k")
     jvm.ask("settle")
     for _ in range(3):
         jvm.ask("round")
-        if MINORS[1] in flags:
+        if MINORS[1] in flags and way != "no-break":
             await_minors(lab, 2)
     if way in ("stalls", "young-in-old"):
-        wait_until(lambda: jvm.ask("churn 64") and re.search(proof, gc_log(lab)), way)
+        wait_until(lambda: jvm.ask("churn 64") and re.search(proofs[0], gc_log(lab)), way)
     jvm.ask("gc")
     stream.await_deaths("drop")
     assert not (stream.fates["keep"].keys() | stream.fates["hold"].keys()) & stream.freed.keys()
     for command in ("release", "gc", "gc"):
         jvm.ask(command)
     stream.await_deaths("hold")
-    if way != "young-in-old":  # whose old cycles never rest
+    if way not in ("young-in-old", "no-break"):  # whose old cycles never rest
         stream.await_old_cycles(len(re.findall(r"Major Collection \(.*\) \d+M", gc_log(lab))))
         assert_in_place(jvm, jdk, stream)
     stream.stop()
 
-    assert re.search(proof, gc_log(lab), re.MULTILINE)
+    assert [proof for proof in proofs if not re.search(proof, gc_log(lab))] == []
     assert all(set(stream.fates[fate].values()) == set(CLASSES) for fate in ("keep", "hold", "drop"))
     assert not stream.fates["keep"].keys() & stream.freed.keys()
     assert {event["space"] for event in stream.events["alloc"]} == {"eden"}
@@ -228,6 +243,24 @@ def test_why_finds_the_samples_while_their_pages_are_moved(lab, jdk, stress):
                 for name in ("int[]", "short[]") for field in ("kept", "held")] == [12, 12, 2, 2]
         counts.append(chains)
     assert all(chains == counts[0] for chains in counts)
+
+
+@pytest.mark.full
+def test_top_shows_what_is_live(lab):
+    jvm = start(lab, "Leaky", 25, *HEAP, *NO_COLLECTIONS)
+    terminal = Terminal(lab)
+    terminal.run("heapsnoop", "top", jvm.pid, "--every", "100ms", "-i", "64k")
+    terminal.expect("SITE AND CLASS")
+    for command in ("settle", "leak 32", "churn 512"):
+        jvm.ask(command)
+    terminal.expect("last: cycle")
+    terminal.type("c")
+    terminal.expect(r"full collection\?")
+    terminal.type("y")
+    terminal.expect("forced by heapsnoop")
+
+    live = terminal.expect(r"^> +([\d.]+) MiB .* Leaky\.leak\(")
+    assert_estimate(float(live[1]) * MIB, 32 * MIB, 64 << 10)
 
 
 @pytest.mark.full

@@ -14,6 +14,7 @@ from testbed.process import Process
 
 Recording = Callable[..., contextlib.AbstractContextManager[object]]  # takes a JVM, and options of `record`
 PausesUs = dict[str, list[float]]  # by kind, such as "y: Pause Mark End"
+Measured = tuple[dict[str, PausesUs], int]  # by case, and the number of objects watched
 
 
 class _Jvm:
@@ -64,11 +65,16 @@ def queue(jdk: Jdk, directory: Path, recording: Recording, mib: int) -> dict[str
     return figures
 
 
-def _pauses_with(jdk: Jdk, directory: Path, recording: Recording) -> tuple[dict[str, PausesUs], int]:
-    # It collects only when the heap is full, and promotes only when asked to collect.
-    flags = ["-Xms768m", "-Xmx768m", "-XX:+UnlockDiagnosticVMOptions", "-XX:+ZCollectionIntervalOnly",
-             "-XX:ZTenuringThreshold=14"]
-    with _jvm(jdk, directory, "Leaky", *flags) as jvm, recording(jvm.process):
+# It collects only when the heap is full, and promotes only when asked to collect.
+_WHEN_FULL = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+ZCollectionIntervalOnly", "-XX:ZTenuringThreshold=14"]
+
+
+def _watched(jvm: _Jvm, recording: Recording) -> int:
+    return Helper(jvm.process.pid).state()["watched"] if recording is not _unrecorded else 0
+
+
+def _dense_pauses(jdk: Jdk, directory: Path, recording: Recording) -> Measured:
+    with _jvm(jdk, directory, "Leaky", "-Xms768m", "-Xmx768m", *_WHEN_FULL) as jvm, recording(jvm.process):
         def watch_32_000(command: str) -> None:
             jvm.logged("gc")
             # The objects that a finer recording has added stay watched for the first.
@@ -78,19 +84,35 @@ def _pauses_with(jdk: Jdk, directory: Path, recording: Recording) -> tuple[dict[
         watch_32_000("churn 266")
         found = {"a minor cycle that frees them": jvm.pauses("churn 600")}
         watch_32_000("leak 266")
-        watched = Helper(jvm.process.pid).state()["watched"] if recording is not _unrecorded else 0
+        watched = _watched(jvm, recording)
         found["minor cycles while they are young"] = jvm.pauses("churn 2560")
         found["System.gc() that promotes them"] = jvm.pauses("gc")
         found["minor cycles while they are old"] = jvm.pauses("churn 2560")
-        found["major cycles"] = jvm.pauses(*["gc"] * 5)
+        found["major cycles with no break"] = jvm.pauses(*["gc"] * 5)
         found["a major cycle that frees them"] = jvm.pauses("release", "gc")
     return found, watched
 
 
+def _spread_pauses(jdk: Jdk, directory: Path, recording: Recording, mib: int) -> Measured:
+    with (_jvm(jdk, directory, "Leaky", f"-Xms{mib}m", f"-Xmx{mib}m", *_WHEN_FULL) as jvm,
+          recording(jvm.process, "-i", str((mib << 20) // 32_000))):
+        jvm.logged("gc", f"churn {mib - 64}")
+        watched = _watched(jvm, recording)
+        return {f"minor cycles that free them from {mib} MiB": jvm.pauses(f"churn {2 * mib + 256}")}, watched
+
+
 def pauses(jdk: Jdk, directory: Path, recording: Recording) -> dict[str, float]:
+    """With 32,000 objects watched in few pages."""
+    return _growth(_dense_pauses(jdk, directory, _unrecorded)[0], *_dense_pauses(jdk, directory, recording))
+
+
+def spread(jdk: Jdk, directory: Path, recording: Recording, mib: int) -> dict[str, float]:
+    """With as many in a large eden. At the default interval that takes 16 GiB."""
+    return _growth(_spread_pauses(jdk, directory, _unrecorded, mib)[0], *_spread_pauses(jdk, directory, recording, mib))
+
+
+def _growth(alone: dict[str, PausesUs], recorded: dict[str, PausesUs], watched: int) -> dict[str, float]:
     """By how much the median of each pause grows; of the young and the old one of that name, the larger."""
-    alone, _ = _pauses_with(jdk, directory, _unrecorded)
-    recorded, watched = _pauses_with(jdk, directory, recording)
     figures = {"watched objects": float(watched)}
     for case, kinds in recorded.items():
         growth: dict[str, float] = {}

@@ -101,7 +101,8 @@ struct LivenessTest : HelperTest {
     Wakeup wakeup;
     ChangeReporter reporter{batcher, pauses};
     GcEventQueue gc_events{*storage, *watched, reporter};
-    ZFollower z_follower{pauses, *watched, reporter};
+    std::unique_ptr<ZFollower::Storage> z_storage = std::make_unique<ZFollower::Storage>();
+    ZFollower z_follower{*z_storage, pauses, *watched, reporter};
     PauseObserver observer{pauses, *watched, gc_events, humongous, z_follower, sampler, batcher, wakeup};
     WatchedSetMaintainer maintainer{*watched, gc_events, reporter};
 };

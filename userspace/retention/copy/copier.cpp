@@ -90,10 +90,8 @@ std::optional<vmstructs::ZWalker<vmstructs::Reader>> z_walker(const hotspot::Mem
     const auto phase = [&](int generation) {
         return memory.at<vmstructs::ZPhase>(tables.maps.generations[generation] + tables.phase);
     };
-    return {{tables,
-             {phase(vmstructs::kZYoung), phase(vmstructs::kZOld)},
-             {memory, memory, memory, memory},
-             forwardings_proved}};
+    return {
+        {tables, {phase(vmstructs::kZYoung), phase(vmstructs::kZOld)}, {memory, memory, memory}, forwardings_proved}};
 }
 
 std::vector<WatchedPlace> read_watched(const hotspot::Memory& memory, const hs_watched_table& table) {
