@@ -79,9 +79,10 @@ def jvm_of_another_user(lab):
 def test_all_three_files_grant_the_same():
     *_, daemon_set = yaml.safe_load_all((DEPLOY / "daemonset.yaml").read_text())
     container, = daemon_set["spec"]["template"]["spec"]["containers"]
-    assert container["securityContext"]["capabilities"] == {"drop": ["ALL"], "add": CAPABILITIES}
+    in_containers = [*CAPABILITIES, "PERFMON"]  # which only a runtime's seccomp profile asks for
+    assert container["securityContext"]["capabilities"] == {"drop": ["ALL"], "add": in_containers}
     assert not container["securityContext"].get("privileged")
-    assert re.findall(r"--cap-add=(\w+)", (DEPLOY / "Dockerfile").read_text()) == CAPABILITIES
+    assert re.findall(r"--cap-add=(\w+)", (DEPLOY / "Dockerfile").read_text()) == in_containers
     assert re.findall(r"^\| `CAP_(\w+)`", (PROJECT / "docs" / "install.md").read_text(), re.M) == CAPABILITIES
 
 

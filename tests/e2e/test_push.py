@@ -1,19 +1,23 @@
 """The daemon pushes to Pyroscope and over OTLP."""
 
 import base64
+import itertools
 import json
+import shutil
 import signal
 import threading
 from collections import Counter
 from pathlib import Path
 
 import pytest
+from harness import HEAPSNOOP
 from harness.daemon import daemon_options, marked_jvm, start_daemon, write_config
-from harness.profiles import read_otlp, read_pyroscope
-from harness.receivers import (HANG, Receiver, certificate, fetch, free_address, metric, name_server, own_host,
-                               wait_for_window)
+from harness.profiles import TYPES, read_otlp, read_pyroscope
+from harness.receivers import (HANG, Receiver, certificate, fetch, free_address, metric, name_server,
+                               own_host, wait_for_window)
 from harness.statistics import MIB, assert_estimate
-from testbed import receivers
+from harness.targets import refusal
+from testbed import jdks, receivers
 from testbed.process import TIMEOUT_S, wait_until
 
 # What the JVM's own sampler may add to chance.
@@ -38,6 +42,11 @@ def traced_leak(lab, daemon):
 
 def outcomes(daemon, name, outcome):
     return metric(daemon, "heapsnoop_push_profiles_total", receiver=name, outcome=outcome)
+
+
+def totals(receiver):
+    """Of each type, those of the windows that have any."""
+    return {kind: [total for profile in receiver.profiles if (total := profile.total(kind))] for kind in TYPES}
 
 
 def test_windows_add_up_over_tls_and_secrets_stay_secret(lab, receiver):
@@ -67,8 +76,8 @@ def test_windows_add_up_over_tls_and_secrets_stay_secret(lab, receiver):
         assert_estimate(churned, 1024 * MIB, bias=BIAS)
         assert_estimate(each.profiles[-1].total("inuse_space", "Leaky.leak"), 128 * MIB, bias=BIAS)
         assert each.profiles[-1].values["inuse_space"].most_common(1)[0][0][:2] == ("byte[]", "Leaky.leak")
-    assert [profile.total("alloc_objects") for profile in pyroscope.profiles] == [
-        profile.total("alloc_objects") for profile in otlp.profiles]
+    assert totals(pyroscope) == totals(otlp)
+    assert otlp.profiles[0].labels["service.instance.id"].endswith(f":{jvm.pid}")
     assert pyroscope.profiles[0].labels.items() >= {"service_name": "Leaky", "pid": str(jvm.pid)}.items()
     assert otlp.profiles[0].labels.items() >= {"service.name": "Leaky", "process.pid": jvm.pid}.items()
     assert [pyroscope.pushes[at].headers["Authorization"] for at in (0, -1)] == [
@@ -83,19 +92,33 @@ def test_windows_add_up_over_tls_and_secrets_stay_secret(lab, receiver):
 def test_each_receiver_has_its_own_retry_rules(lab, receiver):
     one_profile_rejected = (200, {}, bytes([0x0a, 2, 0x08, 1]))
     pyroscope = receiver(read_pyroscope, 500, 429, 200, 400, 200).start()
-    otlp = receiver(read_otlp, (429, {"Retry-After": 2}, b""), 500, one_profile_rejected, 503, 200).start()
+    # A window has up to four requests, so the two refusals are of different windows.
+    otlp = receiver(read_otlp, (429, {"Retry-After": 2}, b""), 500, 503, *[200] * 3, one_profile_rejected,
+                    *[200] * 4).start()
     daemon = start_daemon(lab, pyroscope.table("pyroscope") + otlp.table("otlp"))
     traced_leak(lab, daemon)
     wait_until(lambda: not pyroscope.answers and not otlp.answers, "all answers")
 
-    def repeats(pushes):
-        return [pushes[at].body == pushes[at + 1].body for at in range(4)]
+    def repeated(pushes):
+        return [push.status for push, later in zip(pushes, pushes[1:]) if push.body == later.body]
 
-    wait_until(lambda: min(len(pyroscope.pushes), len(otlp.pushes)) >= 5, "the last push")
-    assert repeats(pyroscope.pushes) == [True, True, False, False]
-    assert repeats(otlp.pushes) == [True, False, False, True]
+    wait_until(lambda: len(pyroscope.pushes) >= 5 and len(otlp.pushes) >= 11, "the last push")
+    assert repeated(pyroscope.pushes) == [500, 429]
+    assert repeated(otlp.pushes) == [429, 503]
     assert otlp.pushes[1].time_s - otlp.pushes[0].time_s >= 2
     assert (outcomes(daemon, "pyroscope", "rejected"), outcomes(daemon, "otlp", "rejected")) == (1, 2)
+
+
+def test_nothing_counts_twice_when_pyroscope_limits_the_rate_of_otlp(lab, receiver):
+    others_use_the_limit = itertools.chain([True, False, True, False], itertools.repeat(True))
+    pyroscope = receiver(read_pyroscope).start()
+    otlp = receiver(read_otlp, admits=lambda size: next(others_use_the_limit)).start()
+    daemon = start_daemon(lab, pyroscope.table("pyroscope") + otlp.table("otlp"))
+    traced_leak(lab, daemon)
+    wait_until(lambda: outcomes(daemon, "otlp", "sent"), "a whole profile")
+    daemon.stop()
+    assert 429 in {push.status for push in otlp.pushes}
+    assert totals(otlp) == totals(pyroscope)
 
 
 def test_pushes_of_two_jvms_overlap_and_those_of_one_never_do(lab, receiver):
@@ -164,24 +187,126 @@ def test_a_wrong_certificate_gets_nothing_until_a_reload_trusts_it(lab, receiver
     assert otlp.pushes == []
 
 
-def test_names_resolve_and_the_systems_authorities_are_found(lab, receiver):
+def test_a_proxy_carries_both_kinds_of_url_and_a_client_certificate_can_be_rotated(lab, receiver):
+    server, first, second, stranger = (certificate(lab, name) for name in ("server", "first", "second", "stranger"))
+    pyroscope = receiver(read_pyroscope, certificate=server, clients=[first, second]).start()
+    pyroscope.hangs_up = True
+    otlp = receiver(read_otlp).start()
+
+    def put(name, text):
+        (lab.dir / "new").write_text(text)
+        (lab.dir / "new").replace(lab.dir / name)
+
+    def use(client):
+        put("client.pem", client.read_text() + client.with_suffix(".key").read_text())
+
+    use(stranger)
+    put("password", "proxysecret")
+    address = free_address()
+    put("proxy.conf", "Listen {}\nPort {}\nBasicAuth me proxysecret\nLogLevel Info\n".format(*address.split(":")))
+    proxy = lab.start(receivers.tinyproxy(), "-d", "-c", "proxy.conf")
+    proxy.expect("Accepting connections")
+    via = {"proxy": f"http://{address}", "proxy_user": "me", "proxy_password_file": "password"}
+    daemon = start_daemon(
+        lab, pyroscope.table("pyroscope", ca_file=server, cert_file="client.pem", key_file="client.pem", **via)
+        + otlp.table("otlp", **via), window="100ms")
+    traced_leak(lab, daemon)
+    daemon.expect("cannot push to pyroscope: it wants a client certificate that it trusts", "stderr")
+    assert pyroscope.pushes == []
+    for client in (first, second):
+        use(client)
+        wait_until(lambda: any(push.client_certificate["subject"] == ((("commonName", client.stem),),)
+                               for push in pyroscope.pushes), f"a push as {client.stem}")
+    daemon.stop()
+
+    for each in (pyroscope, otlp):
+        assert_estimate(sum(one.total("alloc_space", "Leaky.leak") for one in each.profiles), 64 * MIB, bias=BIAS)
+        assert not any("Proxy-Authorization" in push.headers for push in each.pushes)
+    assert all("tinyproxy" in push.headers["Via"] for push in otlp.pushes)
+    assert proxy.stdout.count(f"CONNECT 127.0.0.1:{pyroscope.server_port} ") >= len(pyroscope.pushes)
+    assert "proxysecret" not in daemon.stderr
+
+
+@pytest.mark.full
+def test_a_proxy_that_is_down_or_refuses_loses_nothing(lab, receiver):
+    server = certificate(lab, "server")
+    pyroscope, otlp = receiver(read_pyroscope, certificate=server).start(), receiver(read_otlp).start()
+    address = free_address()
+
+    def tables(**login):
+        via = {"proxy": f"http://{address}", **login}
+        return pyroscope.table("pyroscope", ca_file=server, **via) + otlp.table("otlp", **via)
+
+    daemon = start_daemon(lab, tables(), env={"PASSWORD": "secret"})
+    traced_leak(lab, daemon)
+    daemon.expect("cannot push to otlp: the proxy cannot be reached: Connection refused", "stderr")
+    (lab.dir / "proxy.conf").write_text("Listen {}\nPort {}\nBasicAuth me secret\n".format(*address.split(":")))
+    lab.start(receivers.tinyproxy(), "-d", "-c", "proxy.conf")
+    for name in ("pyroscope", "otlp"):
+        daemon.expect(f"cannot push to {name}: the proxy answered 407; check proxy_user", "stderr")
+    write_config(lab, tables(proxy_user="me", proxy_password_env="PASSWORD"))
+    daemon.signal(signal.SIGHUP)
+    daemon.expect("^reloaded", "stderr")
+    daemon.stop()
+    for each in (pyroscope, otlp):
+        assert_estimate(sum(one.total("alloc_space", "Leaky.leak") for one in each.profiles), 64 * MIB, bias=BIAS)
+
+
+@pytest.mark.parametrize("cause", ["passphrase", "another key"])
+def test_an_unusable_key_stops_the_start(lab, cause):
+    client, other = certificate(lab, "client"), certificate(lab, "other")
+    lab.start("openssl", "pkey", "-in", "client.key", "-aes128", "-passout", "pass:word", "-out", "locked.key").finish()
+    key = "locked.key" if cause == "passphrase" else "other.key"
+    config = write_config(lab, f'[otlp]\nurl = "https://127.0.0.1:1"\nca_file = "{other}"\n'
+                               f'cert_file = "{client}"\nkey_file = "{key}"\n')
+    refusal(lab.start(HEAPSNOOP, "daemon", "--config", config, *daemon_options(lab)), "cannot be read from key_file")
+
+
+def no_libc(root):
+    pass
+
+
+def musl(root):
+    """It also answers to glibc's names, as with Alpine's gcompat."""
+    (root / "lib").mkdir()
+    (library,) = Path("/usr/lib").glob("*-linux-musl/libc.so")
+    for name in ("ld-musl.so.1", "libc.so.6", "libnss_resolve.so.2", "libnss_myhostname.so.2", "libnss_dns.so.2"):
+        shutil.copy(library, root / "lib" / name)
+
+
+def newer_glibc(root):
+    """With modules that a static executable could find, but not use."""
+    shutil.copytree(next(jdks.require(jdks.NEWEST).home.glob("runtime")), root / "lib", symlinks=True)
+    for name in ("resolve", "myhostname"):
+        shutil.copy(root / "lib/libnss_compat.so.2", root / f"lib/libnss_{name}.so.2")
+
+
+@pytest.mark.parametrize("add_libc", [musl, *(pytest.param(each, marks=pytest.mark.full)
+                                              for each in (no_libc, newer_glibc))])
+def test_names_resolve_and_the_systems_authorities_are_found(lab, receiver, add_libc):
     trusted = certificate(lab, "trusted", "DNS:in-hosts.test,DNS:in-dns.test")
     pyroscope, otlp = (receiver(read, certificate=trusted).start() for read in (read_pyroscope, read_otlp))
-    dns = own_host()
+    dns, root = own_host(), lab.dir / "root"
     # Another distribution's layout, with sources of names that a static executable cannot load.
-    (bundle := lab.dir / "etc/pki/tls/certs/ca-bundle.crt").parent.mkdir(parents=True)
+    (bundle := root / "etc/pki/tls/certs/ca-bundle.crt").parent.mkdir(parents=True)
     bundle.write_text(trusted.read_text())
-    (lab.dir / "etc/hosts").write_text("127.0.0.1 in-hosts.test\n")
-    (lab.dir / "etc/resolv.conf").write_text(f"nameserver {dns}\n")
-    (lab.dir / "etc/nsswitch.conf").write_text("hosts: resolve [!SUCCESS=return] myhostname\n")
-    with_own_etc = ["env", "-u", "SSL_CERT_FILE", "unshare", "--mount", "sh", "-c",
-                    'mount --bind etc /etc && exec "$@"', "sh"]
+    (root / "etc/hosts").write_text("127.0.0.1 in-hosts.test\n")
+    (root / "etc/resolv.conf").write_text(f"nameserver {dns}\n")
+    (root / "etc/nsswitch.conf").write_text("hosts: resolve [!SUCCESS=return] myhostname\n")
+    add_libc(root)
+    in_root = ["env", "-u", "SSL_CERT_FILE", "unshare", "--mount", "sh", "-ec", """
+        mkdir -p root/proc root/sys "root$PWD"; touch root/heapsnoop
+        mount -t proc proc root/proc; mount --bind -o ro /sys root/sys
+        mount --bind . "root$PWD"; mount --bind "$1" root/heapsnoop; shift
+        exec /usr/sbin/chroot root /heapsnoop "$@"
+        """, "sh"]
     with name_server(dns) as questions:
         daemon = start_daemon(lab, pyroscope.table("pyroscope", url=f"https://in-hosts.test:{pyroscope.server_port}")
-                              + otlp.table("otlp", url=f"https://in-dns.test:{otlp.server_port}/"), prefix=with_own_etc)
+                              + otlp.table("otlp", url=f"https://in-dns.test:{otlp.server_port}/"), prefix=in_root)
         traced_leak(lab, daemon)
+        wait_until(lambda: pyroscope.profiles and otlp.profiles, "a push to each")
+        assert "/lib/" not in Path(f"/proc/{daemon.pid}/maps").read_text()
         daemon.stop()
-    assert pyroscope.profiles and otlp.profiles
     assert questions and all(b"in-dns" in question for question in questions)
 
 
@@ -191,6 +316,10 @@ def test_names_resolve_and_the_systems_authorities_are_found(lab, receiver):
     ('url = "http://127.0.0.1:1"\nheaders = {authorization = "hunter2"}', "headers"),
     ('url = "http://127.0.0.1:1"\ntoken_file = "hunter2"', "token_file"),
     ('url = "https://127.0.0.1:1"\nca_file = "daemon.toml"', "ca_file"),
+    ('url = "https://127.0.0.1:1"\ncert_file = "hunter2"\nkey_file = "hunter2"', "cert_file: no certificate"),
+    ('url = "https://127.0.0.1:1"\nkey_file = "hunter2"', "key_file: a client certificate lacks"),
+    ('url = "http://127.0.0.1:1"\nproxy = "http://me:hunter2@127.0.0.1:1"', "proxy: it is not like"),
+    ('url = "http://127.0.0.1:1"\nproxy = "http://127.0.0.1:1"\nproxy_user = "hunter2"', "proxy_user: basic"),
 ])
 def test_a_mistake_names_its_key_and_no_secret(lab, setting, key):
     config = write_config(lab, f"[otlp]\n{setting}\n")
@@ -223,7 +352,7 @@ def test_the_opentelemetry_collector_takes_the_profiles(lab):
         tables, (resource,) = request["dictionary"], request["resourceProfiles"]
         key, value = (tables["stringTable"].index(text) for text in ("service.name", "Leaky"))
         assert {"keyStrindex": key, "value": {"stringValueStrindex": value}} in resource["resource"]["attributes"]
-        values = Counter()
+        values = Counter()  # The last request is of the last type.
         for profile in resource["scopeProfiles"][0]["profiles"]:
             for sample in profile["samples"]:
                 caller = tables["locationTable"][tables["stackTable"][sample["stackIndex"]]["locationIndices"][1]]

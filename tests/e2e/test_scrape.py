@@ -5,13 +5,14 @@ import json
 import os
 import socket
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import pytest
-from harness.daemon import mark, marked_jvm, start_daemon
+from harness.daemon import collect_on_record, mark, marked_jvm, start_daemon
 from harness.profiles import read_pprof
-from harness.receivers import fetch, free_address, get, metric, wait_for_window
+from harness.receivers import fetch, free_address, get, metric, prometheus_command, query, wait_for_window
 from harness.statistics import MIB, assert_estimate
 from testbed import receivers, viewers
 from testbed.process import wait_until
@@ -57,32 +58,36 @@ def test_profiles_never_decrease_across_segments(lab):
     assert get(daemon.address, path)[0] == 404
 
 
+def test_a_long_window_neither_delays_a_first_scrape_nor_adds_up_in_parca(lab):
+    daemon = start_daemon(lab, window="1h")
+    jvm = daemon.wait_until_tracing(marked_jvm(lab, "Leaky"))
+    jvm.ask("leak 64")
+    collect_on_record(lab, daemon, jvm)
+    parca = Counter()  # It stores each profile under the profile's own time, and sums those of one time.
+    for _ in range(3):
+        profile = read_pprof(fetch(daemon.address, f"/debug/pprof/allocs?pid={jvm.pid}"))
+        parca[profile.start_ns] += profile.total("inuse_space", "Leaky.leak")
+    for live in parca.values():
+        assert_estimate(live, 64 * MIB, bias=BIAS)
+
+
 def test_prometheus_takes_the_metrics_with_hostile_names(lab):
     daemon = start_daemon(lab, '[[service]]\nname = "a\\"b\\\\c{}"\nmatch = "HostileNames"\n', top_sites=2)
     address = free_address()
-    (lab.dir / "prometheus.yml").write_text(json.dumps({
-        "global": {"scrape_interval": "1s"},
-        "scrape_configs": [{"job_name": "heapsnoop", "static_configs": [{"targets": [daemon.address]}]}],
-    }))
-    lab.start(receivers.prometheus("prometheus"), "--config.file=prometheus.yml", "--storage.tsdb.path=series",
-              f"--web.listen-address={address}")
+    lab.start(*prometheus_command(lab, address, daemon.address))
     jvm = marked_jvm(lab, "HostileNames", flags=["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"])
     daemon.wait_until_tracing(jvm)
     jvm.ask("keep")
     jvm.ask("gc")
 
-    def query(name):
-        with suppress(ConnectionError):
-            status, body = get(address, f"/api/v1/query?query={name}")
-            return status == 200 and json.loads(body)["data"]["result"]
-
-    sites = wait_until(lambda: query("heapsnoop_site_live_bytes"), "Prometheus's scrape")
+    sites = wait_until(lambda: query(address, "heapsnoop_site_live_bytes"), "Prometheus's scrape")
     assert len(sites) <= 2
     largest = max(sites, key=lambda site: float(site["value"][1]))["metric"]
     assert largest["service_name"] == 'a"b\\c{}' and largest["site"].startswith("Class<img src=x")
     assert largest["site"].isprintable()
-    (began,) = query("heapsnoop_jvm_trace_start_time_seconds")
-    assert float(query("process_start_time_seconds")[0]["value"][1]) <= float(began["value"][1]) <= time.time()
+    (began,) = query(address, "heapsnoop_jvm_trace_start_time_seconds")
+    (started,) = query(address, "process_start_time_seconds")
+    assert float(started["value"][1]) <= float(began["value"][1]) <= time.time()
     assert metric(daemon, "process_cpu_seconds_total") > 0 and metric(daemon, "process_resident_memory_bytes") > MIB
 
     (lab.dir / "metrics").write_bytes(fetch(daemon.address, "/metrics"))

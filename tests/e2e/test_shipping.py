@@ -1,6 +1,7 @@
 """Installs and packages the build that the executable under test is in. The .deb goes only into a root of its own."""
 
 import gzip
+import platform
 import re
 import signal
 import subprocess
@@ -9,10 +10,12 @@ from pathlib import Path
 
 import pytest
 from harness import HEAPSNOOP
+from harness.releases import package
 from harness.targets import assert_unharmed
 from testbed.cache import DOWNLOADS, PROJECT, cached
 
 BUILD = HEAPSNOOP.parent
+OTHER_CPU, = {"x86_64", "aarch64"} - {platform.machine()}
 COMMON_FILES = {"bin/heapsnoop", "lib/systemd/system/heapsnoop.service", "share/man/man1/heapsnoop.1.gz",
                 "share/bash-completion/completions/heapsnoop", "share/fish/vendor_completions.d/heapsnoop.fish",
                 "share/doc/heapsnoop/THIRD-PARTY-NOTICES", "share/doc/heapsnoop/examples/heapsnoop.toml"}
@@ -34,12 +37,6 @@ def files_in(directory):
 def install(lab):
     lab.start("cmake", "--install", BUILD, "--prefix", "/usr/local", env={"DESTDIR": str(lab.dir)}).finish()
     return lab.dir / "usr/local"
-
-
-def package(lab, generator, pattern):
-    lab.start("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", generator, "-B", lab.dir, umask=0o022).finish()
-    found, = lab.dir.glob(pattern)
-    return found
 
 
 def assert_finds_a_leak(lab, *heapsnoop):
@@ -115,10 +112,12 @@ def test_the_deb_in_a_bare_debian(lab):
 def test_the_image(lab):
     (lab.dir / "context").mkdir()
     tarball = package(lab, "TGZ", "*.tar.gz")
+    with tarfile.open(lab.dir / "context" / f"heapsnoop-0-linux-{OTHER_CPU}.tar.gz", "w:gz") as other:
+        other.add(PROJECT / "README.md", "heapsnoop-0/README.md")
     tarball.rename(lab.dir / "context" / tarball.name)
     buildah = ["buildah", "--root", lab.dir / "images", "--runroot", lab.dir / "run", "--storage-driver", "vfs"]
     lab.start(*buildah, "build", "--pull-never", "--isolation", "chroot", "--file", PROJECT / "tools/deploy/Dockerfile",
-              "--output", "root", "context").finish()
+              f"--build-arg=CPU={platform.machine()}", "--output", "root", "context").finish()
     assert files_in(lab.dir / "root") == {"heapsnoop", "LICENSE", "THIRD-PARTY-NOTICES"}
     assert_finds_a_leak(lab, *IN_ROOT, "/heapsnoop")
 

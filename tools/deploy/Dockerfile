@@ -1,11 +1,16 @@
 # After tools/package: docker build --tag heapsnoop:0.1.0 --file tools/deploy/Dockerfile build/packages
+# For Arm, add --platform linux/arm64 --build-arg CPU=aarch64. podman takes the same words as docker.
 #
-# docker run --pid=host --read-only --volume heapsnoop:/var/lib/heapsnoop --cap-drop=ALL \
-#     --cap-add=SYS_ADMIN --cap-add=SYS_PTRACE --cap-add=DAC_READ_SEARCH --cap-add=SETUID --cap-add=SETGID \
+# docker run --detach --name heapsnoop --pid=host --uts=host --network=host --read-only \
+#     --volume heapsnoop:/var/lib/heapsnoop --cap-drop=ALL --cap-add=SYS_ADMIN --cap-add=SYS_PTRACE \
+#     --cap-add=DAC_READ_SEARCH --cap-add=SETUID --cap-add=SETGID --cap-add=PERFMON \
 #     --security-opt no-new-privileges --security-opt apparmor=unconfined --security-opt label=disable \
-#     --uts=host heapsnoop:0.1.0
+#     heapsnoop:0.1.0
+#
+# It then serves on the host's 127.0.0.1:9747.
 FROM scratch AS unpacked
-ADD heapsnoop-*-linux-*.tar.gz /
+ARG CPU=x86_64
+ADD heapsnoop-*-linux-$CPU.tar.gz /
 
 FROM scratch
 COPY --from=unpacked /heapsnoop-*/ /

@@ -13,7 +13,23 @@ metadata:
   namespace: heapsnoop
 data:
   heapsnoop.toml: |
-    # Without settings the daemon keeps recordings on each node, and serves metrics and profiles.
+    # The daemon keeps recordings on each node, and serves metrics and profiles.
+    peers = "heapsnoop.heapsnoop.svc:9747" # for /targets/all
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: heapsnoop
+  namespace: heapsnoop
+  labels:
+    app.kubernetes.io/name: heapsnoop
+spec:
+  clusterIP: None # Its name resolves to every daemon, since each knows only its own node's JVMs.
+  selector:
+    app.kubernetes.io/name: heapsnoop
+  ports:
+    - name: http
+      port: 9747
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -40,7 +56,7 @@ spec:
       containers:
         - name: heapsnoop
           image: heapsnoop:0.1.0
-          args: [daemon, --config, /etc/heapsnoop/heapsnoop.toml, --listen, "0.0.0.0:9747"]
+          args: [daemon, --config, /etc/heapsnoop/heapsnoop.toml, --listen, "[::]:9747"]
           env:
             - name: HEAPSNOOP_HOST
               valueFrom:
@@ -65,7 +81,8 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-              add: [SYS_ADMIN, SYS_PTRACE, DAC_READ_SEARCH, SETUID, SETGID]
+              # Some releases of CRI-O's seccomp profile allow perf_event_open only with PERFMON.
+              add: [SYS_ADMIN, SYS_PTRACE, DAC_READ_SEARCH, SETUID, SETGID, PERFMON]
             seccompProfile:
               type: RuntimeDefault
             # The runtimes' own profile and label let a container trace nothing outside them.

@@ -7,18 +7,27 @@ from pathlib import Path
 from .cache import DOWNLOADS, PROJECT, built, cached
 
 
-def prometheus(program: str) -> Path:
-    """`prometheus` or `promtool`. Debian's package is only unpacked, since installing it would start a service."""
+def _unpacked(name: str) -> Path:
+    """Debian's package is only unpacked, since installing a server would start it."""
     def unpack(directory: Path) -> None:
         directory.mkdir()
-        command = ["apt-get", "download", "--quiet=2", "prometheus"]
+        command = ["apt-get", "download", "--quiet=2", name]
         if subprocess.run(command, cwd=directory, stderr=subprocess.DEVNULL).returncode != 0:
-            raise RuntimeError("apt-get could not download prometheus; run apt-get update")
+            raise RuntimeError(f"apt-get could not download {name}; run apt-get update")
         (package,) = directory.glob("*.deb")
         subprocess.run(["dpkg-deb", "--extract", package, directory], check=True)
         package.unlink()
 
-    return cached(DOWNLOADS / "debian" / "prometheus", unpack) / "usr" / "bin" / program
+    return cached(DOWNLOADS / "debian" / name, unpack)
+
+
+def prometheus(program: str) -> Path:
+    """`prometheus` or `promtool`."""
+    return _unpacked("prometheus") / "usr" / "bin" / program
+
+
+def tinyproxy() -> Path:
+    return _unpacked("tinyproxy-bin") / "usr" / "bin" / "tinyproxy"
 
 
 def collector() -> Path:

@@ -21,6 +21,10 @@ struct SecretSource {
 struct ReceiverConfig {
     std::string url;                             // url: http or https; the protocol's own path is added to it
     std::string ca_file;                         // ca_file: trusted instead of the system's authorities
+    std::string cert_file, key_file;             // cert_file, key_file: a client certificate
+    std::string proxy;                           // proxy: an http URL
+    std::string proxy_user;                      // proxy_user: basic authentication with the proxy
+    SecretSource proxy_password;                 // proxy_password_file, proxy_password_env
     SecretSource token;                          // token_file, token_env: bearer authentication
     std::string user;                            // user: basic authentication
     SecretSource password;                       // password_file, password_env
@@ -36,6 +40,7 @@ struct ReceiverConfig {
 struct ExportConfig {
     std::string listen = "127.0.0.1:9747";  // listen, --listen: ADDRESS:PORT; port 0 is any free one; "" is no server
     uint32_t top_sites = 10;                // top_sites: for each JVM in the metrics, at most kMaxTopSites
+    std::string peers;                      // peers: NAME:PORT, which resolves to every daemon of a cluster
     std::optional<ReceiverConfig> pyroscope;
     std::optional<ReceiverConfig> otlp;
 

@@ -15,6 +15,9 @@ namespace {
 /// Profiles that wait for the loop's thread. Beyond it, a window's allocations are left for the next window.
 constexpr size_t kMaxBacklog = 128;
 
+/// Pyroscope refuses a profile that began an hour ago. This leaves room for the default queue_age.
+constexpr std::chrono::minutes kMaxPushedWindow{20};
+
 void throw_if(const std::optional<SettingError>& error, std::string_view table) {
     if (error) throw Error("{}{}: {}", table, error->key, error->problem);
 }
@@ -73,6 +76,7 @@ Exporters::~Exporters() = default;
 void Exporters::reconfigure(const ExportConfig& config) {
     Parts& parts = *parts_;
     throw_if(validate_listen(config.listen), "");
+    throw_if(validate_peers(config.peers), "");
     auto pyroscope = parts.destination(kPyroscope, config.pyroscope);
     auto otlp = parts.destination(kOtlp, config.otlp);
     if (config.listen != parts.config.listen) {
@@ -86,10 +90,12 @@ void Exporters::reconfigure(const ExportConfig& config) {
         parts.loop.post([&parts, server = std::move(server)] { parts.server = server; });
     }
     parts.config = config;
-    parts.loop.post([&parts, pyroscope = std::move(pyroscope), otlp = std::move(otlp)] {
-        parts.pyroscope.set_destination(pyroscope);
-        parts.otlp.set_destination(otlp);
-    });
+    parts.loop.post(
+        [&parts, pyroscope = std::move(pyroscope), otlp = std::move(otlp), peers = http::Address::parse(config.peers)] {
+            parts.routes.set_peers(peers);
+            parts.pyroscope.set_destination(pyroscope);
+            parts.otlp.set_destination(otlp);
+        });
 }
 
 void Exporters::publish(const Window& window) {
@@ -104,6 +110,12 @@ void Exporters::publish(const Window& window) {
         parts.otlp.push(*summary);
         parts.routes.update(std::move(*summary));
     });
+}
+
+bool Exporters::wants_window(uint64_t trace_id, std::chrono::nanoseconds age) const {
+    if (age >= kMaxPushedWindow && (parts_->config.pyroscope || parts_->config.otlp)) return true;
+    const std::lock_guard lock(parts_->shared.mutex);
+    return parts_->shared.awaited_traces.contains(trace_id);
 }
 
 void Exporters::set_untraced(std::vector<Untraced> untraced) {

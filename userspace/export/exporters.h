@@ -21,6 +21,8 @@ public:
 
     /// Every trace ends with a window that `is_last`.
     void publish(const Window& window);
+    /// Whether a trace's window, which is that old, should end before its time.
+    bool wants_window(uint64_t trace_id, std::chrono::nanoseconds age) const;
     /// Also the heartbeat behind the health check: call it about once a second.
     void set_untraced(std::vector<Untraced> untraced);
     void set_storage(const Storage& storage);

@@ -9,6 +9,7 @@ namespace heapsnoop::exporting {
 struct Labels {
     std::string service, host, container, pod, pod_namespace;
     uint32_t pid = 0;
+    std::string container_name;  // in its pod; `container` is the id
 };
 
 }  // namespace heapsnoop::exporting

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "export/status.h"
 
@@ -23,6 +24,7 @@ struct SharedState {
     // From the server.
     Clock::time_point metrics_wanted_until;
     std::map<uint64_t, Clock::time_point> stacks_wanted_until;  // by trace
+    std::set<uint64_t> awaited_traces;                          // for whose first stacks a request waits
 };
 
 }  // namespace heapsnoop::exporting

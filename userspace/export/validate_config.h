@@ -11,8 +11,9 @@ struct SettingError {
     std::string problem;  // a sentence, which repeats no secret
 };
 
-/// Reads the secrets and the CA file that the settings name.
+/// Reads the secrets and the certificates that the settings name.
 std::optional<SettingError> validate_receiver(const ReceiverConfig& receiver);
 std::optional<SettingError> validate_listen(const std::string& listen);
+std::optional<SettingError> validate_peers(const std::string& peers);
 
 }  // namespace heapsnoop::exporting

@@ -80,8 +80,9 @@ TopSites top_sites_of(const std::vector<UsageRow>& rows, std::chrono::duration<d
 
 std::vector<std::pair<std::string_view, std::string>> label_pairs(const Labels& labels) {
     std::vector<std::pair<std::string_view, std::string>> pairs{
-        {"container", labels.container},     {"host", labels.host}, {"namespace", labels.pod_namespace},
-        {"pid", std::to_string(labels.pid)}, {"pod", labels.pod},   {"service_name", labels.service}};
+        {"container", labels.container},     {"container_name", labels.container_name}, {"host", labels.host},
+        {"namespace", labels.pod_namespace}, {"pid", std::to_string(labels.pid)},       {"pod", labels.pod},
+        {"service_name", labels.service}};
     std::erase_if(pairs, [](const auto& pair) { return pair.second.empty(); });
     return pairs;
 }
@@ -108,17 +109,17 @@ WindowSummary Summarizer::summarize(const Window& window, const Needs& needs) {
     totals_ = with_segment(earlier_segments_, profile.history());
 
     const Labels& labels = window.labels;
-    WindowSummary summary{
-        window.trace_id,
-        {labels.service.empty() ? "unknown_service" : label_text(labels.service), label_text(labels.host),
-         label_text(labels.container), label_text(labels.pod), label_text(labels.pod_namespace), labels.pid},
-        window.traced_since,
-        window.end,
-        window.reading_time,
-        window.is_last,
-        profile.history().start,
-        profile.history().last_gauges,
-        totals_};
+    WindowSummary summary{window.trace_id,
+                          {labels.service.empty() ? "unknown_service" : label_text(labels.service),
+                           label_text(labels.host), label_text(labels.container), label_text(labels.pod),
+                           label_text(labels.pod_namespace), labels.pid, label_text(labels.container_name)},
+                          window.traced_since,
+                          window.end,
+                          window.reading_time,
+                          window.is_last,
+                          profile.history().start,
+                          profile.history().last_gauges,
+                          totals_};
     summary.start.main = label_text(summary.start.main);
     summary.start.java_version = label_text(summary.start.java_version);
     if (!needs.profile && !needs.sites) return summary;

@@ -65,7 +65,8 @@ void TracedJvm::run_timers(const Config& config, const TableRoom& room) {
         table_limit_.rotated(tables(), allowed_bytes);
     } else {
         if (step == TableLimit::Step::kRenewSessionNames) renew_session_names();
-        if (Clock::now() - window_began_ >= config.window - 100ms) publish(*segment_);
+        const Clock::duration window = Clock::now() - window_began_;
+        if (window >= config.window - 100ms || exporters_.wants_window(trace_id_, window)) publish(*segment_);
     }
     session_.set_max_watched(table_limit_.max_watched());
 }

@@ -5,6 +5,7 @@
 
 #include "http/address.h"
 #include "http/loop.h"
+#include "http/tls.h"
 
 namespace heapsnoop::http {
 
@@ -17,16 +18,26 @@ struct Answer {
     std::string body;
 };
 
-/// Posts to one URL over a connection that it keeps. It follows no redirect and uses no proxy.
+/// Where requests go, and how they get there.
+struct Route {
+    Url url;
+    std::string ca_file;               // empty for the system's authorities
+    std::optional<Identity> identity;  // read for each new connection, so that it can be rotated
+    std::optional<Address> proxy;      // of plain HTTP; it tunnels TLS
+};
+
+/// Asks one URL over a connection that it keeps. It follows no redirect.
 class Client {
 public:
-    /// TLS verifies the chain and the host's name, against `ca_file` or else the system's authorities. Throws if
-    /// those cannot be read.
-    Client(Loop& loop, Url url, const std::string& ca_file);
+    using Done = std::function<void(Answer)>;
 
-    /// One at a time. `done` is called once, even if the client is gone by then.
-    void post(const Headers& headers, std::string_view body, std::chrono::nanoseconds timeout,
-              std::function<void(Answer)> done);
+    /// TLS verifies the chain and the host's name. Throws if the authorities cannot be read.
+    Client(Loop& loop, Route route);
+
+    /// One at a time. `done` is called once, even if the client is gone by then. A Proxy-Authorization header never
+    /// enters a tunnel, and no other header goes around one.
+    void post(const Headers& headers, std::string_view body, std::chrono::nanoseconds timeout, Done done);
+    void get(std::chrono::nanoseconds timeout, Done done);
 
 private:
     struct Peer;
@@ -34,7 +45,7 @@ private:
     std::shared_ptr<Peer> peer_;
 };
 
-/// Throws as Client does.
-void check_authorities(const std::string& ca_file);
+/// Gives each numeric address of the name once, or none. Of a name with both IPv4 and IPv6 it gives the preferred kind.
+void resolve(Loop& loop, const Address& name, std::function<void(const std::vector<Address>&)> done);
 
 }  // namespace heapsnoop::http

@@ -1,5 +1,6 @@
 #include "http/server.h"
 
+#include <boost/asio/ip/v6_only.hpp>
 #include <deque>
 
 #include "http/asio.h"
@@ -14,6 +15,21 @@ constexpr auto kRequestTimeout = 5s;
 constexpr auto kResponseTimeout = 30s;
 constexpr size_t kMaxConnections = 256;
 constexpr size_t kMaxUnsentBytes = 32 << 20;
+
+/// "::" is every address: IPv4's too, whatever net.ipv6.bindv6only says, and those alone on a kernel without IPv6.
+void listen_on(tcp::acceptor& acceptor, tcp::endpoint endpoint) {
+    if (endpoint.address() == asio::ip::address_v6::any()) {
+        if (error_code error; acceptor.open(tcp::v6(), error) == asio::error::address_family_not_supported) {
+            endpoint.address(asio::ip::address_v4::any());
+        } else if (!error) {
+            acceptor.set_option(asio::ip::v6_only(false));
+        }
+    }
+    if (!acceptor.is_open()) acceptor.open(endpoint.protocol());
+    acceptor.set_option(tcp::acceptor::reuse_address(true));
+    acceptor.bind(endpoint);
+    acceptor.listen();
+}
 
 }  // namespace
 
@@ -114,12 +130,13 @@ struct Server::Listener : std::enable_shared_from_this<Listener> {
 Server::Server(Loop& loop, const Address& address, Handler handler)
     : listener_(std::make_shared<Listener>(loop, std::move(handler))), address_(address) {
     try {
-        listener_->acceptor = tcp::acceptor(loop.state().io, {asio::ip::make_address(address.host), address.port});
+        listen_on(listener_->acceptor, {asio::ip::make_address(address.host), address.port});
     } catch (const boost::system::system_error& error) {
         throw Error("cannot listen on {}: {}; choose another address with --listen", address.text(),
                     error.code().message());
     }
-    address_.port = listener_->acceptor.local_endpoint().port();
+    const tcp::endpoint bound = listener_->acceptor.local_endpoint();
+    address_ = {bound.address().to_string(), bound.port()};
     loop.post([listener = listener_] { listener->accept(); });
 }
 

@@ -53,12 +53,16 @@ class Message(defaultdict):
 
 @dataclass
 class Profile:
-    """`values` maps each type to its values by stack. A stack is a tuple of names, leaf first."""
+    """`values` maps each type to its values by stack. A stack is a tuple of names, leaf first.
+
+    `series` has the types and the bytes of each piece that Pyroscope's rate limit would take or refuse on its own.
+    """
 
     values: dict = field(default_factory=lambda: defaultdict(Counter))
     labels: dict = field(default_factory=dict)
     start_ns: int = 0
     duration_ns: int = 0
+    series: list = field(default_factory=list)
 
     def total(self, sample_type, frame=None):
         return sum(value for stack, value in self.values[sample_type].items() if frame is None or frame in stack)
@@ -84,6 +88,10 @@ def read_pprof(gzipped):
     return profile
 
 
+def _assert_recent(start_ns):
+    assert -600 < time.time() - start_ns / 1e9 < 3600
+
+
 def read_pyroscope(path, headers, body):
     """With Pyroscope's default limits."""
     assert (path, headers["Content-Type"]) == ("/push.v1.PusherService/Push", "application/proto")
@@ -94,7 +102,8 @@ def read_pyroscope(path, headers, body):
     assert len(raw) <= 2_000_000 and len(Message(raw)[2]) <= 16_000
     profile = read_pprof(sample.one(1))
     assert all(len(stack) <= 1000 for stack in profile.values["alloc_space"])
-    assert -600 < time.time() - profile.start_ns / 1e9 < 3600
+    _assert_recent(profile.start_ns)
+    profile.series = [(list(profile.values), len(raw))]
 
     profile.labels = {label.one(1).decode(): label.one(2).decode() for label in series.messages(1)}
     assert len(profile.labels) == len(series[1]) <= 30
@@ -105,7 +114,16 @@ def read_pyroscope(path, headers, body):
     return profile
 
 
+def _bytes_as_pprof(stacks, names):
+    """About what Pyroscope makes of one OTLP profile. It numbers locations as it meets them."""
+    ids = {}
+    id_bytes = sum((ids.setdefault(location, len(ids) + 1).bit_length() + 6) // 7
+                   for stack in stacks for location in stack)
+    return id_bytes + 12 * len(stacks) + 16 * len(ids) + sum(len(name) + 14 for name in {names[at] for at in ids})
+
+
 def read_otlp(path, headers, body):
+    """With the limits that Pyroscope has behind this path."""
     assert (path, headers["Content-Type"]) == ("/v1development/profiles", "application/x-protobuf")
     assert headers["Content-Encoding"] == "gzip"
     request = Message(gzip.decompress(body))
@@ -114,7 +132,8 @@ def read_otlp(path, headers, body):
     strings = [text.decode() for text in tables[5]]
     functions = [strings[function.one(1)] for function in tables.messages(3)]
     names = [functions[Message(location.one(3, b"")).one(1)] for location in tables.messages(2)]
-    stacks = [tuple(names[location] for location in stack.packed(1)) for stack in tables.messages(7)]
+    paths = [stack.packed(1) for stack in tables.messages(7)]
+    stacks = [tuple(names[location] for location in path) for path in paths]
 
     (resource,) = request.messages(1)
     profile = Profile()
@@ -125,7 +144,11 @@ def read_otlp(path, headers, body):
         name, unit = (strings[part.messages(1)[0].one(number)] for number in (1, 2))
         assert TYPES[name] == unit and part.one(6) > 0 and len(part.one(7)) == 16
         assert (part.one(4) == 0) == name.startswith("inuse")
-        for sample in part.messages(2):
+        _assert_recent(part.one(3))
+        samples = part.messages(2)
+        assert len(samples) <= 16_000
+        profile.series.append(([name], _bytes_as_pprof([paths[sample.one(1)] for sample in samples], names)))
+        for sample in samples:
             (value,) = sample.packed(4)
             profile.values[name][stacks[sample.one(1)]] += value
     return profile

@@ -152,7 +152,9 @@ TEST(Thinning, MeetsEachReceiversLimits) {
     const auto pprof = pprof_bytes({}, thin(*summary.profile, kPyroscope.limits, random), summary.profile->names);
     EXPECT_LE(unzipped_size(pprof), kPyroscope.limits.bytes);
     EXPECT_GE(unzipped_size(pprof), kPyroscope.limits.bytes / 2);
-    EXPECT_LE(unzipped_size(kOtlp.encode(summary, thin(*summary.profile, kOtlp.limits, random))), kOtlp.limits.bytes);
+    const auto requests = kOtlp.encode(summary, thin(*summary.profile, kOtlp.limits, random));
+    EXPECT_EQ(requests.size(), 4);
+    for (const std::string& request : requests) EXPECT_LE(unzipped_size(request), 2'000'000);
 }
 
 TEST(Routes, FailTheHealthCheckWithoutAHeartbeat) {
@@ -180,6 +182,14 @@ TEST(Exporters, MoveTheirServerOnlyIfEverySettingIsRight) {
     EXPECT_EQ(exporters.address(), "");
     other.reconfigure({.listen = first});
     EXPECT_EQ(other.address(), first);
+}
+
+TEST(Exporters, EndALongWindowInTimeForPyroscope) {
+    const ReceiverConfig receiver{.url = "http://127.0.0.1:1"};
+    const Exporters pushing({.listen = "", .pyroscope = receiver});
+    EXPECT_TRUE(pushing.wants_window(1, kPyroscope.max_age - receiver.queue_age));
+    EXPECT_FALSE(pushing.wants_window(1, 10min));
+    EXPECT_FALSE(Exporters({.listen = ""}).wants_window(1, 1h));
 }
 
 TEST(HttpAddress, TakesEveryKindOfHost) {

@@ -14,15 +14,19 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A profile's body is its service's name and a semicolon.
+/// A profile has a request for each letter of its service's name: that letter and a semicolon.
 const Protocol kNamesOnly{
     .name = "test",
     .path = "/push",
     .limits = {.rows = 1, .bytes = SIZE_MAX},
     .max_age = 1h,
     .max_tries = 2,
-    .encode = [](const WindowSummary& summary,
-                 std::span<const analysis::UsageRow>) { return summary.labels.service + ";"; },
+    .encode =
+        [](const WindowSummary& summary, std::span<const analysis::UsageRow>) {
+            std::vector<std::string> bodies;
+            for (const char letter : summary.labels.service) bodies.push_back({letter, ';'});
+            return bodies;
+        },
     .may_retry = [](unsigned status) { return status == 503; },
     .is_partly_refused = [](const std::string&) { return false; },
 };
@@ -45,10 +49,20 @@ protected:
 
     void TearDown() override { loop_.stop(); }
 
-    void push(const std::string& name, std::chrono::hours age = 0h) {
-        const WindowSummary summary{.labels = {name},
-                                    .end = std::chrono::system_clock::now() - age,
-                                    .profile = WindowProfile{.rows = {{.allocated = {1, 1}}}}};
+    struct Window {
+        std::chrono::hours age = 0h, length = 0h;
+        uint64_t trace_id = 0;
+    };
+
+    void push(const std::string& name) { push(name, {}); }
+
+    void push(const std::string& name, const Window& window) {
+        const WallTime end = std::chrono::system_clock::now() - window.age;
+        const WindowSummary summary{
+            .trace_id = window.trace_id,
+            .labels = {name},
+            .end = end,
+            .profile = WindowProfile{.start = end - window.length, .rows = {{.allocated = {1, 1}}}}};
         loop_.post([this, summary] { pusher_.push(summary); });
     }
 
@@ -98,9 +112,39 @@ TEST_F(Pushing, RetriesInOrderOnlyWhatMayBeRetried) {
     EXPECT_EQ(counts().failed_requests, 4);
 }
 
+TEST_F(Pushing, RepeatsOnlyTheRequestThatFailedAndCountsItsProfileOnce) {
+    push("ab");
+    EXPECT_EQ(answer(503), 'a');
+    EXPECT_EQ(answer(200), 'a');
+    EXPECT_EQ(answer(503), 'b');
+    EXPECT_EQ(answer(200), 'b');
+    push("cd");
+    EXPECT_EQ(answer(400), 'c');
+    EXPECT_EQ(answer(200), 'd');
+    push("e");
+    EXPECT_EQ(answer(503), 'e');
+    EXPECT_EQ(counts().sent, 1);
+    EXPECT_EQ(counts().rejected, 1);
+}
+
+TEST_F(Pushing, LetsOtherTracesPassAProfileThatFails) {
+    push("a");
+    push("b", {.trace_id = 1});
+    EXPECT_EQ(answer(503), 'a');
+    EXPECT_EQ(answer(200), 'b');
+    EXPECT_EQ(answer(200), 'a');
+}
+
+TEST_F(Pushing, JudgesTheReceiversAgeLimitByTheStart) {
+    push("a", {.length = 2h});
+    push("b");
+    EXPECT_EQ(answer(200), 'b');
+    EXPECT_EQ(counts().expired, 1);
+}
+
 TEST_F(Pushing, DropsTheOldestAndTheExpired) {
     push("a");
-    push("b", 2h);
+    push("b", {.age = 2h});
     for (const char* name : {"c", "d", "e"}) push(name);
     EXPECT_EQ(counts().expired, 1);
     EXPECT_EQ(counts().overflowed, 1);

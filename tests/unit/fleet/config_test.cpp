@@ -215,6 +215,19 @@ TEST(Labelling, ALongNameIsCutBetweenCharacters) {
     EXPECT_EQ(service_of_main("a\xff"), "a\ufffd");
 }
 
+TEST(Labelling, TheKubeletsMountNamesTheContainer) {
+    const std::string uid = "0a1b2c3d-1111-2222-3333-444455556666";
+    const auto name = [&](const std::string& source, const std::string& place = "/dev/termination-log") {
+        return container_name_in(
+            "1 0 0:1 / / rw - overlay overlay rw\n2 1 8:1 " + source + " " + place + " rw - ext4 a rw\n", uid);
+    };
+    EXPECT_EQ(name("/var/lib/kubelet/pods/" + uid + "/containers/web-2/7de6c2d0"), "web-2");
+    EXPECT_EQ(name("/pods/" + uid + "/containers/web/7de6c2d0", "/tmp/last-words"), "web");
+    EXPECT_EQ(name("/pods/other/containers/web/7de6c2d0"), "");
+    EXPECT_EQ(name("/pods/" + uid + "/volumes/data/containers/web/7de6c2d0"), "");
+    EXPECT_EQ(name("/", "/pods/" + uid + "/containers/web/7de6c2d0"), "");
+}
+
 TEST(Labelling, EachRuntimesCgroupGivesTheContainerAndThePod) {
     const std::string id = std::string(32, 'a') + std::string(32, '1'), outer(64, 'f');
     const std::string uid = "0a1b2c3d-1111-2222-3333-444455556666", fixed(32, 'c');

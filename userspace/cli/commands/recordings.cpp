@@ -56,6 +56,7 @@ std::string as_json(const std::vector<StoreEntry>& entries, const std::string& d
             const auto& labels = entry.labels;
             json.member("path", printable(path_of(entry, dir))).member("service", printable(labels.service));
             json.member("host", printable(labels.host)).member("container", printable(labels.container));
+            json.member("container_name", printable(labels.container_name));
             json.member("pod", printable(labels.pod)).member("namespace", printable(labels.pod_namespace));
             json.member("pid", labels.pid).member("start", utc(entry.start)).member("end", utc(entry.end));
             json.member("bytes", entry.bytes).member("ending", ending_word(entry)).member("code", ending_code(entry));

@@ -100,10 +100,14 @@ std::string otlp_resource(const WindowSummary& summary) {
         write_value(value);
     };
     const Labels& labels = summary.labels;
+    // Parca drops process.pid, which is no string, and would take two JVMs of one service for one.
+    const std::string instance = labels.host + ':' + std::to_string(labels.pid);
     const std::pair<const char*, const std::string&> texts[] = {
         {"service.name", labels.service},
+        {"service.instance.id", instance},
         {"host.name", labels.host},
         {"container.id", labels.container},
+        {"k8s.container.name", labels.container_name},
         {"k8s.pod.name", labels.pod},
         {"k8s.namespace.name", labels.pod_namespace},
         {"process.runtime.version", summary.start.java_version}};
@@ -131,14 +135,14 @@ constexpr OtlpType kOtlpTypes[] = {
 
 /// Empty if it would have no samples.
 std::string otlp_profile(const OtlpType& type, const WindowSummary& summary, std::span<const analysis::UsageRow> rows,
-                         const std::vector<int32_t>& stacks, OtlpDictionary& dictionary) {
+                         OtlpDictionary& dictionary) {
     std::string bytes;
     pbf_builder<otlp::Profile> profile(bytes);
-    for (size_t index = 0; index < rows.size(); ++index) {
-        const std::array values{std::min<uint64_t>(rows[index].*type.usage.*type.measure, INT64_MAX)};
+    for (const analysis::UsageRow& row : rows) {
+        const std::array values{std::min<uint64_t>(row.*type.usage.*type.measure, INT64_MAX)};
         if (values[0] == 0) continue;
         pbf_builder<otlp::Sample> sample(profile, otlp::Profile::kSamples);
-        sample.add_int32(otlp::Sample::kStackIndex, stacks[index]);
+        sample.add_int32(otlp::Sample::kStackIndex, dictionary.stack(row.key));
         sample.add_packed_uint64(otlp::Sample::kValues, values.begin(), values.end());
     }
     if (bytes.empty()) return bytes;
@@ -161,12 +165,7 @@ std::string otlp_profile(const OtlpType& type, const WindowSummary& summary, std
     return bytes;
 }
 
-std::string export_request(const WindowSummary& summary, std::span<const analysis::UsageRow> rows) {
-    OtlpDictionary dictionary(summary.profile->names);
-    std::vector<int32_t> stacks;
-    stacks.reserve(rows.size());
-    for (const analysis::UsageRow& row : rows) stacks.push_back(dictionary.stack(row.key));
-
+std::string export_request(const WindowSummary& summary, const std::string& profile, const OtlpDictionary& dictionary) {
     std::string request;
     pbf_builder<Request> writer(request);
     {
@@ -177,10 +176,7 @@ std::string export_request(const WindowSummary& summary, std::span<const analysi
         scope.add_string(otlp::InstrumentationScope::kName, "heapsnoop");
         scope.add_string(otlp::InstrumentationScope::kVersion, HEAPSNOOP_VERSION);
         scope.commit();
-        for (const OtlpType& type : kOtlpTypes) {
-            const std::string profile = otlp_profile(type, summary, rows, stacks, dictionary);
-            if (!profile.empty()) profiles.add_message(otlp::ScopeProfiles::kProfiles, profile);
-        }
+        profiles.add_message(otlp::ScopeProfiles::kProfiles, profile);
     }
     writer.add_message(Request::kDictionary, dictionary.bytes());
 
@@ -190,6 +186,18 @@ std::string export_request(const WindowSummary& summary, std::span<const analysi
     gzip.write(request);
     gzip.finish();
     return body;
+}
+
+/// One for each type. Pyroscope keeps those profiles of a request that pass its rate limit and answers 429 for the
+/// others, so a second try of a request with several would count some twice.
+std::vector<std::string> export_requests(const WindowSummary& summary, std::span<const analysis::UsageRow> rows) {
+    std::vector<std::string> bodies;
+    for (const OtlpType& type : kOtlpTypes) {
+        OtlpDictionary dictionary(summary.profile->names);
+        const std::string profile = otlp_profile(type, summary, rows, dictionary);
+        if (!profile.empty()) bodies.push_back(export_request(summary, profile, dictionary));
+    }
+    return bodies;
 }
 
 bool has_rejected_profiles(const std::string& body) try {
@@ -209,11 +217,10 @@ const Protocol kOtlp{
     .name = "otlp",
     .path = "/v1development/profiles",
     .headers = {{"Content-Type", "application/x-protobuf"}, {"Content-Encoding", "gzip"}},
-    // A collector may pass it on over gRPC, whose default limit is 4 MiB, or to Pyroscope.
-    .limits = {.rows = 16'000, .bytes = 4'000'000},
+    .limits = kPyroscopeLimits,
     .max_age = std::chrono::nanoseconds::max(),
     .max_tries = UINT32_MAX,
-    .encode = export_request,
+    .encode = export_requests,
     .may_retry = [](unsigned status) { return status == 429 || (status >= 502 && status <= 504); },
     .is_partly_refused = has_rejected_profiles,
 };

@@ -11,10 +11,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-http::Url url_for(const Protocol& protocol, const std::string& base) {
-    http::Url url = http::Url::parse(base).value();
-    if (!url.path.ends_with(protocol.path)) url.path += protocol.path;
-    return url;
+http::Route route_for(const Protocol& protocol, const ReceiverConfig& config) {
+    http::Route route{http::Url::parse(config.url).value(), config.ca_file};
+    if (!route.url.path.ends_with(protocol.path)) route.url.path += protocol.path;
+    if (!config.cert_file.empty()) route.identity = {config.cert_file, config.key_file};
+    if (const auto proxy = http::Url::parse(config.proxy)) route.proxy = proxy->address;
+    return route;
 }
 
 /// Never the receiver's own words, which may repeat a secret.
@@ -29,8 +31,8 @@ std::string failure_text(const http::Answer& answer) {
 }  // namespace
 
 Pusher::Destination::Destination(http::Loop& loop, const Protocol& protocol, const ReceiverConfig& config)
-    : config(config), url(url_for(protocol, config.url)) {
-    idle_clients.emplace_back(loop, url, config.ca_file);
+    : config(config), route(route_for(protocol, config)) {
+    idle_clients.emplace_back(loop, route);
 }
 
 Pusher::Pusher(http::Loop& loop, const Protocol& protocol, std::function<void()> on_idle)
@@ -48,9 +50,10 @@ void Pusher::push(const WindowSummary& summary) {
     if (!is_on() || !summary.profile || summary.profile->rows.empty()) return;
     const auto rows = thin(*summary.profile, protocol_.limits, random_);
     if (rows.size() < summary.profile->rows.size()) ++counts_.thinned;
-    queue_.push_back({protocol_.encode(summary, rows), summary.end, summary.trace_id});
-    queue_.back().body.shrink_to_fit();
-    counts_.queued_bytes += queue_.back().body.size();
+    std::vector<std::string> bodies = protocol_.encode(summary, rows);
+    if (bodies.empty()) return;
+    for (std::string& body : bodies) body.shrink_to_fit();
+    enqueue({++pushed_, std::move(bodies), summary.profile->start, summary.end, summary.trace_id});
     send();
 }
 
@@ -59,46 +62,82 @@ void Pusher::skip_backoff() {
     send();
 }
 
+size_t Pusher::QueuedProfile::bytes() const {
+    size_t sum = 0;
+    for (const std::string& body : bodies) sum += body.size();
+    return sum;
+}
+
+void Pusher::enqueue(QueuedProfile queued) {
+    counts_.queued_bytes += queued.bytes();
+    const uint64_t number = queued.number;
+    queue_.emplace(number, std::move(queued));
+}
+
+Pusher::QueuedProfile Pusher::dequeue(Queue::iterator entry) {
+    counts_.queued_bytes -= entry->second.bytes();
+    return std::move(queue_.extract(entry).mapped());
+}
+
+bool Pusher::is_expired(const QueuedProfile& queued) const {
+    const WallTime now = std::chrono::system_clock::now();
+    return now - queued.end > destination_->config.queue_age || now - queued.start > protocol_.max_age;
+}
+
 void Pusher::trim() {
-    for (; !queue_.empty(); queue_.pop_front()) {
-        const auto age = std::chrono::system_clock::now() - queue_.front().time;
+    for (; !queue_.empty(); dequeue(queue_.begin())) {
         if (!is_on()) {
             ++counts_.abandoned;
-        } else if (age > std::min(destination_->config.queue_age, protocol_.max_age)) {
+        } else if (is_expired(queue_.begin()->second)) {
             ++counts_.expired;
         } else if (counts_.queued_bytes > destination_->config.queue_bytes && queue_.size() > 1) {
             ++counts_.overflowed;
         } else {
             return;
         }
-        counts_.queued_bytes -= queue_.front().body.size();
     }
+}
+
+/// Of each trace's oldest profile, the one that has failed least often.
+Pusher::Queue::iterator Pusher::next_to_send() {
+    std::set<uint64_t> passed = sending_;
+    auto best = queue_.end();
+    for (auto entry = queue_.begin(); entry != queue_.end(); ++entry) {
+        if (!passed.insert(entry->second.trace_id).second) continue;
+        if (entry->second.tries == 0) return entry;
+        if (best == queue_.end() || entry->second.tries < best->second.tries) best = entry;
+    }
+    return best;
 }
 
 void Pusher::send() {
     trim();
-    if (is_idle()) return on_idle_();
     constexpr size_t kMaxSending = 8;
-    while (state_ == State::kReady && !queue_.empty() && sending_.size() < (last_was_accepted_ ? kMaxSending : 1) &&
-           !sending_.contains(queue_.front().trace_id)) {
-        send_first();
+    while (state_ == State::kReady && sending_.size() < (last_was_accepted_ ? kMaxSending : 1)) {
+        const auto next = next_to_send();
+        if (next == queue_.end()) break;
+        QueuedProfile queued = dequeue(next);
+        if (is_expired(queued)) {
+            ++counts_.expired;
+        } else {
+            send_request(std::move(queued));
+        }
     }
+    if (is_idle()) on_idle_();
 }
 
-void Pusher::send_first() {
-    const auto queued = std::make_shared<QueuedProfile>(std::move(queue_.front()));
-    queue_.pop_front();
-    counts_.queued_bytes -= queued->body.size();
+void Pusher::send_request(QueuedProfile profile) {
+    const auto queued = std::make_shared<QueuedProfile>(std::move(profile));
     sending_.insert(queued->trace_id);
     try {
         const ReceiverConfig& config = destination_->config;
         http::Headers headers = receiver_headers(config);
         headers.insert(headers.end(), protocol_.headers.begin(), protocol_.headers.end());
         std::vector<http::Client>& idle = destination_->idle_clients;
-        if (idle.empty()) idle.emplace_back(loop_, destination_->url, config.ca_file);
+        if (idle.empty()) idle.emplace_back(loop_, destination_->route);
         http::Client client = std::move(idle.back());
         idle.pop_back();
-        client.post(headers, queued->body, config.timeout,
+        client.post(headers, queued->bodies.front(), config.timeout,
                     [this, queued, client, destination = destination_](const http::Answer& answer) {
                         destination->idle_clients.push_back(client);
                         handle_answer(std::move(*queued), answer);
@@ -115,13 +154,18 @@ void Pusher::handle_answer(QueuedProfile queued, const http::Answer& answer) {
     log_change(is_accepted ? "" : failure_text(answer));
     if (!is_accepted) ++counts_.failed_requests;
     if (answer.status != 0 && !protocol_.may_retry(answer.status)) {
-        ++(is_accepted ? counts_.sent : counts_.rejected);
-        failures_in_a_row_ = 0;
+        failures_in_a_row_ = queued.tries = 0;
+        queued.is_partly_rejected |= !is_accepted;
+        queued.bodies.erase(queued.bodies.begin());
+        if (queued.bodies.empty()) {
+            ++(queued.is_partly_rejected ? counts_.rejected : counts_.sent);
+        } else {
+            enqueue(std::move(queued));
+        }
         return send();
     }
     if (++queued.tries < protocol_.max_tries) {
-        counts_.queued_bytes += queued.body.size();
-        queue_.push_front(std::move(queued));
+        enqueue(std::move(queued));
     } else {
         ++counts_.abandoned;
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <map>
 #include <set>
 
 #include "export/config.h"
@@ -18,8 +18,9 @@ struct PushCounts {
     uint64_t queued_bytes = 0;
 };
 
-/// Sends profiles to one receiver, in order for each JVM, and one at a time unless the last was accepted. It
-/// belongs to the loop's thread, and must live until the loop has stopped.
+/// Sends profiles to one receiver, in order for each JVM, and one at a time unless the last was accepted. A
+/// profile that is refused again and again holds up no other JVM's. It belongs to the loop's thread, and must live
+/// until the loop has stopped.
 class Pusher {
 public:
     struct Destination {
@@ -27,7 +28,7 @@ public:
         Destination(http::Loop& loop, const Protocol& protocol, const ReceiverConfig& config);
 
         ReceiverConfig config;
-        http::Url url;
+        http::Route route;
         std::vector<http::Client> idle_clients;
     };
 
@@ -48,15 +49,24 @@ private:
     enum class State : uint8_t { kReady, kBackingOff, kAskedToWait };
 
     struct QueuedProfile {
-        std::string body;
-        WallTime time;
+        uint64_t number;
+        std::vector<std::string> bodies;  // of the requests that are left
+        WallTime start, end;
         uint64_t trace_id;
-        uint32_t tries = 0;
-    };
+        uint32_t tries = 0;  // of the first of them
+        bool is_partly_rejected = false;
 
+        size_t bytes() const;
+    };
+    using Queue = std::map<uint64_t, QueuedProfile>;  // by number, so the oldest is first
+
+    void enqueue(QueuedProfile queued);
+    QueuedProfile dequeue(Queue::iterator entry);
+    bool is_expired(const QueuedProfile& queued) const;
     void trim();
+    Queue::iterator next_to_send();
     void send();
-    void send_first();
+    void send_request(QueuedProfile profile);
     void handle_answer(QueuedProfile queued, const http::Answer& answer);
     void back_off(const std::string& retry_after);
     void log_change(const std::string& failure);
@@ -65,8 +75,9 @@ private:
     const Protocol& protocol_;
     std::function<void()> on_idle_;
     std::shared_ptr<Destination> destination_;
-    std::deque<QueuedProfile> queue_;  // without those that are being sent
-    std::set<uint64_t> sending_;       // their traces
+    uint64_t pushed_ = 0;
+    Queue queue_;                 // without those that are being sent
+    std::set<uint64_t> sending_;  // their traces
     bool last_was_accepted_ = false;
     State state_ = State::kReady;
     uint64_t backoffs_ = 0;

@@ -10,7 +10,7 @@
 namespace heapsnoop::exporting {
 namespace {
 
-// The field numbers of Pyroscope's push.proto and types.proto, which only its Go module ships.
+// The field numbers of Pyroscope's api/push/v1/push.proto and api/types/v1/types.proto, which only its Go module ships.
 enum class PushRequest : uint32_t { kSeries = 1 };
 enum class RawProfileSeries : uint32_t { kLabels = 1, kSamples = 2 };
 enum class RawSample : uint32_t { kRawProfile = 1, kId = 2 };
@@ -21,7 +21,7 @@ std::string random_uuid() {
                        arc4random() >> 20, arc4random() >> 20, arc4random() >> 16, arc4random());
 }
 
-std::string push_request(const WindowSummary& summary, std::span<const analysis::UsageRow> rows) {
+std::vector<std::string> push_requests(const WindowSummary& summary, std::span<const analysis::UsageRow> rows) {
     using Types = render::PprofHeader::Types;
     const WindowProfile& profile = *summary.profile;
     const render::PprofHeader header{.types = summary.tracks_live() ? Types::kAll : Types::kAllocated,
@@ -46,7 +46,7 @@ std::string push_request(const WindowSummary& summary, std::span<const analysis:
         sample.add_bytes(RawSample::kRawProfile, pprof_bytes(header, rows, profile.names));
         sample.add_string(RawSample::kId, random_uuid());
     }
-    return body;
+    return {body};
 }
 
 }  // namespace
@@ -55,10 +55,10 @@ const Protocol kPyroscope{
     .name = "pyroscope",
     .path = "/push.v1.PusherService/Push",
     .headers = {{"Content-Type", "application/proto"}, {"Connect-Protocol-Version", "1"}},
-    .limits = {.rows = 16'000, .bytes = 1'900'000},  // its default burst is 2 MB
+    .limits = kPyroscopeLimits,
     .max_age = std::chrono::minutes(55),
     .max_tries = 10,
-    .encode = push_request,
+    .encode = push_requests,
     .may_retry = [](unsigned status) { return status == 408 || status == 429 || status >= 500; },
     .is_partly_refused = [](const std::string&) { return false; },
 };

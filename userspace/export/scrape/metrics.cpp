@@ -45,7 +45,11 @@ private:
 
 void expose_jvm(Exposition& out, const WindowSummary& jvm) {
     std::string labels;
-    for (const auto& [name, value] : label_pairs(jvm.labels)) labels += metric_label(name, value);
+    for (const auto& [name, value] : label_pairs(jvm.labels)) {
+        labels += metric_label(name, value);
+        // In Kubernetes, Prometheus gives these two names to the daemon's own pod, and renames the JVM's.
+        if (name == "namespace" || name == "pod") labels += "jvm_" + metric_label(name, value);
+    }
     const auto add = [&](const std::string& name, std::string_view help, auto value) {
         out.add("heapsnoop_jvm_" + name, help, labels, value);
     };

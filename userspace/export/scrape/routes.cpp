@@ -22,6 +22,7 @@ constexpr std::string_view kIndex = R"(/healthz                      whether the
 /jvms                         every JVM, and why any is not traced
 /jvms/PID/debug/pprof/heap    a profile for pprof; also allocs, and ?seconds=N
 /targets                      the profiles, for HTTP service discovery
+/targets/all                  the same, of all peers
 )";
 
 http::Response plain(unsigned status, std::string_view text) {
@@ -60,6 +61,7 @@ void Routes::update(WindowSummary summary) {
     std::unique_lock lock(shared_.mutex);
     const bool is_wanted = shared_.stacks_wanted_until[id] > SharedState::Clock::now();
     if (is_last) shared_.stacks_wanted_until.erase(id);
+    if (is_last || (is_wanted && summary.profile)) shared_.awaited_traces.erase(id);
     lock.unlock();
 
     const auto [trace, is_new] = traces_.try_emplace(id);
@@ -78,6 +80,7 @@ void Routes::handle(const http::Request& request, const http::Reply& reply) {
     if (path == "/metrics") return reply(metrics());
     if (path == "/jvms") return reply(jvms());
     if (path == "/targets") return reply(targets(request.host));
+    if (path == "/targets/all") return peers_.gather_targets(reply);
 
     constexpr std::string_view kJvms = "/jvms/", kPprof = "/debug/pprof/";
     const size_t at = path.find(kPprof);
@@ -85,13 +88,20 @@ void Routes::handle(const http::Request& request, const http::Reply& reply) {
     if (at != 0 && !has_pid) return reply(plain(404, kIndex));
     const std::string pid =
         has_pid ? std::string(path.substr(kJvms.size(), at - kJvms.size())) : target.parameter("pid");
-    profile(path.substr(at + kPprof.size()), pid, target.parameter("seconds"), reply);
+    profile(path.substr(at + kPprof.size()), pid, target, reply);
 }
 
-void Routes::profile(std::string_view name, std::string_view pid, std::string_view seconds, const http::Reply& reply) {
+void Routes::profile(std::string_view name, std::string_view pid, const http::Target& target,
+                     const http::Reply& reply) {
     if (name != "heap" && name != "allocs") return reply(plain(404, "The only profiles are heap and allocs.\n"));
     const auto found = newest_traces_.find(whole_number<uint32_t>(pid).value_or(0));
     if (found == newest_traces_.end()) return reply(plain(404, "No such JVM has ended a window; see /jvms.\n"));
+    const uint64_t id = found->second;
+    ScrapedJvm& jvm = traces_.at(id);
+    if (const std::string host = target.parameter("host"); !host.empty() && host != jvm.latest().labels.host) {
+        return reply(plain(404, "That JVM is on another host; behind a Service, discover with /targets/all.\n"));
+    }
+    const std::string seconds = target.parameter("seconds");
     const std::chrono::seconds span(whole_number<uint32_t>(seconds).value_or(0));
     if (!seconds.empty() && (span.count() == 0 || span.count() > kMaxSeconds)) {
         return reply(plain(400, fmt::format("Give seconds as a whole number from 1 to {}.\n", kMaxSeconds)));
@@ -102,12 +112,12 @@ void Routes::profile(std::string_view name, std::string_view pid, std::string_vi
     if (waiting_count >= (span.count() != 0 ? kMaxWaiting : 2 * kMaxWaiting))
         return reply(plain(503, "Too many requests are waiting; try later.\n"));
 
-    const uint64_t id = found->second;
     {
         const std::lock_guard lock(shared_.mutex);
         shared_.stacks_wanted_until[id] = SharedState::Clock::now() + SharedState::kOnDemandPeriod;
+        if (!jvm.latest().profile) shared_.awaited_traces.insert(id);
     }
-    traces_.at(id).ask({name == "allocs" ? "alloc_space" : "", span, reply});
+    jvm.ask({name == "allocs" ? "alloc_space" : "", span, reply});
     if (span.count() == 0) return;
     loop_.post_after(span, [this, id] {
         if (const auto trace = traces_.find(id); trace != traces_.end()) trace->second.answer_due();
@@ -165,7 +175,8 @@ http::Response Routes::jvms() const {
     });
 }
 
-/// Parca chooses the path itself, whatever the target says, so the JVM goes into a parameter.
+/// Parca chooses the path itself, whatever the target says, so the JVM goes into parameters. The host is one of them,
+/// since an address that is balanced over several daemons could lead to another JVM with that pid.
 http::Response Routes::targets(const std::string& host) const {
     if (!http::Address::parse(host, 80)) return plain(400, "Send a Host header with this server's address.\n");
     return json_response([&](JsonWriter& json) {
@@ -174,8 +185,9 @@ http::Response Routes::targets(const std::string& host) const {
                 json.object([&] {
                     json.array("targets", [&] { json.value(host); });
                     json.object("labels", [&] {
-                        json.member("__param_pid", std::to_string(trace.first));
-                        write_labels(json, traces_.at(trace.second).latest().labels);
+                        const Labels& labels = traces_.at(trace.second).latest().labels;
+                        json.member("__param_host", labels.host).member("__param_pid", std::to_string(labels.pid));
+                        write_labels(json, labels);
                     });
                 });
             }

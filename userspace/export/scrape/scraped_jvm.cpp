@@ -6,7 +6,6 @@ void ScrapedJvm::update(WindowSummary summary, bool is_wanted, size_t limit_byte
     if (!is_wanted) summary.profile.reset();
     if (summary.profile) cumulative_.add(summary, limit_bytes);
     latest_ = std::move(summary);
-    encoded_.clear();
     answer_due();
 }
 
@@ -16,10 +15,11 @@ void ScrapedJvm::ask(Query query) {
 }
 
 void ScrapedJvm::answer_due() {
-    waiting_.remove_if([this](Waiting& waiting) { return try_to_answer(waiting); });
+    Snapshots snapshots;
+    waiting_.remove_if([&](Waiting& waiting) { return try_to_answer(waiting, snapshots); });
 }
 
-bool ScrapedJvm::try_to_answer(Waiting& waiting) {
+bool ScrapedJvm::try_to_answer(Waiting& waiting, Snapshots& snapshots) {
     const auto& [default_type, span, reply] = waiting.query;
     if (!latest_.profile) {
         if (latest_.is_last) reply({404, "text/plain", "This JVM is no longer traced.\n"});
@@ -29,10 +29,11 @@ bool ScrapedJvm::try_to_answer(Waiting& waiting) {
     render::PprofHeader header{.types = span.count() == 0 && latest_.tracks_live() ? Types::kAll : Types::kAllocated,
                                .default_type = default_type,
                                .program = latest_.start.main,
-                               .interval_bytes = latest_.start.interval_bytes,
-                               .start_unix_ns = unix_ns(latest_.end)};
+                               .interval_bytes = latest_.start.interval_bytes};
     if (span.count() == 0) {
-        std::string& bytes = encoded_[default_type];
+        // Not the window's end: Parca adds up the profiles of one time, and may ask for a window more than once.
+        header.start_unix_ns = unix_ns(std::chrono::system_clock::now());
+        std::string& bytes = snapshots[default_type];
         if (bytes.empty()) bytes = cumulative_.encode(header, *latest_.profile);
         reply({200, "application/octet-stream", bytes});
         return true;

@@ -35,12 +35,13 @@ private:
         std::chrono::steady_clock::time_point due;
     };
 
-    bool try_to_answer(Waiting& waiting);
+    using Snapshots = std::map<std::string, std::string>;  // by default type
+
+    bool try_to_answer(Waiting& waiting, Snapshots& snapshots);
 
     WindowSummary latest_;
     Cumulative cumulative_;
     std::list<Waiting> waiting_;
-    std::map<std::string, std::string> encoded_;  // of the latest window, by default type
 };
 
 }  // namespace heapsnoop::exporting

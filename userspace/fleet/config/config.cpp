@@ -37,6 +37,12 @@ exporting::ReceiverConfig read_receiver(ConfigTable& table) {
     exporting::ReceiverConfig receiver;
     table.text("url", receiver.url);
     table.text("ca_file", receiver.ca_file);
+    table.text("cert_file", receiver.cert_file);
+    table.text("key_file", receiver.key_file);
+    table.text("proxy", receiver.proxy);
+    table.text("proxy_user", receiver.proxy_user);
+    table.text("proxy_password_file", receiver.proxy_password.file);
+    table.text("proxy_password_env", receiver.proxy_password.variable);
     table.text("token_file", receiver.token.file);
     table.text("token_env", receiver.token.variable);
     table.text("user", receiver.user);
@@ -76,11 +82,13 @@ void read_config(ConfigTable& table, Config& config) {
     table.text("why_copy_dir", config.why_copy_dir);
     table.text("listen", config.exports.listen);
     table.count("top_sites", config.exports.top_sites, 0, exporting::ExportConfig::kMaxTopSites);
+    table.text("peers", config.exports.peers);
     table.tables("service", [&](ConfigTable& rule) { config.services.push_back(read_service(rule)); });
     table.table("pyroscope", [&](ConfigTable& receiver) { config.exports.pyroscope = read_receiver(receiver); });
     table.table("otlp", [&](ConfigTable& receiver) { config.exports.otlp = read_receiver(receiver); });
     if (config.dir.empty()) table.fail("dir", kEmptyDirectory);
     if (const auto mistake = exporting::validate_listen(config.exports.listen)) table.fail("listen", mistake->problem);
+    if (const auto mistake = exporting::validate_peers(config.exports.peers)) table.fail("peers", mistake->problem);
 }
 
 }  // namespace

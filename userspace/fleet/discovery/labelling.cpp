@@ -71,10 +71,19 @@ exporting::Labels label(const target::Jvm& jvm, const events::Start& start, cons
     labels.service = configured_service(config, process.file("cmdline")).value_or(service_of_main(start.main));
     labels.host = host_name();
     labels.container = placement.container;
-    if (!placement.pod_uid.empty() && !name_pod_by_logs(placement.pod_uid, labels)) {
-        name_pod_from_inside(process, labels);
-    }
+    if (placement.pod_uid.empty()) return labels;
+    labels.container_name = container_name_in(process.file("mountinfo"), placement.pod_uid);
+    if (!name_pod_by_logs(placement.pod_uid, labels)) name_pod_from_inside(process, labels);
     return labels;
+}
+
+// The kubelet mounts pods/UID/containers/NAME/RANDOM into each container, for its termination message. A line's fourth
+// field is the path on the source's file system.
+std::string container_name_in(std::string_view mountinfo, std::string_view pod_uid) {
+    const RE2 source(R"((?m)^\S+ \S+ \S+ \S*/)" + RE2::QuoteMeta(pod_uid) + R"(/containers/([-a-z0-9]{1,63})/\w+ )");
+    std::string name;
+    RE2::PartialMatch(mountinfo, source, &name);
+    return name;
 }
 
 std::string service_of_main(std::string_view main) {

@@ -17,6 +17,9 @@ exporting::Labels label(const target::Jvm& jvm, const events::Start& start, cons
 /// The class as it is, or the file without its directory, extension and version, which change between releases.
 std::string service_of_main(std::string_view main);
 
+/// From the text of /proc/PID/mountinfo. Empty if it does not say.
+std::string container_name_in(std::string_view mountinfo, std::string_view pod_uid);
+
 /// Empty where the cgroups do not say.
 struct Placement {
     std::string container;  // 64 hexadecimal digits

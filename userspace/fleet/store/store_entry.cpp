@@ -66,6 +66,7 @@ void parse_info(std::string_view text, StoreEntry& entry) try {
     const InfoLine start(lines[0]);
     entry.labels = {start.text("service"), start.text("host"),      start.text("container"),
                     start.text("pod"),     start.text("namespace"), start.number<uint32_t>("pid")};
+    if (start.has("container_name")) entry.labels.container_name = start.text("container_name");
     entry.start = start.time("start_unix_ns");
     if (lines.size() < 2) return;
     const InfoLine end(lines[1]);
@@ -145,6 +146,7 @@ std::string start_line(const StoreEntry& entry) {
         json.member("container", labels.container).member("host", labels.host);
         json.member("namespace", labels.pod_namespace).member("pid", labels.pid).member("pod", labels.pod);
         json.member("service", labels.service).member("start_unix_ns", epoch_ns(entry.start));
+        if (!labels.container_name.empty()) json.member("container_name", labels.container_name);
     };
     return encode_json(members).text + '\n';
 }
