@@ -85,6 +85,9 @@ def test_prometheus_takes_the_metrics_with_hostile_names(lab):
     largest = max(sites, key=lambda site: float(site["value"][1]))["metric"]
     assert largest["service_name"] == 'a"b\\c{}' and largest["site"].startswith("Class<img src=x")
     assert largest["site"].isprintable()
+    parts = {part["metric"]["part"]: part["value"][1] for part in query(address, "heapsnoop_jvm_resident_part_bytes")}
+    assert all(float(parts[name]) > 0 for name in ("heap", "metaspace", "malloc"))
+    assert query(address, "heapsnoop_jvm_class_loaders")
     (began,) = query(address, "heapsnoop_jvm_trace_start_time_seconds")
     (started,) = query(address, "process_start_time_seconds")
     assert float(started["value"][1]) <= float(began["value"][1]) <= time.time()

@@ -48,6 +48,7 @@ def test_lines_follow_each_object_from_birth_to_death(lab, collector):
 
     assert events[0]["pid"] == jvm.pid and events[-1]["kind"] == "interrupted"
     assert not of_kind(events, "dropped")
+    assert of_kind(events, "gauges")[-1]["resident"]["heap_bytes"] > 100 * MIB
     leaked = made_by(events, "leak")
     assert_estimate(sum(event["weight_bytes"] for event in leaked), 100 * MIB)
     assert {(event["class"], event["size_bytes"], event["thread"]["name"]) for event in leaked} == {

@@ -7,8 +7,6 @@ namespace heapsnoop::analysis {
 
 using events::Gauges;
 
-bool has_grown_outside_heap(const Report& report) { return report.outside_heap_growth_bytes() >= 64 << 20; }
-
 bool has_metaspace_grown(const History& history) { return history.growth(&Gauges::metaspace_bytes) >= 32 << 20; }
 
 bool have_threads_grown(const History& history) { return history.growth(&Gauges::threads) >= 100; }

@@ -7,7 +7,6 @@
 
 namespace heapsnoop::analysis {
 
-bool has_grown_outside_heap(const Report& report);
 bool has_metaspace_grown(const History& history);
 bool have_threads_grown(const History& history);
 /// It had an OOM kill, or is near its limit.

@@ -43,6 +43,12 @@ void History::add(const Gauges& gauges) {
     if (gauge_readings++ == 0) first_gauges.cgroup_oom_kills = gauges.cgroup_oom_kills;
     last_gauges.cgroup_oom_kills = std::max(last_gauges.cgroup_oom_kills, gauges.cgroup_oom_kills);
     peak_heap_committed_bytes = std::max(peak_heap_committed_bytes, gauges.heap_committed_bytes);
+    for (const auto count : {&Gauges::classes, &Gauges::class_loaders}) {
+        if (first_gauges.*count == 0) first_gauges.*count = gauges.*count;
+        if (gauges.*count != 0) last_gauges.*count = gauges.*count;
+    }
+    if (!first_gauges.resident.is_known()) first_gauges.resident = gauges.resident;
+    if (gauges.resident.is_known()) last_gauges.resident = gauges.resident;
 
     if (gauges.allocated_bytes != 0) {
         last_gauges.allocated_bytes = gauges.allocated_bytes;

@@ -1,6 +1,7 @@
 #include "analysis/profile.h"
 
 #include "analysis/fold.h"
+#include "analysis/outside/outside_log.h"
 #include "analysis/rows/cutoff.h"
 
 namespace heapsnoop::analysis {
@@ -37,6 +38,8 @@ Profile::Profile(Grouping grouping, Selection selection, const Details& details)
     const uint64_t to_ns = fold_->selection.to_ns;
     input_ = fold_;
     if (to_ns != kForever) input_ = std::make_shared<Cutoff>(to_ns, *fold_);
+    outside_ = std::make_shared<OutsideLog>(fold_->selection.from_ns, to_ns);
+    input_ = std::make_shared<Tee>(input_, outside_);
 
     Details of_whole;
     std::ranges::copy_if(details, std::back_inserter(of_whole), &Detail::needs_whole_stream);
@@ -51,6 +54,7 @@ Profile::Profile(Grouping grouping, Selection selection, const Details& details)
 Profile::Profile(Profile& stacks, const Details& details)
     : fold_(stacks.fold_),
       state_(fold_->add_sites(details)),
+      outside_(stacks.outside_),
       whole_stream_(stacks.whole_stream_),
       input_(stacks.input_) {}
 

@@ -16,6 +16,7 @@
 namespace heapsnoop::analysis {
 
 class Fold;
+class OutsideLog;
 struct GroupingState;
 
 /// An accumulator for a profile to keep beyond its totals. Each costs time and memory.
@@ -69,6 +70,7 @@ public:
 
     const Names& names() const;
     const History& history() const;
+    const OutsideLog& outside() const { return *outside_; }
     const Grouper& grouper() const;
     const Selection& selection() const;
     /// The start of the selection or of the stream, whichever is last.
@@ -103,6 +105,7 @@ private:
 
     std::shared_ptr<Fold> fold_;
     const GroupingState& state_;
+    std::shared_ptr<OutsideLog> outside_;
     std::shared_ptr<Profile> whole_stream_;
     std::shared_ptr<events::Sink> input_;  // the fold, and what comes before it
 };

@@ -5,8 +5,6 @@
 namespace heapsnoop::analysis {
 namespace {
 
-using events::Gauges;
-
 uint64_t minus(uint64_t from, uint64_t amount) { return from - std::min(from, amount); }
 
 /// The weight that a view may be missing. Lost samples are taken to fall into views as the others do.
@@ -114,21 +112,6 @@ Report::Report(const Profile& profile, const View& view, Measure sort)
 
 uint64_t Report::predating_bytes() const {
     return std::min(minus(history.last_gauges.heap_used_bytes, watched_bytes_), history.first_gauges.heap_used_bytes);
-}
-
-uint64_t Report::outside_heap_growth_bytes() const {
-    if (history.peak_heap_committed_bytes == 0) return 0;
-    // Committed heap becomes resident when it is first touched: at once with -XX:+AlwaysPreTouch, and otherwise by
-    // allocation, or when a collection copies objects, older ones included.
-    const uint64_t used_at_start = history.first_gauges.heap_used_bytes;
-    const auto allocated =
-        static_cast<double>(std::max(history.last_gauges.allocated_bytes, history.allocated.estimate().bytes.high));
-    const bool may_have_copied = history.collections != 0 || history.start.liveness != events::Liveness::kTracked;
-    const uint64_t touched = rounded(may_have_copied ? 2 * allocated + static_cast<double>(used_at_start) : allocated);
-    const uint64_t untouched_at_start = minus(history.peak_heap_committed_bytes, used_at_start);
-    const uint64_t heap_growth =
-        std::max(history.growth(&Gauges::heap_committed_bytes), std::min(touched, untouched_at_start));
-    return minus(history.growth(&Gauges::rss_bytes), heap_growth);
 }
 
 }  // namespace heapsnoop::analysis

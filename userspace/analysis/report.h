@@ -46,8 +46,6 @@ struct Report {
     }
     /// The heap in use at the end that the watched objects do not explain, up to what was in use at the start.
     uint64_t predating_bytes() const;
-    /// The growth of resident memory beyond the most that the heap can explain.
-    uint64_t outside_heap_growth_bytes() const;
 
 private:
     uint64_t watched_bytes_ = 0;  // selected or not

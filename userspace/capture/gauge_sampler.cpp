@@ -36,6 +36,7 @@ void GaugeSampler::take(uint64_t time_ns, events::Quality quality, events::Sink&
         if (!allocated_before_bytes_) allocated_before_bytes_ = allocated_bytes;
         gauges.allocated_bytes = allocated_bytes - std::min(allocated_bytes, *allocated_before_bytes_);
     }
+    memory_.fill(gauges);
     sink.accept(last_gauges_ = gauges);
 
     for (const auto count : kSegmentCounts) quality.*count -= earlier_quality_.*count;

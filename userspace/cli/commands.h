@@ -11,6 +11,7 @@
     EACH(top)                    \
     EACH(stream)                 \
     EACH(why)                    \
+    EACH(memory)                 \
     EACH(daemon)                 \
     EACH(recordings)             \
     EACH(ps)                     \

@@ -30,6 +30,8 @@ public:
 
     /// Whether it has told its agents that it is initialized. Unknown with -XX:-UsePerfData.
     std::optional<bool> has_started() const;
+    /// Of one of its performance counters, or 0.
+    hotspot::Address find_counter(std::string_view name) const;
     /// See vmstructs::ThreadList.
     std::optional<uint32_t> thread_count() const;
 
@@ -44,7 +46,6 @@ private:
     struct Opened;
     static Opened open_when_running(pid_t pid);
     explicit Jvm(Opened opened);
-    hotspot::Address find_counter(std::string_view name) const;
     std::string java_command() const;
 
     Process process_;

@@ -201,20 +201,6 @@ TEST(Report, BoundsTheHeapThatPredatesTheRecording) {
     EXPECT_EQ(stream.report().predating_bytes(), 200 * kMiB);
 }
 
-TEST(Report, BlamesResidentGrowthOnTheHeapWhereItCan) {
-    const auto outside_mib = [](uint64_t allocated_mib, uint64_t committed_mib) {
-        Stream stream;
-        stream.add(Gauges{.heap_used_bytes = 10 * kMiB, .heap_committed_bytes = 1000 * kMiB, .rss_bytes = 100 * kMiB});
-        stream.add(Gauges{.allocated_bytes = allocated_mib * kMiB,
-                          .heap_committed_bytes = committed_mib * kMiB,
-                          .rss_bytes = 1600 * kMiB});
-        return stream.report().outside_heap_growth_bytes() / kMiB;
-    };
-    EXPECT_EQ(outside_mib(1, 1000), 1499);
-    EXPECT_EQ(outside_mib(50'000, 1000), 510);
-    EXPECT_EQ(outside_mib(50'000, 2000), 0);
-    EXPECT_EQ(outside_mib(1, 2500), 0);
-}
 
 TEST(Profile, TheRowOfAThreadsFirstSamplesMayOwnWhatPassedBeforeThem) {
     Stream stream({}, {.interval_bytes = 1024});

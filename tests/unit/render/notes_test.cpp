@@ -50,7 +50,13 @@ TEST(Notes, ExplainAnEmptyLiveView) {
 TEST(Notes, AppearOnlyWithTheirCause) {
     EXPECT_THAT(kinds_after({}), IsEmpty());
     EXPECT_THAT(kinds_after({Gauges{0, 110 * kMiB, 0, 0, 30 * kMiB, 40, 500 * kMiB, 600 * kMiB, 0, 2}}), IsEmpty());
-    EXPECT_THAT(kinds_after({Gauges{.rss_bytes = 900 * kMiB}}), ElementsAre("outside_heap"));
+    const auto with_malloc = [](uint64_t mib) {
+        Gauges gauges{.time_ns = mib, .rss_bytes = (100 + mib) * kMiB, .resident = {.time_ns = mib}};
+        gauges.resident.bytes[Resident::kHeap] = 100 * kMiB;
+        gauges.resident.bytes[Resident::kMalloc] = mib * kMiB;
+        return gauges;
+    };
+    EXPECT_THAT(kinds_after({with_malloc(20), with_malloc(600)}), ElementsAre("outside_heap"));
     EXPECT_THAT(kinds_after({Gauges{.metaspace_bytes = 90 * kMiB}}), ElementsAre("metaspace"));
     EXPECT_THAT(kinds_after({Gauges{.threads = 500}}), ElementsAre("threads"));
     EXPECT_THAT(kinds_after({Gauges{.cgroup_used_bytes = 990 * kMiB}}), ElementsAre("cgroup"));

@@ -1,5 +1,6 @@
 #include "analysis/check/verdict.h"
 
+#include "analysis/outside/outside_growth.h"
 #include "analysis/views/lifetimes.h"
 
 namespace heapsnoop::analysis {
@@ -169,7 +170,9 @@ Verdict decide(const Rule& rule, const Profile& profile) {
 
 Verdict decide_on(const LeakFindings& found, const Profile& profile) {
     if (!found.findings.empty() && found.findings.front().doubt == Doubt::kNone) return {.result = Result::kFail};
-    const Obstacle obstacle = obstacle_to_no_leaks(found, profile);
+    const std::vector<OutsideFinding> outside = outside_findings_against(profile);
+    if (!outside.empty() && outside.front().is_leak) return {.result = Result::kFail};
+    const Obstacle obstacle = outside.empty() ? obstacle_to_no_leaks(found, profile) : Obstacle::kSuspects;
     return {obstacle == Obstacle::kNone ? Result::kPass : Result::kUndecided, obstacle};
 }
 

@@ -9,6 +9,7 @@
 #include <map>
 
 #include "export/escaping.h"
+#include "render/memory/parts.h"
 
 namespace heapsnoop::exporting {
 namespace {
@@ -43,6 +44,28 @@ private:
     std::map<std::string, std::string> families_;
 };
 
+void expose_memory(Exposition& out, const std::string& labels, const events::Gauges& gauges) {
+    const events::Resident& resident = gauges.resident;
+    const auto add_known = [&](const std::string& name, std::string_view help, uint64_t value) {
+        if (value != 0) out.add("heapsnoop_jvm_" + name, help, labels, value);
+    };
+    add_known("threads", "Java threads, without virtual ones.", gauges.threads);
+    add_known("classes", "Classes that are loaded.", gauges.classes);
+    add_known("class_loaders", "Class loaders that have not been unloaded.", gauges.class_loaders);
+    add_known("cgroup_used_bytes", "Page cache and other processes included.", gauges.cgroup_used_bytes);
+    add_known("cgroup_limit_bytes", "The tightest limit on the JVM's memory.", gauges.cgroup_limit_bytes);
+    add_known("malloc_free_bytes", "Resident and free in glibc's arenas.", resident.malloc_free_bytes);
+    if (!resident.is_known()) return;
+    if (resident.has_direct)
+        out.add("heapsnoop_jvm_direct_buffer_bytes", "Resident or not.", labels, resident.direct_bytes);
+    for (const render::PartName& name : render::kPartNames) {
+        if (const auto bytes = render::part_bytes(resident, name.part)) {
+            out.add("heapsnoop_jvm_resident_part_bytes", "Where the resident memory is.",
+                    labels + metric_label("part", name.word), *bytes);
+        }
+    }
+}
+
 void expose_jvm(Exposition& out, const WindowSummary& jvm) {
     std::string labels;
     for (const auto& [name, value] : label_pairs(jvm.labels)) {
@@ -68,6 +91,7 @@ void expose_jvm(Exposition& out, const WindowSummary& jvm) {
     if (const uint64_t bytes = jvm.gauges.heap_used_bytes) add("heap_used_bytes", "Heap in use, garbage too.", bytes);
     if (const uint64_t bytes = jvm.start.heap_max_bytes) add("heap_max_bytes", "The heap's limit.", bytes);
     if (const uint64_t bytes = jvm.gauges.rss_bytes) add("resident_bytes", "The JVM's resident memory.", bytes);
+    expose_memory(out, labels, jvm.gauges);
     if (!jvm.sites) return;
 
     if (jvm.tracks_live()) {

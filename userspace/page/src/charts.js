@@ -6,6 +6,7 @@ import { bytes, duration, largest } from "./units.js";
 /** @typedef {{label: string, colour: string, values: (number | null)[], isFilled?: boolean}} Line */
 
 const BYTE_STEPS = Array.from({ length: 62 }, (_, power) => 2 ** power);
+const COUNT_STEPS = Array.from({ length: 30 }, (_, step) => [1, 2, 5][step % 3] * 10 ** Math.floor(step / 3));
 
 /** @type {Set<uPlot>} */
 const charts = new Set();
@@ -26,8 +27,8 @@ const styled = (axis) => ({ stroke: colour("muted"), grid: { stroke: colour("lin
     font: "12px system-ui, sans-serif", ...axis });
 
 /** @param {string} unit */
-const byteAxis = (unit) =>
-    styled({ size: 84, incrs: BYTE_STEPS, values: (_, ticks) => ticks.map((tick) => bytes(tick) + unit) });
+const amountAxis = (unit, format = bytes) => styled({ size: 84, incrs: format === bytes ? BYTE_STEPS : COUNT_STEPS,
+    values: (_, ticks) => ticks.map((tick) => format(tick) + unit) });
 
 /** @param {string} title @param {Omit<uPlot.Options, "width">} options @param {uPlot.AlignedData} data */
 function figure(title, options, data) {
@@ -78,9 +79,11 @@ function markCollections(chart, timeline) {
 /**
  * Lines over a timeline, with its collections marked.
  * @param {string} title @param {Timeline} timeline @param {Line[]} lines
- * @param {{unit?: string, most?: number, toNs?: number, onRange?: (fromS: number, toS: number) => void}} options
+ * @param {{unit?: string, most?: number, toNs?: number, format?: (amount: number) => string,
+ *     onRange?: (fromS: number, toS: number) => void}} options
  */
-export function timeChart(title, timeline, lines, { unit = "", most, toNs = timeline.toNs, onRange } = {}) {
+export function timeChart(title, timeline, lines, options = {}) {
+    const { unit = "", most, toNs = timeline.toNs, format = bytes, onRange } = options;
     /** @type {[number, number] | undefined} */
     let chosen;
     /** @param {uPlot} plot */
@@ -97,7 +100,8 @@ export function timeChart(title, timeline, lines, { unit = "", most, toNs = time
     const { chart, element } = figure(title, {
         height: 170,
         scales: { x: { time: false, range: [timeline.fromNs / 1e9, toNs / 1e9] }, y: { range: [0, 1.1 * top || 1] } },
-        axes: [styled({ size: 28, space: 70, values: (_, ticks) => ticks.map((tick) => `${tick} s`) }), byteAxis(unit)],
+        axes: [styled({ size: 28, space: 70, values: (_, ticks) => ticks.map((tick) => `${tick} s`) }),
+            amountAxis(unit, format)],
         cursor: { y: false, drag: { x: Boolean(onRange), y: false, setScale: false } },
         series: [
             { label: "At", value: (_, seconds) => (seconds === null ? "" : duration(seconds * 1e9)) },
@@ -108,7 +112,7 @@ export function timeChart(title, timeline, lines, { unit = "", most, toNs = time
                 width: 1.5,
                 spanGaps: true,
                 points: { show: false },
-                value: (_, amount) => (amount === null ? "" : bytes(amount) + unit),
+                value: (_, amount) => (amount === null ? "" : format(amount) + unit),
             })),
         ],
         hooks: { draw: [(plot) => markCollections(plot, timeline), shade], setSelect: [select] },
@@ -147,7 +151,7 @@ export function histogram(title, allLabels, allAmounts) {
         axes: [
             styled({ size: 28, space: 72, incrs: [1, 2, 3, 4, 6, 12], grid: { show: false },
                 values: (_, ticks) => ticks.map((tick) => labels[tick]) }),
-            byteAxis(""),
+            amountAxis(""),
         ],
         cursor: { x: false, y: false, drag: { x: false, y: false } },
         series: [

@@ -88,6 +88,18 @@ export interface Search {
     amounts: Amount[];
 }
 
+export interface OutsideFinding { kind: string; isLeak: boolean; isMain: boolean; title: string; text: string }
+
+/** The lists of numbers are gauges, as in the Timeline. */
+export interface Outside {
+    findings: OutsideFinding[];
+    /** The first is the heap. */
+    parts: { word: string; label: string; values: number[] }[];
+    threads: number[];
+    classes: number[];
+    loaders: number[];
+}
+
 /** The page of `why --tree`. */
 export interface Why { pid: number; search: Search }
 
@@ -110,6 +122,7 @@ export interface Report {
     details: Detail[];
     tree: Tree;
     timeline: Timeline;
+    outside: Outside;
     lifetimes: Lifetimes;
     /** The upper ends of the buckets. The last has none. */
     timeBoundsNs: number[];

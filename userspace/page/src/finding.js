@@ -1,7 +1,8 @@
-/** @import { Leak, View } from "./data" */
+/** @import { Leak, OutsideFinding, View } from "./data" */
 /** @import { Sites } from "./sites.js" */
 import { held, runningSum, timeChart } from "./charts.js";
 import { div, el, hint, notes } from "./dom.js";
+import { partsChart, threadsChart } from "./outside.js";
 import { heldBy } from "./search.js";
 import { errorBar, table } from "./table.js";
 import { bytes, duration, largest, percent, plural, range } from "./units.js";
@@ -79,9 +80,25 @@ function leakTable(sites) {
     ], leaks);
 }
 
+/** @param {Sites} sites @param {OutsideFinding} finding */
+function outsideSection(sites, { kind, isLeak, title, text }) {
+    const { leaks, jvm } = sites.report;
+    const isCount = kind === "threads" || kind === "class_loaders";
+    const verdict = isLeak ? "Leak" : isCount ? "Suspected leak" : "Growth outside the heap";
+    const pieces = text.slice(title.length + 2).split("`");
+    const words = div("words", div("verdict", verdict), el("h1", {}, title),
+        el("p", {}, ...pieces.map((piece, index) => (index % 2 === 0 ? piece : el("code", {}, piece)))));
+    const [chart] = (isCount ? threadsChart : partsChart)(sites.report);
+    return el("section", { id: "finding", className: isLeak ? "bad" : "warn" }, div("pair", words, chart?.element),
+        leaks.length > 0 && leakTable(sites),
+        notes([jvm.ending, ...sites.view("live").notes].filter((note) => note && note !== text)));
+}
+
 /** What is growing, how fast and at which line; or else what is largest. @param {Sites} sites */
 export function findingSection(sites) {
-    const { leaks, heapChange, timeline, jvm } = sites.report;
+    const { leaks, heapChange, timeline, jvm, outside } = sites.report;
+    const main = outside.findings.find((finding) => finding.isMain || leaks.length === 0);
+    if (main) return outsideSection(sites, main);
     const { tone, verdict, headline, texts, view, site } = leaks[0] ? growing(sites, leaks[0]) : notGrowing(sites);
     const words = div("words", div("verdict", verdict), el("h1", {}, headline),
         site !== undefined && div("site", sites.link(site)), site !== undefined && callers(sites, site, view),

@@ -2,6 +2,7 @@
 /** @import { Sites } from "./sites.js" */
 import { heapLines, held, perSecond, rateLines, timeChart } from "./charts.js";
 import { button, div, el, fill, hint, section } from "./dom.js";
+import { classesChart, partsChart, residentHeapLines, threadsChart } from "./outside.js";
 import { table } from "./table.js";
 import { bytes, duration, plural, signedBytes, sum } from "./units.js";
 
@@ -83,10 +84,13 @@ export function timelineSection(sites) {
             if (timeline.knowsDeaths) heap.push({ ...line, values: held(detail) });
             rates.push({ ...line, values: perSecond(timeline, detail.allocated) });
         }
-        charts = [timeChart("Heap", timeline, heap, { onRange: choose }),
-            timeChart("Allocation rate", timeline, rates, { unit: "/s", onRange: choose })];
+        const [report, options] = [sites.report, { onRange: choose }];
+        const large = [timeChart("Heap", timeline, [...heap, ...residentHeapLines(report)], options),
+            timeChart("Allocation rate", timeline, rates, { ...options, unit: "/s" }), ...partsChart(report, options)];
+        const small = [...threadsChart(report, options), ...classesChart(report, options)];
+        charts = [...large, ...small];
         charts.forEach((chart) => chart.showRange(chosen));
-        fill(figures, ...charts.map((chart) => chart.element));
+        fill(figures, ...large.map((chart) => chart.element), div("pair", ...small.map((chart) => chart.element)));
     });
     choose(0, Infinity);
     return section("timeline", "Over time", hint(`Drag across a chart to select a range. ${MARKS}`), figures,

@@ -8,6 +8,7 @@
 #include "analysis/views/timeline.h"
 #include "render/html/page_data.h"
 #include "render/labels.h"
+#include "render/memory/growth_text.h"
 #include "render/notes/advice.h"
 #include "render/notes/ending.h"
 #include "render/notes/findings.h"
@@ -150,6 +151,7 @@ void write_html(const analysis::SiteAndStackProfile& profiles, const analysis::V
         write_page_details(json, sites, views);
         write_page_tree(json, profiles.stacks);
         write_page_timeline(json, sites);
+        write_page_outside(json, views.front());
         json.member("lifetimes", page_lifetimes(analysis::LifetimeTable(sites).total().parts));
         json.member("timeBoundsNs", page_bounds(analysis::kLifetimeBoundsNs))
             .member("ageBounds", page_bounds(analysis::kAgeBounds));

@@ -4,6 +4,7 @@
 
 #include "events/tracker.h"
 #include "render/json/names.h"
+#include "render/memory/parts.h"
 #include "render/notes/ending.h"
 #include "render/words.h"
 
@@ -88,7 +89,11 @@ public:
     }
 
     /// These come each second, so a gap is reported even if no other line follows it.
-    void operator()(const events::Gauges& /*gauges*/) { resume(); }
+    void operator()(const events::Gauges& gauges) {
+        resume();
+        if (gauges.rss_bytes == 0) return;
+        write(dropped_.others, "gauges", [&] { write_gauge_members(json_.member("time_ns", gauges.time_ns), gauges); });
+    }
 
     void operator()(const events::Quality& quality) {
         if (quality.lost_samples == quality_.lost_samples && quality.lost_live_bytes == quality_.lost_live_bytes)

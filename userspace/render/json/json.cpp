@@ -1,4 +1,6 @@
 #include "render/formats.h"
+#include "render/memory/growth_text.h"
+#include "render/memory/parts.h"
 #include "render/notes/cut_notes.h"
 #include "render/notes/ending.h"
 #include "render/retention/retention.h"
@@ -44,15 +46,7 @@ void write_total_members(ReportJson& json) {
 }
 
 auto json_gauges(const events::Gauges& gauges) {
-    return [&gauges](JsonWriter& json) {
-        json.member("heap_used_bytes", json_gauge(gauges.heap_used_bytes));
-        json.member("heap_committed_bytes", json_gauge(gauges.heap_committed_bytes));
-        json.member("metaspace_bytes", json_gauge(gauges.metaspace_bytes));
-        json.member("threads", json_gauge(gauges.threads)).member("rss_bytes", json_gauge(gauges.rss_bytes));
-        json.member("cgroup_used_bytes", json_gauge(gauges.cgroup_used_bytes));
-        json.member("cgroup_limit_bytes", json_gauge(gauges.cgroup_limit_bytes));
-        json.member("cgroup_oom_kills", gauges.cgroup_oom_kills);
-    };
+    return [&gauges](JsonWriter& json) { write_gauge_members(json, gauges); };
 }
 
 void write_memory_members(JsonWriter& json, const analysis::Report& report) {
@@ -64,7 +58,7 @@ void write_memory_members(JsonWriter& json, const analysis::Report& report) {
                     last.heap_used_bytes == 0 ? std::nullopt : std::optional(report.predating_bytes()));
     });
     json.object("gauges", [&] { json.member("first", json_gauges(first)).member("last", json_gauges(last)); });
-    json.member("outside_heap_growth_bytes", report.outside_heap_growth_bytes());
+    write_outside_members(json, report);
 }
 
 void write_quality_members(JsonWriter& json, const analysis::History& history) {

@@ -7,6 +7,7 @@
 
 #include "analysis/diagnostics.h"
 #include "render/labels.h"
+#include "render/memory/growth_text.h"
 #include "render/notes/cut_notes.h"
 #include "render/views/view_output.h"
 #include "render/words.h"
@@ -18,15 +19,6 @@ namespace {
 
 using analysis::Report;
 using events::Gauges;
-
-std::optional<Note> outside_heap(const Report& report) {
-    if (!has_grown_outside_heap(report)) return {};
-    return Note{"outside_heap",
-                fmt::format("Resident memory grew by {}, and at least {} of that is outside the Java heap, where no "
-                            "row can show it. Look at direct buffers, native libraries, metaspace and thread stacks.",
-                            format_bytes(report.history.growth(&Gauges::rss_bytes)),
-                            format_bytes(report.outside_heap_growth_bytes()))};
-}
 
 std::optional<Note> metaspace(const Report& report) {
     if (!has_metaspace_grown(report.history)) return {};
@@ -220,28 +212,14 @@ std::optional<Note> missing_evidence(const Report& report) {
 
 std::vector<Note> notes_for(const Report& report) {
     const ViewOutput& view = output_of(report.view);
-    std::vector<Note> notes;
-    for (const NoteFinder find : {missing_evidence,
-                                  features_off,
-                                  out_of_memory_unseen,
-                                  none_selected,
-                                  view.conclusion_notes[0],
-                                  view.conclusion_notes[1],
-                                  full_at_start,
-                                  outside_heap,
-                                  metaspace,
-                                  threads,
-                                  cgroup,
-                                  app_unmatched,
-                                  view.amount_note,
-                                  unseen,
-                                  thin,
-                                  lost,
-                                  counter_gap,
-                                  thinned,
-                                  failed_stacks,
-                                  verified_stacks}) {
-        if (auto note = find(report)) notes.push_back(std::move(*note));
+    const std::vector<Note> outside = outside_notes(report);
+    std::vector<Note> notes = outside;
+    for (const NoteFinder find :
+         {missing_evidence, features_off, out_of_memory_unseen, none_selected, view.conclusion_notes[0],
+          view.conclusion_notes[1], full_at_start, metaspace, threads, cgroup, app_unmatched, view.amount_note, unseen,
+          thin, lost, counter_gap, thinned, failed_stacks, verified_stacks}) {
+        std::optional<Note> note = find(report);
+        if (note && std::ranges::count(outside, note->kind, &Note::kind) == 0) notes.push_back(std::move(*note));
     }
     std::ranges::move(cut_notes(report), std::back_inserter(notes));
     return notes;

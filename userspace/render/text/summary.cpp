@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "render/memory/growth_text.h"
 #include "render/notes/ending.h"
 #include "render/notes/notes.h"
 #include "render/retention/recorded_search.h"
@@ -21,6 +22,7 @@ std::string summary(const analysis::Profile& profile) {
     const Output out = [&text](std::string_view piece) { text += piece; };
 
     std::vector<Note> notes = notes_for(live);
+    out(headlines(notes));
     if (missing_evidence(live)) {
         // The allocations are then the only evidence, so say when they are thin.
         for (const Note& note : notes_for(allocated)) {
@@ -35,7 +37,7 @@ std::string summary(const analysis::Profile& profile) {
     write_search_text(profile.history(), kRows, out);
 
     if (const EndingText ending = describe_ending(live); !ending.is_routine) out(paragraph("Ending", ending.text));
-    for (const Note& note : notes) out(paragraph("Note", note.text));
+    for (const Note& note : notes) out(note.headline.empty() ? paragraph("Note", note.text) : "");
     if (!live.rows.empty()) out(paragraph("Next", "`heapsnoop report FILE --view leaks` shows what keeps growing."));
     return text;
 }

@@ -4,6 +4,7 @@
 
 #include "render/formats.h"
 #include "render/labels.h"
+#include "render/memory/growth_text.h"
 #include "render/notes/ending.h"
 #include "render/retention/recorded_search.h"
 #include "render/views/view_output.h"
@@ -95,15 +96,18 @@ void write_text(const Report& report, size_t top, const Output& out) {
     out(segment(report.history.start));
     out(selection(report));
     out("\n");
+    const std::vector<Note> notes = notes_for(report);
+    out(headlines(notes));
 
     if (!missing_evidence(report) || view.without_deaths != ViewOutput::WithoutDeaths::kNothing) {
         view.write_table(report, top, out);
         out("\n");
     }
     if (view.shows_search) write_search_text(report.history, top, out);
-    for (const Note& note : notes_for(report)) out(paragraph("Note", note.text));
+    for (const Note& note : notes) out(note.headline.empty() ? paragraph("Note", note.text) : "");
     if (const std::string basis = view.basis(report); !basis.empty()) out(paragraph("Basis", basis));
     out(heap(report));
+    out(resident_paragraph(report.profile));
     out(sampling(report.history));
     if (ending.is_routine) out(paragraph("Ending", ending.text));
     out(next_steps(report));

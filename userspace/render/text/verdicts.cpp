@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "render/labels.h"
+#include "render/memory/growth_text.h"
 #include "render/notes/advice.h"
 #include "render/notes/findings.h"
 #include "render/output.h"
@@ -27,6 +28,8 @@ std::vector<std::string> leak_lines(const Verdict& verdict, const analysis::Prof
     std::vector<std::string> lines;
     if (verdict.result == Verdict::Result::kPass)
         lines.push_back(fmt::format("Nothing keeps growing by about {} or more.", format_bytes(found.least_bytes)));
+    for (const analysis::OutsideFinding& finding : outside_findings_against(profile))
+        lines.push_back(fmt::format("{}: {}", outside_label(finding), describe_outside(finding, profile)));
     for (const analysis::Finding& finding : first_of(found.findings, kLeaksShown)) {
         lines.push_back((finding.doubt == analysis::Doubt::kNone ? "Leak: " : "Suspect: ") +
                         describe_finding(finding, profile));

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "render/labels.h"
+#include "render/memory/growth_text.h"
 #include "render/notes/cut_notes.h"
 #include "render/notes/ending.h"
 #include "render/notes/notes.h"
@@ -88,6 +89,8 @@ std::string caveat_for(const analysis::Report& live) {
                            live.names.texts[history.first_out_of_memory.reason],
                            time_label(history.first_out_of_memory.time_ns));
     }
+    if (const analysis::OutsideGrowth growth(live.profile); !growth.findings.empty())
+        return outside_title(growth.findings.front()) + ".";
     if (history.start.liveness == events::Liveness::kOffByRequest) return "Allocations only, because of --no-live.";
     if (history.start.liveness != events::Liveness::kTracked) {
         return "Allocations only: without ZGC's tables, following objects (--live) keeps garbage alive.";
@@ -104,6 +107,8 @@ TopTable::TopTable(const TopModel& model, const TopChoice& choice) : model_(mode
     const analysis::Report live(model.profile(), analysis::View::kLive, analysis::Measure::kBytes);
     overview_ = {printable(jvm_line(live.history)), heap_line(live.history), live_line(model, live),
                  printable(gc_line(model))};
+    if (const std::string line = outside_line(live.history.last_gauges); !line.empty())
+        overview_.push_back("Other " + line);
     caveat_ = printable(caveat_for(live));
     if (const std::string cut = cut_line(live.history.cuts); !cut.empty())
         caveat_ += (caveat_.empty() ? "" : " ") + cut;

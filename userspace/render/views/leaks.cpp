@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "analysis/check/verdict.h"
+#include "analysis/outside/outside_growth.h"
 #include "render/labels.h"
 #include "render/notes/advice.h"
 #include "render/notes/findings.h"
@@ -40,7 +41,10 @@ void write_leak_rows(const Report& report, size_t top, const Output& out) {
 
 void write_leaks_table(const Report& report, size_t top, const Output& out) {
     const analysis::LeakFindings& found = findings_of(report);
-    if (found.findings.empty()) {
+    if (found.findings.empty() && !outside_findings_against(report.profile).empty()) {
+        out(fmt::format("In the Java heap, nothing was seen to grow by about {} or more.\n",
+                        format_bytes(found.least_bytes)));
+    } else if (found.findings.empty()) {
         out(fmt::format("{} Growth of under about {} would not show.\n",
                         verdict_of(report).result == Verdict::Result::kPass
                             ? "No leaks found."

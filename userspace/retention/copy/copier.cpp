@@ -6,7 +6,6 @@
 
 #include "hotspot/cached_memory.h"
 #include "retention/copy/room.h"
-#include "target/process/kernel_text.h"
 #include "target/process/restrictions.h"
 #include "util/units.h"
 #include "vmstructs/z_walker.h"
@@ -47,12 +46,8 @@ Error senseless(const target::Jvm& jvm, std::string_view what) {
 }
 
 std::vector<Range> mappings_of(const target::Process& process) {
-    const std::string maps = process.file("maps");
     std::vector<Range> ranges;
-    for (const std::string_view line : target::split(maps, "\n")) {
-        ranges.push_back({target::leading_number(line, 16).value_or(0),
-                          target::leading_number(line.substr(line.find('-') + 1), 16).value_or(0)});
-    }
+    for (const target::Mapping& mapping : process.mappings()) ranges.push_back(mapping.range);
     return ranges;
 }
 

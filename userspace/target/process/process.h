@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hotspot/memory.h"
+#include "target/process/mapping.h"
 #include "target/process/status.h"
 #include "util/error.h"
 #include "util/fd.h"
@@ -28,9 +29,10 @@ public:
 
     bool read(hotspot::Address address, std::span<std::byte> out) const override;
 
-    /// A file in /proc/PID. These three are empty once the process has ended.
+    /// A file in /proc/PID. These four are empty once the process has ended.
     std::string file(const char* name) const;
     ProcessStatus status() const;
+    std::vector<Mapping> mappings() const { return Mapping::parse(file("maps")); }
     std::vector<MappedFile> mapped_files() const;
 
     double age_seconds() const;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "target/process/kernel_text.h"
+#include "target/process/mapping.h"
 
 namespace heapsnoop::target {
 
@@ -34,6 +35,8 @@ ProcessStatus ProcessStatus::parse(std::string_view text) {
         .groups = numbers("Groups:"),
         .rss_bytes = number_after(text, "VmRSS:") * 1024,
         .shared_rss_bytes = number_after(text, "RssShmem:") * 1024,
+        .anonymous_rss_bytes = number_after(text, "RssAnon:") * 1024,
+        .hugetlb_bytes = number_after(text, "HugetlbPages:") * 1024,
         .caught_signals = number_after(text, "SigCgt:", 16),
     };
 }
@@ -55,20 +58,10 @@ bool descends_from(pid_t pid, pid_t ancestor) {
 }
 
 std::vector<MappedFile> MappedFile::parse(std::string_view maps) {
-    constexpr std::string_view kDeleted = " (deleted)";
     std::vector<MappedFile> files;
-    for (const auto line : split(maps, "\n")) {
-        const size_t slash = line.find('/');
-        if (slash == std::string_view::npos) continue;
-        const auto words = split(line.substr(0, slash), " ");  // range, permissions, offset, device, inode
-        if (words.size() != 5 || leading_number(words[2], 16) != 0) continue;
-        auto path = line.substr(slash);
-        const bool deleted = path.ends_with(kDeleted);
-        if (deleted) path.remove_suffix(kDeleted.size());
-        files.push_back({.start = leading_number(words[0], 16).value_or(0),
-                         .end = leading_number(words[0].substr(words[0].find('-') + 1), 16).value_or(0),
-                         .path = std::string(path),
-                         .deleted = deleted});
+    for (Mapping& mapping : Mapping::parse(maps)) {
+        if (!mapping.has_file() || mapping.file_offset != 0) continue;
+        files.push_back({mapping.range.start, mapping.range.end, std::move(mapping.path), mapping.deleted});
     }
     return files;
 }
