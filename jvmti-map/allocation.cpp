@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "jvmti-map/instances.h"
+#include "jvmti-map/sampling/chance.h"
 
 namespace helper::allocation {
 namespace {
-
-uint64_t to_bytes(double bytes) { return static_cast<uint64_t>(std::min(bytes + 0.5, 0x1p51)); }
 
 /// JVMTI gives no reference to a value object (JDK 28). Such objects are small, so it is the last one in the TLAB.
 uintptr_t address_of(JNIEnv* jni, jobject object, uint64_t size_bytes) {
@@ -32,7 +31,6 @@ uintptr_t address_of(JNIEnv* jni, jobject object, uint64_t size_bytes) {
                    .size_bytes = size_bytes,
                    .weight_bytes = weight_bytes,
                    .java_thread_id = identity.java_id(),
-                   .class_epoch = hotspot::read_counter(heapsnoop_state.class_epoch_address),
                    .space = static_cast<uint8_t>(heap::birth_space(address_of(jni, object, size_bytes), size_bytes)),
                    .in_tlab = weight.in_tlab,
                    .bias_percent = instances.sampler.adapt(own.draw, java_thread, size_bytes, weight_bytes),
@@ -40,10 +38,8 @@ uintptr_t address_of(JNIEnv* jni, jobject object, uint64_t size_bytes) {
         .priority_bytes = to_bytes(weight.priority_bytes),
         .type = class_name.text(),
         .thread_name = identity.name(),
-        // Some full GCs of Parallel and Serial have no event.
-        .code_epoch = pauses.code_epoch + (heap::is_g1() ? 0 : heap::collections().full),
-        .compiles = hotspot::read_counter(instances.compiles_counter),
     };
+    read_epochs(alloc);
     java_thread.read_anchor(alloc);
     JvmtiStack stack;
     if (instances.filter.wants_jvmti_stacks || identity.is_virtual()) stack.take(jni, tables.known_frames, alloc);
@@ -71,6 +67,13 @@ void configure(uint32_t interval_bytes, uint32_t wants) {
     instances.filter.wants_jvmti_stacks = (wants & HS_WANT_JVMTI_STACKS) != 0;
     instances.batcher.allow_waiting((wants & HS_WANT_NATIVE) == 0);
     instances.filter.interval_bytes = interval_bytes;
+}
+
+void read_epochs(hs_alloc& alloc) {
+    alloc.object.class_epoch = hotspot::read_counter(heapsnoop_state.class_epoch_address);
+    // Some full GCs of Parallel and Serial have no event.
+    alloc.code_epoch = instances.pauses.code_epoch + (heap::is_g1() ? 0 : heap::collections().full);
+    alloc.compiles = hotspot::read_counter(instances.compiles_counter);
 }
 
 bool idle() { return instances.filter.in_flight == 0; }

@@ -10,6 +10,9 @@ void init();
 /// Fires the probe for one sample per `interval_bytes`; for none if that is 0. `wants` is of all consumers.
 void configure(uint32_t interval_bytes, uint32_t wants);
 
+/// Sets what tells the loader whether the code and the classes in the sample's stack are still the same.
+void read_epochs(hs_alloc& alloc);
+
 /// After sampling is configured off: whether no thread is still working on a sample.
 bool idle();
 

@@ -9,6 +9,7 @@
 #include "jvmti-map/liveness/forced_gc.h"
 #include "jvmti-map/liveness/pause_observer.h"
 #include "jvmti-map/liveness/watched_set_maintainer.h"
+#include "jvmti-map/off_heap/tracker.h"
 #include "jvmti-map/out_of_memory.h"
 #include "jvmti-map/sampling/class_name.h"
 #include "jvmti-map/sampling/jvmti_stack.h"
@@ -26,6 +27,7 @@ struct Tables {
     SampleBatcher::Buffer waiting_samples;
     GcEventQueue::Storage gc_events;
     ZFollower::Storage z_following;
+    off_heap::Tracker off_heap;  // as its comments say
 };
 extern constinit Tables tables;
 

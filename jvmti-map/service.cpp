@@ -25,12 +25,14 @@ struct Demand {
     uint32_t live_interval_bytes = 0;
     uint32_t max_watched = 0;
     uint32_t finest_bytes = UINT32_MAX;  // that the JVM may sample at
+    off_heap::Tracker::Demand off_heap;
 
     void add(const hs_request& held) {
         const auto finer = [&](uint32_t other) {
             return other == 0 ? held.interval_bytes : std::min(other, held.interval_bytes);
         };
         wants |= held.wants;
+        off_heap.add(held);
         if ((held.wants & HS_WANT_SAMPLES) != 0) {
             interval_bytes = finer(interval_bytes);
             const uint32_t events = held.max_events_per_sample;
@@ -102,6 +104,7 @@ hs_status apply_demand(JNIEnv* jni) {
         set_observing(false);
     }
     if (!instances.exiting) instances.forced_gc.collect_at_exit(jni, demand.has(HS_WANT_GC_AT_EXIT));
+    if (!tables.off_heap.configure(jni, demand.off_heap)) status = HS_MALLOC_NOT_REDIRECTED;
     if (!instances.perf_map.keep(demand.wants)) status = HS_PERF_MAP_FAILED;
     return status;
 }
@@ -121,6 +124,7 @@ void drain(JNIEnv* jni) {
     instances.gc_events.drain_after_safepoint(jni);
     instances.cycles.poll(jni);
     follow_z_cycles(jni);
+    tables.off_heap.report(instances.reporter);
     heap::publish_usage();
 }
 
@@ -167,7 +171,7 @@ void serve(JNIEnv* jni, Lease& lease, const hs_request& request) {
         case HS_ACTION_RESYNC:
             tables.known_frames.forget();
             drain(jni);
-            instances.maintainer.list_all();
+            instances.maintainer.list_all([](ChangeBatch& batch) { tables.off_heap.list(batch); });
             break;
         default:
             break;
@@ -206,6 +210,7 @@ void JNICALL run(jvmtiEnv*, JNIEnv* jni, void*) {
             }
             wait_ms = std::min(wait_ms, follow_z_cycles(jni));
             instances.maintainer.balance(jni);
+            tables.off_heap.report_if_due(instances.reporter);
             if (now - published_ns > kTickMs * kNsPerMs / 2) {
                 heap::publish_usage();
                 published_ns = now;

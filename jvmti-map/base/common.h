@@ -39,6 +39,9 @@ inline uint64_t mix(uint64_t a, uint64_t b) {
     return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
 
+/// A quicker hash, of which only the high bits are good.
+inline uint64_t spread(uint64_t value) { return value * 0x9e3779b97f4a7c15; }
+
 /// Owns memory that JVMTI has allocated.
 template <typename T>
 class JvmtiMemory {

@@ -22,3 +22,13 @@ void heapsnoop_probe_off_heap_total(const hs_gc* total, int64_t net_bytes);
 extern volatile uint16_t heapsnoop_semaphore_alloc, heapsnoop_semaphore_pause, heapsnoop_semaphore_gc,
     heapsnoop_semaphore_free, heapsnoop_semaphore_move, heapsnoop_semaphore_watch;
 }
+
+namespace helper {
+
+inline void fire_sample(decltype(heapsnoop_probe_alloc) probe, const hs_alloc& first) {
+    probe(first.object.id, first.object.size_bytes, first.object.weight_bytes,
+          reinterpret_cast<const char*>(first.type.address), reinterpret_cast<const char*>(first.thread_name.address),
+          &first);
+}
+
+}  // namespace helper

@@ -18,11 +18,17 @@ public:
         heapsnoop_probe_gc(&gc, gc.kind, gc.pause_ns, gc.cause);
     }
 
+    void report_off_heap_total(hs_gc total) {
+        total.sequence = take_sequence();
+        heapsnoop_probe_off_heap_total(&total, static_cast<int64_t>(total.heap_used_bytes));
+    }
+
     void report(hs_batch& batch) {
         batch.header.sequence = take_sequence();
-        const auto probe = batch.header.kind == HS_BATCH_FREE   ? heapsnoop_probe_free
-                           : batch.header.kind == HS_BATCH_MOVE ? heapsnoop_probe_move
-                                                                : heapsnoop_probe_watch;
+        const auto probe = batch.header.kind == HS_BATCH_FREE            ? heapsnoop_probe_free
+                           : batch.header.kind == HS_BATCH_MOVE          ? heapsnoop_probe_move
+                           : batch.header.kind >= HS_BATCH_OFF_HEAP_FREE ? heapsnoop_probe_off_heap_free
+                                                                         : heapsnoop_probe_watch;
         probe(&batch, batch.header.count, batch.changes);
     }
 

@@ -21,11 +21,13 @@ public:
         free_retired(jni);
     }
 
-    void list_all() {
+    /// `list_others(batch)` adds what is watched elsewhere.
+    void list_all(void (*list_others)(ChangeBatch&) = [](ChangeBatch&) {}) {
         using enum WatchedSet::State;
         ChangeBatch batch(reporter_, HS_BATCH_RESYNC);
         batch.open_list();
         watched_.for_each_in<kWatched, kClaimed>([&](uint32_t index) { batch.add(watched_.describe(index)); });
+        list_others(batch);
         batch.close_list();
     }
 

@@ -10,6 +10,15 @@
 
 namespace helper {
 
+/// A draw from (0, 1]. A state of 0 is seeded first.
+inline double uniform(uint64_t& state) {
+    if (state == 0) state = mix(now_ns(), reinterpret_cast<uintptr_t>(&state));
+    state += 0xa0761d6478bd642f;
+    return static_cast<double>((mix(state, state) >> 11) + 1) * 0x1p-53;
+}
+
+inline uint64_t to_bytes(double bytes) { return static_cast<uint64_t>(std::min(bytes + 0.5, 0x1p51)); }
+
 /// 1 - e^-x, to seven digits: the chance that an exponential draw with mean 1 is within x. The helper has no libm.
 inline double chance_within(double x) {
     if (x > 20) return 1;

@@ -20,11 +20,7 @@ constexpr uint64_t kQuietAfterUnloadingNs = 10'000'000'000;
 constexpr uint64_t kPauseBudgetNs = 1'000'000;
 constexpr uint32_t kSamplesPerClockReading = 4;
 
-void fire(const hs_alloc& first) {
-    heapsnoop_probe_alloc(first.object.id, first.object.size_bytes, first.object.weight_bytes,
-                          reinterpret_cast<const char*>(first.type.address),
-                          reinterpret_cast<const char*>(first.thread_name.address), &first);
-}
+void fire(const hs_alloc& first) { fire_sample(heapsnoop_probe_alloc, first); }
 
 hs_alloc* next_of(const hs_alloc* alloc) { return reinterpret_cast<hs_alloc*>(alloc->next); }
 

@@ -19,12 +19,6 @@ using hotspot::layout;
 
 constexpr uint8_t kEarlyEvents = 8;
 
-double uniform(Draw& draw) {
-    if (draw.random == 0) draw.random = mix(now_ns(), reinterpret_cast<uintptr_t>(&draw));
-    draw.random += 0xa0761d6478bd642f;
-    return static_cast<double>((mix(draw.random, draw.random) >> 11) + 1) * 0x1p-53;
-}
-
 /// After an allocation outside the TLAB, JDK 11 samples nothing in the rest of that TLAB (JDK-8215113). The bytes by
 /// which events are late are spread over the next few samples of objects that could have been in such a rest.
 HS_RARE double make_up_for_blind_spots(Draw& draw, const JavaThread& thread, const SamplerEvent& event,
@@ -52,8 +46,8 @@ HS_RARE double distance_drawn(Draw& draw, const JavaThread& thread, const Sample
     const auto overshoot_bytes =
         static_cast<double>(has_mark ? std::min(end_bytes - draw.mark_bytes, event.size_bytes) : event.size_bytes);
     const double odds = 1 - chance_within(overshoot_bytes / interval_bytes);
-    return left_bytes > overshoot_bytes || uniform(draw) * (1 + odds) < odds ? left_bytes + overshoot_bytes
-                                                                             : left_bytes;
+    return left_bytes > overshoot_bytes || uniform(draw.random) * (1 + odds) < odds ? left_bytes + overshoot_bytes
+                                                                                    : left_bytes;
 }
 
 jvmtiCapabilities sampling_capability() {
@@ -80,13 +74,15 @@ JvmInterval::Setting Sampler::choose_interval(Draw& draw, uint32_t wanted_bytes)
     if (wanted_bytes == 0) return {};
     const uint32_t advised_bytes = advised_interval(wanted_bytes);
     // This blurs the repeats, which are then left to the bias.
-    if (repeats_unchecked()) return {advised_bytes - static_cast<uint32_t>(advised_bytes * uniform(draw) * 0.49)};
+    if (repeats_unchecked())
+        return {advised_bytes - static_cast<uint32_t>(advised_bytes * uniform(draw.random) * 0.49)};
     if (!needs_random_interval(wanted_bytes)) return {fixed_interval_ = advised_bytes};
     const uint32_t mean_bytes =
         std::min(advised_bytes, std::max<uint32_t>(wanted_bytes - wanted_bytes / 5, finest_interval_));
     mean_interval_.store(mean_bytes, std::memory_order_relaxed);
-    return {std::max<uint32_t>(static_cast<uint32_t>(mean_bytes * exponential(uniform(draw))), 2 * HS_EVERY_OBJECT),
-            true};
+    return {
+        std::max<uint32_t>(static_cast<uint32_t>(mean_bytes * exponential(uniform(draw.random))), 2 * HS_EVERY_OBJECT),
+        true};
 }
 
 /// For any thread. One that was held up may be too late with its choice, and then chooses again.
@@ -247,7 +243,7 @@ Sampler::Weight Sampler::weigh(Draw& draw, const JavaThread& thread, uintptr_t a
     note_draw(draw, thread, allocated_bytes, setting);
     draw.previous_size_bytes = size_bytes;
     draw.previous_inside_tlab = in_tlab && !event.opens_tlab;
-    return {bytes, bytes / uniform(draw), in_tlab};
+    return {bytes, bytes / uniform(draw.random), in_tlab};
 }
 
 uint8_t Sampler::adapt(Draw& draw, const JavaThread& thread, uint64_t size_bytes, uint64_t weight_bytes) {

@@ -58,3 +58,31 @@ def browser():
     browser = Browser()
     yield browser
     browser.driver.quit()
+
+
+@pytest.fixture
+def limit_memory(lab):
+    """Puts a process into a new memory cgroup under this one, with a limit in bytes and no swap."""
+    groups = Path("/proc/self/cgroup").read_text()
+    if own := re.search(r"^\d+:memory:/(.*)", groups, re.MULTILINE):
+        parent, limits = Path("/sys/fs/cgroup/memory", own[1]), ["memory.limit_in_bytes", "memory.swappiness"]
+    else:
+        parent, limits = Path("/sys/fs/cgroup"), ["memory.max", "memory.swap.max"]
+    if not (parent / "cgroup.procs").exists() or not os.access(parent, os.W_OK):
+        pytest.skip("no memory cgroup is mounted for writing")
+    directory = parent / lab.dir.name
+    directory.mkdir()
+    limited = []
+
+    def limit(process, limit_bytes):
+        if not (directory / limits[0]).exists():
+            pytest.skip("the memory controller is not delegated")
+        (directory / limits[0]).write_text(str(limit_bytes))
+        (directory / limits[1]).write_text("0")
+        limited.append(process)
+        (directory / "cgroup.procs").write_text(str(process.pid))
+
+    yield limit
+    for process in limited:
+        process.kill()
+    directory.rmdir()

@@ -52,6 +52,17 @@ LUCENE = Artifact("org.apache.lucene:lucene-core:9.12.3",
                   "b64a3f8098a7572034fb30085cdee01b34ec81fb0e5a31b471536af58dc6c01b")
 NETBEANS_PROFILER = Artifact("org.netbeans.modules:org-netbeans-lib-profiler:RELEASE220",
                              "338939e54e7564f3c179e68e6b75a2ccf8100ae5863f2c8e7b33374af8bc9089")
+NETTY_BUFFER = Artifact("io.netty:netty-buffer:4.1.141.Final",
+                        "1d9fbe43dd93c5a447ec13a9f877cfdaac17dc1da947b87439cb7d8ffbd731e3")
+NETTY_COMMON = Artifact("io.netty:netty-common:4.1.141.Final",
+                        "27ea9204a986e08cec79ba7bedb7e9c486efdd524323d519f6ed32f7a556e3aa")
+NETTY = (NETTY_BUFFER, NETTY_COMMON,
+         Artifact("io.netty:netty-resolver:4.1.141.Final",
+                  "22b830f044f9c3431d18eae317036cab097ccc75f8f498673d9dc32e84226b86"),
+         Artifact("io.netty:netty-transport:4.1.141.Final",
+                  "f25fec715e9d3a423df9086f5813b4b86aba53798031cb7ebac80d09188ea5cd"))
+ROCKSDB = Artifact("org.rocksdb:rocksdbjni:9.7.3:jar:linux64",
+                   "d9e8fd80e4d31f76fe9b6ef6a5750c63f371d2c0fed65bc4e261925ddd0a032c")
 RHINO = Artifact("org.mozilla:rhino:1.7.15", "2427fdcbc149ca0a25ccfbb7c71b01f39ad42708773a47816cd2342861766b63")
 SAXON = Artifact("net.sf.saxon:Saxon-HE:10.9", "491d8edf4ec811d15c2b2417b007218b9b938f15e4dfbad004025beb4e70e960")
 TOMCAT = Artifact("org.apache.tomcat.embed:tomcat-embed-core:11.0.24",

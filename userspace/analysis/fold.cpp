@@ -26,7 +26,9 @@ size_t GroupingState::index_of(const std::type_info& type) const {
 }
 
 Fold::Fold(Grouping grouping, Selection chosen, const Details& details)
-    : selection(std::move(chosen)), main(std::move(grouping), selection.from_ns, details), filter_(selection) {}
+    : selection(std::move(chosen)), main(std::move(grouping), selection.from_ns, details), filter_(selection) {
+    history.is_off_heap = selection.off_heap;
+}
 
 GroupingState& Fold::add_sites(const Details& details) {
     return sites_.emplace(Grouping{By::kSite, main.table.grouper.grouping().app_packages}, selection.from_ns, details);
@@ -155,10 +157,6 @@ void Fold::free_without_collection(const TrackedObject& object) {
     notify_about(object, [](ViewAccumulator& accumulator, const TrackedObject& dead) { accumulator.freed_late(dead); });
 }
 
-void Fold::add(const events::OffHeapFree& free) {
-    tracker_.add(free, [this](const TrackedObject& object) { free_without_collection(object); });
-}
-
 void Fold::add(const events::Start& start) {
     notify([&](ViewAccumulator& accumulator) { accumulator.started(start); }, [] {});
     history.add(start);
@@ -211,7 +209,7 @@ void Fold::add(const events::Reweigh& reweigh) {
 }
 
 void Fold::add(const events::Collection& collection) {
-    const CollectionOutcome outcome{tracker_.add(collection), dead_, moved_};
+    const CollectionOutcome outcome{tracker_.add(collection), dead_, moved_, history.is_off_heap};
     const auto move_to_sites = [this] {
         for (TrackedObject& object : dead_) move_to_site(object);
         for (Moved& move : moved_) move_to_site(move.object);

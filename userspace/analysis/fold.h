@@ -55,7 +55,6 @@ private:
     void add(const events::Thread& thread);
     void add(const events::Sample& sample) { accept_samples({&sample, 1}); }
     void add(const events::Free& free) { accept_frees({&free, 1}); }
-    void add(const events::OffHeapFree& free);
     void add(const events::Move& move);
     void add(const events::Reweigh& reweigh);
     void add(const events::Collection& collection);
@@ -63,6 +62,8 @@ private:
     void add(const events::Survivor& survivor);
     void add(const events::Departed& departed);
     void add(const events::Gauges& gauges);
+    /// A filter has taken these away.
+    void add(const events::OffHeapFree& /*free*/) {}
     void add(const events::OffHeapTotal& /*total*/) {}
     void add(const auto& event) { history.add(event); }
 

@@ -84,7 +84,7 @@ uint64_t History::unseen_bytes(uint64_t from_ns) const {
 uint64_t History::hidden_bytes(uint64_t from_ns) const {
     constexpr double kLongDrawBytes = kIntervalsUnseen * kJvmIntervalBytes;
     constexpr double kLargestObjectsPerTlab = 4;
-    if (start.interval_bytes == 0) return 0;
+    if (start.interval_bytes == 0 || is_off_heap) return 0;
     // A collection retires the TLABs, and leaves the draws.
     if (last_gauges.allocated_bytes == 0 || from_ns >= first_collection_ns) {
         return start.interval_bytes < kJvmIntervalBytes ? rounded(kLongDrawBytes) : 0;

@@ -14,7 +14,7 @@ using events::NumberedCollection;
 /// What a stream has said about the JVM and the recording as a whole.
 struct History : events::Horizons {
     events::Start start;
-    bool is_off_heap = false;  // the samples are those of malloc and mmap; see MemoryFilter
+    bool is_off_heap = false;  // the samples are those of malloc and mmap; see OffHeapFilter
     uint64_t duration_ns = 0;  // the latest time of any event
     std::optional<events::End> end;
     events::Quality quality;

@@ -3,6 +3,7 @@
 #include "analysis/fold.h"
 #include "analysis/outside/outside_log.h"
 #include "analysis/rows/cutoff.h"
+#include "analysis/rows/memory_filter.h"
 
 namespace heapsnoop::analysis {
 namespace {
@@ -38,6 +39,11 @@ Profile::Profile(Grouping grouping, Selection selection, const Details& details)
     const uint64_t to_ns = fold_->selection.to_ns;
     input_ = fold_;
     if (to_ns != kForever) input_ = std::make_shared<Cutoff>(to_ns, *fold_);
+    if (fold_->selection.off_heap) {
+        input_ = std::make_shared<OffHeapFilter>(input_);
+    } else {
+        input_ = std::make_shared<HeapFilter>(input_);
+    }
     outside_ = std::make_shared<OutsideLog>(fold_->selection.from_ns, to_ns);
     input_ = std::make_shared<Tee>(input_, outside_);
 

@@ -49,6 +49,7 @@ struct CollectionOutcome {
     NumberedCollection collection;
     std::span<const TrackedObject> dead;
     std::span<const Moved> moved;
+    bool is_off_heap = false;  // then it stands for an events::OffHeapTotal
 };
 
 /// Keeps what a Profile's totals do not. It hears of every object, selected or not.
@@ -69,7 +70,7 @@ public:
     /// `object` still has its old weight. With 0 it is no longer watched.
     virtual void reweighed(const TrackedObject& /*object*/, uint64_t /*weight_bytes*/) {}
     virtual void collected(const CollectionOutcome& /*outcome*/) {}
-    /// No collection is credited with it: its death was found late, or it was outside the Java heap.
+    /// No collection is credited with it: its death was found late.
     virtual void freed_late(const TrackedObject& /*object*/) {}
     virtual void measured(const events::Gauges& /*gauges*/) {}
 };

@@ -72,6 +72,12 @@ Fd copy_control_socket(const target::Helper& helper) {
                 "-i 0 writes to the threads of process {}, whose layout heapsnoop could not prove; give a small "
                 "interval instead, such as -i 1k",
                 pid);
+        case HS_MALLOC_NOT_REDIRECTED:
+            throw Error(
+                "--off-heap cannot redirect malloc in process {}, and has left it alone: another tool has, such as "
+                "async-profiler's nativemem, or malloc and free come from different libraries; stop that tool, or use "
+                "`heapsnoop memory {}`",
+                pid, pid);
         case HS_TOO_MANY_LEASES:
             throw Error("too many heapsnoop commands are tracing process {}; end one and try again", pid);
         default:

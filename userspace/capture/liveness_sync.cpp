@@ -9,6 +9,11 @@ events::Space to_space(uint64_t hs_space) {
     return hs_space <= HS_SPACE_HUMONGOUS ? static_cast<events::Space>(hs_space) : events::Space::kUnknown;
 }
 
+events::Memory to_memory(uint64_t hs_space) {
+    using enum events::Memory;
+    return !HS_IS_OFF_HEAP(hs_space) ? kJavaHeap : hs_space == HS_SPACE_MALLOC ? kMalloc : kMmap;
+}
+
 bool LivenessSync::born(const events::Sample& sample) {
     // While frees are being lost, dead objects pile up here beside the helper's full set.
     constexpr size_t kMaxObjects = size_t{16} * HS_MAX_WATCHED;
@@ -31,13 +36,25 @@ void LivenessSync::carry_over(IdRemapper& remapper, events::Sink& checkpoint) {
     state_.carry_over(remapper, checkpoint);
 }
 
-void LivenessSync::emit(const events::Free& free) {
-    thinner_.pass(free);
+void LivenessSync::forget(const auto& free) {
     if (keeps_the_dead_) {
         state_.add(free);
     } else {
         state_.objects().add(free);
     }
+}
+
+void LivenessSync::emit(const events::Free& free) {
+    // When it was freed is unknown, and the least is claimed.
+    if (const auto& object = *state_.objects().find(free.id); object.memory != events::Memory::kJavaHeap)
+        return emit(events::OffHeapFree{free.id, object.born_ns});
+    thinner_.pass(free);
+    forget(free);
+}
+
+void LivenessSync::emit(const events::OffHeapFree& free) {
+    sink_.accept(free);
+    forget(free);
 }
 
 void LivenessSync::follow(uint32_t sequence) {
@@ -67,6 +84,11 @@ void LivenessSync::apply(hs_batch_kind kind, const hs_change& change) {
     object->is_marked = false;
     if (kind == HS_BATCH_FREE) {
         emit(events::Free{change.id, needs_resync_});
+    } else if (kind == HS_BATCH_OFF_HEAP_FREE && object->memory != events::Memory::kJavaHeap) {
+        emit(events::OffHeapFree{change.id, object->born_ns + uint64_t{change.watch_weight_bytes} * 1000});
+    } else if (kind == HS_BATCH_UNMAP) {
+        const double share = std::min(static_cast<double>(change.watch_weight_bytes) * 0x1p-32, 1.0);
+        emit(events::Reweigh{change.id, static_cast<uint64_t>(share * static_cast<double>(object->weight_bytes))});
     } else if (kind == HS_BATCH_LOST || change.watch_weight_bytes == 0) {
         if (kind == HS_BATCH_LOST) lost_bytes_ += object->weight_bytes;
         emit(events::Reweigh{change.id, 0});

@@ -14,7 +14,7 @@ namespace heapsnoop::capture {
 /// collections that it passes on confirm nothing, so a lost free never shows as a leak.
 class LivenessSync {
 public:
-    explicit LivenessSync(events::Sink& sink) : thinner_(state_, sink) {}
+    explicit LivenessSync(events::Sink& sink) : sink_(sink), thinner_(state_, sink) {}
 
     /// Earlier batches and collections are of no objects here, and need not all arrive.
     void start_at(uint32_t sequence) { next_sequence_ = sequence; }
@@ -51,11 +51,14 @@ private:
         state_.add(event);
     }
     void emit(const events::Free& free);
+    void emit(const events::OffHeapFree& free);
+    void forget(const auto& free);
     void follow(uint32_t sequence);
     void apply(hs_batch_kind kind, const hs_change& change);
     void end_resync();
     void release_held();
 
+    events::Sink& sink_;
     CheckpointState state_;  // marks the objects that the resync under way has not listed
     Thinner thinner_;
     uint32_t next_sequence_ = 0;
@@ -68,5 +71,6 @@ private:
 
 /// Unknown for a value that is none.
 events::Space to_space(uint64_t hs_space);
+events::Memory to_memory(uint64_t hs_space);
 
 }  // namespace heapsnoop::capture

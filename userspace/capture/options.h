@@ -36,7 +36,7 @@ struct Options {
     /// With HS_STACKS_VERIFY: gets the walked stack and JVMTI's, where they differ.
     std::function<void(events::StackId, events::StackId)> on_difference;
     /// The stream begins with a checkpoint of its live objects, and goes on with its times. Ignored unless it is of the
-    /// same helper and live objects are tracked.
+    /// same helper, has sampled the same memory, and live objects are tracked.
     std::shared_ptr<const JoinedRecording> joined;
 };
 

@@ -7,7 +7,8 @@
 
 namespace heapsnoop::capture {
 
-hs_notice SamplingControl::request(const Options& options, hs_stack_mode stacks, events::Liveness liveness) {
+hs_notice SamplingControl::request(const Options& options, hs_stack_mode stacks, events::Liveness liveness,
+                                   hs_request off_heap) {
     const bool live = liveness == events::Liveness::kTracked;
     renew_salt();
     volatile hs_jvm& settings = slot_.settings();
@@ -21,14 +22,19 @@ hs_notice SamplingControl::request(const Options& options, hs_stack_mode stacks,
     if (options.native_frames) wants |= HS_WANT_NATIVE;
     if (options.perf_map) wants |= HS_WANT_PERF_MAP;
     if (options.collect_at_end) wants |= HS_WANT_GC_AT_EXIT;
-    request_ = {HS_ACTION_HOLD, wants, static_cast<uint32_t>(options.interval_bytes), options.max_watched,
-                options.on_budget ? kBudgetEventsPerSample : 0};
+    request_ = off_heap;
+    request_.action = HS_ACTION_HOLD;
+    request_.wants = wants;
+    request_.interval_bytes = options.interval_bytes;
+    request_.max_watched = options.max_watched;
+    request_.max_events_per_sample = options.on_budget ? kBudgetEventsPerSample : 0;
     return lease_.hold(request_, options.timeout);
 }
 
 void SamplingControl::enable(const Options& options, const target::Helper& helper) {
     constexpr uint64_t kFinestSteeredBytes = 1 << 10;
     slot_.settings().interval_bytes = options.interval_bytes;
+    slot_.settings().off_heap_interval_bytes = request_.off_heap_interval_bytes;
     if (options.samples_per_second == 0) return;
     rate_.emplace(options.samples_per_second, options.interval_bytes, Clock::now(),
                   options.on_budget ? options.interval_bytes : kFinestSteeredBytes);
@@ -36,6 +42,11 @@ void SamplingControl::enable(const Options& options, const target::Helper& helpe
     budget_.emplace(helper, options.cpu_share);
     // A survivor takes more room than a sample, and all of them together should take less.
     translator_.liveness().thinner().set_refinements_per_second(static_cast<double>(options.samples_per_second) / 2);
+}
+
+void SamplingControl::disable() {
+    slot_.settings().interval_bytes = UINT64_MAX;
+    if (request_.off_heap_interval_bytes != 0) slot_.settings().off_heap_interval_bytes = UINT64_MAX;
 }
 
 void SamplingControl::adjust() {

@@ -21,9 +21,9 @@ public:
 
     /// Returns the helper's answer. No sample passes before `enable`. With HS_STACKS_AUTO, the translator must have a
     /// walker trial.
-    hs_notice request(const Options& options, hs_stack_mode stacks, events::Liveness liveness);
+    hs_notice request(const Options& options, hs_stack_mode stacks, events::Liveness liveness, hs_request off_heap);
     void enable(const Options& options, const target::Helper& helper);
-    void disable() { slot_.settings().interval_bytes = UINT64_MAX; }
+    void disable();
 
     /// After each drain of the ring.
     void adjust();

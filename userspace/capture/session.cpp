@@ -55,6 +55,7 @@ Session::Session(BpfPrograms& programs, const target::Jvm& jvm, const Options& o
       control_(slot_, lease_, *translator_) {
     if (!options.has_segments) translator_->liveness().forget_the_dead();
     if (options.native_frames) translator_->unwind_native_frames(jvm.process(), layouts_.code->walker);
+    if (options.off_heap) translator_->follow_off_heap(helper_, layouts_.code->walker);
     start_ = jvm.describe();
     for (const auto& off : layouts_.features_off) start_.turn_off(off.feature);
     start(options);
@@ -66,17 +67,19 @@ void Session::start(const Options& options) {
     events::Start& start = start_;
     start.helper_address = helper_.state_address();
     start.interval_bytes = options.interval_bytes;
+    start.off_heap_interval_bytes = options.off_heap ? options.interval_bytes : 0;
     start.by_daemon = options.on_budget;
     start.liveness = choose_liveness(options.live, layouts_);
     const hs_stack_mode stacks = layouts_.code ? options.stacks : HS_STACKS_JVMTI;
     if (stacks == HS_STACKS_AUTO) translator_->begin_walker_trial(jvm_.flags().boolean("UseCompiler").value_or(true));
     const JoinedRecording* joined = options.joined.get();
     has_joined_ = start.liveness == events::Liveness::kTracked && joined != nullptr &&
-                  joined->start.helper_address == start.helper_address;
+                  joined->start.helper_address == start.helper_address &&
+                  (!options.off_heap || joined->start.off_heap_interval_bytes != 0);
 
     if (layouts_.code) slot_.set_layout(layouts_.code->walker);
     slot_.settings().wants_all_changes = has_joined_ ? 1 : 0;
-    const hs_notice answer = control_.request(options, stacks, start.liveness);
+    const hs_notice answer = control_.request(options, stacks, start.liveness, off_heap_request(options, jvm_));
     if (helper_.state().misses_out_of_memory != 0) start.turn_off(events::Feature::kOutOfMemory);
     start.jvm_clock_ns = has_joined_ ? joined->start.jvm_clock_ns : answer.time_ns;
     translator_->clock().start_at(start.jvm_clock_ns, answer.time_ns);

@@ -31,9 +31,19 @@ Translator::Translator(events::Sink& sink, std::optional<hotspot::FrameDecoder> 
       stacks_(dictionary_, std::move(decoder)),
       liveness_(sink) {}
 
-void Translator::unwind_native_frames(const target::Process& process, const hs_layout& layout) {
+void Translator::prepare_unwinding(const target::Process& process, const hs_layout& layout) {
     native_runs_.emplace(dictionary_, process, hotspot::Range{layout.interpreter_low, layout.interpreter_high});
     stacks_.keep_gaps();
+}
+
+void Translator::unwind_native_frames(const target::Process& process, const hs_layout& layout) {
+    prepare_unwinding(process, layout);
+    unwinds_heap_samples_ = true;
+}
+
+void Translator::follow_off_heap(const target::Helper& helper, const hs_layout& layout) {
+    prepare_unwinding(helper.process(), layout);
+    off_heap_totals_.emplace(helper);
 }
 
 void Translator::renew_names() {
@@ -48,7 +58,6 @@ void Translator::renew_names(events::Sink& checkpoint) {
     IdRemapper remapper(names, dictionary_);
     liveness_.carry_over(remapper, checkpoint);
     stacks_.retire(std::move(names));
-    if (native_runs_) native_runs_->forget_waiting();
     texts_.age(kTextsAcrossSegments);
     texts_.for_each([](RawText& text) { text.as_type = text.as_name = 0; });
 }
@@ -104,7 +113,7 @@ events::TextId Translator::name(uint64_t id, events::TextId RawText::*use, std::
 
 Stacks::Named Translator::choose_stack(const hs_sample_record& record) {
     const Stacks::Named walked = stacks_.find(record.stack_id);
-    if (record.other_stack_id == 0) return walked;
+    if (record.other_stack_id == 0 || HS_IS_OFF_HEAP(record.object.space)) return walked;
     const Stacks::Named reference = stacks_.find(record.other_stack_id);
     const bool comparable = walked.whole && reference.whole, same = comparable && walked.id == reference.id;
     if (trial_) {
@@ -125,6 +134,9 @@ void Translator::read_sample(const hs_sample_record& record) {
     const hs_object& object = record.object;
     const uint64_t size_bytes = std::clamp<uint64_t>(object.size_bytes, 1, kMaxWeightBytes);
     const auto weight = [&](uint64_t bytes) { return std::clamp(bytes, size_bytes, kMaxWeightBytes); };
+    const events::Memory memory = to_memory(object.space);
+    const bool is_off_heap = memory != events::Memory::kJavaHeap;
+    if (is_off_heap && !off_heap_totals_) return;
     const Stacks::Named stack = choose_stack(record);
     (!stack.whole ? quality_.failed_stacks : stack.from_jvmti ? quality_.jvmti_stacks : quality_.walked_stacks)++;
     events::Sample sample{
@@ -133,19 +145,25 @@ void Translator::read_sample(const hs_sample_record& record) {
         .size_bytes = size_bytes,
         .weight_bytes = weight(object.weight_bytes),
         .live_weight_bytes = object.watch_weight_bytes != 0 ? weight(object.watch_weight_bytes) : 0,
-        .type = name(record.type_id, &RawText::as_type, hotspot::type_name),
+        .type = is_off_heap ? dictionary_.text(memory == events::Memory::kMalloc ? "malloc" : "mmap")
+                            : name(record.type_id, &RawText::as_type, hotspot::type_name),
         .stack = stack.id,
         .thread = dictionary_.thread(object.java_thread_id,
                                      name(record.thread_name_id, &RawText::as_name, hotspot::from_modified_utf8)),
         .space = to_space(object.space),
         .in_tlab = object.in_tlab != 0,
         .bias_percent = object.bias_percent,
+        .memory = memory,
     };
     const uint64_t stack_key = stack.from_jvmti && record.other_stack_id != 0 ? record.other_stack_id : record.stack_id;
-    if (const auto frames = stacks_.with_gaps(stack_key); native_runs_ && !frames.empty()) {
-        sample.stack = dictionary_.stack(native_runs_->fill(object.id, frames));
+    if (native_runs_ && (is_off_heap || unwinds_heap_samples_)) {
+        const auto jvm_frames = is_off_heap ? NativeRuns::JvmFrames::kShown : NativeRuns::JvmFrames::kLeftOut;
+        if (const auto frames = stacks_.with_gaps(stack_key); !frames.empty())
+            sample.stack = dictionary_.stack(native_runs_->fill(object.id, frames, jvm_frames));
     }
     if (sample.live_weight_bytes != 0 && !liveness_.born(sample)) sample.live_weight_bytes = 0;
+    // The helper holds these to a rate, so they are neither thinned nor part of a budget.
+    if (is_off_heap) return sink_.accept(sample);
     liveness_.thinner().pass(sample, record.priority_bytes);
 
     totals_.samples++;
@@ -154,7 +172,16 @@ void Translator::read_sample(const hs_sample_record& record) {
     (stack.from_jvmti || record.other_stack_id != 0 ? totals_.jvmti_frames : totals_.walked_frames) += stack.depth;
 }
 
+void Translator::read_off_heap_total(const hs_gc& total) {
+    liveness_.collected(total.sequence, std::nullopt);
+    if (!off_heap_totals_ || liveness_.needs_resync() || !clock_.has_begun_by(total.start_ns)) return;
+    const bool is_counted = total.forced != 0;
+    sink_.accept(events::OffHeapTotal{clock_.at(total.start_ns),
+                                      is_counted ? off_heap_totals_->bytes(total.heap_used_bytes) : 0});
+}
+
 void Translator::read_collection(const hs_gc& gc) {
+    if (gc.kind == HS_GC_OFF_HEAP_TOTAL) return read_off_heap_total(gc);
     static_assert(HS_GC_CYCLE == static_cast<int>(events::CollectionKind::kCycle));
     if (!clock_.has_begun_by(gc.start_ns) || gc.kind > HS_GC_CYCLE)
         return liveness_.collected(gc.sequence, std::nullopt);

@@ -5,6 +5,7 @@
 #include "capture/cost_budget.h"
 #include "capture/joined_recording.h"
 #include "capture/liveness_sync.h"
+#include "capture/off_heap.h"
 #include "capture/recording_clock.h"
 #include "capture/stacks/native_runs.h"
 #include "capture/stacks/stacks.h"
@@ -31,6 +32,9 @@ public:
 
     /// `process` must outlive the translator.
     void unwind_native_frames(const target::Process& process, const hs_layout& layout);
+
+    /// For a consumer of the samples of malloc and mmap. `helper` must outlive the translator.
+    void follow_off_heap(const target::Helper& helper, const hs_layout& layout);
 
     /// Gives the sink, whose new stream has just started, a checkpoint, and forgets all other names. The programs must
     /// have a new salt. Their earlier records can be read until `forget_segments` is given a time after this call.
@@ -66,6 +70,8 @@ private:
     void renew_names(events::Sink& checkpoint);
     void read_sample(const hs_sample_record& record);
     void read_collection(const hs_gc& gc);
+    void read_off_heap_total(const hs_gc& total);
+    void prepare_unwinding(const target::Process& process, const hs_layout& layout);
     Stacks::Named choose_stack(const hs_sample_record& record);
     events::TextId name(uint64_t id, events::TextId RawText::*use, std::string (*convert)(std::string_view));
 
@@ -76,6 +82,8 @@ private:
     Dictionary dictionary_;
     Stacks stacks_;
     std::optional<NativeRuns> native_runs_;
+    bool unwinds_heap_samples_ = false;
+    std::optional<OffHeapTotals> off_heap_totals_;
     LivenessSync liveness_;
     Recent<RawText> texts_;
     bool wants_texts_ = false;

@@ -26,6 +26,7 @@ capture::Options session_options(const Config& config) {
     options.samples_per_second = config.samples_per_second;
     options.cpu_share = config.cpu_percent / 100;
     options.max_watched = config.max_watched;
+    options.off_heap = config.off_heap;
     options.on_budget = options.has_segments = true;
     options.timeout = 1s;
     return options;

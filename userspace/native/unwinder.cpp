@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "hotspot/frame_shape.h"
-#include "native/library.h"
 #include "target/attach/helper_file.h"
 #include "target/process/kernel_text.h"
 #include "util/text.h"
@@ -26,19 +25,27 @@ Fd open_mapped_file(const target::Process& process, const target::MappedFile& ma
 
 }  // namespace
 
-Unwinder::Unwinder(const target::Process& process, hotspot::Range interpreter)
-    : process_(process), interpreter_(interpreter) {}
-
-Unwinder::~Unwinder() = default;
+const Unwinder::CallSite& Unwinder::Module::call_site(uint64_t offset) {
+    constexpr size_t kMaxCallSites = 1 << 14;
+    if (const auto known = call_sites.find(offset); known != call_sites.end()) return known->second;
+    if (call_sites.size() == kMaxCallSites) call_sites.clear();
+    const std::string name = valid_utf8(target::base_name(mapping.path));
+    const bool is_jvms = name == "libjvm.so";
+    std::shared_ptr<const Frame> frame;
+    if (name.find(target::kHelperNamePart) == std::string::npos) {
+        const std::string nameless = is_jvms ? "[JVM]" : fmt::format("{}+{:#x}", name, offset + 1);
+        frame = std::make_shared<Frame>(Frame{library->function_at(offset).value_or(nameless), name, is_jvms});
+    }
+    return call_sites.emplace(offset, CallSite{std::move(frame), library->rules_at(offset)}).first->second;
+}
 
 void Unwinder::read_mappings() {
-    mappings_read_ = Clock::now();
     std::map<uint64_t, Module> modules;
     for (target::MappedFile& mapping : process_.mapped_files()) {
         Module& module = modules[mapping.start];
         if (const auto old = modules_.find(mapping.start);
             old != modules_.end() && old->second.mapping.path == mapping.path) {
-            module.library = std::move(old->second.library);
+            module = std::move(old->second);
         }
         module.mapping = std::move(mapping);
     }
@@ -58,8 +65,13 @@ Unwinder::Run Unwinder::unwind(Registers registers, const StackCopy& stack, uint
     // A stub pushes a few words between its frame and a call. The interpreter on aarch64 leaves any number.
     constexpr uint64_t kCallSlackBytes = 64;
     constexpr int kMaxFrames = 256;
+    constexpr size_t kMostRereads = 16;
     const Clock::time_point now = Clock::now();
-    if (now - mappings_read_ > 1s) read_mappings();
+    if (now - mappings_read_ > 1s) {
+        mappings_read_ = now;
+        read_mappings();
+        unknown_pages_.clear();
+    }
 
     Run run;
     for (int depth = 0; depth < kMaxFrames; depth++) {
@@ -71,20 +83,15 @@ Unwinder::Run Unwinder::unwind(Registers registers, const StackCopy& stack, uint
         run.whole = run.starts_thread || interpreter_.contains(pc) ||
                     (module == nullptr && registers.sp + kCallSlackBytes >= end);
         if (run.whole) break;
-        if (module == nullptr && now - mappings_read_ > 10ms) {
+        if (module == nullptr && unknown_pages_.size() < kMostRereads && unknown_pages_.insert(pc >> 16).second) {
             read_mappings();
             module = module_at(pc);
         }
         if (module == nullptr) break;
 
-        const uint64_t offset = pc - module->mapping.start;
-        const std::string library = valid_utf8(target::base_name(module->mapping.path));
-        if (library != "libjvm.so" && library.find(target::kHelperNamePart) == std::string::npos) {
-            run.frames.push_back(
-                {module->library->function_at(offset).value_or(fmt::format("{}+{:#x}", library, offset + 1)), library});
-        }
-        const Library::FrameRules rules = module->library->rules_at(offset);
-        const auto caller = rules ? step_out(rules.get(), registers, stack) : std::nullopt;
+        const CallSite& site = module->call_site(pc - module->mapping.start);
+        if (site.frame) run.frames.push_back(site.frame);
+        const auto caller = site.rules ? step_out(site.rules.get(), registers, stack) : std::nullopt;
         if (!caller) break;
         registers = *caller;
     }

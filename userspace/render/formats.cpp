@@ -1,5 +1,7 @@
 #include "render/formats.h"
 
+#include "analysis/both_memories.h"
+#include "analysis/rows/memory_filter.h"
 #include "analysis/views/collection_log.h"
 #include "analysis/views/timeline.h"
 #include "render/html/html.h"
@@ -26,7 +28,7 @@ template <const RowFormat& kFormat>
 std::vector<std::string> write_one_view(const ReportRequest& request, const Output& out) {
     analysis::Profile profile({request.by.value_or(kFormat.default_by), request.app_packages}, request.selection,
                               kFormat.details(request.view));
-    request.replay(profile);
+    request.replay(profile, profile);
     const analysis::Report report(profile, request.view, request.sort);
     kFormat.write(report, request.top.value_or(kFormat.default_top), out);
 
@@ -60,10 +62,19 @@ void check_page_request(const ReportRequest& request) {
 }
 
 std::vector<std::string> write_all_views(const ReportRequest& request, const Output& out) {
-    analysis::SiteAndStackProfile profiles(request.app_packages, request.selection, page_site_details(),
-                                           page_stack_details());
-    request.replay(profiles.stacks);
-    write_html(profiles, request.view, request.sort, out);
+    analysis::BothMemories<analysis::SiteAndStackProfile> memories([&](bool off_heap) {
+        analysis::Selection selection = request.selection;
+        selection.off_heap = off_heap;
+        return std::make_unique<analysis::SiteAndStackProfile>(request.app_packages, selection, page_site_details(),
+                                                               page_stack_details());
+    });
+    request.replay(memories, memories.heap().stacks);
+    if (request.selection.off_heap) {
+        analysis::require_off_heap_samples(memories.heap().stacks.history().start);
+        write_html(*memories.off_heap(), request.view, request.sort, out, &memories.heap());
+    } else {
+        write_html(memories.heap(), request.view, request.sort, out, memories.off_heap());
+    }
     return {};
 }
 

@@ -16,8 +16,8 @@ struct ReportRequest {
     std::optional<size_t> top;
     std::vector<std::string> app_packages;
     analysis::Selection selection;
-    /// Feeds the recording to the profile that the format has made.
-    std::function<void(analysis::Profile&)> replay;
+    /// Feeds the recording to the sink, and then checks the range against a profile that it has reached.
+    std::function<void(events::Sink&, const analysis::Profile&)> replay;
 };
 
 struct Format {

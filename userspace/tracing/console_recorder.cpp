@@ -1,6 +1,7 @@
 #include "tracing/console_recorder.h"
 
 #include "render/labels.h"
+#include "render/off_heap/off_heap.h"
 #include "render/text/summary.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -50,8 +51,10 @@ void ConsoleRecorder::conclude(bool collected) {
             stderr,
             "the JVM did not collect for --gc; Epsilon never does, nor Shenandoah with -XX:+DisableExplicitGC\n");
     }
+    const analysis::Profile* off_heap = recorder_.off_heap_profile();
     const std::string text =
-        fmt::format("{}\nRecording: {}\n", render::summary(recorder_.profile()), printable(file_.path()));
+        fmt::format("{}{}\nRecording: {}\n", render::summary(recorder_.profile()),
+                    off_heap != nullptr ? render::off_heap_summary(*off_heap) : "", printable(file_.path()));
     OutputFile(file_.is_at("/dev/stdout") ? "/dev/stderr" : "-", Overwrite::kNo).write(text);
 }
 

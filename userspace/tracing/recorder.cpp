@@ -3,7 +3,10 @@
 namespace heapsnoop::tracing {
 
 Recorder::Recorder(OutputFile* file, analysis::Grouping grouping, OnFailure on_failure)
-    : profile_(std::move(grouping)), on_failure_(std::move(on_failure)) {
+    : profiles_([grouping = std::move(grouping)](bool off_heap) {
+          return std::make_unique<analysis::Profile>(grouping, analysis::Selection{.off_heap = off_heap});
+      }),
+      on_failure_(std::move(on_failure)) {
     if (file != nullptr) writer_.emplace(*file);
 }
 
@@ -16,7 +19,7 @@ void Recorder::with_writer(const auto& action) try {
 }
 
 void Recorder::accept(const events::Event& event) {
-    profile_.accept(event);
+    profiles_.accept(event);
     write(event);
 }
 
@@ -36,7 +39,7 @@ void Recorder::begin() {
 
 bool Recorder::cut_short() {
     if (!writer_ || written_end_) return false;
-    write(events::End{profile_.history().duration_ns, events::Ending::kInterrupted});
+    write(events::End{profile().history().duration_ns, events::Ending::kInterrupted});
     writer_.reset();
     return true;
 }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "analysis/both_memories.h"
 #include "analysis/profile.h"
 #include "recording/writer.h"
 
@@ -25,7 +26,9 @@ public:
     /// Ends the file as interrupted, and writes no more. False if it has ended or failed before.
     bool cut_short();
 
-    const analysis::Profile& profile() const { return profile_; }
+    const analysis::Profile& profile() const { return profiles_.heap(); }
+    /// Null unless the stream samples that memory.
+    const analysis::Profile* off_heap_profile() const { return profiles_.off_heap(); }
     bool is_writing() const { return writer_.has_value(); }
     /// The End event, once it has reached the file.
     const std::optional<events::End>& written_end() const { return written_end_; }
@@ -34,7 +37,7 @@ private:
     void write(const events::Event& event);
     void with_writer(const auto& action);
 
-    analysis::Profile profile_;
+    analysis::BothMemories<analysis::Profile> profiles_;
     std::optional<recording::Writer> writer_;
     OnFailure on_failure_;
     std::optional<events::End> written_end_;

@@ -1,6 +1,6 @@
 # The parts of the helper that run without a JVM, with their tests, as one translation unit.
 heapsnoop_sources(sources ${PROJECT_SOURCE_DIR}/jvmti-map)
-list(FILTER sources INCLUDE REGEX "/jvmti-map/(liveness/|sampling/|hotspot/(draws|heap))")
+list(FILTER sources INCLUDE REGEX "/jvmti-map/(liveness/|sampling/|off_heap/byte_sampler|hotspot/(draws|heap))")
 file(GLOB tests CONFIGURE_DEPENDS *.cpp)
 
 function(helper_tests name)

@@ -15,6 +15,7 @@ void heapsnoop_probe_gc(const hs_gc* gc, uint64_t, uint64_t, const char*) { help
 void heapsnoop_probe_free(const hs_batch* batch, uint64_t, const hs_change*) { helper::probes.batch(*batch); }
 void heapsnoop_probe_move(const hs_batch* batch, uint64_t, const hs_change*) { helper::probes.batch(*batch); }
 void heapsnoop_probe_watch(const hs_batch* batch, uint64_t, const hs_change*) { helper::probes.batch(*batch); }
+void heapsnoop_probe_off_heap_free(const hs_batch* batch, uint64_t, const hs_change*) { helper::probes.batch(*batch); }
 
 helper::HelperTest::HelperTest() {
     probes = {};

@@ -20,9 +20,6 @@ private:
     void pass(const events::Start& start);
     void pass(const events::Sample& sample) { accept_samples({&sample, 1}); }
     void pass(const events::Free& free) { accept_frees({&free, 1}); }
-    void pass(const events::OffHeapFree& free) {
-        if (free.time_ns <= to_ns_) sink_.accept(free);
-    }
     void pass(const events::Retention& search) {
         if (search.time_ns <= to_ns_) sink_.accept(search);
     }

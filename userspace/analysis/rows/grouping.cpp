@@ -77,6 +77,15 @@ bool is_relay(std::string_view method) {
     return method == "main" || method == "doFilter" || method == "doFilterInternal";
 }
 
+/// Native functions that only pass an allocation on.
+bool is_allocator(std::string_view function) {
+    constexpr std::string_view kBeginnings[] = {"operator new",   "os::malloc",  "os::realloc", "AllocateHeap",
+                                                "ReallocateHeap", "strdup",      "__strdup",    "strndup",
+                                                "__strndup",      "reallocarray"};
+    return std::ranges::any_of(kBeginnings,
+                               [&](std::string_view beginning) { return function.starts_with(beginning); });
+}
+
 /// `scope` is a package, with or without a dot after it, or a class.
 bool is_in(std::string_view class_name, std::string_view scope) {
     if (!class_name.starts_with(scope)) return false;
@@ -98,12 +107,13 @@ Grouper::Rank Grouper::rank_of_class(std::string_view name) const {
 void Grouper::define(const events::Text& text) {
     text_ranks_.push_back(rank_of_class(text.value));
     text_relays_.push_back(is_relay(text.value));
+    text_allocators_.push_back(is_allocator(text.value));
 }
 
 void Grouper::define(const events::Frame& frame) {
     Rank rank = Rank::kMarker;
     if (frame.kind == events::FrameKind::kJava) rank = text_ranks_[frame.type];
-    if (frame.kind == events::FrameKind::kNative) rank = Rank::kNoSource;
+    if (frame.kind == events::FrameKind::kNative && !text_allocators_[frame.method]) rank = Rank::kNoSource;
     has_seen_app_ |= rank == Rank::kApp;
     frame_ranks_.push_back({rank, rank == Rank::kOwnCode && text_relays_[frame.method] ? Rank::kLibrary : rank});
 }

@@ -102,6 +102,7 @@ private:
     Grouping grouping_;
     std::vector<Rank> text_ranks_{Rank::kNoSource};  // as class names
     std::vector<bool> text_relays_{false};           // as method names
+    std::vector<bool> text_allocators_{false};       // as native functions
     std::vector<FrameRank> frame_ranks_{FrameRank{}};
     std::vector<events::FrameId> stack_sites_{0};
     bool has_seen_app_ = false;

@@ -66,6 +66,7 @@ CollectionLog::Amount CollectionLog::amount_of(std::span<const TrackedObject> ob
 }
 
 void CollectionLog::collected(const CollectionOutcome& outcome) {
+    if (outcome.is_off_heap) return;
     if (outcome.collection.start_ns < from_ns_) return;
     std::vector<TrackedObject> promoted;
     Tally copied;

@@ -127,7 +127,7 @@ size_t Lifetimes::age_bucket(const TrackedObject& object) const {
         if (!object.is_selected(from_ns_)) continue;
         count_death(object);
         lifetime_[lifetime_bucket(object)][object.row] += bytes_of(object);
-        age_at_death_[age_bucket(object)][object.row] += bytes_of(object);
+        if (!outcome.is_off_heap) age_at_death_[age_bucket(object)][object.row] += bytes_of(object);
     }
     for (const Moved& move : outcome.moved) {
         const TrackedObject& object = move.object;
@@ -159,7 +159,8 @@ Lifetimes::Row LifetimeTable::parts_of(size_t row) const {
 
 LifetimeSummary LifetimeTable::summarize(const Profile::Row& totals, const Lifetimes::Row& parts) const {
     const UnsampledBound live = profile_.unsampled_live();
-    const bool knows_tlabs = profile_.history().start.has(events::Feature::kThreadCounters);
+    const bool knows_tlabs =
+        !profile_.history().is_off_heap && profile_.history().start.has(events::Feature::kThreadCounters);
     return {knows_tlabs ? share_if_known(totals.allocated.without(parts.outside_tlab), parts.outside_tlab,
                                          profile_.unsampled_allocation())
                         : std::nullopt,

@@ -4,7 +4,8 @@
 
 namespace heapsnoop::analysis {
 
-TopModel::TopModel(const std::vector<std::string>& app_packages) : profiles_(app_packages, {}, {}, {}) {}
+TopModel::TopModel(const std::vector<std::string>& app_packages, const Selection& selection)
+    : profiles_(app_packages, selection, {}, {}) {}
 
 void TopModel::accept(const events::Event& event) {
     profiles_.accept(event);

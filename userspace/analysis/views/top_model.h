@@ -27,7 +27,7 @@ public:
         uint64_t pause_ns = 0;
     };
 
-    explicit TopModel(const std::vector<std::string>& app_packages);
+    explicit TopModel(const std::vector<std::string>& app_packages, const Selection& selection = {});
 
     void accept(const events::Event& event) override;
 

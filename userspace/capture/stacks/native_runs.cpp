@@ -1,13 +1,16 @@
 #include "capture/stacks/native_runs.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace heapsnoop::capture {
 namespace {
 
-bool only_starts_threads(const native::Unwinder::Frame& frame) {
+using NativeFrame = std::shared_ptr<const native::Unwinder::Frame>;
+
+bool only_starts_threads(const NativeFrame& frame) {
     constexpr std::string_view kLibraries[] = {"libc.", "libc-", "libpthread", "ld-musl", "libjli."};
-    return std::ranges::any_of(kLibraries, [&](std::string_view name) { return frame.library.starts_with(name); });
+    return std::ranges::any_of(kLibraries, [&](std::string_view name) { return frame->library.starts_with(name); });
 }
 
 }  // namespace
@@ -18,19 +21,28 @@ void NativeRuns::add(const hs_native_record& record, std::span<const std::byte> 
     if (waiting_.size() == kMaxWaiting) waiting_.erase(waiting_.begin());
 
     const hs_native_run& from = record.run;
-    const auto run = unwinder_.unwind({from.pc, from.sp, from.fp}, {from.sp, stack}, from.end);
-    std::vector<events::FrameId>& frames = waiting_[{record.object_id, record.index}] = {};
-    if (run.starts_thread && std::ranges::all_of(run.frames, only_starts_threads)) return;
-    for (const auto& [function, library] : run.frames) frames.push_back(dictionary_.native_frame(function, library));
+    waiting_[{record.object_id, record.index}] =
+        unwinder_.unwind({from.pc, from.sp, from.fp}, {from.sp, stack}, from.end);
+}
+
+void NativeRuns::append(const native::Unwinder::Run& run, JvmFrames jvm_frames, std::vector<events::FrameId>& frames) {
+    const auto is_shown = [&](const NativeFrame& frame) { return jvm_frames == JvmFrames::kShown || !frame->is_jvms; };
+    auto shown = std::views::filter(run.frames, is_shown);
+    if (run.starts_thread && std::ranges::all_of(shown, only_starts_threads)) return;
+    for (const NativeFrame& frame : shown) {
+        const events::FrameId id = dictionary_.native_frame(frame->function, frame->library);
+        if (!frame->is_jvms || frames.empty() || frames.back() != id) frames.push_back(id);
+    }
     if (!run.whole) frames.push_back(missing());
 }
 
-std::vector<events::FrameId> NativeRuns::fill(events::ObjectId object, std::span<const events::FrameId> java_frames) {
+std::vector<events::FrameId> NativeRuns::fill(events::ObjectId object, std::span<const events::FrameId> java_frames,
+                                              JvmFrames jvm_frames) {
     std::vector<events::FrameId> frames;
     uint64_t index = 0;
     const auto add_run = [&] {
         const auto run = waiting_.extract({object, index++});
-        if (run) frames.insert(frames.end(), run.mapped().begin(), run.mapped().end());
+        if (run) append(run.mapped(), index == 1 ? jvm_frames : JvmFrames::kLeftOut, frames);
         if (!run) frames.push_back(missing());
     };
     add_run();

@@ -11,23 +11,25 @@ namespace heapsnoop::capture {
 /// Names the runs of native frames that come ahead of a sample, and puts them in their places in its stack.
 class NativeRuns {
 public:
+    /// Between Java code and an object, the JVM's own frames say nothing.
+    enum class JvmFrames : uint8_t { kLeftOut, kShown };
+
     NativeRuns(Dictionary& dictionary, const target::Process& process, hotspot::Range interpreter)
         : dictionary_(dictionary), unwinder_(process, interpreter) {}
 
     void add(const hs_native_record& record, std::span<const std::byte> stack);
 
     /// `java_frames` are innermost first, with a 0 for each gap.
-    std::vector<events::FrameId> fill(events::ObjectId object, std::span<const events::FrameId> java_frames);
-
-    /// For when the dictionary has been renewed.
-    void forget_waiting() { waiting_.clear(); }
+    std::vector<events::FrameId> fill(events::ObjectId object, std::span<const events::FrameId> java_frames,
+                                      JvmFrames jvm_frames);
 
 private:
     events::FrameId missing() { return dictionary_.marker("[native frames missing]"); }
+    void append(const native::Unwinder::Run& run, JvmFrames jvm_frames, std::vector<events::FrameId>& frames);
 
     Dictionary& dictionary_;
     native::Unwinder unwinder_;
-    std::map<std::pair<events::ObjectId, uint64_t>, std::vector<events::FrameId>> waiting_;  // by object and index
+    std::map<std::pair<events::ObjectId, uint64_t>, native::Unwinder::Run> waiting_;  // by object and index
 };
 
 }  // namespace heapsnoop::capture

@@ -63,6 +63,7 @@ void add_record(Command& root) {
     auto command = root.subcommand("record", "Record which code allocates and keeps objects in a JVM",
                                    "sudo heapsnoop record 4242 -d 60s --gc\n"
                                    "sudo heapsnoop record 4242 -d 60s --why\n"
+                                   "sudo heapsnoop record 4242 -d 60s --off-heap --gc\n"
                                    "sudo heapsnoop record -o run.hsnp -- java -jar app.jar");
     command.rest("PID|COMMAND", options->target, "A JVM's pid, main class or jar; or, after --, a command to run");
     options->is_command = command.has_dashes();

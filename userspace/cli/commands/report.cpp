@@ -49,8 +49,11 @@ int report(const ReportOptions& options) {
     }
     request.app_packages = options.chosen.app_packages;
     request.selection = options.chosen.checked();
-    request.replay = [&](analysis::Profile& profile) {
-        recording::replay_reading_ahead(options.recording, profile);
+    if (request.selection.off_heap && request.view == analysis::View::kGc) {
+        throw UsageError("collections free nothing off the heap; leave out --off-heap, or choose --view garbage");
+    }
+    request.replay = [&](events::Sink& sink, const analysis::Profile& profile) {
+        recording::replay_reading_ahead(options.recording, sink);
         require_range_in(profile);
     };
 
@@ -71,6 +74,7 @@ void add_report(Command& root) {
         "heapsnoop report app.hsnp -o app.html                  one page with the finding, flame graphs and timelines\n"
         "heapsnoop report app.hsnp --view leaks                 which of them keep growing\n"
         "heapsnoop report app.hsnp --view gc --from 1m          what each collection freed and promoted\n"
+        "heapsnoop report app.hsnp --off-heap                   which lines hold memory from malloc and mmap\n"
         "heapsnoop report app.hsnp --app com.example            charge rows to your own code\n"
         "heapsnoop report app.hsnp --by stack --top 3           how those lines were reached\n"
         "heapsnoop report app.hsnp --view alloc -o app.folded   input for a flame graph\n"

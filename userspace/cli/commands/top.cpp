@@ -47,7 +47,7 @@ int run_top(const TopOptions& options) {
     const tracing::Settings settings = options.capture.checked();
     if (options.period < 100ms) throw UsageError("--every is too short; give 100ms or more");
     const target::Jvm jvm = tracing::traceable_jvm(options.jvm);
-    analysis::TopModel model(options.app_packages);
+    analysis::TopModel model(options.app_packages, {.off_heap = settings.session.off_heap});
     if (is_terminal(STDIN_FILENO) && is_terminal(STDOUT_FILENO)) {
         tracing::TopTerminal(jvm, settings, model, options.choice, Overwrite{options.force}).run(options.period);
     } else {

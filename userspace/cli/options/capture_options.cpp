@@ -44,6 +44,8 @@ void CaptureOptions::add_to(Command& command) {
         "--rate", "N",
         [this](const std::string& text) { given.session.samples_per_second = parse_count_within(text, 1, 100'000); },
         "Steer the interval to hold about this many samples a second");
+    command.flag("--off-heap", given.session.off_heap,
+                 "Also sample malloc and mmap, by redirecting the JVM's calls of them");
     command.flag("--native", given.session.native_frames, "Show the frames of JNI libraries among the Java frames");
     command.flag(
         "--live", live,
@@ -72,6 +74,9 @@ tracing::Settings CaptureOptions::checked() const {
     if (live && no_live) throw UsageError("--live and --no-live contradict each other; give one of them");
     if (given.session.samples_per_second != 0 && given.session.interval_bytes == HS_EVERY_OBJECT) {
         throw UsageError("--rate skips objects and -i 0 takes them all; give one of them");
+    }
+    if (given.session.off_heap && given.session.stacks == HS_STACKS_JVMTI) {
+        throw UsageError("JVMTI cannot take a stack inside malloc, as --off-heap needs; leave out --stacks jvmti");
     }
     tracing::Settings settings = given;
     if (live) settings.session.live = capture::LiveTracking::kOn;

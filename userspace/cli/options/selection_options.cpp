@@ -7,6 +7,7 @@
 namespace heapsnoop::cli {
 
 void SelectionOptions::add_to(Command& command) {
+    command.flag("--off-heap", selection.off_heap, "Count the samples of malloc and mmap, in place of the Java heap's");
     command.option(
         "--app", "PACKAGE", [this](const std::string& package) { app_packages.push_back(package); },
         "Prefer sites in this package; may be repeated");

@@ -74,6 +74,7 @@ void read_config(ConfigTable& table, Config& config) {
     table.number("cpu_percent", config.cpu_percent, 0, 100);
     table.count("max_watched", config.max_watched, 128, HS_MAX_WATCHED);
     table.size("table_memory", config.table_bytes, kKiB * kKiB, kTiB);
+    table.flag("off_heap", config.off_heap);
     table.flag("beside_other_profilers", config.beside_other_profilers);
     table.texts("include", config.include, check_pattern);
     table.texts("exclude", config.exclude, check_pattern);

@@ -29,6 +29,7 @@ struct Config {
     double cpu_percent = 1;
     uint32_t max_watched = 8192;
     uint64_t table_bytes = 64 << 20;
+    bool off_heap = false;
     bool beside_other_profilers = false;
     std::vector<std::string> include, exclude;  // patterns for the command line; no `include` means every JVM
     std::vector<ServiceRule> services;          // the first that matches counts

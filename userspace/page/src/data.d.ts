@@ -107,7 +107,10 @@ export interface Report {
     jvm: {
         main: string; pid: number; version: string; collector: string; startUnixMs: number;
         heapMax: number; heapUsed: number; predating: number; isFiltered: boolean; ending: string;
+        isOffHeap: boolean;
     };
+    /** The Java heap or the memory off it, if the recording has sampled both. */
+    otherMemory?: Report;
     view: string;
     measure: string;
     views: View[];

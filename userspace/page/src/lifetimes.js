@@ -12,15 +12,18 @@ export function lifetimesSection(sites) {
     const ageLabels = ageBounds.map((age, at) =>
         (age === at ? `${age}` : `${ageBounds[at - 1] + 1}${age ? `–${age}` : "+"}`));
     const histograms = div("histograms");
+    const { isOffHeap } = sites.report.jvm;
+    const end = isOffHeap ? "up to a quarter of a second after its free" : "at the collection that finds the object dead";
     sites.follow(() => {
         const detail = sites.details.get(sites.picked ?? -1);
         const { time, age } = detail?.lifetimes ?? lifetimes;
         fill(histograms,
             hint("The freed bytes of ", detail ? el("code", {}, sites.frame(detail.site)) : "all sites",
-                sum(time) === 0 ? ": none." : ". A life ends at the collection that finds the object dead."),
+                sum(time) === 0 ? ": none." : `. A life ends ${end}.`),
             sum(time) !== 0 && div("pair", histogram("Time lived", timeLabels, time),
-                histogram("Collections survived", ageLabels, age)));
+                !isOffHeap && histogram("Collections survived", ageLabels, age)));
     });
+    if (isOffHeap) return section("lifetimes", "How long blocks live", histograms);
     return section("lifetimes", "How long objects live", histograms, el("h3", {}, "From birth to death, for all sites"),
         !timeline.knowsMoves && hint("This collector does not tell where objects move."), flowFigure(flow));
 }

@@ -1,7 +1,7 @@
 /** @import { Comparison, Report, Why } from "./data" */
 import { repaintCharts } from "./charts.js";
 import { comparisonSections } from "./comparison.js";
-import { fill } from "./dom.js";
+import { choice, div, fill } from "./dom.js";
 import { findingSection } from "./finding.js";
 import { lifetimesSection } from "./lifetimes.js";
 import { searchSections } from "./search.js";
@@ -41,14 +41,22 @@ function startTheme() {
     apply(system.matches);
 }
 
+/** @param {Report} report @param {Report} [other] */
+function showReport(report, other) {
+    const sites = new Sites(report);
+    const shown = report.jvm.isOffHeap ? "off-heap" : "heap";
+    const memories = other && div("controls memories", choice([["heap", "Java heap"], ["off-heap", "Off the heap"]],
+        shown, (memory) => memory !== shown && showReport(other, report)));
+    fill(find("main"), memories, findingSection(sites), ...(report.search ? searchSections(report.search, sites) : []),
+        stacksSection(sites), timelineSection(sites), lifetimesSection(sites));
+}
+
 startTheme();
 /** @type {Report | Comparison | Why} */
 const data = JSON.parse(find("#data").textContent);
 if ("jvm" in data) {
     setSubject(subjectOf(data));
-    const sites = new Sites(data);
-    fill(find("main"), findingSection(sites), ...(data.search ? searchSections(data.search, sites) : []),
-        stacksSection(sites), timelineSection(sites), lifetimesSection(sites));
+    showReport(data, data.otherMemory);
 } else if ("pid" in data) {
     setSubject(`what retains the heap of pid ${data.pid}`);
     fill(find("main"), ...searchSections(data.search));

@@ -16,6 +16,9 @@ export const VIEWS = {
     gc: ["Promoted", "Moved to the old generation."],
 };
 
+/** @type {Record<string, string>} */
+const OFF_HEAP_MEANINGS = { live: "Not freed by the end.", peak: "Held at the moment when the most was." };
+
 /** @param {Sites} sites @param {View} view @param {boolean} isBytes @param {string} filter */
 function siteTable(sites, view, isBytes, filter) {
     /** @param {SiteRow} row */
@@ -79,7 +82,8 @@ export function stacksSection(sites) {
             : `${bytes(view.total[0])} (${range(view.total, bytes)})`;
         const isUnknown = view.missing || (view.name === "gc" && !report.timeline.knowsMoves);
         const unsaid = view.notes.filter((note) => note === view.missing || !sites.view("live").notes.includes(note));
-        fill(summary, hint(el("b", {}, isUnknown ? "Unknown" : total), `. ${VIEWS[view.name][1]}`), notes(unsaid));
+        const meaning = (report.jvm.isOffHeap && OFF_HEAP_MEANINGS[view.name]) || VIEWS[view.name][1];
+        fill(summary, hint(el("b", {}, isUnknown ? "Unknown" : total), `. ${meaning}`), notes(unsaid));
         showTable();
     };
     const update = () => {

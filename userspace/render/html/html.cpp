@@ -109,8 +109,37 @@ void write_page_jvm(JsonWriter& json, const Report& report) {
     json.member("version", printable(start.java_version)).member("collector", word_for(start.collector, kCollectors));
     json.member("startUnixMs", start.unix_time_ns / 1'000'000).member("heapMax", start.heap_max_bytes);
     json.member("heapUsed", report.history.last_gauges.heap_used_bytes).member("predating", report.predating_bytes());
-    json.member("isFiltered", report.profile.selection().has_patterns());
+    json.member("isFiltered", report.profile.selection().has_patterns())
+        .member("isOffHeap", report.history.is_off_heap);
     json.member("ending", printable(ending.is_routine ? "" : ending.text));
+}
+
+void write_page_report(JsonWriter& json, const analysis::SiteAndStackProfile& profiles, const analysis::View& view,
+                       analysis::Measure sort) {
+    const analysis::Profile& sites = profiles.sites;
+    std::deque<Report> views;
+    for (const ViewOutput* output : kViews) {
+        const bool applies = !sites.history().is_off_heap || output->view != analysis::View::kGc;
+        if (output->is_on_page && applies) views.emplace_back(sites, output->view, analysis::Measure::kBytes);
+    }
+    json.object("jvm", [&] { write_page_jvm(json, views.front()); });
+    json.member("view", view.word).member("measure", word_for(sort, kMeasures));
+    json.objects("views", views, [&](const Report& report) { write_page_view(json, report, profiles.stacks); });
+    write_page_leaks(json, *std::ranges::find(views, analysis::View::kLeaks, &Report::view));
+    json.array("sites", [&] {
+        for (const analysis::Profile::Row& row : sites.rows()) {
+            json.array([&] { json.value(row.key.place).value(printable(class_label(row.key.type, sites.names()))); });
+        }
+    });
+    if (const auto& search = sites.history().search) write_page_search(json, *search, sites.grouper(), kAllRows);
+    write_page_details(json, sites, views);
+    write_page_tree(json, profiles.stacks);
+    write_page_timeline(json, sites);
+    write_page_outside(json, views.front());
+    json.member("lifetimes", page_lifetimes(analysis::LifetimeTable(sites).total().parts));
+    json.member("timeBoundsNs", page_bounds(analysis::kLifetimeBoundsNs))
+        .member("ageBounds", page_bounds(analysis::kAgeBounds));
+    json.object("flow", [&] { write_page_flow(json, sites.kept<analysis::Lifetimes>().flow()); });
 }
 
 }  // namespace
@@ -130,32 +159,11 @@ analysis::Details page_site_details() {
 }
 
 void write_html(const analysis::SiteAndStackProfile& profiles, const analysis::View& view, analysis::Measure sort,
-                const Output& out) {
-    const analysis::Profile& sites = profiles.sites;
-    std::deque<Report> views;
-    for (const ViewOutput* output : kViews) {
-        if (output->is_on_page) views.emplace_back(sites, output->view, analysis::Measure::kBytes);
-    }
+                const Output& out, const analysis::SiteAndStackProfile* other_memory) {
     write_page(out, [&](JsonWriter& json) {
-        json.object("jvm", [&] { write_page_jvm(json, views.front()); });
-        json.member("view", view.word).member("measure", word_for(sort, kMeasures));
-        json.objects("views", views, [&](const Report& report) { write_page_view(json, report, profiles.stacks); });
-        write_page_leaks(json, *std::ranges::find(views, analysis::View::kLeaks, &Report::view));
-        json.array("sites", [&] {
-            for (const analysis::Profile::Row& row : sites.rows()) {
-                json.array(
-                    [&] { json.value(row.key.place).value(printable(class_label(row.key.type, sites.names()))); });
-            }
-        });
-        if (const auto& search = sites.history().search) write_page_search(json, *search, sites.grouper(), kAllRows);
-        write_page_details(json, sites, views);
-        write_page_tree(json, profiles.stacks);
-        write_page_timeline(json, sites);
-        write_page_outside(json, views.front());
-        json.member("lifetimes", page_lifetimes(analysis::LifetimeTable(sites).total().parts));
-        json.member("timeBoundsNs", page_bounds(analysis::kLifetimeBoundsNs))
-            .member("ageBounds", page_bounds(analysis::kAgeBounds));
-        json.object("flow", [&] { write_page_flow(json, sites.kept<analysis::Lifetimes>().flow()); });
+        write_page_report(json, profiles, view, sort);
+        if (other_memory != nullptr)
+            json.object("otherMemory", [&] { write_page_report(json, *other_memory, view, sort); });
     });
 }
 

@@ -49,8 +49,9 @@ public:
             json_.member("class", json_names_.text(sample.type));
             json_.object("thread",
                          [&] { json_.member("id", thread.java_id).member("name", json_names_.text(thread.name)); });
-            json_.member("space", word_for(sample.space, kSpaceWords));
-            json_.member("tlab", knows_tlabs_ ? std::optional(sample.in_tlab) : std::nullopt);
+            const bool is_on_heap = sample.memory == events::Memory::kJavaHeap;
+            json_.member("off_heap", !is_on_heap).member("space", word_for(sample.space, kSpaceWords));
+            json_.member("tlab", knows_tlabs_ && is_on_heap ? std::optional(sample.in_tlab) : std::nullopt);
             json_.array("stack", [&] { write_frames(sample.stack); });
         });
     }
@@ -65,6 +66,16 @@ public:
             Change& pending = change(free.id, object, object.space);
             pending.has_died = true;
             if (free.late) write_free(std::exchange(pending, {}), nullptr);
+        });
+    }
+
+    void operator()(const events::OffHeapFree& free) {
+        tracker_.add(free, [&](const Object& block) {
+            write(dropped_.frees, "free", [&] {
+                json_.member("id", free.id).member("space", word_for(block.space, kSpaceWords));
+                json_.member("collection", nullptr).member("time_ns", free.time_ns);
+                json_.member("age_ns", free.time_ns - block.born_ns).member("age_collections", nullptr);
+            });
         });
     }
 
@@ -110,8 +121,8 @@ public:
               [&] { json_.member("time_ns", error.time_ns).member("reason", json_names_.text(error.reason)); });
     }
 
-    /// `stream` joins no other tracing, so it has no checkpoint, and it samples only the Java heap and makes no search.
-    void operator()(const events::AnyOf<events::PastCollection, events::Survivor, events::Departed, events::OffHeapFree,
+    /// `stream` joins no other tracing, so it has no checkpoint, and it makes no search.
+    void operator()(const events::AnyOf<events::PastCollection, events::Survivor, events::Departed,
                                         events::OffHeapTotal, events::Retention> auto& /*event*/) {}
 
     void operator()(const events::End& end) {

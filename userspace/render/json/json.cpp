@@ -21,6 +21,7 @@ void write_recording_members(JsonWriter& json, const analysis::History& history)
         json.member("start_unix_ns", start.unix_time_ns).member("duration_ns", history.duration_ns);
         json.member("segment_ns", start.segment_ns).member("interval_bytes", start.interval_bytes);
         json.member("effective_interval_bytes", history.effective_interval_bytes());
+        json.member("has_off_heap", start.off_heap_interval_bytes != 0);
         json.member("liveness", word_for(start.liveness, kLivenesses));
     });
 }
@@ -35,8 +36,8 @@ void write_total_members(ReportJson& json) {
     });
     json.object("collections", [&] {
         json.member("count", history.collections);
-        json.collection("basis", history.young_basis);
-        json.collection("old_basis", history.old_basis);
+        json.collection("basis", history.is_off_heap ? std::nullopt : history.young_basis);
+        json.collection("old_basis", history.is_off_heap ? std::nullopt : history.old_basis);
     });
     json.object("allocation", [&] {
         json.member("sampled", json_estimate(history.allocated.estimate()));
@@ -115,7 +116,7 @@ void write_json(const analysis::Report& report, size_t top, const Output& out) {
         json.member("view", report.view.word)
             .member("by", report.by().word)
             .member("sort", word_for(report.sort, kMeasures));
-        json.object("range", [&] {
+        json.member("off_heap", report.history.is_off_heap).object("range", [&] {
             json.member("from_ns", report.profile.begin_ns()).member("to_ns", report.profile.end_ns());
         });
         write_total_members(json);

@@ -9,6 +9,7 @@
 #include "render/labels.h"
 #include "render/memory/growth_text.h"
 #include "render/notes/cut_notes.h"
+#include "render/off_heap/off_heap.h"
 #include "render/views/view_output.h"
 #include "render/words.h"
 #include "util/text.h"
@@ -198,6 +199,7 @@ std::optional<Note> missing_evidence(const Report& report) {
     if (auto note = view.missing_evidence(report)) return note;
     const bool has_watched_rows = !report.rows.empty() && !report.view.counts_allocations;
     if (history.young_basis || history.old_basis || has_watched_rows) return {};
+    if (history.is_off_heap) return Note{"no_gc", "No frees are known yet; record for longer, or use --view alloc."};
     if (history.start.collector == events::Collector::kEpsilon) {
         return Note{"no_gc",
                     "No GC has run, and with Epsilon none ever will: all that is allocated stays in the heap. "
@@ -216,7 +218,7 @@ std::vector<Note> notes_for(const Report& report) {
     std::vector<Note> notes = outside;
     for (const NoteFinder find :
          {missing_evidence, features_off, out_of_memory_unseen, none_selected, view.conclusion_notes[0],
-          view.conclusion_notes[1], full_at_start, metaspace, threads, cgroup, app_unmatched, view.amount_note, unseen,
+          view.conclusion_notes[1], full_at_start, metaspace, threads, cgroup, app_unmatched, pool_note, other_memory_note, view.amount_note, unseen,
           thin, lost, counter_gap, thinned, failed_stacks, verified_stacks}) {
         std::optional<Note> note = find(report);
         if (note && std::ranges::count(outside, note->kind, &Note::kind) == 0) notes.push_back(std::move(*note));

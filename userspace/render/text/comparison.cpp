@@ -33,6 +33,13 @@ std::string flag_cell(const std::string& name, const std::optional<std::string>&
 std::vector<std::pair<const char*, std::string>> figure_cells(const analysis::Profile& profile) {
     const analysis::RunFigures run(profile);
     const events::Start& start = profile.history().start;
+    if (profile.history().is_off_heap) {
+        return {{"Java", start.java_version},
+                {"Duration", time_label(run.duration_ns)},
+                {"Allocated off the heap", compared_amount(run.allocated_bytes, "")},
+                {"Allocation rate", compared_amount(run.allocated_bytes_per_s, "/s")},
+                {"Live at the end", compared_amount(run.live_bytes, "")}};
+    }
     return {{"Collector", std::string(word_for(start.collector, kCollectors))},
             {"Java", start.java_version},
             {"Heap limit", start.heap_max_bytes == 0 ? "unknown" : format_bytes(start.heap_max_bytes)},

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "render/labels.h"
+#include "render/off_heap/off_heap.h"
 #include "render/views/view_output.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -60,10 +61,12 @@ void write_table(const Report& report, size_t top, bool shows_unchecked, const O
 
 std::string title(const Report& report) {
     const analysis::Estimate& total = report.total;
-    const std::string_view name = output_of(report.view).title;
+    const bool is_off_heap = report.history.is_off_heap;
+    const std::string name = fmt::format("{}{}", output_of(report.view).title, is_off_heap ? " off the heap" : "");
     if (total.samples == 0) return fmt::format("{}: no samples, so under {}\n", name, format_bytes(total.bytes.high));
-    return fmt::format("{}: {} ({}) in {} objects, from {}\n", name, format_bytes(total.bytes.estimate),
-                       bytes_range(total.bytes), format_count(total.objects.estimate), plural(total.samples, "sample"));
+    return fmt::format("{}: {} ({}) in {} {}, from {}\n", name, format_bytes(total.bytes.estimate),
+                       bytes_range(total.bytes), format_count(total.objects.estimate),
+                       is_off_heap ? "blocks" : "objects", plural(total.samples, "sample"));
 }
 
 void write_rows(const Report& report, size_t top, const std::function<std::string(const Report::Row&)>& cells,
@@ -90,6 +93,7 @@ void write_survivors_table(const Report& report, size_t top, const Output& out) 
 }
 
 std::string latest_basis(const Report& report, std::string_view more) {
+    if (report.history.is_off_heap) return off_heap_basis(report);
     const auto& young = report.history.young_basis;
     const auto& old = report.history.old_basis;
     if (!young && !old) return "";

@@ -64,8 +64,8 @@ std::string live_line(const TopModel& model, const analysis::Report& live) {
     for (const TopTable::Site& site : model.sites()) bytes_per_s += site.allocated_bytes_per_s;
     const std::string rate = format_bytes(analysis::rounded(bytes_per_s));
     if (missing_evidence(live)) return fmt::format("Live  unknown; allocating {}/s", rate);
-    return fmt::format("Live  {} since {}, {} of it unchecked; allocating {}/s",
-                       format_bytes(live.total.bytes.estimate),
+    return fmt::format("Live  {}{} since {}, {} of it unchecked; allocating {}/s",
+                       format_bytes(live.total.bytes.estimate), live.history.is_off_heap ? " off the heap" : "",
                        live.history.start.segment_ns == 0 ? "top began" : "the daemon came",
                        format_bytes(live.unchecked.bytes.estimate), rate);
 }
@@ -105,8 +105,12 @@ std::string caveat_for(const analysis::Report& live) {
 
 TopTable::TopTable(const TopModel& model, const TopChoice& choice) : model_(model), order_(choice.order) {
     const analysis::Report live(model.profile(), analysis::View::kLive, analysis::Measure::kBytes);
-    overview_ = {printable(jvm_line(live.history)), heap_line(live.history), live_line(model, live),
-                 printable(gc_line(model))};
+    if (live.history.is_off_heap) {
+        overview_ = {printable(jvm_line(live.history)), live_line(model, live)};
+    } else {
+        overview_ = {printable(jvm_line(live.history)), heap_line(live.history), live_line(model, live),
+                     printable(gc_line(model))};
+    }
     if (const std::string line = outside_line(live.history.last_gauges); !line.empty())
         overview_.push_back("Other " + line);
     caveat_ = printable(caveat_for(live));

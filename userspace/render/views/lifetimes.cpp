@@ -66,6 +66,7 @@ void write_lifetimes_table(const analysis::Report& report, size_t top, const Out
         report.by().heading));
     write_rows(report, top, cells, out);
 
+    if (report.history.is_off_heap) return;
     const analysis::LifetimeSummary total = table.total();
     out("\n");
     out(paragraph("In all", fmt::format("Born in a TLAB: {}. Died young: {}. Promoted: {}. By space of birth: {}.",

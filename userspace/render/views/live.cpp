@@ -15,6 +15,12 @@ std::string live_basis(const analysis::Report& report) {
 
 std::optional<Note> unchecked_note(const analysis::Report& report) {
     if (!is_much_unchecked(report)) return {};
+    if (report.history.is_off_heap) {
+        return Note{"unchecked",
+                    fmt::format("{} is unchecked: a cleaner may free it after the next full collection, as with "
+                                "direct buffers. To be sure, record with --gc, which pauses the JVM.",
+                                format_bytes(report.unchecked.bytes.estimate))};
+    }
     return Note{"unchecked", fmt::format("{} was promoted and is unchecked since, so it may be garbage. To be sure, "
                                          "record with --gc, which pauses the JVM for one full collection.",
                                          format_bytes(report.unchecked.bytes.estimate))};

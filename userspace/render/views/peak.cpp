@@ -13,6 +13,8 @@ const auto& peak_of(const analysis::Report& report) { return report.profile.kept
 
 std::string peak_basis(const analysis::Report& report) {
     if (!peak_of(report)) return "";
+    if (report.history.is_off_heap)
+        return fmt::format("The most was held at {}.", time_label(peak_of(report)->start_ns));
     return fmt::format(
         "The heap was fullest after {}. {} is confirmed alive then, and {} may have been promoted garbage.",
         collection_label(*peak_of(report), report.names), format_bytes(report.confirmed.bytes.estimate),

@@ -1,0 +1,280 @@
+#include "jvmti-map/off_heap/hooks.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <utility>
+
+#include "jvmti-map/instances.h"
+
+namespace helper::off_heap {
+namespace {
+
+/// Arguments that a hook passes on in their registers, whether or not the function has them.
+using Word = uintptr_t;
+
+// The operators count only where the allocator has its own. libstdc++'s call malloc and free.
+constexpr std::array kSizeFirst{"valloc",
+                                "pvalloc",
+                                "mallocx",
+                                "_Znwm",
+                                "_Znam",
+                                "_ZnwmRKSt9nothrow_t",
+                                "_ZnamRKSt9nothrow_t",
+                                "_ZnwmSt11align_val_t",
+                                "_ZnamSt11align_val_t",
+                                "_ZnwmSt11align_val_tRKSt9nothrow_t",
+                                "_ZnamSt11align_val_tRKSt9nothrow_t"};
+constexpr std::array kBlockFirst{"cfree",
+                                 "free_sized",
+                                 "free_aligned_sized",
+                                 "dallocx",
+                                 "sdallocx",
+                                 "_ZdlPv",
+                                 "_ZdaPv",
+                                 "_ZdlPvm",
+                                 "_ZdaPvm",
+                                 "_ZdlPvRKSt9nothrow_t",
+                                 "_ZdaPvRKSt9nothrow_t",
+                                 "_ZdlPvSt11align_val_t",
+                                 "_ZdaPvSt11align_val_t",
+                                 "_ZdlPvmSt11align_val_t",
+                                 "_ZdaPvmSt11align_val_t",
+                                 "_ZdlPvSt11align_val_tRKSt9nothrow_t",
+                                 "_ZdaPvSt11align_val_tRKSt9nothrow_t"};
+
+/// Set before any hook is called.
+struct RealFunctions {
+    void *usable_size, *malloc, *free, *realloc, *calloc, *rallocx, *aligned_alloc, *memalign, *posix_memalign;
+    void *mmap, *mmap64, *munmap, *mremap, *pthread_create, *dlsym;
+    void* size_first[kSizeFirst.size()];
+    void* block_first[kBlockFirst.size()];
+    pthread_key_t sampled_thread;
+} real;
+
+template <typename Result, typename... Arguments>
+Result call(void* function, Arguments... arguments) {
+    return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
+}
+
+size_t unknown_size(const void* /*block*/) { return 0; }
+uint64_t usable_bytes(const void* block) { return call<size_t>(real.usable_size, block); }
+
+ThreadSlot& count(uint64_t bytes) {
+    const uintptr_t thread = ThreadSlots::this_thread();
+    ThreadSlot& slot = tables.off_heap.threads.of(thread);
+    slot.count(thread, bytes);
+    return slot;
+}
+
+[[gnu::always_inline]] inline void* allocated(void* block, uint64_t size_bytes) {
+    if (block == nullptr) return nullptr;
+    Tracker& tracker = tables.off_heap;
+    ThreadSlot& slot = count(usable_bytes(block));
+    // Then the last block at this address was freed through a pointer that is not redirected, such as one from dlsym.
+    if (tracker.mallocs.may_hold(block)) [[unlikely]]
+        tracker.mallocs.free(block);
+    if (tracker.sampler.is_due(slot, size_bytes)) tracker.sample_block(slot, block, size_bytes, HS_SPACE_MALLOC);
+    return block;
+}
+
+template <void** kReal>
+void* on_malloc(size_t size_bytes, Word second, Word third) {
+    return allocated(call<void*>(*kReal, size_bytes, second, third), size_bytes);
+}
+
+template <void** kReal>
+void on_free(void* block, Word second, Word third) {
+    if (block != nullptr) {
+        count(-usable_bytes(block));
+        if (tables.off_heap.mallocs.may_hold(block)) [[unlikely]]
+            tables.off_heap.mallocs.free(block);
+    }
+    call<void>(*kReal, block, second, third);
+}
+
+template <void** kReal>
+void* on_realloc(void* block, size_t size_bytes, Word third) {
+    const uint64_t old_bytes = block != nullptr ? usable_bytes(block) : 0;
+    void* moved = nullptr;
+    const auto resize = [&] {
+        moved = call<void*>(*kReal, block, size_bytes, third);
+        const bool is_freed = moved != nullptr || size_bytes == 0;
+        if (is_freed) count(-old_bytes);
+        return is_freed;
+    };
+    if (tables.off_heap.mallocs.may_hold(block)) {
+        tables.off_heap.mallocs.free_if(block, resize);
+    } else {
+        resize();
+    }
+    return allocated(moved, size_bytes);
+}
+
+void* on_calloc(size_t items, size_t item_bytes) {
+    return allocated(call<void*>(real.calloc, items, item_bytes), items * item_bytes);
+}
+
+template <void** kReal>
+void* on_memalign(size_t alignment, size_t size_bytes) {
+    return allocated(call<void*>(*kReal, alignment, size_bytes), size_bytes);
+}
+
+int on_posix_memalign(void** block, size_t alignment, size_t size_bytes) {
+    const int error = call<int>(real.posix_memalign, block, alignment, size_bytes);
+    if (error == 0) allocated(*block, size_bytes);
+    return error;
+}
+
+/// libjvm reserves and commits ranges on its own, and is left out of the total, which could not tell one from the
+/// other.
+enum class Caller : uint8_t { kLibrary, kJvm };
+
+uint64_t whole_pages(uint64_t bytes) {
+    const auto page_bytes = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
+    return (bytes + page_bytes - 1) & -page_bytes;
+}
+
+void unmapped(const void* start, uint64_t bytes, uint64_t last_id) {
+    tables.off_heap.mappings.unmap(reinterpret_cast<uintptr_t>(start), whole_pages(bytes), last_id);
+}
+
+void mapped(ThreadSlot& slot, const void* start, uint64_t bytes) {
+    if (tables.off_heap.sampler.is_due(slot, bytes)) tables.off_heap.sample_mapping(slot, start, bytes);
+}
+
+/// ZGC maps its heap from a file, and so does class data sharing with its archive.
+bool is_java_heap(const void* start, int flags) {
+    const auto address = reinterpret_cast<uintptr_t>(start);
+    return (flags & MAP_ANONYMOUS) == 0 ||
+           (address >= tables.off_heap.heap_start && address < tables.off_heap.heap_end);
+}
+
+template <void** kReal, Caller kCaller>
+void* on_mmap(void* wish, size_t bytes, int protection, int flags, int fd, off_t offset) {
+    void* start = call<void*>(*kReal, wish, bytes, protection, flags, fd, offset);
+    if (start == MAP_FAILED || (kCaller == Caller::kJvm && is_java_heap(start, flags))) return start;
+    unmapped(start, bytes, UINT64_MAX);
+    ThreadSlot& slot = count(kCaller == Caller::kLibrary && (flags & MAP_FIXED) == 0 ? whole_pages(bytes) : 0);
+    if (protection != PROT_NONE) mapped(slot, start, whole_pages(bytes));
+    return start;
+}
+
+template <Caller kCaller>
+int on_munmap(void* start, size_t bytes) {
+    const uint64_t last_id = instances.filter.last_id;
+    const int result = call<int>(real.munmap, start, bytes);
+    if (result != 0) return result;
+    unmapped(start, bytes, last_id);
+    if (kCaller == Caller::kLibrary) count(-whole_pages(bytes));
+    return result;
+}
+
+void* on_mremap(void* old_start, size_t old_bytes, size_t bytes, int flags, void* wish) {
+    const uint64_t last_id = instances.filter.last_id;
+    void* start = reinterpret_cast<decltype(&mremap)>(real.mremap)(old_start, old_bytes, bytes, flags, wish);
+    if (start == MAP_FAILED) return start;
+    unmapped(old_start, old_bytes, last_id);
+    unmapped(start, bytes, UINT64_MAX);
+    mapped(count(whole_pages(bytes) - whole_pages(old_bytes)), start, whole_pages(bytes));
+    return start;
+}
+
+/// libc maps a thread's stack where no hook sees it. So this stands for the stack, until the thread ends.
+struct SampledThread {
+    void* (*run)(void*);
+    void* argument;
+
+    static void* start(void* own) {
+        pthread_setspecific(real.sampled_thread, own);
+        return static_cast<SampledThread*>(own)->run(static_cast<SampledThread*>(own)->argument);
+    }
+    static void end(void* own) {
+        tables.off_heap.mallocs.free(own);
+        free(own);
+    }
+};
+
+size_t stack_bytes_of(const pthread_attr_t* attributes) {
+    pthread_attr_t defaults;
+    pthread_attr_init(&defaults);
+    size_t bytes = 0;
+    pthread_attr_getstacksize(attributes != nullptr ? attributes : &defaults, &bytes);
+    pthread_attr_destroy(&defaults);
+    return bytes;
+}
+
+int on_pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(void*), void* argument) {
+    Tracker& tracker = tables.off_heap;
+    const size_t stack_bytes = stack_bytes_of(attributes);
+    tracker.started_threads++;
+    tracker.started_stack_bytes += stack_bytes;
+    ThreadSlot& slot = count(0);
+    auto* sampled = static_cast<SampledThread*>(
+        tracker.sampler.is_due(slot, stack_bytes) ? malloc(sizeof(SampledThread)) : nullptr);
+    if (sampled == nullptr) return call<int>(real.pthread_create, thread, attributes, run, argument);
+    *sampled = {run, argument};
+    tracker.sample_block(slot, sampled, stack_bytes, HS_SPACE_MMAP);
+    const int error = call<int>(real.pthread_create, thread, attributes, &SampledThread::start, sampled);
+    if (error != 0) SampledThread::end(sampled);
+    return error;
+}
+
+/// The JVM looks a symbol up before it first calls into a library that it has loaded.
+void* on_jvm_dlsym(void* library, const char* name) {
+    const int callers_errno = errno;
+    tables.off_heap.redirection.update();
+    errno = callers_errno;
+    return call<void*>(real.dlsym, library, name);
+}
+
+constexpr size_t kNamedRedirects = 14;
+constinit std::array<Redirect, kNamedRedirects + kSizeFirst.size() + kBlockFirst.size()> redirects{};
+
+void* untyped(auto* function) { return reinterpret_cast<void*>(function); }
+
+template <size_t... kSizeIndex, size_t... kBlockIndex>
+void list_redirects(std::index_sequence<kSizeIndex...> /*unused*/, std::index_sequence<kBlockIndex...> /*unused*/) {
+    using enum Redirect::Kind;
+    using enum Caller;
+    redirects = {{
+        {"malloc", kBasic, untyped(&on_malloc<&real.malloc>), nullptr, &real.malloc},
+        {"free", kBasic, untyped(&on_free<&real.free>), nullptr, &real.free},
+        {"realloc", kBasic, untyped(&on_realloc<&real.realloc>), nullptr, &real.realloc},
+        {"aligned_alloc", kOptional, untyped(&on_memalign<&real.aligned_alloc>), nullptr, &real.aligned_alloc},
+        {"rallocx", kOptional, untyped(&on_realloc<&real.rallocx>), nullptr, &real.rallocx},
+        {"calloc", kDerived, untyped(&on_calloc), nullptr, &real.calloc},
+        {"memalign", kDerived, untyped(&on_memalign<&real.memalign>), nullptr, &real.memalign},
+        {"posix_memalign", kDerived, untyped(&on_posix_memalign), nullptr, &real.posix_memalign},
+        {"mmap", kOther, untyped(&on_mmap<&real.mmap, kLibrary>), untyped(&on_mmap<&real.mmap, kJvm>), &real.mmap},
+        {"mmap64", kOther, untyped(&on_mmap<&real.mmap64, kLibrary>), untyped(&on_mmap<&real.mmap64, kJvm>),
+         &real.mmap64},
+        {"munmap", kOther, untyped(&on_munmap<kLibrary>), untyped(&on_munmap<kJvm>), &real.munmap},
+        {"mremap", kOther, untyped(&on_mremap), nullptr, &real.mremap},
+        {"pthread_create", kOther, untyped(&on_pthread_create), nullptr, &real.pthread_create},
+        {"dlsym", kOther, nullptr, untyped(&on_jvm_dlsym), &real.dlsym},
+        {kSizeFirst[kSizeIndex], kDerived, untyped(&on_malloc<&real.size_first[kSizeIndex]>), nullptr,
+         &real.size_first[kSizeIndex]}...,
+        {kBlockFirst[kBlockIndex], kOptional, untyped(&on_free<&real.block_first[kBlockIndex]>), nullptr,
+         &real.block_first[kBlockIndex]}...,
+    }};
+}
+
+}  // namespace
+
+bool prepare_hooks(Redirection& redirection) {
+    list_redirects(std::make_index_sequence<kSizeFirst.size()>(), std::make_index_sequence<kBlockFirst.size()>());
+    if (!redirection.resolve(redirects, untyped(jvmti->functions->GetPhase))) return false;
+    real.usable_size = dlsym(RTLD_DEFAULT, "malloc_usable_size");
+    if (!redirection.is_allocators(real.usable_size)) real.usable_size = untyped(&unknown_size);
+    return pthread_key_create(&real.sampled_thread, &SampledThread::end) == 0;
+}
+
+bool can_count_frees() { return real.usable_size != untyped(&unknown_size); }
+
+}  // namespace helper::off_heap

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "jvmti-map/off_heap/watched_blocks.h"
+
+namespace helper::off_heap {
+
+/// Blocks that are freed whole, by their address. An address has eight slots to choose from, and the table is at most a
+/// quarter full, so about 1 sample in 5,000 finds none.
+class WatchedMallocs : public WatchedBlocks<1 << 16, 1 << 14> {
+public:
+    /// The path of every block. False for all but a few in a thousand of those that are not watched.
+    bool may_hold(const void* block) const {
+        constexpr uint64_t kLowBits = 0x0101010101010101;
+        const Place place(block);
+        const uint64_t differences = tags_[place.bucket].load(std::memory_order_relaxed) ^ place.tag * kLowBits;
+        return ((differences - kLowBits) & ~differences & kLowBits << 7) != 0;
+    }
+
+    /// Watches the block if there is room. Nothing is reported of it before `announce` has returned.
+    void watch(const void* block, hs_alloc& alloc, auto announce) {
+        const Place place(block);
+        const uint32_t slot = admit(place.bucket * kWays, (place.bucket + 1) * kWays, alloc);
+        announce();
+        if (slot == kNone) return;
+        clear_tag(slot);
+        tags_[place.bucket] |= place.tag << shift_of(slot);
+        keys_[slot] = reinterpret_cast<uintptr_t>(block);
+    }
+
+    /// Comes before the block is given back, since another thread may then get its address at once. `is_freed` gives it
+    /// back, and says whether it did.
+    void free_if(const void* block, auto is_freed) {
+        const auto key = reinterpret_cast<uintptr_t>(block);
+        const uint32_t first = Place(block).bucket * kWays;
+        for (uint32_t slot = first; slot < first + kWays && key >= kFirstKey; slot++) {
+            if (!change(slot, key, kHeld)) continue;
+            if (is_freed()) {
+                clear_tag(slot);
+                mark_freed(slot);
+            } else {
+                keys_[slot] = key;
+            }
+            return;
+        }
+        is_freed();
+    }
+
+    HS_RARE void free(const void* block) {
+        free_if(block, [] { return true; });
+    }
+
+private:
+    static constexpr uint32_t kWays = 8, kBucketBits = 13;
+    static_assert(kWays << kBucketBits == kNone);
+
+    struct Place {
+        explicit Place(const void* block) {
+            const uint64_t hash = spread(reinterpret_cast<uintptr_t>(block));
+            bucket = hash >> (64 - kBucketBits);
+            tag = static_cast<uint8_t>(hash >> (56 - kBucketBits)) | 1;
+        }
+        uint32_t bucket;
+        uint64_t tag;
+    };
+
+    static uint32_t shift_of(uint32_t slot) { return slot % kWays * 8; }
+    void clear_tag(uint32_t slot) { tags_[slot / kWays] &= ~(uint64_t{0xff} << shift_of(slot)); }
+
+    std::atomic<uint64_t> tags_[1 << kBucketBits]{};  // a byte for each slot; one that was thinned keeps its tag
+};
+
+}  // namespace helper::off_heap

@@ -1,0 +1,195 @@
+"""--off-heap: what is sampled, and what the views make of it."""
+
+import json
+import re
+
+import pytest
+from harness import KIB, MIB, assert_covers, assert_estimate, each_collector, each_jdk
+from harness.observing import wait_for_report
+from harness.off_heap import ALLOCATORS, first_method, held_bytes, leaks_command, start_mallocs
+from harness.reports import site_row
+from testbed import programs
+from testbed.cache import HEAPSNOOP
+from testbed.process import wait_until
+
+FUNCTIONS = ["malloc", "calloc", "realloc", "memalign", "aligned_alloc", "posix_memalign", "strdup", "new", "mmap",
+             "mremap"]
+WAYS = ["netty", "direct", "deflater", "rocks", "ffm"]
+
+
+def full(*values):
+    return [pytest.param(value, marks=pytest.mark.full) for value in values]
+
+
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_each_function_is_sampled_and_its_frees_are_followed(lab, allocator):
+    jvm = start_mallocs(lab, allocator, loaded=False)
+    recorder = lab.record(jvm, "--off-heap", "-i", "64k", "--ring", "16m")
+    jvm.ask("load")
+    jvm.ask("churn 1 1")
+    if allocator != "glibc":  # a lazily bound library shows only then which allocator it uses
+        wait_until(lambda: jvm.ask("redirected") == "true", "the redirection")
+    for function in FUNCTIONS:
+        jvm.ask(f"leak {function} 256 {32 * KIB}")
+    jvm.ask(f"release {256 * len(FUNCTIONS)}")
+    for function in FUNCTIONS:
+        jvm.ask(f"leak {function} 256 {32 * KIB}")
+    recording = recorder.stop()
+
+    stacks = lab.stacks(recording, "--off-heap")
+    for kind, functions in ("malloc", 8), ("mmap", 2):
+        held = sum(size for stack, size in stacks.items() if "Mallocs.leak" in stack and stack[-1] == kind)
+        assert_estimate(held, functions * 8 * MIB, 64 * KIB)
+    assert_estimate(held_bytes(lab, recording, "Mallocs.leak", "--view", "garbage"), (80 + 8 + 2) * MIB, 64 * KIB)
+
+
+@each_jdk(17)
+@pytest.mark.parametrize("flags", [[], *full(["-Xint"], ["-Xcomp", "-XX:TieredStopAtLevel=1"])], ids=str)
+def test_a_stack_has_its_java_and_native_frames(lab, jdk, flags):
+    jvm = start_mallocs(lab, jdk=jdk, flags=[*flags, "-Xcheck:jni"])
+    recorder = lab.record(jvm, "--off-heap")
+    jvm.ask(f"leak malloc 4 {16 * MIB}")
+    jvm.ask(f"thread 2 {16 * MIB}")
+    recording = recorder.stop()
+
+    stacks = {tuple(frame.split("(")[0] for frame in stack): size
+              for stack, size in lab.stacks(recording, "--off-heap").items()}
+    (java, java_bytes), (own, own_bytes) = sorted(stacks.items(), key=lambda item: -item[1])[:2]
+    assert (java[0], java_bytes) == ("Mallocs.main", 64 * MIB)
+    assert java[-6:] == ("Mallocs.leak", "Mallocs.keep", "Java_Mallocs_keep", "mallocs::keep", "mallocs::allocate",
+                         "malloc")
+    assert (own[0], own[-3:], own_bytes) == ("[no Java frames]", ("mallocs::keep", "mallocs::allocate", "malloc"),
+                                             32 * MIB)
+    assert not [stack for stack in lab.stacks(recording, "--view", "alloc") if stack[-1] in ("malloc", "mmap")]
+    assert "WARNING" not in jvm.stdout
+
+
+def test_a_mapping_counts_as_far_as_it_is_mapped(lab):
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm, "--off-heap")
+    jvm.ask(f"leak mmap 2 {64 * MIB}")
+    for part in "0 4", "24 32", "10 14", "12 16":
+        jvm.ask(f"unmap {part}")
+    assert held_bytes(lab, recorder.stop(), "Mallocs.leak", "--include", "class:mmap") == \
+        pytest.approx(2 * 28 * MIB, abs=KIB)
+
+
+@each_collector((17, "g1"))
+def test_the_java_heap_is_not_counted_as_a_mapping(lab, jdk, collector):
+    jvm = lab.jvm("Leaky", jdk=jdk, collector=collector, flags=["-Xms8m", "-Xmx400m"])
+    recorder = lab.record(jvm, "--off-heap")
+    jvm.ask("leak 200")
+    assert lab.report(recorder.stop(), "--off-heap")["total"]["bytes"]["estimate"] < 50 * MIB
+
+
+def test_churn_of_one_size_does_not_hide_blocks_of_another(lab):
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm, "--off-heap")
+    jvm.ask(f"churn 4000000 {64 * KIB}")
+    jvm.ask(f"leak malloc 16384 {4 * KIB}")
+    recording = recorder.stop()
+    assert_estimate(held_bytes(lab, recording, "Mallocs.leak"), 64 * MIB)
+    churn = site_row(lab.report(recording, "--off-heap", "--view", "alloc"), "Mallocs.churn", "malloc")
+    assert_covers(churn["bytes"], 4_000_000 * 64 * KIB)
+    assert churn["samples"] < 5000
+
+
+@pytest.mark.parametrize("cache,status", [("grows", 1), ("evicts", 0)])
+def test_a_cache_that_only_replaces_older_blocks_is_no_leak(lab, cache, status):
+    jvm = start_mallocs(lab)
+    jvm.ask(f"older 1000 {64 * KIB}")
+    recorder = lab.record(jvm, "--off-heap", "--gc")
+    jvm.ask(f"cache 900 {cache}")
+    recording = recorder.stop()
+    assert_estimate(held_bytes(lab, recording, "Mallocs.cache"), 900 * 64 * KIB)
+    lab.heapsnoop("check", recording, "--off-heap", "no leaks", status=status)
+
+
+@pytest.mark.full
+def test_blocks_that_are_freed_through_a_pointer_from_dlsym_are_no_leak(lab):
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm, "--off-heap", "--gc")
+    jvm.ask("cache 900 unseen")
+    recording = recorder.stop()
+    assert held_bytes(lab, recording, "Mallocs.cache") < 4 * MIB
+    assert lab.report(recording, "--off-heap", "--view", "leaks")["verdict"] != "leak"
+
+
+def record_way(lab, way, state, *options):
+    jvm = lab.start(*leaks_command(lab, way, state))
+    jvm.expect("^ready$")
+    jvm.ask("run 200")
+    recorder = lab.record(jvm, "--off-heap", *options)
+    lost_bytes = int(jvm.ask("run 2500"))
+    return recorder.stop(), lost_bytes
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("way", WAYS)
+def test_a_leak_names_its_method(lab, way):
+    recording, lost_bytes = record_way(lab, way, "leaking", "--gc")
+    leaks = lab.report(recording, "--off-heap", "--view", "leaks")
+    assert (leaks["verdict"], first_method(leaks)) == ("leak", f"OffHeapLeaks.{way}")
+    held = lab.report(recording, "--off-heap", "--include", f"OffHeapLeaks.{way}")["total"]["bytes"]
+    print(way, held, lost_bytes)
+    assert_covers(held, lost_bytes)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("way", WAYS)
+def test_its_repair_comes_out_clean(lab, way):
+    recording, _ = record_way(lab, way, "repaired", "--gc")
+    lab.heapsnoop("check", recording, "--off-heap", "no leaks")
+
+
+@pytest.mark.full
+def test_direct_buffers_that_wait_for_a_collection_are_no_proved_leak(lab):
+    recording, _ = record_way(lab, "direct", "repaired")
+    assert lab.report(recording, "--off-heap", "--view", "leaks")["verdict"] != "leak"
+
+
+@pytest.mark.full
+def test_a_jvm_that_its_cgroup_kills_leaves_the_line(lab, limit_memory):
+    jvm = lab.start(*leaks_command(lab, "rocks", "leaking"))
+    jvm.expect("^ready$")
+    limit_memory(jvm, 200 * MIB)
+    recorder = lab.record(jvm, "--off-heap")
+    jvm.send("run 100000")
+    report = lab.report(recorder.wait().path, "--off-heap")
+    assert report["ending"]["kind"] == "killed_for_memory"
+    assert (first_method(report), report["rows"][0]["site"]["line"]) == (
+        "OffHeapLeaks.rocks", programs.line_of("../off-heap/src/OffHeapLeaks.java", "batch.put("))
+
+
+def test_stream_and_top_show_blocks(lab):
+    jvm = start_mallocs(lab)
+    stream = lab.start(HEAPSNOOP, "stream", jvm.pid, "--off-heap", "--class", "malloc")
+    top = lab.start(HEAPSNOOP, "top", jvm.pid, "--off-heap", "--every", "200ms")
+    stream.expect('"start"')
+    top.expect("SITE")
+    jvm.ask(f"leak malloc 2 {32 * MIB}")
+    jvm.ask("release 1")
+    top.expect(r"^ *3[23]\.\d MiB .*Mallocs\.keep.* malloc$")
+    born = json.loads(stream.expect(rf'^.*"size_bytes": ?{32 * MIB},.*$')[0])
+    freed = json.loads(stream.expect(rf'^.*"free".*"id": ?{born["id"]},.*$')[0])
+    assert (born["off_heap"], born["class"], born["stack"][-1]["method"][:17]) == (True, "malloc", "mallocs::allocate")
+    assert (freed["collection"], freed["time_ns"] - freed["age_ns"]) == (None, born["time_ns"])
+
+
+def test_compare_finds_the_site_that_changed(lab):
+    jvm = start_mallocs(lab)
+    recordings = []
+    for blocks in 1, 5:
+        recorder = lab.record(jvm, "--off-heap")
+        jvm.ask(f"leak malloc {blocks} {16 * MIB}")
+        recordings.append(recorder.stop())
+    assert re.search(r"Mallocs\.keep.* malloc", lab.heapsnoop("compare", *recordings, "--off-heap").stdout)
+    assert "Mallocs.keep" not in lab.heapsnoop("compare", *recordings).stdout
+
+
+def test_a_recording_of_only_the_heap_says_so(lab):
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm)
+    assert jvm.ask("redirected") == "false"
+    wait_for_report(lab, recorder, lambda report: True)
+    assert "record with --off-heap" in lab.heapsnoop("report", recorder.stop(), "--off-heap", status=2).stderr

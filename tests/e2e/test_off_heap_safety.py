@@ -1,0 +1,88 @@
+"""--off-heap leaves the JVM as it found it."""
+
+import random
+import re
+import time
+from pathlib import Path
+
+import pytest
+from harness import KIB, MIB, assert_covers
+from harness.off_heap import ALLOCATORS, held_bytes, native, start_mallocs
+from harness.targets import assert_unharmed, refusal
+from testbed import artifacts
+from testbed.cache import HEAPSNOOP
+from testbed.helper import Helper
+from testbed.process import wait_until
+
+
+def protections(jvm):
+    """Of libjvm's and libc's mappings."""
+    maps = Path(f"/proc/{jvm.pid}/maps").read_text()
+    return re.findall(r"^(\S+ \S+) .*/lib(?:jvm|c)\.so", maps, re.MULTILINE)
+
+
+def wait_until_undone(jvm):
+    wait_until(lambda: jvm.ask("redirected") == "false", "the redirection to end")
+    wait_until(lambda: Helper(jvm.pid).state()["off_heap_watched"] == 0, "the helper to drop its blocks")
+
+
+def test_the_redirection_ends_with_the_last_lease(lab):
+    jvm = start_mallocs(lab)
+    before = protections(jvm)
+    heap_only, first, second = lab.record(jvm), lab.record(jvm, "--off-heap"), lab.record(jvm, "--off-heap")
+    first.kill()
+    jvm.ask(f"leak malloc 1 {16 * MIB}")
+    assert (jvm.ask("redirected"), protections(jvm)) == ("true", before)
+    assert held_bytes(lab, second.stop(), "Mallocs.leak") >= 16 * MIB
+    wait_until_undone(jvm)
+    jvm.ask("release 1")
+    assert protections(jvm) == before
+    assert not [stack for stack in lab.stacks(heap_only.stop(), "--view", "alloc") if stack[-1] == "malloc"]
+
+
+@pytest.mark.parametrize("allocator,rounds", [
+    ("glibc", 4), pytest.param("glibc", 500, marks=pytest.mark.full),
+    *(pytest.param(allocator, 50, marks=pytest.mark.full) for allocator in ALLOCATORS if allocator != "glibc")])
+def test_attaches_and_kills_under_load(lab, allocator, rounds):
+    jvm = start_mallocs(lab, allocator)
+    jvm.ask(f"stress {native('plugin')}")
+    delays = random.Random(1)
+    for attach in range(rounds):
+        recorder = lab.record(jvm, "--off-heap", "-i", delays.choice(["4k", "512k"]))
+        time.sleep(delays.uniform(0, 0.1))
+        recorder.kill() if attach % 4 != 3 else recorder.stop()
+        recorder.path.unlink()
+        if attach % 2 == 0:
+            wait_until(lambda: jvm.ask("redirected") == "false", "the redirection to end")
+    wait_until_undone(jvm)
+    done = int(jvm.ask("rounds"))
+    wait_until(lambda: int(jvm.ask("rounds")) > done + 10 > 10, "the program to go on")
+    assert jvm.ask("ping") == "pong"
+
+
+def test_a_childs_blocks_are_not_the_jvms(lab):
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm, "--off-heap")
+    assert [jvm.ask("fork") for _ in range(3)] == ["true"] * 3
+    assert held_bytes(lab, recorder.stop(), "Mallocs.fork", "--view", "alloc") < MIB
+
+
+@pytest.mark.full
+def test_a_full_table_is_thinned_without_bias(lab):
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm, "--off-heap", "-i", "1k", "--ring", "256m")
+    for _ in range(32):
+        jvm.ask(f"leak malloc 1024 {4 * KIB}")
+        jvm.ask(f"leak mmap 256 {4 * KIB}")
+    recording = recorder.stop()
+    report = lab.report(recording, "--off-heap", "--include", "Mallocs.leak")
+    assert report["quality"]["evicted_samples"] > 0
+    assert_covers(report["total"]["bytes"], 160 * MIB)
+
+
+@pytest.mark.full
+def test_another_profilers_redirection_is_left_alone(lab):
+    agent = f"-agentpath:{artifacts.async_profiler_library()}=start,nativemem=1m,file={lab.dir}/other.jfr,loglevel=none"
+    jvm = lab.jvm("Idle", flags=[agent])
+    refusal(lab.start(HEAPSNOOP, "record", jvm.pid, "--off-heap"), "cannot redirect malloc")
+    assert_unharmed(jvm)

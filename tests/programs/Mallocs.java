@@ -1,0 +1,81 @@
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Calls malloc and its kin through the JNI library that its argument names, which "load" loads. */
+public class Mallocs {
+    /** Allocates blocks by the function of that name, and keeps them. */
+    static native void keep(String function, int blocks, int bytes);
+    /** Frees the oldest blocks, each by the function that suits it, or by a pointer from dlsym. */
+    static native void release(int blocks, boolean byPointer);
+    static native void keepOnOwnThread(int blocks, int bytes);
+    /** Unmaps the given 32nds of each mapping that is kept. */
+    static native void unmap(int from, int to);
+    /** Allocates and frees. Returns the nanoseconds that it took. */
+    static native long churn(long pairs, int bytes);
+    /** Returns whether the child could allocate, and has exited. */
+    static native boolean fork();
+    /** Loads the library, calls it to allocate, frees that, and unloads it. */
+    static native boolean visit(String library);
+    /** Whether this library's calls of malloc go anywhere else. */
+    static native boolean isRedirected();
+
+    static final AtomicLong ROUNDS = new AtomicLong();
+    static volatile boolean hasFailed;
+
+    static void leak(String function, int blocks, int bytes) { keep(function, blocks, bytes); }
+    static void older(int blocks, int bytes) { keep("malloc", blocks, bytes); }
+
+    /** Adds a block each 2 ms, and frees the oldest if `evicts`. */
+    static void cache(int steps, boolean evicts, boolean byPointer) throws InterruptedException {
+        for (int step = 0; step < steps; step++) {
+            keep("malloc", 1, 64 << 10);
+            if (evicts) release(1, byPointer);
+            Thread.sleep(2);
+        }
+    }
+
+    static void forever(Runnable work) {
+        Thread thread = new Thread(() -> {
+            for (; ; ROUNDS.incrementAndGet()) work.run();
+        });
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    /** Everything at once: blocks, mappings, threads, forks, and a library that comes and goes. */
+    static void stress(String plugin) {
+        forever(() -> {
+            for (String function : "malloc calloc realloc new mmap mremap strdup".split(" ")) keep(function, 8, 70_000);
+            release(56, false);
+            churn(1000, 200);
+            keepOnOwnThread(1, 100);
+            release(1, false);
+            pause();
+        });
+        forever(() -> {
+            hasFailed |= !visit(plugin) || !fork();
+            pause();
+        });
+    }
+
+    static void pause() { java.util.concurrent.locks.LockSupport.parkNanos(1_000_000); }
+
+    static int number(String[] arguments, int index) { return Integer.parseInt(arguments[index]); }
+
+    public static void main(String[] args) throws Exception {
+        new Commands()
+            .action("load", words -> System.load(args[0]))
+            .action("leak", words -> leak(words[0], number(words, 1), number(words, 2)))
+            .action("older", words -> older(number(words, 0), number(words, 1)))
+            .action("thread", words -> keepOnOwnThread(number(words, 0), number(words, 1)))
+            .action("release", words -> release(number(words, 0), false))
+            .action("unmap", words -> unmap(number(words, 0), number(words, 1)))
+            .action("cache", words -> cache(number(words, 0), !words[1].equals("grows"), words[1].equals("unseen")))
+            .action("stress", words -> stress(words[0]))
+            .query("churn", words -> churn(Long.parseLong(words[0]), number(words, 1)))
+            .query("fork", words -> fork())
+            .query("visit", words -> visit(words[0]))
+            .query("redirected", words -> isRedirected())
+            .query("rounds", words -> hasFailed ? -1 : ROUNDS.get())
+            .serve();
+    }
+}

@@ -1,0 +1,127 @@
+// The native half of Mallocs.
+#include <dlfcn.h>
+#include <jni.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <new>
+#include <string>
+#include <thread>
+
+namespace mallocs {
+
+enum class Kind { kMalloc, kNew, kMapping };
+
+struct Block {
+    void* start;
+    size_t bytes;
+    Kind kind;
+};
+
+std::deque<Block> kept;  // one thread at a time uses it
+
+void* map(size_t bytes) { return mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
+
+[[gnu::noinline]] Block allocate(const std::string& function, size_t bytes) {
+    constexpr size_t kAlignment = 256, kPageBytes = 4096;
+    static const std::string kText(1 << 17, 'x');
+    if (function == "new") return {::operator new(bytes), bytes, Kind::kNew};
+    if (function == "mmap") return {map(bytes), bytes, Kind::kMapping};
+    if (function == "mremap")
+        return {mremap(map(kPageBytes), kPageBytes, bytes, MREMAP_MAYMOVE), bytes, Kind::kMapping};
+    void* start = nullptr;
+    if (function == "malloc") start = malloc(bytes);
+    if (function == "calloc") start = calloc(bytes / 8, 8);
+    if (function == "realloc") start = realloc(malloc(bytes / 2), bytes);
+    if (function == "memalign") start = memalign(kAlignment, bytes);
+    if (function == "aligned_alloc") start = aligned_alloc(kAlignment, bytes);
+    if (function == "posix_memalign" && posix_memalign(&start, kAlignment, bytes) != 0) abort();
+    if (function == "strdup") start = strdup(kText.c_str() + kText.size() + 1 - bytes);
+    return {start, bytes, Kind::kMalloc};
+}
+
+[[gnu::noinline]] void keep(const std::string& function, int blocks, size_t bytes) {
+    for (; blocks > 0; blocks--) {
+        const Block block = kept.emplace_back(allocate(function, bytes));
+        if (block.kind != Kind::kMapping) memset(block.start, 1, bytes);
+    }
+}
+
+std::string text_of(JNIEnv* jni, jstring string) {
+    std::string text(jni->GetStringLength(string), '\0');
+    jni->GetStringUTFRegion(string, 0, static_cast<jsize>(text.size()), text.data());
+    return text;
+}
+
+}  // namespace mallocs
+
+extern "C" {
+
+JNIEXPORT void Java_Mallocs_keep(JNIEnv* jni, jclass /*type*/, jstring function, jint blocks, jint bytes) {
+    mallocs::keep(mallocs::text_of(jni, function), blocks, bytes);
+}
+
+JNIEXPORT void Java_Mallocs_keepOnOwnThread(JNIEnv* /*jni*/, jclass /*type*/, jint blocks, jint bytes) {
+    std::thread(mallocs::keep, "malloc", blocks, bytes).join();
+}
+
+JNIEXPORT void Java_Mallocs_release(JNIEnv* /*jni*/, jclass /*type*/, jint blocks, jboolean by_pointer) {
+    using namespace mallocs;
+    static const auto free_by_pointer = reinterpret_cast<void (*)(void*)>(dlsym(RTLD_DEFAULT, "free"));
+    for (; blocks > 0; blocks--, kept.pop_front()) {
+        const Block& block = kept.front();
+        if (block.kind == Kind::kMapping) {
+            munmap(block.start, block.bytes);
+        } else if (block.kind == Kind::kNew) {
+            ::operator delete(block.start, block.bytes);
+        } else if (by_pointer == JNI_TRUE) {
+            free_by_pointer(block.start);
+        } else {
+            free(block.start);
+        }
+    }
+}
+
+JNIEXPORT void Java_Mallocs_unmap(JNIEnv* /*jni*/, jclass /*type*/, jint from, jint to) {
+    for (const mallocs::Block& block : mallocs::kept)
+        munmap(static_cast<char*>(block.start) + block.bytes / 32 * from, block.bytes / 32 * (to - from));
+}
+
+JNIEXPORT jlong Java_Mallocs_churn(JNIEnv* /*jni*/, jclass /*type*/, jlong pairs, jint bytes) {
+    const auto start = std::chrono::steady_clock::now();
+    for (; pairs > 0; pairs--) {
+        void* volatile block = malloc(bytes);
+        free(block);
+    }
+    return std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
+}
+
+JNIEXPORT jboolean Java_Mallocs_fork(JNIEnv* jni, jclass type) {
+    const pid_t child = fork();
+    if (child == 0) {
+        Java_Mallocs_churn(jni, type, 16, 1 << 20);
+        munmap(mallocs::map(1 << 22), 1 << 22);
+        _exit(0);
+    }
+    int status = -1;
+    return waitpid(child, &status, 0) == child && status == 0 ? JNI_TRUE : JNI_FALSE;
+}
+
+JNIEXPORT jboolean Java_Mallocs_visit(JNIEnv* jni, jclass /*type*/, jstring path) {
+    void* library = dlopen(mallocs::text_of(jni, path).c_str(), RTLD_LAZY);
+    if (library == nullptr) return JNI_FALSE;
+    usleep(500);
+    free(reinterpret_cast<void* (*)(size_t)>(dlsym(library, "plugin_allocate"))(1 << 20));
+    return dlclose(library) == 0 ? JNI_TRUE : JNI_FALSE;
+}
+
+JNIEXPORT jboolean Java_Mallocs_isRedirected(JNIEnv* /*jni*/, jclass /*type*/) {
+    return reinterpret_cast<void*>(&valloc) != dlsym(RTLD_DEFAULT, "valloc") ? JNI_TRUE : JNI_FALSE;
+}
+}

@@ -1,0 +1,103 @@
+#include <cmath>
+#include <map>
+#include <memory>
+
+#include "jvmti-map/off_heap/byte_sampler.h"
+#include "jvmti-map/off_heap/watched_mallocs.h"
+#include "jvmti-map/off_heap/watched_mappings.h"
+#include "tests/unit/helper/fixture.h"
+
+namespace helper::off_heap {
+namespace {
+
+struct OffHeapTest : HelperTest {
+    OffHeapTest() {
+        probes.batch = [this](const hs_batch& batch) {
+            for (const hs_change& change : std::span(batch.changes, batch.header.count))
+                changes[batch.header.kind].emplace(uint64_t{change.id}, uint64_t{change.watch_weight_bytes});
+        };
+    }
+
+    static hs_alloc block(uint64_t id, uint64_t size_bytes) {
+        return {.object = {.id = id, .size_bytes = size_bytes, .weight_bytes = size_bytes, .space = HS_SPACE_MALLOC},
+                .priority_bytes = size_bytes};
+    }
+
+    PauseCounters pauses{};
+    std::unique_ptr<SampleBatcher::Buffer> buffer = std::make_unique<SampleBatcher::Buffer>();
+    SampleBatcher batcher{*buffer};
+    ChangeReporter reporter{batcher, pauses};
+    std::map<int, std::multimap<uint64_t, uint64_t>> changes;  // by kind and id
+};
+
+TEST_F(OffHeapTest, AHotSizeIsSampledMoreCoarselyAndWithoutBias) {
+    constexpr uint64_t kBlocks = 1'000'000, kBytes = 64 << 10;
+    ByteSampler sampler{};
+    ThreadSlot slot{};
+    sampler.configure(512 << 10, 100);
+    double sum = 0, variance = 0, samples = 0;
+    for (uint64_t index = 0; index < kBlocks; index++) {
+        if (index % 50'000 == 0) sampler.refill(index * 5'000);
+        const auto weight = sampler.is_due(slot, kBytes) ? sampler.weigh(slot, kBytes) : std::nullopt;
+        if (!weight) continue;
+        sum += weight->bytes;
+        variance += weight->bytes * weight->bytes;
+        samples++;
+    }
+    EXPECT_NEAR(sum, kBlocks * kBytes, kSigmas * std::sqrt(variance));
+    EXPECT_LT(samples, 2500);  // of 117,000 at the interval
+}
+
+TEST_F(OffHeapTest, AThreadsFirstBlockIsNoMoreLikelyASample) {
+    constexpr double kThreads = 20'000, kChance = 0.0606;
+    ByteSampler sampler{};
+    sampler.configure(16 << 10, 100'000);
+    double samples = 0;
+    for (uint64_t thread = 1; thread <= kThreads; thread++) {
+        ThreadSlot slot{.random = mix(thread, 1)};
+        samples += sampler.is_due(slot, 1024) && sampler.weigh(slot, 1024) ? 1 : 0;
+    }
+    EXPECT_NEAR(samples, kThreads * kChance, kSigmas * std::sqrt(kThreads * kChance));
+}
+
+TEST_F(OffHeapTest, EachFreeIsReportedOnceWhileThreadsReuseAddresses) {
+    constexpr uint64_t kThreads = 3, kEach = 3000;
+    const auto mallocs = std::make_unique<WatchedMallocs>();
+    mallocs->configure(1);
+    std::atomic<uint64_t> watched = 0, running = kThreads;
+    in_threads(kThreads + 1, [&](uint64_t thread) {
+        while (thread == kThreads && running != 0) mallocs->report_frees(reporter);
+        for (uint64_t index = 0; thread != kThreads && index < kEach; index++) {
+            const auto* address = reinterpret_cast<void*>((1 + thread * 1000 + index % 1000) * 4096);
+            hs_alloc alloc = block(1 + thread * kEach + index, 100);
+            mallocs->watch(address, alloc, [] {});
+            watched += alloc.object.watch_weight_bytes != 0 ? 1 : 0;
+            mallocs->free_if(address, [] { return false; });  // a realloc that fails
+            if (mallocs->may_hold(address)) mallocs->free(address);
+        }
+        if (thread != kThreads) running--;
+    });
+    mallocs->report_frees(reporter);
+    EXPECT_GT(watched, kThreads * kEach * 9 / 10);
+    EXPECT_EQ(changes[HS_BATCH_OFF_HEAP_FREE].size(), watched);
+    EXPECT_EQ(mallocs->size(), 0U);
+}
+
+TEST_F(OffHeapTest, AnUnmapSparesAMappingThatWasMadeSinceItBegan) {
+    constexpr uint64_t kStart = 1 << 30, kBytes = 1 << 20;
+    const auto mappings = std::make_unique<WatchedMappings>();
+    mappings->configure(1);
+    for (const uint64_t id : {1, 2}) {
+        hs_alloc alloc = block(id, kBytes);
+        mappings->watch(kStart, alloc, [] {});
+    }
+    mappings->unmap(kStart, kBytes, 1);
+    mappings->unmap(kStart, kBytes / 4, 2);
+    mappings->report_frees(reporter);
+    mappings->report_unmapped_parts(reporter);
+    EXPECT_THAT(changes[HS_BATCH_OFF_HEAP_FREE], testing::ElementsAre(testing::Key(1)));
+    EXPECT_THAT(changes[HS_BATCH_UNMAP], testing::ElementsAre(testing::Pair(2, uint64_t{3} << 30)));
+}
+
+}  // namespace
+}  // namespace helper::off_heap

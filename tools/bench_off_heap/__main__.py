@@ -1,0 +1,53 @@
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from testbed import jdks
+
+from .costs import PROGRAMS, added_share, pair_ns
+
+_MOST_ADDED_NS, _MOST_OF_NATIVEMEM, _MOST_SHARE = 10, 0.1, 0.01
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="tools/benchmark-off-heap", formatter_class=argparse.ArgumentDefaultsHelpFormatter,
+        description="Measures the CPU time that `heapsnoop record --off-heap` adds, its own process included: to a "
+                    "malloc and its free, beside async-profiler's nativemem=512k, and to RocksDB and Netty. "
+                    "The status is 1 if a figure misses its target.",
+        epilog="A quick look: tools/benchmark-off-heap --sizes 64 --programs --rounds 3")
+    parser.add_argument("--jdk", type=int, choices=jdks.MAIN, default=21, help="version")
+    parser.add_argument("--sizes", nargs="*", type=int, default=[64, 4096, 65536], help="of the blocks, in bytes")
+    parser.add_argument("--programs", nargs="*", choices=PROGRAMS, default=list(PROGRAMS), help="what to run")
+    parser.add_argument("--rounds", type=int, default=8, help="for each size, and 16 times as many for each program")
+    arguments = parser.parse_args()
+    if arguments.rounds < 2:
+        parser.error("--rounds must be 2 or more")
+    return arguments
+
+
+def main() -> int:
+    arguments = _parse_arguments()
+    jdk = jdks.require(arguments.jdk)
+    are_met = True
+    print("| Block | Alone, ns a pair | heapsnoop adds | nativemem adds | Ratio |\n|---|---|---|---|---|")
+    for size in arguments.sizes:
+        with tempfile.TemporaryDirectory() as directory:
+            alone, ours, theirs = pair_ns(jdk, size, arguments.rounds, Path(directory))
+        print(f"| {size:,} B | {alone:.1f} | {ours:.1f} | {theirs:.0f} | {ours / theirs:.3f} |", flush=True)
+        are_met &= ours <= min(_MOST_ADDED_NS, _MOST_OF_NATIVEMEM * theirs)
+    print("\n| Program | CPU added | Standard error | Of it, heapsnoop's process |\n|---|---|---|---|")
+    for name in arguments.programs:
+        with tempfile.TemporaryDirectory() as directory:
+            share, error, own = added_share(jdk, PROGRAMS[name], 16 * arguments.rounds, Path(directory))
+        print(f"| {name} | {share:.2%} | {error:.2%} | {own:.2%} |", flush=True)
+        are_met &= share < _MOST_SHARE
+    print("\nAll targets are met." if are_met else "\nA target is missed.")
+    return 0 if are_met else 1
+
+
+try:
+    sys.exit(main())
+except (LookupError, OSError, RuntimeError) as error:
+    sys.exit(f"tools/benchmark-off-heap: {error}")
