@@ -80,6 +80,11 @@ public:
         }
     }
 
+    void number_or(auto& value, auto if_missing) {
+        if (!cursor_.at_end()) return number(value);
+        value = if_missing;
+    }
+
     void last_number(auto& value) { number(value); }
     void delta(uint64_t& value, uint64_t base) { value = base + unzigzag(cursor_.varint()); }
 

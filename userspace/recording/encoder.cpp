@@ -36,6 +36,8 @@ public:
         used_ = used + 1;
     }
 
+    void number_or(auto field, auto /*if_missing*/) { number(field); }
+
     void last_number(auto field) {
         if (field != decltype(field){}) number(field);
     }

@@ -35,6 +35,13 @@ enum class Table : uint8_t { kTexts, kFrames, kStacks, kThreads };
 constexpr uint64_t zigzag(uint64_t difference) { return (difference << 1) ^ (0 - (difference >> 63)); }
 constexpr uint64_t unzigzag(uint64_t number) { return (number >> 1) ^ (0 - (number & 1)); }
 
+/// The writers that lacked that field followed objects on generational ZGC with handles, which tell no spaces.
+inline uint32_t features_off_before_they_were_recorded(const events::Start& start) {
+    const bool has_handles =
+        start.collector == events::Collector::kGenerationalZ && start.liveness == events::Liveness::kTracked;
+    return has_handles ? 1U << static_cast<int>(events::Feature::kSpaces) : 0;
+}
+
 void fields(auto& codec, events::Start& start, const events::Start& /*before*/) {
     codec.number(start.unix_time_ns);
     codec.number(start.pid);
@@ -49,7 +56,7 @@ void fields(auto& codec, events::Start& start, const events::Start& /*before*/) 
     codec.number(start.jvm_clock_ns);
     codec.number(start.helper_address);
     codec.strings(start.ergonomic_flags);
-    codec.number(start.features_off);
+    codec.number_or(start.features_off, features_off_before_they_were_recorded(start));
     codec.number(start.by_daemon);
     codec.number(start.off_heap_interval_bytes);
 }

@@ -85,6 +85,18 @@ TEST(Reader, SkipsUnknownRecordsAndFieldsAndZeroesMissingOnes) {
                      {Start{}, Free{5, true}, Free{6, false}}));
 }
 
+TEST(Reader, KnowsThatTheFirstReleaseSawNoSpacesOnGenerationalZgc) {
+    const auto has_spaces = [](const std::string& bytes) {
+        return std::get<Start>(read_all(bytes).at(0)).has(Feature::kSpaces);
+    };
+    const auto ending_at_collector = [](Collector collector) {
+        return file_of("\x01\x06\0\0\0\0\0"s + static_cast<char>(collector));
+    };
+    EXPECT_FALSE(has_spaces(ending_at_collector(Collector::kGenerationalZ)));
+    EXPECT_TRUE(has_spaces(ending_at_collector(Collector::kG1)));
+    EXPECT_TRUE(has_spaces(write_all({Start{.collector = Collector::kGenerationalZ}}).bytes));
+}
+
 TEST(Reader, RefusesForeignAndNewerFiles) {
     expect_refusal("JAVA PROFILE 1.0.2", "not a heapsnoop recording");
     expect_refusal("x", "not a heapsnoop recording");
