@@ -40,3 +40,27 @@ def test_what_stays_never_passes(lab, way):
     result = lab.heapsnoop("check", record(lab, way), "no leaks", status=None)
     assert result.status in ((FAIL, UNDECIDED) if way == "steps" else (UNDECIDED,))
     assert "Keepers.payload" in result.stdout
+
+
+def test_a_leak_does_not_hide_in_the_room_of_finalizable_garbage(lab):
+    jvm = lab.jvm("Keepers", "steady", flags=NO_YOUNG_GC, collector="g1")
+    jvm.ask("litter")
+    recorder = lab.record(jvm, "--gc", "-i", "64k")
+    jvm.ask("start")
+    assert "Keepers.payload" in lab.heapsnoop("check", recorder.stop(), "no leaks", status=FAIL).stdout
+
+
+@pytest.mark.full
+def test_a_queue_that_falls_behind_is_a_leak_and_a_window_is_none(lab):
+    backlog, window = (lab.record(lab.jvm("Paced", way, collector="g1"), "--gc", "-i", "64k", "-d", "20s")
+                       for way in ("backlog", "window"))
+    assert "falls behind" in lab.heapsnoop("check", backlog.wait().path, "no leaks", status=FAIL).stdout
+    lab.heapsnoop("check", window.wait().path, "no leaks", status=PASS)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("way", ["weak", "finalizable"])
+def test_a_quiet_program_that_exits_without_collecting_has_no_leak(lab, way):
+    recording = lab.record(lab.java("Paced", way, "3", flags=NO_YOUNG_GC, collector="g1"), "--gc").wait().path
+    assert all(each["forced"] for each in lab.report(recording, "--view", "gc")["gc"])
+    lab.heapsnoop("check", recording, "no leaks", status=PASS)

@@ -34,6 +34,7 @@ public class Keepers {
             case "weak": synchronized (weak) { weak.put(new Object(), payload()); } break;
             case "finalizable": sink = new Finalizable(); break;
             case "steps": for (int i = 0; tick % 200 == 20 && i < 200; i++) kept.add(payload()); break;
+            case "steady": kept.add(payload()); break;
             case "stopped": if (tick < 400) kept.add(payload()); break;
             default: throw new IllegalArgumentException(way);
         }
@@ -50,7 +51,9 @@ public class Keepers {
         });
         user.setDaemon(true);
         user.start();
-        new Commands().action("start", arguments -> {
+        new Commands().action("litter", arguments -> {
+            for (int i = 0; i < TICKS; i++) sink = new Finalizable();
+        }).action("start", arguments -> {
             for (int tick = 0; tick < TICKS; tick++) {
                 tick(args[0], tick);
                 LockSupport.parkNanos(2_000_000);

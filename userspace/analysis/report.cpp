@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/leaks/survivor_interval.h"
+
 namespace heapsnoop::analysis {
 namespace {
 
@@ -90,8 +92,9 @@ Report::Report(const Profile& profile, const View& view, Measure sort)
     }
     const double lost = lost_bytes(history, view, sum.bytes());
     const double lost_share = sum.samples() == 0 ? 0 : lost / sum.bytes();
-    const UnsampledBound unsampled =
-        view.counts_allocations ? profile.unsampled_allocation() : profile.unsampled_live();
+    const UnsampledBound unsampled = view.counts_allocations                       ? profile.unsampled_allocation()
+                                     : view == View::kLive || view == View::kLeaks ? unsampled_survivors(profile)
+                                                                                   : profile.unsampled_live();
     const auto estimate = [&](const Tally& tally, double earliness, uint64_t hidden_bytes) {
         return tally.estimate(lost_share, tally.part_of_hidden(hidden_bytes, early_share(history, tally, earliness)));
     };

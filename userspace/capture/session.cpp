@@ -141,7 +141,9 @@ std::optional<hs_status> Session::read_notices(std::optional<hs_action> awaited)
     for (int left = 64; left > 0; left--) {
         const auto notice = lease_.receive();
         if (!notice) break;
-        if (notice->kind == HS_NOTICE_DONE && notice->action == awaited) {
+        if (notice->kind == HS_NOTICE_DONE && notice->action == HS_ACTION_FORCE_GC && unawaited_collections_ > 0) {
+            unawaited_collections_--;
+        } else if (notice->kind == HS_NOTICE_DONE && notice->action == awaited) {
             return notice->status == HS_OK ? HS_OK : HS_GC_REFUSED;
         }
         exiting_ |= notice->kind == HS_NOTICE_EXITING;
@@ -219,6 +221,12 @@ void Session::service() {
 }
 
 bool Session::collect() { return ask(HS_ACTION_FORCE_GC, kCollectionLimit) == HS_OK; }
+
+void Session::request_collection() {
+    if (let_go_at_ || unawaited_collections_ > 0) return;
+    lease_.send({.action = HS_ACTION_FORCE_GC});
+    unawaited_collections_++;
+}
 
 bool Session::collect_until_released() {
     if (!collect()) return false;

@@ -57,6 +57,10 @@ public:
 
     /// Whether the JVM collected.
     bool collect();
+    /// The same, and again until what references and finalizers release is gone.
+    bool collect_until_released();
+    /// Asks for a collection, and does not wait for it.
+    void request_collection();
 
     /// What reading its records has cost this process.
     Clock::duration reading_time() const { return slot_.reading_time(); }
@@ -84,7 +88,6 @@ private:
     std::optional<hs_status> read_notices(std::optional<hs_action> awaited);
     std::optional<hs_status> ask(hs_action action, Clock::duration limit);
     std::optional<hs_status> await(hs_action action, Clock::time_point deadline);
-    bool collect_until_released();
     void take_gauges();
     void let_go();
     void end(events::Ending ending, uint32_t code);
@@ -106,6 +109,7 @@ private:
     Clock::time_point started_, gauges_due_;
     std::optional<Clock::time_point> let_go_at_, stop_deadline_;
     Clock::time_point out_of_memory_due_;
+    int unawaited_collections_ = 0;
     bool is_answering_ = true;
     events::Start start_;
     bool has_joined_ = false;

@@ -18,13 +18,18 @@ std::shared_ptr<OutputFile> open_apart_from_stdout(const std::string& name, Over
     return std::make_shared<OutputFile>(name, overwrite);
 }
 
+/// A weak map lets go only after a collection, and only while the program runs. The collections at its exit come too
+/// late for that. So a JVM that has not collected is made to now, and each time that its age has doubled.
+constexpr uint64_t kFirstCollectionNs = 1'000'000'000;
+
 void complain(std::string_view message) { log_line("heapsnoop: {}", message); }
 
 }  // namespace
 
 CommandRecorders::Recording::Recording(capture::BpfPrograms& programs, pid_t pid, std::shared_ptr<OutputFile> output,
                                        const Settings& settings)
-    : jvm(pid),
+    : collection_due_ns(settings.session.collect_at_end ? std::optional(kFirstCollectionNs) : std::nullopt),
+      jvm(pid),
       file(std::move(output)),
       recorder(*file),
       search(jvm, settings.search, recorder),
@@ -40,12 +45,18 @@ std::vector<int> CommandRecorders::Recording::fds() const {
 
 // All recordings are drained in one call, which one's error must not end.
 void CommandRecorders::Recording::accept(const events::Event& event) {
+    const auto* collection = std::get_if<events::Collection>(&event);
+    if (collection != nullptr && !collection->forced && collection->young_horizon_ns != 0) collection_due_ns.reset();
     attempt([&] { search.accept(event); });
 }
 
 void CommandRecorders::Recording::service() {
     attempt([&] {
         session.service();
+        if (collection_due_ns && session.now_ns() >= *collection_due_ns) {
+            collection_due_ns = 2 * session.now_ns();
+            session.request_collection();
+        }
         search.service(session);
         if (session.ended()) recorder.conclude(true);
     });

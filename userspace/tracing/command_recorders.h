@@ -47,6 +47,7 @@ private:
         void attempt(const std::function<void()>& action);
 
         std::optional<std::string> failure;
+        std::optional<uint64_t> collection_due_ns;  // with --gc, until the JVM has collected by itself
         target::Jvm jvm;
         std::shared_ptr<OutputFile> file;
         ConsoleRecorder recorder;

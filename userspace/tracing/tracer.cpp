@@ -34,15 +34,28 @@ Tracer::Tracer(const target::Jvm& jvm, const Settings& settings, events::Sink& s
       session_(programs_, jvm, options_, search_),
       deadline_(settings.deadline()),
       on_abort_(std::move(on_abort)) {
-    // What the heap holds at the start tells growth from turnover.
-    if (options_.collect_at_end && collect()) deadline_ = settings.deadline();
+    if (options_.collect_at_end) measure_heap(settings);
     search_.service(session_);
     if (!session_.has_joined()) return;
     fmt::print(stderr, "starting from the {} that the daemon follows; --no-join starts afresh\n",
                render::plural(options_.joined->state.size(), "live sample"));
 }
 
+/// What the heap holds at the start tells growth from turnover. What has died by two thirds of the time tells a queue
+/// that falls behind from a window or a batch.
+void Tracer::measure_heap(const Settings& settings) {
+    constexpr std::chrono::seconds kLeastForInterim(10);
+    const SignalWatchdog watchdog(signals_, interrupted_, on_abort_);
+    if (ended() || !session_.collect_until_released()) return;
+    deadline_ = settings.deadline();
+    if (settings.duration && *settings.duration >= kLeastForInterim) interim_due_ = deadline_ - *settings.duration / 3;
+}
+
 bool Tracer::step(std::vector<int> fds) {
+    if (Clock::now() >= interim_due_) {
+        interim_due_ = Clock::time_point::max();
+        session_.request_collection();
+    }
     fds.insert(fds.end(), {signals_.fd(), search_.fd()});
     tracing::step(programs_, std::span(&session_, 1), {std::move(fds), deadline_});
     search_.service(session_);

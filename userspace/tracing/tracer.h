@@ -34,12 +34,15 @@ public:
     const StopSignals& signals() const { return signals_; }
 
 private:
+    void measure_heap(const Settings& settings);
+
     capture::Options options_;
     capture::BpfPrograms programs_;
     RecordSearch search_;
     capture::Session session_;
     StopSignals signals_;
     Clock::time_point deadline_;
+    Clock::time_point interim_due_ = Clock::time_point::max();
     std::function<void()> on_abort_;
     bool interrupted_ = false;
 };

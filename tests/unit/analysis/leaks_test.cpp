@@ -31,14 +31,15 @@ struct Behaviour {
     double warm_up = 0;        // how long it ran before
     double other_mib[2] = {};  // what else the heap holds at the start and at the end
     int sites = 1;             // over which it is spread, each in a class of its own
+    bool has_interim = false;  // a forced collection at two thirds
 };
 
 uint64_t to_ns(double time) { return static_cast<uint64_t>(time * 100 * kSecond); }
 
-/// The true size of the heap, at 0 or 1.
-uint64_t heap_bytes(const Behaviour& site, int time) {
+/// The true size of the heap.
+uint64_t heap_bytes(const Behaviour& site, double time) {
     constexpr int kSteps = 1000;
-    double mib = 8 + site.other_mib[time];
+    double mib = 8 + std::lerp(site.other_mib[0], site.other_mib[1], time);
     for (int step = static_cast<int>(-site.warm_up * kSteps); step < time * kSteps; ++step) {
         const double chance = std::fmod((step + 10 * kSteps) * std::numbers::phi, 1);
         mib += site.death(static_cast<double>(step) / kSteps, chance) >= time ? site.samples / kSteps : 0;
@@ -67,7 +68,8 @@ Verdict verdict_on(const Behaviour& site, uint64_t seed, const Selection& select
     if (site.forces_gc) force_gc(stream, 1, heap_bytes(site, 0));
     for (int gc = 1; gc <= site.young_gcs + 1; ++gc) {
         const double gc_time = gc / (site.young_gcs + 1.0);
-        const bool is_full = gc > site.young_gcs && site.forces_gc;
+        const bool is_interim = site.has_interim && gc == (site.young_gcs + 1) * 2 / 3;
+        const bool is_full = is_interim || (gc > site.young_gcs && site.forces_gc);
         while ((time -= std::log1p(-uniform()) / site.samples) < gc_time) {
             stream.add(Sample{++id, to_ns(time), 1024, kMiB, 0});  // other work, so that the JVM is never idle
             const double death = site.death(time, uniform());
@@ -84,6 +86,7 @@ Verdict verdict_on(const Behaviour& site, uint64_t seed, const Selection& select
             return is_freed;
         });
         if (!is_full) stream.add(Collection{CollectionKind::kYoung, 0, to_ns(time), 0, to_ns(time), 0});
+        if (is_interim) force_gc(stream, to_ns(time), heap_bytes(site, time));
     }
     for (int round = 0; round < 2 && site.forces_gc; ++round)
         force_gc(stream, to_ns(1) + round * kSecond / 10, heap_bytes(site, 1));
@@ -124,6 +127,16 @@ double evicts_as_the_load_falls(double time, double chance) {
     return chance < 1 - time ? 0.99 : kUnborn;
 }
 
+double half_taken(double time, double /*chance*/) { return 2 * time; }
+auto flushed_at(const std::vector<double>& times) {
+    return [times](double time, double /*chance*/) { return *std::ranges::upper_bound(times, time); };
+}
+
+/// Beside something else that grows by 100 MiB, so that the heap does not rule it out.
+Behaviour with_interim(Death death, double warm_up = 0) {
+    return {.death = std::move(death), .warm_up = warm_up, .other_mib = {0, 100}, .has_interim = true};
+}
+
 const Case kCases[] = {
     {"Steady", {kept}, 198, 200},
     {"SteadyWithNoYoungGc", {kept, 300, 0}, 198, 200},
@@ -140,7 +153,18 @@ const Case kCases[] = {
     {"InBursts", {[](double time, double) { return std::fmod(time, 0.15) < 0.02 ? kNever : kUnborn; }, 1000}, 190, 200},
     {"InThreeSteps", {in_three_steps, 3000}, 190, 200, 198},
     {"BesideAShrinkingCache", {.death = kept, .samples = 40, .other_mib = {300, 100}}, 0, 0, 198},
-    {"Backlog", {[](double time, double) { return 2 * time; }}, 0, 0, 198},
+    {"Backlog", {half_taken}, 0, 0, 198},
+    {"BacklogWithAnInterimCollection", {.death = half_taken, .has_interim = true}, 190, 200, 198},
+    {"WindowStillFilling", with_interim(lives_for(0.8)), 0, 0},
+    {"WindowFullHalfway", with_interim(lives_for(0.5)), 0, 0},
+    {"EverLargerBatches", with_interim(flushed_at({0.1, 0.25, 0.45, 2})), 0, 0},
+    {"BatchFlushedAfterTheInterim", with_interim(flushed_at({0.4, 0.7, 2})), 0, 0},
+    {"WindowOfTwoBuckets",
+     {.death = [](double time, double) { return (std::floor(time / 0.27 + 0.1) + 1.9) * 0.27; },
+      .warm_up = 1,
+      .has_interim = true},
+     0,
+     0},
     {"Unconfirmed", {kept, 300, 50, false}, 0, 0, 198},
     {"PromotedGarbage", {lives_for(0.05), 300, 50, false}, 0, 0, 198},
     {"PromotedGarbageCollected", {lives_for(0.05), 300, 50, true, 1}, 0, 0, 0, 2},
@@ -191,6 +215,101 @@ TEST(Leaks, HaveARateWhoseIntervalCoversTheTruth) {
         covered += rate.low <= 3 * kMiB && 3 * kMiB <= rate.high ? 1 : 0;
     }
     EXPECT_GE(covered, 0.95 * kRuns - 4 * std::sqrt(kRuns * 0.95 * 0.05));  // 4 sigmas
+}
+
+TEST(Leaks, OfABacklogHaveItsNetRate) {
+    int covered = 0;
+    for (int seed = 0; seed < kRuns; ++seed) {
+        const Interval rate = leaks_of({.death = half_taken, .has_interim = true}, seed).at(0).bytes_per_s;
+        covered += rate.low <= 3 * kMiB / 2 && 3 * kMiB / 2 <= rate.high ? 1 : 0;
+    }
+    EXPECT_GE(covered, 0.95 * kRuns - 4 * std::sqrt(kRuns * 0.95 * 0.05));  // 4 sigmas
+}
+
+/// 200 samples of garbage in 200 s, and among them so many that stay.
+void add_load(Stream& stream, int kept_samples) {
+    const StackId stack = stream.stack({"app.Cache.put"});
+    for (int count = 1; count <= 200; ++count) {
+        stream.sample({.weight_bytes = kMiB});
+        if (count * kept_samples / 200 != (count - 1) * kept_samples / 200) stream.samples(1, stack);
+    }
+}
+
+void force_gcs(Stream& stream, const std::vector<uint64_t>& heap_mib) {
+    for (const uint64_t mib : heap_mib) force_gc(stream, stream.now_ns += kSecond / 10, mib * kMiB);
+}
+
+Verdict::Result result_of(const Stream& stream) { return decide(Rule::parse("no leaks"), stream.profile).result; }
+
+TEST(Leaks, DoNotHideInTheGarbageThatTheFirstCollectionLeaves) {
+    Stream stream({}, {.collector = Collector::kG1, .interval_bytes = kMiB});
+    force_gcs(stream, {140, 100, 100});
+    add_load(stream, 40);
+    force_gcs(stream, {140, 140});
+    EXPECT_EQ(result_of(stream), Verdict::Result::kFail);
+}
+
+TEST(Leaks, AreNotProvedByOneMorePageOfZgc) {
+    for (const uint64_t size_bytes : {100'000, 400'000}) {
+        Stream stream({},
+                      {.collector = Collector::kGenerationalZ, .interval_bytes = kMiB, .heap_max_bytes = 2048 * kMiB});
+        force_gcs(stream, {100, 100});
+        for (int count = 0; count < 200; ++count) {
+            stream.sample({.weight_bytes = kMiB});
+            if (count % 5 == 0) stream.sample({.size_bytes = size_bytes, .space = Space::kEden});
+            if (count == 100) stream.full_gc();
+        }
+        force_gcs(stream, {134, 134});
+        EXPECT_EQ(result_of(stream), size_bytes == 100'000 ? Verdict::Result::kFail : Verdict::Result::kUndecided);
+    }
+}
+
+TEST(Leaks, AreJudgedToTheEndWhereAllCollectionsAreForced) {
+    Stream stream({}, {.collector = Collector::kG1, .interval_bytes = kMiB});
+    const StackId stack = stream.stack({"app.Cache.put"});
+    for (uint64_t second = 0; second < 300; ++second) {
+        stream.sample({.weight_bytes = kMiB});
+        stream.now_ns -= kSecond;
+        const uint64_t kept_mib = second < 200 ? 0 : second - 199;
+        if (kept_mib != 0) stream.samples(1, stack);
+        force_gc(stream, stream.now_ns = (second + 1) * kSecond, (10 + kept_mib) * kMiB);
+    }
+    EXPECT_EQ(result_of(stream), Verdict::Result::kFail);
+}
+
+TEST(Leaks, AreRuledOutInAQuietProgramOnlyIfItKeptNothing) {
+    const auto result_after = [](int dead, int kept_samples, uint64_t grown_mib) {
+        Stream stream({}, {.collector = Collector::kG1, .interval_bytes = kMiB});
+        force_gcs(stream, {50, 50});
+        for (int count = 0; count < dead; ++count) stream.add(Free{stream.sample()});
+        stream.samples(kept_samples);
+        force_gcs(stream, {50 + grown_mib, 50 + grown_mib});
+        return result_of(stream);
+    };
+    EXPECT_EQ(result_after(16, 0, 0), Verdict::Result::kPass);
+    EXPECT_EQ(result_after(8, 0, 0), Verdict::Result::kUndecided);
+    EXPECT_EQ(result_after(16, 2, 0), Verdict::Result::kUndecided);
+    EXPECT_EQ(result_after(16, 0, 3), Verdict::Result::kUndecided);
+}
+
+TEST(Leaks, HaveTheResolutionOfTheDaemonsSurvivors) {
+    const auto interval_mib = [](uint64_t taken, std::optional<uint64_t> survivor_mib) {
+        Stream stream({}, {.interval_bytes = kMiB, .by_daemon = true});
+        const auto coarse = [&] { return stream.sample({.weight_bytes = 20 * kMiB, .live_weight_bytes = 20 * kMiB}); };
+        const ObjectId first = coarse();
+        for (int count = 1; count < 200; ++count) stream.add(Free{coarse()});
+        stream.add(survivor_mib ? Event(Reweigh{first, *survivor_mib * kMiB}) : Free{first});
+        stream.add(Quality{.walked_stacks = taken});
+        stream.full_gc();
+        const Report report = stream.report(View::kLeaks);
+        const auto least_bytes = static_cast<double>(findings_of(report).least_bytes);
+        EXPECT_NEAR(static_cast<double>(report.total.bytes.high), least_bytes / 12 * kIntervalsUnseen, 2 * kMiB);
+        return rounded(least_bytes / 12 / kMiB);
+    };
+    EXPECT_EQ(interval_mib(4000, 1), 1);
+    EXPECT_EQ(interval_mib(1000, 1), 4);  // sampling became coarser after that one
+    EXPECT_EQ(interval_mib(4000, 8), 8);  // the table was thinned
+    EXPECT_EQ(interval_mib(4000, {}), 20);
 }
 
 TEST(Leaks, IncludeAnArrayThatKeepsDoubling) {

@@ -1,5 +1,6 @@
 #include "analysis/check/verdict.h"
 
+#include "analysis/leaks/survivor_interval.h"
 #include "analysis/outside/outside_growth.h"
 #include "analysis/views/lifetimes.h"
 
@@ -118,9 +119,12 @@ Obstacle obstacle_to_no_leaks(const LeakFindings& found, const Profile& profile)
     if (found.has_unexplained_growth) return Obstacle::kHeapGrew;
     const UnsampledBound unsampled = profile.unsampled_live();
     if (static_cast<double>(unsampled.unseen_bytes) > history.allocated.bytes() / 10) return Obstacle::kUnseen;
-    if (history.start.interval_bytes != 0 && history.allocated.samples() < kSamplesToRuleOutLeaks)
+    if (history.start.interval_bytes != 0 && history.allocated.samples() < kSamplesToRuleOutLeaks &&
+        !found.has_kept_nothing)
         return Obstacle::kFewSamples;
     if (static_cast<double>(all_lost_bytes(profile)) > history.allocated.bytes() / 10) return Obstacle::kLoss;
+    // The daemon's survivors may be about as fine as those of `record`, however coarse the rest is.
+    if (static_cast<double>(least_leak_bytes(unsampled_survivors(profile))) <= kMuchBytes / 2) return Obstacle::kNone;
     const double tolerable_bytes = std::max(kMuchBytes, static_cast<double>(history.start.heap_max_bytes) / 32);
     return static_cast<double>(least_leak_bytes(unsampled)) > tolerable_bytes ? Obstacle::kCoarse : Obstacle::kNone;
 }

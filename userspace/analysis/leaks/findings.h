@@ -36,6 +36,8 @@ struct LeakFindings {
     std::optional<HeapChange> heap;
     /// The heap grew by more than the findings and the noise explain.
     bool has_unexplained_growth = false;
+    /// So much died, and so little stayed, that few samples are enough to rule out a leak.
+    bool has_kept_nothing = false;
     /// Less growth than this may not show.
     uint64_t least_bytes = 0;
     /// The sites with survivors that are not listed, but are too few or too recent to be cleared.

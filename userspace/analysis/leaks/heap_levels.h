@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/history.h"
+#include "analysis/tracked_object.h"
 
 namespace heapsnoop::analysis {
 
@@ -30,6 +30,8 @@ public:
         uint64_t bytes;
     };
 
+    void start(const events::Start& start);
+    void add(std::span<const Birth> births);
     void add_ceiling(uint64_t time_ns, uint64_t used_bytes);
     /// `fresh_bytes` were allocated after it began, and are in its reading.
     void add(const events::Collection& collection, double fresh_bytes);
@@ -44,10 +46,19 @@ private:
         uint64_t time_ns;
         uint64_t bytes;
         double fresh_bytes;
+        bool is_forced;
+        bool is_repeat;  // forced just after another that was
+
+        double used_bytes() const { return static_cast<double>(bytes) + fresh_bytes; }
     };
+
+    const Level& level_at_start(uint64_t from_ns) const;
 
     std::vector<Ceiling> ceilings_;
     std::vector<Level> levels_;
+    uint64_t medium_page_bytes_ = 0;  // of ZGC
+    bool uses_medium_pages_ = false;
+    events::Collection last_;  // that gave a level
 };
 
 }  // namespace heapsnoop::analysis

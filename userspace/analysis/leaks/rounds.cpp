@@ -3,9 +3,13 @@
 #include <ranges>
 
 namespace heapsnoop::analysis {
-namespace {
 
-/// Its last collections then ran in a shutdown hook, with nothing left to use a weak map.
+bool repeats(const events::Collection& earlier, const events::Collection& later) {
+    constexpr uint64_t kLongestWaitNs = 2'000'000'000;
+    const uint64_t begun_ns = std::max(later.young_horizon_ns, later.old_horizon_ns);
+    return earlier.forced && later.forced && begun_ns <= earlier.start_ns + earlier.pause_ns + kLongestWaitNs;
+}
+
 bool has_jvm_ended(const History& history) {
     using enum events::Ending;
     if (!history.end) return false;
@@ -13,21 +17,22 @@ bool has_jvm_ended(const History& history) {
     return ending != kDuration && ending != kInterrupted && ending != kRotated;
 }
 
-}  // namespace
-
 void Rounds::add(const events::Collection& collection) {
     const bool is_news = collection.young_horizon_ns > young_horizon_ns_ || collection.old_horizon_ns > old_horizon_ns_;
     young_horizon_ns_ = std::max(young_horizon_ns_, collection.young_horizon_ns);
     old_horizon_ns_ = std::max(old_horizon_ns_, collection.old_horizon_ns);
     if (!is_news) return;
-    const auto is_much_like = [&](const events::Collection& earlier) {
-        return !earlier.forced && earlier.kind == collection.kind &&
-               collection.start_ns < earlier.start_ns + earlier.start_ns / 256;
-    };
-    const size_t count = collections_.size();
-    if (!collection.forced && count >= 2 && is_much_like(collections_[count - 2]) && is_much_like(collections_.back()))
-        collections_.pop_back();
     collections_.push_back(collection);
+
+    // The latest stay, since they may be the last of --gc. An earlier one goes if both its neighbours are much like it.
+    constexpr ptrdiff_t kLatest = 4 * kMostRepeats;
+    if (std::ssize(collections_) < kLatest + 2) return;
+    const auto middle = collections_.end() - kLatest - 1;
+    const auto is_much_like = [&next = middle[1]](const events::Collection& earlier) {
+        return earlier.forced == next.forced && earlier.kind == next.kind &&
+               next.start_ns < earlier.start_ns + earlier.start_ns / 256;
+    };
+    if (is_much_like(middle[-1]) && is_much_like(*middle)) collections_.erase(middle);
 }
 
 uint64_t Rounds::last_seen_ns(const TrackedObject& object) const {
@@ -36,16 +41,42 @@ uint64_t Rounds::last_seen_ns(const TrackedObject& object) const {
     return std::max(promoted_ns, old_horizon_ns_);
 }
 
+/// --gc repeats a collection once, and then only for as long as the heap shrinks. That tells its series from a stream
+/// whose collections are all forced.
 uint64_t Rounds::horizon_ns(uint64_t from_ns) const {
-    constexpr uint64_t kLongestWaitNs = 2'000'000'000;
     if (collections_.empty() || !collections_.back().forced) return young_horizon_ns_;
-    uint64_t horizon_ns = young_horizon_ns_;
+    const events::Collection* first = nullptr;
+    int count = 0;
     for (const events::Collection& earlier : std::views::reverse(collections_)) {
-        if (earlier.start_ns + earlier.pause_ns + kLongestWaitNs < horizon_ns) break;
-        if (earlier.forced && earlier.young_horizon_ns >= from_ns / 2 + young_horizon_ns_ / 2)
-            horizon_ns = std::min(horizon_ns, earlier.young_horizon_ns);
+        // On generational ZGC one has several events.
+        if (!earlier.forced || !ages_objects(earlier)) continue;
+        if (earlier.young_horizon_ns < from_ns / 2 + young_horizon_ns_ / 2 || count > kMostRepeats) break;
+        if (first != nullptr && !repeats(earlier, *first)) break;
+        if (count++ > 1 && earlier.heap_used_bytes <= first->heap_used_bytes) break;
+        first = &earlier;
+    }
+    return first == nullptr ? young_horizon_ns_ : first->young_horizon_ns;
+}
+
+uint64_t Rounds::horizon_before_ns(uint64_t to_ns) const {
+    uint64_t horizon_ns = 0;
+    for (const events::Collection& collection : collections_) {
+        if (collection.young_horizon_ns < to_ns) horizon_ns = std::max(horizon_ns, collection.young_horizon_ns);
     }
     return horizon_ns;
+}
+
+std::optional<events::Collection> Rounds::interim(uint64_t from_ns, uint64_t to_ns) const {
+    const uint64_t sixth_ns = (to_ns - from_ns) / 6, best_ns = to_ns - 2 * sixth_ns;
+    std::optional<events::Collection> nearest;
+    uint64_t least_ns = sixth_ns;
+    for (const events::Collection& collection : collections_) {
+        const auto [early_ns, late_ns] = std::minmax(collection.old_horizon_ns, best_ns);
+        if (late_ns - early_ns >= least_ns) continue;
+        least_ns = late_ns - early_ns;
+        nearest = collection;
+    }
+    return nearest;
 }
 
 bool Rounds::has_second_round(const SiteHistory& site, const Growth& growth, const History& history) const {

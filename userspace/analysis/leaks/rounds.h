@@ -7,6 +7,15 @@
 
 namespace heapsnoop::analysis {
 
+/// How often --gc may repeat a collection, until what references and finalizers release is gone.
+inline constexpr int kMostRepeats = 5;
+
+/// Whether both were forced, and the later one came as soon as such a repeat does.
+bool repeats(const events::Collection& earlier, const events::Collection& later);
+
+/// Whether its last collections ran in a shutdown hook, with nothing left to use a weak map.
+bool has_jvm_ended(const History& history);
+
 class Rounds {
 public:
     void add(const events::Collection& collection);
@@ -16,6 +25,12 @@ public:
 
     /// The latest birth that can be judged. What is born between the last collections of --gc has been through fewer.
     uint64_t horizon_ns(uint64_t from_ns) const;
+
+    /// The horizon of the last collection before the ones that `horizon_ns` gave `to_ns` for, or 0.
+    uint64_t horizon_before_ns(uint64_t to_ns) const;
+
+    /// Of the collections of the whole heap in the later part of the range, the nearest to two thirds of it.
+    std::optional<events::Collection> interim(uint64_t from_ns, uint64_t to_ns) const;
 
     /// Whether a collection examined the start of that growth, and left the program time to let go before the last
     /// one. A finalizer, a cleaner or a weak map keeps its objects through the first.

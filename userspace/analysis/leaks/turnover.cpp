@@ -83,7 +83,8 @@ bool test_against_heap(std::vector<SiteGroup>& groups, const TurnoverEvidence& e
         if (group.is_shared_by_heap || !spans_range) return false;
         if (!claims_growth(group)) return is_level;
         const double bytes = born_within(heap, group).bytes();
-        return bytes >= 2 * noise_bytes && std::abs(rest_bytes) <= std::max(noise_bytes, bytes / 10);
+        return bytes >= noise_bytes + std::clamp(std::abs(rest_bytes), noise_bytes / 4, noise_bytes) &&
+               std::abs(rest_bytes) <= std::max(noise_bytes, bytes / 10);
     });
     return rest_bytes > 0 && !is_level;
 }

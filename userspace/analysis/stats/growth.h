@@ -38,6 +38,7 @@ struct Growth {
     bool lasts_past_half = true;  // of the range
     /// Chance explains its Doubt::kUneven as well as eviction does. Eviction would leave the heap level.
     bool is_nearly_even = false;
+    bool falls_behind = false;  // its older objects die, but ever later
 };
 
 /// A dead object, and how long it may have lived.

@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "analysis/leaks/backlog.h"
+#include "analysis/leaks/quiet.h"
+#include "analysis/leaks/survivor_interval.h"
 #include "analysis/leaks/turnover.h"
 #include "events/long_lived.h"
 
@@ -173,6 +176,20 @@ std::optional<Growth> Leaks::shape_of(const SiteHistory& site) const {
     return stopped_with_jvm(site) ? mean_growth(site, Doubt::kIdle) : find_remainder(site);
 }
 
+void Leaks::prove_backlogs(std::vector<SiteGroup>& groups, const SiteHistory& range, const HeapChange& heap) const {
+    const std::optional<events::Collection> interim = rounds_.interim(range.from_ns, range.to_ns);
+    if (!interim || heap.from_ns >= interim->old_horizon_ns || heap.to_ns <= interim->start_ns) return;
+    double heap_bytes = heap.least_bytes();
+    for (const SiteGroup& group : groups)
+        heap_bytes -= group.is_shared_by_heap ? group.born_between(heap.from_ns).bytes() : 0;
+    const double heap_bytes_per_s = heap_bytes * 1e9 / static_cast<double>(heap.to_ns - heap.from_ns);
+    for (SiteGroup& group : groups) {
+        if (!group.growth || group.growth->doubt != Doubt::kBacklog) continue;
+        const SiteHistory site{range.from_ns, range.to_ns, group.survivors, group.departed, range.least_bytes};
+        if (const std::optional<Growth> growth = find_backlog(site, *interim, heap_bytes_per_s)) group.growth = growth;
+    }
+}
+
 void Leaks::require_proof(const SiteHistory& site, Growth& growth, const History& history) const {
     const std::optional<SiteHistory> confirmed = confirmed_part(site, growth.since_ns, history);
     if (!confirmed) growth.doubt = Doubt::kUnconfirmed;
@@ -204,7 +221,8 @@ std::map<RowKey, SiteGroup> Leaks::sites_until(uint64_t to_ns, const Profile& pr
 
 LeakFindings Leaks::find(const Profile& profile) const {
     const History& history = profile.history();
-    LeakFindings found{.least_bytes = least_leak_bytes(profile.unsampled_live())};
+    const UnsampledBound unsampled = unsampled_survivors(profile);
+    LeakFindings found{.least_bytes = least_leak_bytes(unsampled)};
     const uint64_t to_ns = rounds_.horizon_ns(from_ns_);
     if (to_ns <= from_ns_) return found;
     const auto history_of = [&](const SiteGroup& group) {
@@ -218,13 +236,16 @@ LeakFindings Leaks::find(const Profile& profile) const {
         if (!site.survivors.empty() && (is_sparse(site) || is_in_flight(history_of(site))))
             found.open_sites.insert(key);
     }
+    found.heap = heap_.change(from_ns_, to_ns, history);
+    const uint64_t unreleased_from_ns = has_jvm_ended(history) ? rounds_.horizon_before_ns(to_ns) : to_ns;
+    found.has_kept_nothing =
+        has_kept_nothing(sites, profile, {from_ns_, to_ns, unreleased_from_ns, found.heap, unsampled.interval_bytes});
     // The last of a site's garbage would join a group that it has no part in.
     std::erase_if(sites, [&](const auto& entry) {
         const SiteGroup& site = entry.second;
         return !site.survivors.empty() && !site.growth && is_in_flight(history_of(site)) &&
                profile.rows()[site.survivors.front().row].freed.samples() != 0;
     });
-    found.heap = heap_.change(from_ns_, to_ns, history);
     const TurnoverEvidence evidence{from_ns_,
                                     to_ns,
                                     found.heap,
@@ -237,6 +258,7 @@ LeakFindings Leaks::find(const Profile& profile) const {
     std::vector<SiteGroup> groups = growing_groups(std::move(sites), profile, judge);
     // The heap's growth says nothing about a part of the program.
     found.has_unexplained_growth = test_against_heap(groups, evidence) && !profile.selection().has_patterns();
+    if (found.heap) prove_backlogs(groups, {from_ns_, to_ns, {}, {}, found.least_bytes}, *found.heap);
     for (SiteGroup& group : groups) {
         if (group.growth && group.growth->doubt != Doubt::kBacklog)
             require_proof(history_of(group), *group.growth, history);

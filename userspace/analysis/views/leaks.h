@@ -17,7 +17,11 @@ public:
 
     explicit Leaks(uint64_t from_ns) : from_ns_(from_ns), now_ns_(from_ns), clock_(from_ns) {}
 
-    void born(std::span<const Birth> births) override { clock_.add(births); }
+    void started(const events::Start& start) override { heap_.start(start); }
+    void born(std::span<const Birth> births) override {
+        clock_.add(births);
+        heap_.add(births);
+    }
     void recalled(const events::Collection& collection) override;
     void collected(const CollectionOutcome& outcome) override;
     void measured(const events::Gauges& gauges) override { heap_.add_ceiling(gauges.time_ns, gauges.heap_used_bytes); }
@@ -35,6 +39,7 @@ private:
     bool has_jvm_gone_on_without(const SiteHistory& site) const;
     bool stopped_with_jvm(SiteHistory site) const;
     std::optional<Growth> shape_of(const SiteHistory& site) const;
+    void prove_backlogs(std::vector<SiteGroup>& groups, const SiteHistory& range, const HeapChange& heap) const;
     void require_proof(const SiteHistory& site, Growth& growth, const History& history) const;
 
     uint64_t from_ns_;

@@ -12,7 +12,7 @@ struct Steps {
         longer = is_daemon ? "look again later" : "record for longer";
         finer = is_daemon ? "run `heapsnoop record PID -i 64k --gc`" : "record with a smaller -i";
         collect = is_daemon ? "run `heapsnoop record PID --gc`" : "record with --gc";
-        both_ends = is_daemon || history.start.segment_ns != 0 ? "run `heapsnoop record PID --gc --no-join`"
+        both_ends = is_daemon || history.start.segment_ns != 0 ? "run `heapsnoop record PID -d 1m --gc --no-join`"
                                                                : "attach to the warm JVM with --gc";
     }
 };
@@ -47,7 +47,8 @@ std::string advice_for(analysis::Doubt doubt, const analysis::History& history) 
                    (has_both_ends ? "record for longer than the caches take to turn over" : steps.both_ends);
         case kBacklog:
             return "its older objects die, as in a window that is filling or a queue that falls behind; " +
-                   (has_both_ends ? "record again, and see whether it holds more" : steps.both_ends);
+                   (has_both_ends ? "record again with --gc and a -d of several times its objects' age"
+                                  : steps.both_ends);
         case kUnreleased:
             return "it has been through only one collection, and a weak map or a finalizer lets go after that; " +
                    (history.young_basis && history.young_basis->forced ? "record until the JVM has collected by itself"
@@ -75,7 +76,8 @@ std::string remedy_for(analysis::Verdict::Obstacle obstacle, const analysis::His
         case kLiveOff:
             return "Live tracking was off; record with --live --gc.";
         case kNoGenerations:
-            return "Promotion is known only on G1, Parallel and Serial; run the JVM with one of them.";
+            return "Promotion is known only on G1, Parallel, Serial and generational ZGC; run the JVM with one of "
+                   "them.";
         case kFeatureOff:
             return "heapsnoop could not confirm this JVM's layout; `heapsnoop doctor PID` says what is missing.";
         case kLoss:

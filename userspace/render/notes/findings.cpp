@@ -38,6 +38,12 @@ std::string describe_finding(const analysis::Finding& finding, const analysis::P
         fmt::format("{} that it allocated from {} to {}", format_bytes(analysis::rounded(finding.live.bytes())),
                     time_label(finding.since_ns), time_label(finding.until_ns));
     const std::string rate = format_bytes(finding.bytes_per_s.estimate);
+    if (finding.doubt == kNone && finding.falls_behind) {
+        return fmt::format(
+            "{} grows by {}/s. Its objects die ever later, as in a queue that falls behind. It holds {}, and the whole "
+            "heap grew with it.",
+            label, rate, kept);
+    }
     if (finding.doubt == kNone)
         return fmt::format("{} grows by {}/s. It holds {}, and the whole heap grew with it.", label, rate, kept);
     const std::string advice = advice_for(finding.doubt, profile.history());

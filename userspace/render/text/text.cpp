@@ -2,6 +2,7 @@
 
 #include <ctime>
 
+#include "analysis/leaks/survivor_interval.h"
 #include "render/formats.h"
 #include "render/labels.h"
 #include "render/memory/growth_text.h"
@@ -62,11 +63,14 @@ std::string heap(const Report& report) {
                             format_bytes(report.predating_bytes())));
 }
 
-std::string sampling(const analysis::History& history) {
+std::string sampling(const analysis::Profile& profile) {
+    const analysis::History& history = profile.history();
     const uint64_t interval_bytes = history.effective_interval_bytes();
     std::string text = fmt::format("{}, one per {}{}.", plural(history.allocated.samples(), "sample"),
                                    interval_bytes == 0 ? "object" : format_bytes(interval_bytes),
                                    interval_bytes == history.start.interval_bytes ? "" : " on average");
+    if (const uint64_t fine_bytes = unsampled_survivors(profile).interval_bytes; fine_bytes < interval_bytes / 2)
+        text += fmt::format(" What survives has one per {} or less.", format_bytes(fine_bytes));
     if (history.last_gauges.allocated_bytes != 0) {
         const analysis::Interval sampled = history.counted.estimate().bytes;
         text += fmt::format(" The JVM counted {} of allocation, where they give {} ({}).",
@@ -108,7 +112,7 @@ void write_text(const Report& report, size_t top, const Output& out) {
     if (const std::string basis = view.basis(report); !basis.empty()) out(paragraph("Basis", basis));
     out(heap(report));
     out(resident_paragraph(report.profile));
-    out(sampling(report.history));
+    out(sampling(report.profile));
     if (ending.is_routine) out(paragraph("Ending", ending.text));
     out(next_steps(report));
 }
