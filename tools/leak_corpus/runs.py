@@ -1,9 +1,8 @@
 """Records one program of the corpus on one collector, and asks `heapsnoop check` about it."""
 
-import signal
+import json
 import subprocess
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,19 +38,23 @@ class Run:
             scratch = Path(name)
             with Process(java, scratch / "jvm", cwd=scratch) as jvm:
                 jvm.expect(r"^ready$")
-                record = [HEAPSNOOP, "record", jvm.pid, "-o", scratch / "new.hsnp", *["--gc"] * self.forces_gc]
+                record = [HEAPSNOOP, "record", jvm.pid, "-d", f"{SECONDS}s", "-o", scratch / "new.hsnp",
+                          *["--gc"] * self.forces_gc]
                 with Process(record, scratch / "recorder") as recorder:
                     recorder.expect(r"^recording\b", "stderr")
                     jvm.send("recording")
-                    time.sleep(SECONDS)
-                    recorder.signal(signal.SIGINT)
                     recorder.wait()
                 jvm.finish()
             (scratch / "new.hsnp").rename(self.recording)
 
     def judge(self) -> tuple[str, str]:
-        """Returns "leak", "no leak" or "undecided", and the output."""
+        """Returns "leak", "no leak", "undecided" or "stopped", which is a kind of that, and the output."""
         check = subprocess.run([HEAPSNOOP, "check", self.recording, "no leaks"], capture_output=True, text=True)
         if not check.stdout:
             raise RuntimeError(f"{self.recording} could not be checked: {check.stderr}")
-        return _RESULTS[check.returncode], check.stdout
+        result = _RESULTS[check.returncode]
+        return "stopped" if result == "undecided" and self._doubts() == {"stopped"} else result, check.stdout
+
+    def _doubts(self) -> set[str]:
+        report = subprocess.check_output([HEAPSNOOP, "report", self.recording, "--view", "leaks", "--format", "json"])
+        return {finding["doubt"] for finding in json.loads(report)["findings"]}
