@@ -434,10 +434,6 @@ bool ZFollower::poll(JNIEnv* jni) {
     if (!found) return false;
     const ZPhases& phases = *found;
     const bool has_caught_up = catch_up(phases);
-    // Nothing has touched a page of garbage since it was made, and Mark End would wait for each in turn.
-    const ZPhase young = phases[kZYoung];
-    if (young.stage == ZPhase::kMark && std::exchange(prefetched_cycle_, young.cycle) != young.cycle)
-        storage_.young_granules.for_each(young.cycle - 1, prefetch_page);
     if (cycles_.next(kZYoung) == nullptr && cycles_.next(kZOld) == nullptr) return has_caught_up;
     if (!is_kept_witness_in_place(jni)) heap::distrust_z_tables();
     // The young come first, since an old cycle examines what they have promoted.

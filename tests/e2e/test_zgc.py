@@ -25,7 +25,6 @@ MINORS = [*NO_COLLECTIONS, "-XX:ZCollectionIntervalMinor=0.02", "-XX:ZTenuringTh
 CLASSES = {"long[]": "q", "int[]": "i", "short[]": "h"}  # in small, medium and large pages
 
 
-
 def relocation(generation, size, in_place=False):
     """The line of a cycle that has relocated such pages. Its columns are candidates, selected and in place."""
     return rf"(?i){generation}: {size} Pages: +\d+ +[1-9]\d* +{'[1-9]' if in_place else 0}"
@@ -39,7 +38,8 @@ WAYS = {
     "in-place": ([*HEAP, *MINORS, "-XX:+ZStressRelocateInPlace"], [relocation(*pages, True) for pages in RELOCATED]),
     "stalls": (["-Xms160m", "-Xmx160m", *NO_COLLECTIONS], [r"Allocation Stall \(main\)"]),
     "young-in-old": ([*HEAP, *MINORS, "-XX:ZCollectionIntervalMajor=0.05"],
-                     [r"GC\((\d+)\) O: Old Generation\n(?:(?!.*GC\(\1\) O: Old Generation).*\n)*?.* y: Pause Mark End"]),
+                     [r"GC\((\d+)\) O: Old Generation\n"
+                      r"(?:(?!.*GC\(\1\) O: Old Generation).*\n)*?.* y: Pause Mark End"]),
     # The JVM would warn of vm.max_map_count.
     "terabytes": (["-Xmx4t", "-Xlog:gc=error:stdout", "-XX:ZTenuringThreshold=1"], [r"Major Collection"]),
     "aligned": ([*HEAP, *MINORS, "-XX:ObjectAlignmentInBytes=32", "-XX:-UsePerfData", "-Xcheck:jni"],

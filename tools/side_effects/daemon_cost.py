@@ -53,7 +53,7 @@ def idle(jdk: Jdk, seconds: float, directory: Path) -> dict[str, float]:
         alone = millionths(lambda: usage.cpu_ns(tracer.pid))
         jvms = [cleanup.enter_context(Process(command, directory / f"jvm-{number}", cwd=directory))
                 for number in range(count)]
-        wait_until(lambda: tracer.stderr.count("tracing process") == count, "all JVMs to be traced")
+        wait_until(lambda: tracer.stderr.count("\ntracing process") == count, "all JVMs to be traced")
         traced = millionths(lambda: usage.cpu_ns(tracer.pid) +
                             sum(usage.threads_cpu_ns(jvm.pid, "heapsnoop$") for jvm in jvms))
     return {"the daemon with no JVM, millionths of a core": alone,

@@ -99,12 +99,11 @@ def _output_of(name: str, settings: str, binary: Path, workload: Workload, jdk: 
 def output(workload: Workload, jdk: Jdk, seconds: float, directory: Path) -> dict[str, float]:
     """Of the default daemon, and beside it of one with a fixed rate, which is the binary HEAPSNOOP_BASELINE if that is
     set. Each has a JVM of its own, since two versions cannot share one."""
-    daemons = [("default", "", HEAPSNOOP),
-               ("fixed", "samples_per_second = 50", Path(os.environ.get("HEAPSNOOP_BASELINE", HEAPSNOOP)))]
+    baseline = Path(os.environ.get("HEAPSNOOP_BASELINE", HEAPSNOOP))
     workload.command(jdk)  # builds the program once
     with ThreadPoolExecutor() as pool:
-        default, fixed = pool.map(lambda one: _output_of(*one, workload, jdk, seconds, directory), daemons)
-    return default | fixed
+        fixed = pool.submit(_output_of, "fixed", "samples_per_second = 50", baseline, workload, jdk, seconds, directory)
+        return _output_of("default", "", HEAPSNOOP, workload, jdk, seconds, directory) | fixed.result()
 
 
 def memory(jdk: Jdk, jvm_count: int, directory: Path) -> dict[str, float]:

@@ -96,9 +96,9 @@ def _dense_pauses(jdk: Jdk, directory: Path, recording: Recording) -> Measured:
 def _spread_pauses(jdk: Jdk, directory: Path, recording: Recording, mib: int) -> Measured:
     with (_jvm(jdk, directory, "Leaky", f"-Xms{mib}m", f"-Xmx{mib}m", *_WHEN_FULL) as jvm,
           recording(jvm.process, "-i", str((mib << 20) // 32_000))):
-        jvm.logged("gc", f"churn {mib - 64}")
+        jvm.logged("gc", f"churn {mib - mib // 32}")
         watched = _watched(jvm, recording)
-        return {f"minor cycles that free them from {mib} MiB": jvm.pauses(f"churn {2 * mib + 256}")}, watched
+        return {f"minor cycles that free them from {mib} MiB": jvm.pauses(f"churn {2 * mib + mib // 8}")}, watched
 
 
 def pauses(jdk: Jdk, directory: Path, recording: Recording) -> dict[str, float]:
