@@ -5,8 +5,12 @@ import re
 
 import pytest
 from harness import KIB, MIB, assert_covers, assert_estimate, each_collector, each_jdk
+from harness.daemon import mark, start_daemon
 from harness.observing import wait_for_report
 from harness.off_heap import ALLOCATORS, first_method, held_bytes, leaks_command, start_mallocs
+from harness.pages import page_of, size_of
+from harness.profiles import read_pprof
+from harness.receivers import fetch, metric, wait_for_window
 from harness.reports import site_row
 from testbed import programs
 from testbed.cache import HEAPSNOOP
@@ -131,7 +135,6 @@ def test_a_leak_names_its_method(lab, way):
     leaks = lab.report(recording, "--off-heap", "--view", "leaks")
     assert (leaks["verdict"], first_method(leaks)) == ("leak", f"OffHeapLeaks.{way}")
     held = lab.report(recording, "--off-heap", "--include", f"OffHeapLeaks.{way}")["total"]["bytes"]
-    print(way, held, lost_bytes)
     assert_covers(held, lost_bytes)
 
 
@@ -185,6 +188,40 @@ def test_compare_finds_the_site_that_changed(lab):
         recordings.append(recorder.stop())
     assert re.search(r"Mallocs\.keep.* malloc", lab.heapsnoop("compare", *recordings, "--off-heap").stdout)
     assert "Mallocs.keep" not in lab.heapsnoop("compare", *recordings).stdout
+
+
+def test_the_page_shows_both_memories(lab, browser):
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm, "--off-heap")
+    jvm.ask(f"leak malloc 4 {16 * MIB}")
+    browser.open(page_of(lab, recorder.stop()))
+    assert "malloc" not in "".join(browser.texts(".sites .type"))
+    browser.click(".memories button", "Off the heap")
+    browser.click("#stacks .choice button", "Live")
+    site, _, size, *_ = browser.rows(".sites")[0]
+    assert (site, size_of(size)) == ("Mallocs.keep(Mallocs.java) malloc", pytest.approx(64 * MIB, abs=2 * MIB))
+    browser.click(".memories button", "Java heap")
+    assert "malloc" not in "".join(browser.texts(".sites .type"))
+    browser.assert_quiet()
+
+
+def test_the_daemon_keeps_blocks_across_files_and_exports_them_apart(lab):
+    daemon = start_daemon(lab, off_heap=True, rotate_every="1s")
+    jvm = daemon.wait_until_tracing(start_mallocs(lab, flags=[mark(lab)]))
+    jvm.ask(f"leak mmap 4 {16 * MIB}")
+    daemon.wait_for_rotation(jvm)
+    jvm.ask("release 1")
+
+    def profile(name):
+        return read_pprof(fetch(daemon.address, f"/jvms/{jvm.pid}/debug/pprof/{name}"))
+
+    wait_for_window(daemon, jvm)
+    wait_until(lambda: profile("offheap").total("inuse_space", "mmap") // (16 * MIB) == 3, "the free")
+    assert profile("heap").total("alloc_space", "mmap") == 0
+    wait_until(lambda: metric(daemon, "heapsnoop_site_off_heap_live_bytes", **{"class": "mmap"}) >= 48 * MIB, "a site")
+    assert held_bytes(lab, daemon.wait_for_rotation(jvm), "Mallocs.leak", "--include", "class:mmap") == 48 * MIB
+    joined = lab.record(jvm, "--off-heap").stop()
+    assert held_bytes(lab, joined, "Mallocs.leak", "--include", "class:mmap") == 48 * MIB
 
 
 def test_a_recording_of_only_the_heap_says_so(lab):

@@ -99,6 +99,13 @@ void Exporters::reconfigure(const ExportConfig& config) {
 }
 
 void Exporters::publish(const Window& window) {
+    publish_one_memory(window);
+    if (window.off_heap_profile == nullptr) return;
+    publish_one_memory({off_heap_trace_id(window.trace_id), window.labels, *window.off_heap_profile, window.segment,
+                        window.traced_since, window.start, window.end, window.reading_time, window.is_last});
+}
+
+void Exporters::publish_one_memory(const Window& window) {
     Parts& parts = *parts_;
     auto summary =
         std::make_shared<WindowSummary>(parts.summarizers[window.trace_id].summarize(window, parts.needs_of(window)));
@@ -115,7 +122,8 @@ void Exporters::publish(const Window& window) {
 bool Exporters::wants_window(uint64_t trace_id, std::chrono::nanoseconds age) const {
     if (age >= kMaxPushedWindow && (parts_->config.pyroscope || parts_->config.otlp)) return true;
     const std::lock_guard lock(parts_->shared.mutex);
-    return parts_->shared.awaited_traces.contains(trace_id);
+    const auto& awaited = parts_->shared.awaited_traces;
+    return awaited.contains(trace_id) || awaited.contains(off_heap_trace_id(trace_id));
 }
 
 void Exporters::set_untraced(std::vector<Untraced> untraced) {

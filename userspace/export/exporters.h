@@ -35,6 +35,9 @@ public:
 
 private:
     struct Parts;
+
+    void publish_one_memory(const Window& window);
+
     std::unique_ptr<Parts> parts_;
 };
 

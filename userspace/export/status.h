@@ -21,7 +21,11 @@ struct Window {
     std::chrono::system_clock::time_point traced_since, start, end;
     std::chrono::nanoseconds reading_time;  // that the daemon has spent on this JVM, in all
     bool is_last;
+    const analysis::Profile* off_heap_profile = nullptr;  // like `profile`, if that memory is sampled
 };
+
+/// The exporters follow the memory off a JVM's heap as a trace of its own.
+inline uint64_t off_heap_trace_id(uint64_t trace_id) { return trace_id | uint64_t{1} << 63; }
 
 /// A JVM on this host that is not being traced.
 struct Untraced {

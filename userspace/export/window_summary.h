@@ -52,6 +52,7 @@ struct WindowSummary {
     std::optional<WindowProfile> profile;
     std::optional<TopSites> sites;
 
+    bool is_off_heap() const { return trace_id == off_heap_trace_id(trace_id); }
     bool tracks_live() const { return start.liveness == events::Liveness::kTracked; }
 };
 

@@ -104,7 +104,7 @@ void TracedJvm::stop() {
 void TracedJvm::publish(const Segment& segment) {
     const auto end = std::chrono::system_clock::now();
     exporters_.publish({trace_id_, admitted_.labels, segment.profile(), segment_number_, traced_since_, window_start_,
-                        end, time_taken(), ended()});
+                        end, time_taken(), ended(), segment.off_heap_profile()});
     window_start_ = end;
     window_began_ = Clock::now();
 }

@@ -117,6 +117,9 @@ Obstacle obstacle_to_no_leaks(const LeakFindings& found, const Profile& profile)
     if (!found.findings.empty()) return Obstacle::kSuspects;
     if (!is_examined_to_its_end(profile)) return Obstacle::kUnconfirmed;
     if (found.has_unexplained_growth) return Obstacle::kHeapGrew;
+    // Off the heap, a total that is counted at every call rules out what the samples are too few or too coarse for.
+    if (history.is_off_heap && found.heap && found.heap->is_level_off_heap()) return Obstacle::kNone;
+    if (history.is_off_heap && least_leak_bytes(profile.unsampled_live()) > kMuchBytes) return Obstacle::kCoarse;
     const UnsampledBound unsampled = profile.unsampled_live();
     if (static_cast<double>(unsampled.unseen_bytes) > history.allocated.bytes() / 10) return Obstacle::kUnseen;
     if (history.start.interval_bytes != 0 && history.allocated.samples() < kSamplesToRuleOutLeaks &&

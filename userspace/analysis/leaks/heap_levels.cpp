@@ -92,6 +92,10 @@ std::optional<HeapChange> HeapLevels::change(uint64_t from_ns, uint64_t to_ns, c
     const Level &first = level_at_start(from_ns), &last = levels_.back();
     if (first.time_ns >= to_ns || last.time_ns <= from_ns) return {};
 
+    constexpr double kCompilersBytes = 4 << 20;  // come and go
+    if (history.is_off_heap)
+        return HeapChange{first.time_ns, last.time_ns, first.bytes, last.bytes, kCompilersBytes, 0};
+
     const Collector collector = history.start.collector;
     const auto older_bytes = static_cast<double>(first.bytes);
     const auto committed_bytes = static_cast<double>(history.peak_heap_committed_bytes);

@@ -20,6 +20,8 @@ struct HeapChange {
     double bytes() const { return static_cast<double>(after_bytes) - static_cast<double>(before_bytes); }
     double least_bytes() const { return bytes() - std::max(noise_bytes, garbage_bytes); }
     double most_bytes() const { return bytes() + noise_bytes; }
+    /// The JVM gives back the compilers' memory some seconds after their work.
+    bool is_level_off_heap() const { return bytes() <= noise_bytes && bytes() >= -4 * noise_bytes; }
 };
 
 class HeapLevels {
@@ -35,6 +37,11 @@ public:
     void add_ceiling(uint64_t time_ns, uint64_t used_bytes);
     /// `fresh_bytes` were allocated after it began, and are in its reading.
     void add(const events::Collection& collection, double fresh_bytes);
+
+    /// Off the heap the level is counted at every call, and not only after collections. 0 is unknown.
+    void add_off_heap_total(uint64_t time_ns, uint64_t bytes) {
+        if (bytes != 0) levels_.push_back({time_ns, bytes});
+    }
 
     /// Each is later and lower than the one before.
     const std::vector<Ceiling>& ceilings() const { return ceilings_; }

@@ -8,9 +8,11 @@ UnsampledBound unsampled_survivors(const Profile& profile) {
     constexpr uint64_t kUsualWaitNs = 2'000'000'000;
     UnsampledBound unsampled = profile.unsampled_live();
     const History& history = profile.history();
+    // Only the sizes that churn are coarser, and the total shows a leak among those.
+    if (history.is_off_heap) unsampled.interval_bytes = history.start.interval_bytes;
     const events::Quality& quality = history.quality;
     const uint64_t taken = quality.walked_stacks + quality.jvmti_stacks + quality.failed_stacks;
-    if (!history.is_by_daemon() || taken == 0) return unsampled;
+    if (!history.is_by_daemon() || history.is_off_heap || taken == 0) return unsampled;
 
     std::optional<uint64_t> widest_bytes;
     profile.for_each_live([&](const TrackedObject& object, Evidence evidence) {

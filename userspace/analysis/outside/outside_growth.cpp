@@ -177,6 +177,14 @@ std::optional<Origin> origin_of(uint8_t better, uint8_t worse, const Profile& pr
     return first && (!second || first->samples >= std::min(kEnoughSamples, second->samples)) ? first : second;
 }
 
+/// A report of the samples of malloc and mmap has its own verdict on what they explain.
+bool is_in_rows(const OutsideFinding& finding, const Profile& profile) {
+    if (!profile.selection().off_heap) return false;
+    uint64_t held_bytes = 0;
+    profile.for_each_live([&](const TrackedObject& block, Evidence /*evidence*/) { held_bytes += block.weight_bytes; });
+    return held_bytes >= finding.bytes / 2;
+}
+
 }  // namespace
 
 OutsideGrowth::OutsideGrowth(const Profile& profile) {
@@ -201,8 +209,7 @@ OutsideGrowth::OutsideGrowth(const Profile& profile) {
         loaders->origin = origin_of(OutsideLog::kLoaderMade, OutsideLog::kClassDefined, profile);
     }
     add(loaders ? loaders : find_unending(OutsideKind::kMetaspace, metaspace));
-    // A report of the samples of malloc and mmap has its own verdict on them.
-    if (!profile.selection().off_heap) add(find_native_growth(split));
+    if (const auto native = find_native_growth(split); native && !is_in_rows(*native, profile)) add(native);
     add(find_fragmentation(split));
     std::ranges::stable_sort(findings, std::greater(),
                              [](const OutsideFinding& found) { return std::pair(found.is_leak, found.bytes); });

@@ -61,7 +61,7 @@ void OffHeapFilter::pass(const events::AnyOf<events::Sample, events::Survivor, e
 }
 
 void OffHeapFilter::pass(events::Gauges gauges) {
-    gauges.allocated_bytes = gauges.heap_used_bytes = 0;
+    gauges.allocated_bytes = gauges.heap_used_bytes = gauges.heap_committed_bytes = 0;
     sink_->accept(gauges);
 }
 

@@ -139,6 +139,7 @@ void Leaks::recalled(const events::Collection& collection) {
     now_ns_ = std::max(now_ns_, collection.start_ns);
     for (const TrackedObject& object : outcome.dead) remember(object);
     rounds_.add(collection);
+    if (outcome.is_off_heap) return heap_.add_off_heap_total(collection.start_ns, collection.heap_used_bytes);
     const uint64_t begun_ns = std::max(collection.young_horizon_ns, collection.old_horizon_ns);
     heap_.add(collection, clock_.bytes() - clock_.bytes_by(begun_ns));
 }

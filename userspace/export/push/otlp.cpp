@@ -147,12 +147,13 @@ std::string otlp_profile(const OtlpType& type, const WindowSummary& summary, std
     }
     if (bytes.empty()) return bytes;
 
-    const auto add_type = [&](otlp::Profile field, const char* name, const char* unit) {
+    const auto add_type = [&](otlp::Profile field, const std::string& name, const char* unit) {
         pbf_builder<otlp::ValueType> value_type(profile, field);
         value_type.add_int32(otlp::ValueType::kTypeStrindex, dictionary.string(name));
         value_type.add_int32(otlp::ValueType::kUnitStrindex, dictionary.string(unit));
     };
-    add_type(otlp::Profile::kSampleType, type.name, type.unit);
+    add_type(otlp::Profile::kSampleType, (summary.is_off_heap() ? "off_heap_" : "") + std::string(type.name),
+             type.unit);
     add_type(otlp::Profile::kPeriodType, "space", "bytes");
     profile.add_uint64(otlp::Profile::kPeriod, std::max<uint64_t>(summary.start.interval_bytes, 1));
     // A snapshot has no duration, or Parca would take it for a difference.

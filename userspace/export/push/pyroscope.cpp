@@ -31,7 +31,8 @@ std::vector<std::string> push_requests(const WindowSummary& summary, std::span<c
                                      .duration_ns = unix_ns(summary.end) - unix_ns(profile.start)};
     auto labels = label_pairs(summary.labels);
     // Without __delta__, the server would subtract each profile's allocations from the next one's.
-    labels.insert(labels.begin(), {{"__delta__", "false"}, {"__name__", "memory"}});
+    labels.insert(labels.begin(),
+                  {{"__delta__", "false"}, {"__name__", summary.is_off_heap() ? "off_heap" : "memory"}});
 
     std::string body;
     {

@@ -66,13 +66,41 @@ void expose_memory(Exposition& out, const std::string& labels, const events::Gau
     }
 }
 
-void expose_jvm(Exposition& out, const WindowSummary& jvm) {
+std::string labels_of(const WindowSummary& jvm) {
     std::string labels;
     for (const auto& [name, value] : label_pairs(jvm.labels)) {
         labels += metric_label(name, value);
         // In Kubernetes, Prometheus gives these two names to the daemon's own pod, and renames the JVM's.
         if (name == "namespace" || name == "pod") labels += "jvm_" + metric_label(name, value);
     }
+    return labels;
+}
+
+/// `prefix` begins the metrics' names.
+void expose_sites(Exposition& out, const std::string& prefix, const std::string& labels, const TopSites& top) {
+    const auto add_sites = [&](const char* name, std::string_view help, const std::vector<SiteValue>& sites) {
+        for (const auto& [site, type, value] : sites) {
+            out.add(prefix + name, help, labels + metric_label("site", site) + metric_label("class", type), value);
+        }
+    };
+    add_sites("live_bytes", "Estimated live bytes of the sites that hold most.", top.by_live_bytes);
+    add_sites("allocation_bytes_per_second", "Over the last window, of the sites that allocated most.",
+              top.by_bytes_per_second);
+}
+
+void expose_off_heap(Exposition& out, const WindowSummary& jvm) {
+    const std::string labels = labels_of(jvm);
+    out.add("heapsnoop_jvm_off_heap_allocated_bytes_total", "Estimated bytes from malloc and mmap.", labels,
+            jvm.totals.allocated.bytes);
+    if (!jvm.sites) return;
+    if (jvm.tracks_live())
+        out.add("heapsnoop_jvm_off_heap_live_bytes", "Of those, the bytes that are not freed.", labels,
+                jvm.sites->live_bytes);
+    expose_sites(out, "heapsnoop_site_off_heap_", labels, *jvm.sites);
+}
+
+void expose_jvm(Exposition& out, const WindowSummary& jvm) {
+    const std::string labels = labels_of(jvm);
     const auto add = [&](const std::string& name, std::string_view help, auto value) {
         out.add("heapsnoop_jvm_" + name, help, labels, value);
     };
@@ -100,15 +128,7 @@ void expose_jvm(Exposition& out, const WindowSummary& jvm) {
             "not known to be freed.",
             jvm.sites->live_bytes);
     }
-    const auto add_sites = [&](const std::string& name, std::string_view help, const std::vector<SiteValue>& sites) {
-        for (const auto& [site, type, value] : sites) {
-            out.add(name, help, labels + metric_label("site", site) + metric_label("class", type), value);
-        }
-    };
-    add_sites("heapsnoop_site_live_bytes", "Estimated live bytes of the sites that hold most.",
-              jvm.sites->by_live_bytes);
-    add_sites("heapsnoop_site_allocation_bytes_per_second", "Over the last window, of the sites that allocated most.",
-              jvm.sites->by_bytes_per_second);
+    expose_sites(out, "heapsnoop_site_", labels, *jvm.sites);
 }
 
 void expose_pushes(Exposition& out, const PushCounts& counts) {
@@ -154,6 +174,7 @@ void expose_process(Exposition& out, WallTime started) {
 std::string metrics_text(const DaemonMetrics& figures) {
     Exposition out;
     for (const WindowSummary* jvm : figures.jvms) expose_jvm(out, *jvm);
+    for (const WindowSummary* jvm : figures.off_heap) expose_off_heap(out, *jvm);
     for (const PushCounts& counts : figures.pushes) expose_pushes(out, counts);
     expose_storage(out, figures.storage);
     expose_process(out, figures.started);

@@ -5,7 +5,8 @@
 namespace heapsnoop::exporting {
 
 struct DaemonMetrics {
-    std::vector<const WindowSummary*> jvms;  // no two with one pid
+    std::vector<const WindowSummary*> jvms;      // no two with one pid
+    std::vector<const WindowSummary*> off_heap;  // of some of those
     std::vector<Untraced> untraced;
     Storage storage;
     std::vector<PushCounts> pushes;

@@ -20,7 +20,7 @@ constexpr size_t kMaxJsonTextBytes = 4096;
 constexpr std::string_view kIndex = R"(/healthz                      whether the daemon's loop runs, and it can record
 /metrics                      for Prometheus
 /jvms                         every JVM, and why any is not traced
-/jvms/PID/debug/pprof/heap    a profile for pprof; also allocs, and ?seconds=N
+/jvms/PID/debug/pprof/heap    a profile for pprof; also allocs and offheap, and ?seconds=N
 /targets                      the profiles, for HTTP service discovery
 /targets/all                  the same, of all peers
 )";
@@ -57,7 +57,7 @@ size_t Routes::size_limit_bytes(const ScrapedJvm& jvm) const {
 void Routes::update(WindowSummary summary) {
     const uint64_t id = summary.trace_id;
     const uint32_t pid = summary.labels.pid;
-    const bool is_last = summary.is_last;
+    const bool is_last = summary.is_last, is_off_heap = summary.is_off_heap();
     std::unique_lock lock(shared_.mutex);
     const bool is_wanted = shared_.stacks_wanted_until[id] > SharedState::Clock::now();
     if (is_last) shared_.stacks_wanted_until.erase(id);
@@ -65,7 +65,7 @@ void Routes::update(WindowSummary summary) {
     lock.unlock();
 
     const auto [trace, is_new] = traces_.try_emplace(id);
-    if (is_new) newest_traces_[pid] = id;
+    if (is_new && !is_off_heap) newest_traces_[pid] = id;
     trace->second.update(std::move(summary), is_wanted, size_limit_bytes(trace->second));
     if (!is_last) return;
     traces_.erase(trace);
@@ -93,10 +93,12 @@ void Routes::handle(const http::Request& request, const http::Reply& reply) {
 
 void Routes::profile(std::string_view name, std::string_view pid, const http::Target& target,
                      const http::Reply& reply) {
-    if (name != "heap" && name != "allocs") return reply(plain(404, "The only profiles are heap and allocs.\n"));
+    if (name != "heap" && name != "allocs" && name != "offheap")
+        return reply(plain(404, "The only profiles are heap, allocs and offheap.\n"));
     const auto found = newest_traces_.find(whole_number<uint32_t>(pid).value_or(0));
     if (found == newest_traces_.end()) return reply(plain(404, "No such JVM has ended a window; see /jvms.\n"));
-    const uint64_t id = found->second;
+    const uint64_t id = name == "offheap" ? off_heap_trace_id(found->second) : found->second;
+    if (!traces_.contains(id)) return reply(plain(404, "Only this JVM's heap is sampled; set off_heap = true.\n"));
     ScrapedJvm& jvm = traces_.at(id);
     if (const std::string host = target.parameter("host"); !host.empty() && host != jvm.latest().labels.host) {
         return reply(plain(404, "That JVM is on another host; behind a Service, discover with /targets/all.\n"));
@@ -126,7 +128,11 @@ void Routes::profile(std::string_view name, std::string_view pid, const http::Ta
 
 http::Response Routes::metrics() {
     DaemonMetrics figures{.started = started_};
-    for (const auto& [pid, id] : newest_traces_) figures.jvms.push_back(&traces_.at(id).latest());
+    for (const auto& [pid, id] : newest_traces_) {
+        figures.jvms.push_back(&traces_.at(id).latest());
+        if (const auto other = traces_.find(off_heap_trace_id(id)); other != traces_.end())
+            figures.off_heap.push_back(&other->second.latest());
+    }
     for (const Pusher* pusher : pushers_) {
         if (pusher->is_on()) figures.pushes.push_back(pusher->counts());
     }

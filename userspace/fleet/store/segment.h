@@ -23,6 +23,7 @@ public:
     capture::UsedNames& input() { return input_; }
 
     const analysis::Profile& profile() const { return recorder_.profile(); }
+    const analysis::Profile* off_heap_profile() const { return recorder_.off_heap_profile(); }
     bool has_file() const { return recorder_.is_writing(); }
     std::string path() const { return file_ ? file_->path() : ""; }
     void flush() { recorder_.begin(); }

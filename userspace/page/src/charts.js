@@ -130,7 +130,7 @@ export const heapLines = (timeline) => [
     { label: "Used", colour: "accent", isFilled: true, values: timeline.used.map((amount) => amount || null) },
     { label: "Committed", colour: "muted", values: timeline.committed.map((amount) => amount || null) },
     ...(timeline.knowsDeaths ? [{ label: "Sampled, not yet freed", colour: "good", values: held(timeline) }] : []),
-];
+].filter(({ values }) => values.some((value) => value !== null));
 
 /** @param {Timeline} timeline @returns {Line[]} */
 export const rateLines = (timeline) => [

@@ -107,7 +107,7 @@ export function findingSection(sites) {
         jvm.predating > jvm.heapUsed / 4 &&
             hint(`Up to about ${bytes(jvm.predating)} of the heap predates the recording, and belongs to no site.`));
     const detail = sites.details.get(site ?? -1);
-    const chart = detail && timeChart(timeline.knowsDeaths ? "This site's bytes in the heap" : "Allocated by this site",
+    const chart = detail && timeChart(timeline.knowsDeaths ? "Held by this site" : "Allocated by this site",
         timeline, [{ label: "Bytes", colour: tone, isFilled: true,
             values: timeline.knowsDeaths ? held(detail) : runningSum(detail.allocated, 0) }]).element;
     const cautions = new Set([jvm.ending, ...sites.view("live").notes].filter((text) => text && !texts.includes(text)));

@@ -85,7 +85,8 @@ export function timelineSection(sites) {
             rates.push({ ...line, values: perSecond(timeline, detail.allocated) });
         }
         const [report, options] = [sites.report, { onRange: choose }];
-        const large = [timeChart("Heap", timeline, [...heap, ...residentHeapLines(report)], options),
+        const large = [report.jvm.isOffHeap ? timeChart("Held off the heap", timeline, heap, options)
+            : timeChart("Heap", timeline, [...heap, ...residentHeapLines(report)], options),
             timeChart("Allocation rate", timeline, rates, { ...options, unit: "/s" }), ...partsChart(report, options)];
         const small = [...threadsChart(report, options), ...classesChart(report, options)];
         charts = [...large, ...small];

@@ -66,7 +66,7 @@ void write_page_leaks(JsonWriter& json, const Report& leaks) {
             .member("bytes", analysis::rounded(finding.live.bytes()));
         json.member("sinceNs", finding.since_ns).member("isGrowing", is_growing(finding.doubt));
     });
-    json.member("leastLeak", found.least_bytes).member("heapChange", describe_heap_change(found));
+    json.member("leastLeak", found.least_bytes).member("heapChange", describe_heap_change(found, leaks.history));
     json.member("hasNoLeak", decide_on(found, leaks.profile).result == analysis::Verdict::Result::kPass);
 }
 

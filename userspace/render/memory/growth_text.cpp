@@ -78,6 +78,11 @@ std::string advice_on_bytes(OutsideKind kind, const analysis::History& history) 
             return "Unless the JVM was starting, classes keep being generated. For the line, run " +
                    off_heap_commands(history) + ".";
         default:
+            if (history.is_off_heap) {
+                return "No sample explains it: blocks from before the recording are being filled, or the memory comes "
+                       "from "
+                       "system calls that libc does not see.";
+            }
             return "For the line that holds it, run " + off_heap_commands(history) + ".";
     }
 }

@@ -23,9 +23,20 @@ std::string advice_for(analysis::Doubt doubt, const analysis::History& history) 
     using enum analysis::Doubt;
     const Steps steps(history);
     const bool has_both_ends = history.begins_with_forced_gc && history.young_basis && history.young_basis->forced;
+    if (history.is_off_heap && (doubt == kReplacing || doubt == kBacklog)) {
+        return "it may only replace older blocks, as in a cache or a queue, since the total off the heap was not seen "
+               "to "
+               "grow with it; " +
+               steps.longer;
+    }
+    if (history.is_off_heap && doubt == kStopped) {
+        return "it stopped growing, as a pool does when it is full; a recording that begins later shows whether it "
+               "grows again";
+    }
     switch (doubt) {
         case kUnconfirmed:
-            return "it may be promoted garbage; " + steps.collect + ", which pauses the JVM for full collections";
+            return (history.is_off_heap ? "a cleaner may still free it; " : "it may be promoted garbage; ") +
+                   steps.collect + ", which pauses the JVM for full collections";
         case kFewSamples:
             return "it has too few samples; " + steps.longer + ", or " + steps.finer;
         case kUneven:
@@ -89,6 +100,11 @@ std::string remedy_for(analysis::Verdict::Obstacle obstacle, const analysis::His
         case kCoarse:
             return "Sampling was too coarse to rule out a leak in a heap of this size; " + steps.finer + ".";
         case kHeapGrew:
+            if (history.is_off_heap) {
+                return "The total off the heap grew, and no site explains that; record again now that the JVM is "
+                       "warmer, "
+                       "or with a smaller -i.";
+            }
             return "The whole heap grew, and no site explains that; record again now that the JVM is warmer, or see "
                    "what holds the heap with `heapsnoop why PID --tree`.";
         case kNone:

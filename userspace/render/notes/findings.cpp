@@ -38,21 +38,28 @@ std::string describe_finding(const analysis::Finding& finding, const analysis::P
         fmt::format("{} that it allocated from {} to {}", format_bytes(analysis::rounded(finding.live.bytes())),
                     time_label(finding.since_ns), time_label(finding.until_ns));
     const std::string rate = format_bytes(finding.bytes_per_s.estimate);
+    const char* whole = profile.history().is_off_heap ? "the total off the heap" : "the whole heap";
     if (finding.doubt == kNone && finding.falls_behind) {
         return fmt::format(
-            "{} grows by {}/s. Its objects die ever later, as in a queue that falls behind. It holds {}, and the whole "
-            "heap grew with it.",
-            label, rate, kept);
+            "{} grows by {}/s. Its objects die ever later, as in a queue that falls behind. It holds {}, and {} grew "
+            "with it.",
+            label, rate, kept, whole);
     }
     if (finding.doubt == kNone)
-        return fmt::format("{} grows by {}/s. It holds {}, and the whole heap grew with it.", label, rate, kept);
+        return fmt::format("{} grows by {}/s. It holds {}, and {} grew with it.", label, rate, kept, whole);
     const std::string advice = advice_for(finding.doubt, profile.history());
     if (!is_growing(finding.doubt)) return fmt::format("{} holds {}. Not proved: {}.", label, kept, advice);
     return fmt::format("{} seems to grow by {}/s, and has {}. Not proved: {}.", label, rate, kept, advice);
 }
 
-std::string describe_heap_change(const analysis::LeakFindings& found) {
+std::string describe_heap_change(const analysis::LeakFindings& found, const analysis::History& history) {
     if (!found.heap) return "";
+    if (history.is_off_heap) {
+        return fmt::format(
+            "Counted at every call, older blocks included, the total off the heap {} by {} from {} to {}.",
+            found.heap->bytes() < 0 ? "fell" : "rose", format_bytes(analysis::rounded(std::abs(found.heap->bytes()))),
+            time_label(found.heap->from_ns), time_label(found.heap->to_ns));
+    }
     return fmt::format("Full collections left {} in the heap at {}, and {} at {}.",
                        format_bytes(found.heap->before_bytes), time_label(found.heap->from_ns),
                        format_bytes(found.heap->after_bytes), time_label(found.heap->to_ns));

@@ -15,6 +15,6 @@ std::string finding_label(const analysis::Finding& finding, const analysis::Prof
 std::string describe_finding(const analysis::Finding& finding, const analysis::Profile& profile);
 
 /// What full collections left at the two ends. Empty if that is unknown.
-std::string describe_heap_change(const analysis::LeakFindings& found);
+std::string describe_heap_change(const analysis::LeakFindings& found, const analysis::History& history);
 
 }  // namespace heapsnoop::render

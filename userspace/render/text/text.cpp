@@ -83,7 +83,8 @@ std::string sampling(const analysis::Profile& profile) {
 std::string next_steps(const Report& report) {
     std::vector<std::string> steps;
     if (report.rows.empty()) return "";
-    if (const std::string_view step = output_of(report.view).next_step; !step.empty()) steps.emplace_back(step);
+    if (const std::string_view step = output_of(report.view).next_step; !step.empty() && !report.history.is_off_heap)
+        steps.emplace_back(step);
     if (report.by() == analysis::By::kSite && !report.grouper.has_seen_app()) {
         steps.emplace_back("--by stack shows the callers, and --app PACKAGE charges rows to your own code.");
     }

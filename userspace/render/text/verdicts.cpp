@@ -35,7 +35,7 @@ std::vector<std::string> leak_lines(const Verdict& verdict, const analysis::Prof
                         describe_finding(finding, profile));
     }
     if (found.findings.size() > kLeaksShown) lines.emplace_back("'report --view leaks' shows the others.");
-    if (found.heap) lines.push_back(describe_heap_change(found));
+    if (found.heap) lines.push_back(describe_heap_change(found, profile.history()));
     return lines;
 }
 

@@ -60,7 +60,7 @@ void write_leaks_table(const Report& report, size_t top, const Output& out) {
     }
     for (const analysis::Finding& finding : first_of(found.findings, std::min(top, kFindingsDescribed)))
         out(paragraph(finding.doubt == Doubt::kNone ? "Leak" : "Suspect", describe_finding(finding, report.profile)));
-    if (found.heap) out(paragraph("Growth", describe_heap_change(found)));
+    if (found.heap) out(paragraph("Growth", describe_heap_change(found, report.history)));
 }
 
 std::optional<Note> undecided_note(const Report& report) {
