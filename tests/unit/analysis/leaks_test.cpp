@@ -292,6 +292,25 @@ TEST(Leaks, AreRuledOutInAQuietProgramOnlyIfItKeptNothing) {
     EXPECT_EQ(result_after(16, 0, 3), Verdict::Result::kUndecided);
 }
 
+TEST(Leaks, DoNotIncludeWhatAWeakMapHoldsAtTheExit) {
+    Stream stream({}, {.collector = Collector::kG1, .interval_bytes = kMiB});
+    const auto run_until = [&](uint64_t end_ns, uint64_t heap_bytes) {
+        while (stream.now_ns < end_ns) {
+            stream.now_ns -= kSecond - kSecond / 4;
+            stream.sample();
+        }
+        force_gc(stream, stream.now_ns += 1, heap_bytes);
+    };
+    stream.now_ns = kSecond;
+    force_gc(stream, kSecond, 2 * kMiB);
+    run_until(5 * kSecond, 10 * kMiB + kMiB / 2);
+    for (ObjectId id = 1; id <= 16; ++id) stream.add(Free{id});
+    run_until(6 * kSecond + kSecond / 2, 10 * kMiB);
+    force_gcs(stream, {10});
+    stream.add(End{stream.now_ns, Ending::kExited});
+    EXPECT_EQ(result_of(stream), Verdict::Result::kPass);
+}
+
 TEST(Leaks, HaveTheResolutionOfTheDaemonsSurvivors) {
     const auto interval_mib = [](uint64_t taken, std::optional<uint64_t> survivor_mib) {
         Stream stream({}, {.interval_bytes = kMiB, .by_daemon = true});

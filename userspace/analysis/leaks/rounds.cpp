@@ -3,6 +3,14 @@
 #include <ranges>
 
 namespace heapsnoop::analysis {
+namespace {
+
+/// Enough for --gc to collect once more.
+bool has_freed_much(const events::Collection& earlier, const events::Collection& later) {
+    return earlier.heap_used_bytes >= later.heap_used_bytes + later.heap_used_bytes / 32 + (1 << 20);
+}
+
+}  // namespace
 
 bool repeats(const events::Collection& earlier, const events::Collection& later) {
     constexpr uint64_t kLongestWaitNs = 2'000'000'000;
@@ -52,7 +60,7 @@ uint64_t Rounds::horizon_ns(uint64_t from_ns) const {
         if (!earlier.forced || !ages_objects(earlier)) continue;
         if (earlier.young_horizon_ns < from_ns / 2 + young_horizon_ns_ / 2 || count > kMostRepeats) break;
         if (first != nullptr && !repeats(earlier, *first)) break;
-        if (count++ > 1 && earlier.heap_used_bytes <= first->heap_used_bytes) break;
+        if (count++ > 1 && !has_freed_much(earlier, *first)) break;
         first = &earlier;
     }
     return first == nullptr ? young_horizon_ns_ : first->young_horizon_ns;
