@@ -45,7 +45,8 @@ def _cell(results: list[str], right: str) -> str:
 def _print_table(results: dict[Run, str], parts: list[str]) -> None:
     """Each cell counts the right verdicts. The others are undecided, unless it says otherwise."""
     columns = [(part, leaks) for part in parts for leaks in (False, True)]
-    headings = [f"{part.replace('_', ' ').capitalize()}, {'leaking' if leaks else 'healthy'}" for part, leaks in columns]
+    headings = [f"{part.replace('_', ' ').capitalize()}, {'leaking' if leaks else 'healthy'}"
+                for part, leaks in columns]
     print(f"| `--gc` | Collector | {' | '.join(headings)} |\n{'|---' * (2 + len(columns))}|")
     for (forces_gc, collector), group in itertools.groupby(results, lambda run: (run.forces_gc, run.collector)):
         runs = list(group)
