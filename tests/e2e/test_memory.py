@@ -38,7 +38,8 @@ def resident_bytes(pid, start, end):
 def resident_by_nmt(pid, detail):
     """What is resident of the regions that Native Memory Tracking lists."""
     parts = Counter()
-    for start, end, kind in re.findall(r"^\[(0x\w+) - (0x\w+)\] reserved.* for (.+?)(?: from)? *$", detail, re.MULTILINE):
+    region = r"^\[(0x\w+) - (0x\w+)\] reserved.* for (.+?)(?: from)? *$"
+    for start, end, kind in re.findall(region, detail, re.MULTILINE):
         if kind in NMT_PARTS and int(end, 16) - int(start, 16) <= 2048 * MIB:
             parts[NMT_PARTS[kind]] += resident_bytes(pid, int(start, 16), int(end, 16))
     return parts
@@ -180,7 +181,7 @@ def test_growth_outside_a_touched_heap_is_the_headline_and_keeps_no_leaks_from_p
 @pytest.mark.full
 @pytest.mark.parametrize("leak,kind,method", [("threads", "threads", "startThread"),
                                               ("loaders", "class_loaders", "makeLoader")])
-@pytest.mark.parametrize("options", [("-i", "8k")], ids=["heap"])
+@pytest.mark.parametrize("options", [("-i", "8k"), ("--off-heap",)], ids=["heap", "off-heap"])
 def test_leaks_of_threads_and_loaders_are_named_with_their_line(lab, leak, kind, method, options):
     jvm = lab.jvm("Footprint", flags=heap(128, 16))
     path = record_until_found(lab, jvm, f"leak-{leak}", lambda finding: finding["after"] > finding["before"] + 1000,
@@ -188,7 +189,7 @@ def test_leaks_of_threads_and_loaders_are_named_with_their_line(lab, leak, kind,
 
     (finding,) = lab.report(path)["outside_heap_findings"]
     assert (finding["kind"], finding["verdict"]) == (kind, "leak")
-    assert finding["site"].startswith(f"Footprint.{method}(Footprint.java:")
+    assert finding["site"].startswith(f"Footprint.{method}(Footprint.java:"), finding
     assert finding["site"] in lab.heapsnoop("check", path, "no leaks", status=FAIL).stdout
 
 

@@ -218,6 +218,16 @@ TEST_F(Outside, LoadersThatNoCollectionHasExaminedAreASuspect) {
     EXPECT_EQ(result(), Result::kUndecided);
 }
 
+TEST_F(Outside, OnlyTheFinalCountFollowsACollectionWithALaterTime) {
+    collects_all = false;
+    run(leak_loaders);
+    const uint64_t counted_ns = stream.now_ns;
+    stream.add(events::Collection{events::CollectionKind::kFull, 0, counted_ns, 9'000'000, counted_ns, counted_ns});
+    EXPECT_FALSE(finding().is_leak);
+    stream.add(events::End{counted_ns});
+    EXPECT_TRUE(finding().is_leak);
+}
+
 TEST_F(Outside, LoadersThatTheLastCollectionFreesAreNothing) {
     run([](Gauges& gauges, uint64_t second) { gauges.class_loaders += second == 200 ? 1 : 10 * second; });
     EXPECT_EQ(result(), Result::kPass);

@@ -132,8 +132,10 @@ std::optional<OutsideFinding> find_loader_leak(const std::vector<Gauges>& readin
     OutsideFinding found = finding_of(OutsideKind::kClassLoaders, loaders);
     const uint64_t from_ns = readings.front().time_ns, to_ns = readings.back().time_ns;
     const auto& basis = history.old_basis;
-    found.awaits_collection =
-        !basis || basis->old_horizon_ns < to_ns - (to_ns - from_ns) / 4 || basis->start_ns + basis->pause_ns > to_ns;
+    // The last reading of all follows every collection, though the JVM's clock may put one a little later.
+    const bool is_final = history.end && history.end->time_ns <= to_ns;
+    found.awaits_collection = !basis || basis->old_horizon_ns < to_ns - (to_ns - from_ns) / 4 ||
+                              (!is_final && basis->start_ns + basis->pause_ns > to_ns);
     found.is_leak = loaders.is_even() && !found.awaits_collection;
     return found;
 }
