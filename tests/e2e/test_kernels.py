@@ -74,6 +74,7 @@ def test_the_oldest_kernel_loads_the_programs_and_doctor_names_its_limits(lab):
         ulimit -l 64
         /heapsnoop doctor
         echo 3 > /proc/sys/kernel/yama/ptrace_scope
+        echo confidentiality > /sys/kernel/security/lockdown
         /heapsnoop doctor && exit 1 || true
     """)
 
@@ -84,6 +85,7 @@ def test_the_oldest_kernel_loads_the_programs_and_doctor_names_its_limits(lab):
     assert re.search(r"^ok +kernel +Linux 5\.10\.", able, re.M)
     assert re.search(r"^note +programs .*swapped out.*\[incomplete\]", able, re.M)
     assert re.search(r"^FAIL +Yama .*ptrace_scope is 3.*reboot", forbidden, re.M)
+    assert re.search(r"^FAIL +lockdown .*confidentiality.*lockdown=integrity", forbidden, re.M)
 
 
 @pytest.mark.full
@@ -207,17 +209,23 @@ def test_the_oldest_kernel_tells_a_daemon_s_jvms_and_their_exits_apart(lab):
 
 @pytest.mark.full
 @pytest.mark.parametrize("series", ["5.10", "6.1", "6.12"])
-def test_lockdown_stops_nothing_and_yama_and_seccomp_are_named(lab, series):
+def test_seccomp_lockdown_and_yama_are_named_where_they_stop_something(lab, series):
     no_perf_events = shlex.join(refusing("perf_event_open", "ERRNO(38)"))
     run_in_guest(lab, series, 17, f"""{FUNCTIONS}
         try() {{ file=$1; shift; status=0; "$@" > $file 2>&1 || status=$?; echo "status $status" >> $file; }}
-        try lockdown /heapsnoop doctor
-        try seccomp-doctor {no_perf_events} /heapsnoop doctor
+        echo integrity > /sys/kernel/security/lockdown
         echo 2 > /proc/sys/kernel/yama/ptrace_scope
+        /heapsnoop doctor
+        try seccomp-doctor {no_perf_events} /heapsnoop doctor
         start locked {shlex.join(java("Leaky", *FLAGS))}
         try seccomp-record {no_perf_events} /heapsnoop record $jvm -d 100ms
         record -i 64k
         ask 'leak 16'
+        echo confidentiality > /sys/kernel/security/lockdown
+        umount /sys/kernel/security
+        try lockdown-doctor /heapsnoop doctor
+        try lockdown-record /heapsnoop record $jvm
+        try lockdown-why /heapsnoop why $jvm --tree --max-pause 5m
         echo 3 > /proc/sys/kernel/yama/ptrace_scope
         try yama-doctor /heapsnoop doctor
         try yama-record /heapsnoop record $jvm
@@ -225,9 +233,8 @@ def test_lockdown_stops_nothing_and_yama_and_seccomp_are_named(lab, series):
         try yama-ps /heapsnoop ps
         exec 3>&-
         wait $recorder
-    """, kernel_parameters="lockdown=confidentiality")
+    """)
 
-    assert re.search(r"^ok +lockdown +confidentiality.*\nstatus 0", text(lab, "lockdown"), re.M)
     report = lab.report(lab.dir / "locked.hsnp", "--view", "alloc")
     assert_covers(site_row(report, "Leaky.leak")["bytes"], 16 * MIB)
     assert report["ending"]["kind"] == "exited"
@@ -235,8 +242,10 @@ def test_lockdown_stops_nothing_and_yama_and_seccomp_are_named(lab, series):
     outcome = r"status 0" if series == "6.12" else r"a seccomp filter refuses .* perf_event_open.*CAP_PERFMON\nstatus 1"
     for command in ("doctor", "record"):
         assert re.search(outcome, text(lab, f"seccomp-{command}"))
+        assert re.search(r"in lockdown for confidentiality.*\nstatus 1", text(lab, f"lockdown-{command}"))
+    assert "static Leaky.kept" in text(lab, "lockdown-why")
     for command, status in (("doctor", 1), ("record", 1), ("why", 1), ("ps", 0)):
-        assert re.search(rf"ptrace_scope is 3.*reboot.*\nstatus {status}", text(lab, f"yama-{command}"))
+        assert re.search(rf"ptrace_scope is 3.*reboot.*\nstatus {status}", text(lab, f"yama-{command}"), re.S)
 
 
 @pytest.mark.full

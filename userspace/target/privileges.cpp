@@ -66,6 +66,19 @@ Requirement check_bpf() {
                                loads ? "ring buffers" : "programs for uprobes", std::strerror(error)));
 }
 
+/// In its confidentiality mode, lockdown takes bpf_probe_read_kernel away. libbpf then has the programs call
+/// bpf_probe_read, which is gone too. The mode itself is in securityfs, which containers lack.
+bool is_locked_down() {
+    const bpf_insn read_kernel[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_X, .dst_reg = BPF_REG_1, .src_reg = BPF_REG_10},
+                                    {.code = BPF_ALU64 | BPF_ADD | BPF_K, .dst_reg = BPF_REG_1, .imm = -8},
+                                    {.code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_2, .imm = 8},
+                                    {.code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_3},
+                                    {.code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_probe_read_kernel},
+                                    {.code = BPF_JMP | BPF_EXIT}};
+    const Fd program(bpf_prog_load(BPF_PROG_TYPE_KPROBE, nullptr, "GPL", read_kernel, std::size(read_kernel), nullptr));
+    return !program && errno == EINVAL;
+}
+
 /// Those for eBPF are tried with the programs, since only some kernels need perf_event_open.
 void check_system_calls(std::vector<Requirement>& requirements) {
     for (const SystemCall call :
@@ -99,9 +112,15 @@ Requirement check_uprobes() {
 std::vector<Requirement> check_tracing_requirements() {
     std::vector<Requirement> requirements{name_kernel(), check_uprobes(), check_capabilities()};
     if (!requirements.back().problem) requirements.push_back(check_bpf());
-    if (!requirements.back().problem) check_locked_memory(requirements);
+    const bool has_bpf = !requirements.back().problem;
+    if (has_bpf) check_locked_memory(requirements);
     check_system_calls(requirements);
     if (const auto refusal = yama_refusal()) requirements.push_back({"Yama", "", refusal});
+    if (has_bpf && is_locked_down()) {
+        requirements.push_back({"lockdown", "",
+                                "the kernel is in lockdown for confidentiality, which takes away eBPF's functions for "
+                                "reading memory; boot it with lockdown=integrity"});
+    }
     return requirements;
 }
 
@@ -124,9 +143,6 @@ std::string remedy_for_denial(int error) {
         return fmt::format("on this kernel they count as locked memory, of which heapsnoop may have {}, so {}",
                            format_bytes(*limit_bytes), kLockedMemoryRemedy);
     }
-    // Linus's kernel lets heapsnoop through, but vendors have had lockdowns of their own.
-    if (error == EPERM && lockdown_mode() == "confidentiality")
-        return "the kernel is locked down for confidentiality, so boot it with lockdown=integrity";
     return "a security module such as SELinux or AppArmor forbids it, so look in the audit log, or run heapsnoop "
            "unconfined";
 }

@@ -84,11 +84,11 @@ def _initramfs(lab, kernel, run, script):
     return archive
 
 
-def _boot(lab, kernel, run, script, *qemu_options, parameters=""):
+def _boot(lab, kernel, run, script, *qemu_options):
     qemu = lab.start(
         "qemu-system-x86_64", "-accel", "tcg", "-nic", "none", "-nodefaults", "-no-reboot", "-display", "none",
         "-serial", "stdio", "-initrd", _initramfs(lab, kernel, run, script),
-        "-append", f"console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests {parameters}", *qemu_options)
+        "-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests", *qemu_options)
     console = qemu.wait(timeout_s=900).stdout
     assert "the script ended with status 0" in console, console[-4000:]
     return console
@@ -100,12 +100,11 @@ def run_in_bare_guest(lab, series, script):
     return _boot(lab, kernel, "/busybox sh", script, "-kernel", _unpacked(kernel), "-m", "256M")
 
 
-def run_in_guest(lab, series, jdk, script, kernel_parameters=""):
+def run_in_guest(lab, series, jdk, script):
     """Runs shell commands, which must all succeed, in the test's directory. They see /heapsnoop, /jdk and /app."""
     read_only = {"usr": "/usr", "etc": "/etc", "jdk": lab.jdk(jdk).home, "app": programs.classpath(lab.jdk())}
     shares = [f"path={path},mount_tag={tag},readonly=on" for tag, path in read_only.items()]
     shares.append(f"path={lab.dir},mount_tag=lab")
     kernel = debian_kernel(*_SERIES[series])
     _boot(lab, kernel, _RUN_WITH_SHARES, script, "-kernel", kernel / "vmlinuz", "-smp", "2", "-m", "1G",
-          *(word for share in shares for word in ("-virtfs", f"local,security_model=none,multidevs=remap,{share}")),
-          parameters=kernel_parameters)
+          *(word for share in shares for word in ("-virtfs", f"local,security_model=none,multidevs=remap,{share}")))

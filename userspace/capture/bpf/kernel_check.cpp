@@ -5,7 +5,6 @@
 #include "capture/bpf/exit_watcher.h"
 #include "capture/bpf/probe_programs.h"
 #include "capture/bpf/programs.h"
-#include "target/process/restrictions.h"
 #include "util/error.h"
 
 namespace heapsnoop::capture {
@@ -40,8 +39,6 @@ std::vector<target::Requirement> check_programs() {
                            ? "the kernel has no BTF, so a recording cannot say how its JVM ended"
                            : "the kernel refuses the program for exits, so a recording cannot say how its JVM ended");
     }
-    if (const auto mode = target::lockdown_mode())
-        findings.push_back({"lockdown", *mode + ", which does not stop the tracing of a JVM"});
     return findings;
 }
 

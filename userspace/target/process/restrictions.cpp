@@ -97,12 +97,4 @@ std::optional<std::string> yama_refusal() {
            "less in /etc/sysctl.d and reboot, since a running kernel does not lower it";
 }
 
-std::optional<std::string> lockdown_mode() {
-    const std::string modes = read_kernel_file(AT_FDCWD, "/sys/kernel/security/lockdown").value_or("");
-    for (const char* mode : {"integrity", "confidentiality"}) {
-        if (modes.find(fmt::format("[{}]", mode)) != std::string::npos) return mode;
-    }
-    return std::nullopt;
-}
-
 }  // namespace heapsnoop::target

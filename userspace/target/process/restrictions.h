@@ -30,7 +30,4 @@ void require_system_call(SystemCall call);
 /// Whether Yama keeps everybody out of other processes' memory.
 std::optional<std::string> yama_refusal();
 
-/// "integrity" or "confidentiality", if the kernel is locked down and says so.
-std::optional<std::string> lockdown_mode();
-
 }  // namespace heapsnoop::target
