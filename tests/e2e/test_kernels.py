@@ -8,7 +8,7 @@ import shutil
 import pytest
 from harness import KIB, MIB, assert_covers, assert_estimate, method_name, site_row
 from harness.containers import java
-from harness.daemon import daemon_options, mark
+from harness.daemon import mark
 from harness.guests import run_in_bare_guest, run_in_guest
 from harness.targets import refusing
 from testbed import programs
@@ -136,7 +136,7 @@ def test_the_oldest_kernel_walks_as_deep_and_as_far(lab):
     assert deep == {("StackShapes$Deep.run", *["StackShapes.descend"] * 2046, "StackShapes.allocate"),
                     ("[truncated]", *["StackShapes.descend"] * 2047, "StackShapes.allocate")}
     native = lab.stacks(lab.dir / "shapes.hsnp", "--view", "alloc")
-    assert any(sum("Java_StackShapes_throughNative" in frame for frame in stack) == 3 for stack in native), native
+    assert any(sum("CallStaticVoidMethod" in frame for frame in stack) == 3 for stack in native), native
     ending = lab.report(lab.dir / "shapes.hsnp")["ending"]
     assert (ending["kind"], ending["code"]) == ("exited", 0)
 
@@ -165,33 +165,28 @@ def test_the_oldest_kernel_marks_stacks_that_are_swapped_out_and_then_has_jvmti_
     assert lab.report(lab.dir / "buried.hsnp")["quality"]["failed_stacks"] > 0
 
 
-# heapsnoop is in a pid namespace, and one of the two JVMs in a further one.
-DAEMON = """{functions}
-/heapsnoop daemon {options} --config daemon.toml 2> daemon.err &
-daemon=$!
-start churning {churning}
-exec 4>&3
-churning=$jvm
-start leaking unshare --pid --fork {leaking}
-until [ $(grep -c '^recording process' daemon.err) = 2 ]; do kill -0 $daemon; sleep 1; done
-for round in $(seq 12); do ask 'leak 4'; ask gc; done
-name=churning jvm=$churning
-exec 5>&3 3>&4 4>&-
-ask 'churn 32'
-kill -TERM $churning
-exec 3>&- 5>&-
-until [ $(/heapsnoop recordings --dir /tmp/store | grep -c ' recording ') = 0 ]; do sleep 1; done
-kill $daemon; wait $daemon
-cp -r /tmp/store store
-"""
-
-
 @pytest.mark.full
 def test_the_oldest_kernel_tells_a_daemon_s_jvms_and_their_exits_apart(lab):
-    command = shlex.join(java("Leaky", *FLAGS, mark(lab)))
-    options = shlex.join(daemon_options(lab)[2:-2] + ["--dir", "/tmp/store", "--listen", ""])
-    (lab.dir / "daemon.toml").write_text('min_age = "0s"\nsamples_per_second = 5000\n')
-    (lab.dir / "inner").write_text(DAEMON.format(functions=FUNCTIONS, options=options, churning=command, leaking=command))
+    leaky = shlex.join(java("Leaky", *FLAGS, mark(lab)))
+    # heapsnoop is in a pid namespace, and one of the two JVMs in a further one.
+    (lab.dir / "inner").write_text(f"""{FUNCTIONS}
+        start leaking unshare --pid --fork {leaky}
+        exec 4>&3
+        leaking=$jvm
+        start churning {leaky} 4>&-
+        /heapsnoop daemon --dir /tmp/store --match {lab.dir.name} --listen '' 2> daemon.err 3>&- 4>&- &
+        daemon=$!
+        until [ "$(grep -c '^tracing process' daemon.err)" = 2 ]; do kill -0 $daemon; sleep 1; done
+        ask 'churn 32'
+        kill -TERM $jvm; wait $jvm || true
+        name=leaking jvm=$leaking
+        exec 3>&4 4>&-
+        for round in $(seq 12); do ask 'leak 4'; ask gc; done
+        exec 3>&-
+        while /heapsnoop recordings --dir /tmp/store | grep -q ' recording '; do sleep 1; done
+        kill $daemon; wait $daemon
+        cp -r /tmp/store store
+    """)
     run_in_guest(lab, "5.10", 25, "unshare --pid --fork --mount-proc sh -ex inner")
 
     listed = json.loads(lab.heapsnoop("recordings", "--dir", lab.dir / "store", "--format", "json").stdout)

@@ -88,7 +88,8 @@ def _boot(lab, kernel, run, script, *qemu_options):
     qemu = lab.start(
         "qemu-system-x86_64", "-accel", "tcg", "-nic", "none", "-nodefaults", "-no-reboot", "-display", "none",
         "-serial", "stdio", "-initrd", _initramfs(lab, kernel, run, script),
-        "-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests", *qemu_options)
+        # On a busy host the timer can miss the moment in which the kernel tests it.
+        "-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check", *qemu_options)
     console = qemu.wait(timeout_s=900).stdout
     assert "the script ended with status 0" in console, console[-4000:]
     return console
