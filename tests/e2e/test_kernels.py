@@ -1,17 +1,19 @@
 """Debian's kernels under QEMU: the oldest ones, their verifiers and limits, and what an administrator can forbid."""
 
 import json
+import platform
 import re
 import shlex
 import shutil
 
 import pytest
-from harness import KIB, MIB, assert_covers, assert_estimate, method_name, site_row
+from harness import HEAPSNOOP, KIB, MIB, assert_covers, assert_estimate, method_name, site_row
 from harness.containers import java
 from harness.daemon import mark
 from harness.guests import run_in_bare_guest, run_in_guest
 from harness.targets import refusing
 from testbed import programs
+from testbed.helper import Helper
 
 LIMIT_BYTES = 160 * MIB
 FLAGS = ["-Xmn16m", "-XX:TieredStopAtLevel=1"]
@@ -262,3 +264,12 @@ def test_the_oldest_kernel_s_limit_on_locked_memory_is_lifted_or_named(lab):
     for kib in (1024, 0):
         assert re.search(r"^FAIL .*count as locked memory.*LimitMEMLOCK", text(lab, f"doctor-{kib}"), re.M)
         assert re.search(r"count as locked memory.*LimitMEMLOCK", text(lab, f"record-{kib}"))
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="every probe traps on other CPUs")
+def test_the_probes_can_be_made_to_trap(lab):
+    jvm = lab.jvm("Idle")
+    lab.start(HEAPSNOOP, "record", jvm.pid, env={"HEAPSNOOP_TRAP": "1"}).expect(r"^recording\b", "stderr")
+    helper = Helper(jvm.pid)
+    long_nop, int3 = b"\x66\x2e\x0f\x1f\x84" + bytes(5), 0xcc
+    assert helper.read(helper.address_of("heapsnoop_probe_alloc") + 1, "10sB") == (long_nop, int3)

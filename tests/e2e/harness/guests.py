@@ -10,7 +10,8 @@ from testbed import debian, programs
 from testbed.cache import DOWNLOADS, HEAPSNOOP, cached
 
 # The package that depends on the latest kernel of a series, and its suite if that is not this machine's.
-_SERIES = {"5.10": ("linux-image-amd64", "bullseye"), "6.1": ("linux-image-amd64",), "6.12": ("linux-image-6.12-amd64",)}
+_SERIES = {"5.10": ("linux-image-amd64", "bullseye"), "6.1": ("linux-image-amd64",),
+           "6.12": ("linux-image-6.12-amd64",)}
 
 # In the order in which they load. A kernel may have one built in, or not have it at all.
 _MODULES = ["virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_dev", "virtio_pci", "netfs", "fscache",
