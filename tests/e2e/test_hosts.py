@@ -1,5 +1,6 @@
 """The .deb under a real systemd, and the image under a real podman, as the docs install and upgrade them."""
 
+import errno
 import json
 import platform
 import re
@@ -10,13 +11,15 @@ import time
 from urllib.parse import quote
 
 import pytest
+import seccomp
 from harness import MIB, assert_estimate, wait_until
 from harness.containers import java
 from harness.hosts import Host
 from harness.receivers import prometheus_command
 from harness.releases import old_version, package
 from harness.targets import assert_unharmed
-from testbed.cache import PROJECT
+from testbed import debian
+from testbed.cache import DOWNLOADS, PROJECT, cached
 
 pytestmark = pytest.mark.full
 
@@ -30,6 +33,7 @@ def host(lab, cgroup):
     host.start_in_its_network(*prometheus_command(lab, PROMETHEUS, "127.0.0.1:9747"))
     yield host
     (lab.dir / "journal").write_text(host.run("journalctl"))
+    host.kill()
 
 
 def contained_jvm(host):
@@ -143,3 +147,19 @@ def test_the_image(lab, host):
     host.run(*documented("run"))
     assert_prometheus_sees_a_leak(host, jvm, began_s)
     assert_survived_an_upgrade(host, jvm, "podman", "exec", "heapsnoop", "/heapsnoop")
+
+
+def test_a_later_seccomp_profile_allows_uprobes(lab, host):
+    """Kernels without links for many uprobes need perf_event_open, for which Debian 13's profile asks for more."""
+    package = cached(DOWNLOADS / "debian" / "containers-common-trixie",
+                     lambda root: debian.archive("trixie").extract(["golang-github-containers-common"], root))
+    shutil.copy(package / "usr/share/containers/seccomp.json", lab.dir)
+    call = f"syscall({seccomp.resolve_syscall(seccomp.Arch.NATIVE, 'perf_event_open')}, 0, 0, -1, -1, 0); print $! + 0"
+
+    def error_with(options):
+        return int(host.run("podman", "run", "--rm", *options, "--security-opt=seccomp=/lab/seccomp.json",
+                            "--rootfs", "/image:O", "/usr/bin/perl", "-e", call))
+
+    capabilities = [word for word in documented("run") if word.startswith("--cap-")] + ["--network=host"]
+    assert error_with(capabilities) == errno.EFAULT  # the kernel's own answer
+    assert error_with([word for word in capabilities if "PERFMON" not in word]) == errno.ENOSYS

@@ -80,7 +80,8 @@ def test_all_three_files_grant_the_same():
     *_, daemon_set = yaml.safe_load_all((DEPLOY / "daemonset.yaml").read_text())
     container, = daemon_set["spec"]["template"]["spec"]["containers"]
     in_containers = [*CAPABILITIES, "PERFMON"]  # which only a runtime's seccomp profile asks for
-    assert container["securityContext"]["capabilities"] == {"drop": ["ALL"], "add": in_containers}
+    # A pod has no other way to lift the limit on locked memory, which matters before Linux 5.11.
+    assert container["securityContext"]["capabilities"] == {"drop": ["ALL"], "add": [*in_containers, "SYS_RESOURCE"]}
     assert not container["securityContext"].get("privileged")
     assert re.findall(r"--cap-add=(\w+)", (DEPLOY / "Dockerfile").read_text()) == in_containers
     assert re.findall(r"^\| `CAP_(\w+)`", (PROJECT / "docs" / "install.md").read_text(), re.M) == CAPABILITIES

@@ -10,10 +10,10 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import HEAPSNOOP
-from harness.daemon import daemon_options, marked_jvm, start_daemon, write_config
+from harness import HEAPSNOOP, method_name
+from harness.daemon import collect_on_record, daemon_options, marked_jvm, start_daemon, write_config
 from harness.profiles import TYPES, read_otlp, read_pyroscope
-from harness.receivers import (HANG, Receiver, certificate, fetch, free_address, metric, name_server,
+from harness.receivers import (HANG, RateLimit, Receiver, certificate, fetch, free_address, metric, name_server,
                                own_host, wait_for_window)
 from harness.statistics import MIB, assert_estimate
 from harness.targets import refusal
@@ -119,6 +119,33 @@ def test_nothing_counts_twice_when_pyroscope_limits_the_rate_of_otlp(lab, receiv
     daemon.stop()
     assert 429 in {push.status for push in otlp.pushes}
     assert totals(otlp) == totals(pyroscope)
+
+
+@pytest.mark.full
+def test_a_large_profile_passes_pyroscopes_burst_once(lab, receiver):
+    each = {"pyroscope": receiver(read_pyroscope, admits=RateLimit()), "otlp": receiver(read_otlp, admits=RateLimit())}
+    daemon = start_daemon(lab, "".join(one.start().table(name, timeout="2m") for name, one in each.items()),
+                          window="1h", interval="1KiB", samples_per_second=100_000)
+    jvm = daemon.wait_until_tracing(marked_jvm(lab, "RandomPaths"))
+    jvm.ask("settle")
+    collect_on_record(lab, daemon, jvm)
+
+    def deep_samples():
+        rows = lab.report(daemon.recordings(jvm)[-1], "--view", "alloc")["rows"]
+        return sum(row["samples"] for row in rows if method_name(row["site"]) == "RandomPaths.wander")
+
+    rounds = 0
+    while deep_samples() < 1600:
+        for _ in range(12):
+            jvm.ask("fan 900")
+            jvm.ask("gc")  # It wakes the daemon, whose ring would otherwise thin the samples.
+            rounds += 1
+    jvm.finish()
+    for name, one in each.items():
+        wait_until(lambda: outcomes(daemon, name, "sent") or len(one.pushes) > 8, "the profile")
+        assert metric(daemon, "heapsnoop_push_thinned_profiles_total", receiver=name) == 1
+        (allocated,) = filter(None, (profile.total("alloc_space", "RandomPaths.wander") for profile in one.profiles))
+        assert_estimate(allocated, rounds * 50 * 8208, interval_bytes=64 << 10, bias=BIAS)
 
 
 def test_pushes_of_two_jvms_overlap_and_those_of_one_never_do(lab, receiver):

@@ -24,11 +24,21 @@ public class RandomPaths {
         }
     }
 
+    /** Many deep stacks that share all but their last frames. */
+    static void fan(int depth) {
+        if (depth > 0) {
+            fan(depth - 1);
+        } else {
+            for (int i = 0; i < 50; i++) wander(14);
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         new Commands()
             .action("wander", words -> {
                 for (int i = Integer.parseInt(words[0]); i > 0; i--) wander(DEPTH);
             })
+            .action("fan", words -> fan(Integer.parseInt(words[0])))
             .action("straight", words -> straight(Integer.parseInt(words[0])))
             .serve();
     }

@@ -7,7 +7,7 @@
 #     --security-opt no-new-privileges --security-opt apparmor=unconfined --security-opt label=disable \
 #     heapsnoop:0.1.0
 #
-# It then serves on the host's 127.0.0.1:9747.
+# It then serves on the host's 127.0.0.1:9747. Before Linux 5.11, add --ulimit memlock=-1.
 FROM scratch AS unpacked
 ARG CPU=x86_64
 ADD heapsnoop-*-linux-$CPU.tar.gz /

@@ -50,7 +50,7 @@ spec:
       enableServiceLinks: false
       nodeSelector:
         kubernetes.io/os: linux
-        kubernetes.io/arch: amd64
+        kubernetes.io/arch: amd64 # Remove it if the image has both CPUs.
       tolerations:
         - operator: Exists
       containers:
@@ -82,7 +82,8 @@ spec:
             capabilities:
               drop: [ALL]
               # Some releases of CRI-O's seccomp profile allow perf_event_open only with PERFMON.
-              add: [SYS_ADMIN, SYS_PTRACE, DAC_READ_SEARCH, SETUID, SETGID, PERFMON]
+              # Before Linux 5.11 eBPF maps count as locked memory, whose limit a pod can lift only with SYS_RESOURCE.
+              add: [SYS_ADMIN, SYS_PTRACE, DAC_READ_SEARCH, SETUID, SETGID, PERFMON, SYS_RESOURCE]
             seccompProfile:
               type: RuntimeDefault
             # The runtimes' own profile and label let a container trace nothing outside them.

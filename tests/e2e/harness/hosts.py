@@ -1,6 +1,8 @@
 """A Debian 12 with a real systemd and podman, booted in namespaces of its own. It sees none of this machine's processes
 or networks, and forgets what is installed in it."""
 
+import os
+import signal
 import subprocess
 
 from testbed import programs
@@ -16,6 +18,8 @@ _PODMAN_SETTINGS = """
 [containers]
 pids_limit = 0
 default_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]
+[engine]
+runtime = "runc"
 """
 
 # systemd-nspawn gets the test's cgroup as the root of a unified hierarchy, and a /run without this machine's.
@@ -40,10 +44,7 @@ def _in_cgroup(cgroup):
 
 
 class Host:
-    """It has the test's directory as /lab, /jdk, the test programs in /app, and a root for containers in /image.
-
-    It ends with its cgroup.
-    """
+    """It has the test's directory as /lab, /jdk, the test programs in /app, and a root for containers in /image."""
 
     def __init__(self, lab, cgroup, jdk):
         self._lab, self._cgroup = lab, cgroup
@@ -76,3 +77,8 @@ class Host:
     def start_in_its_network(self, *command):
         """Starts one of this machine's programs."""
         return self._lab.start("nsenter", f"--target={self.pid}", "--net", *command)
+
+    def kill(self):
+        """Ends it before the commands that entered it, so that they reap their children. It cannot end otherwise."""
+        os.kill(self.pid, signal.SIGKILL)
+        self._nspawn.wait(status=None)
