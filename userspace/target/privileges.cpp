@@ -70,7 +70,7 @@ Requirement check_bpf() {
 /// bpf_probe_read, which is gone too. The mode itself is in securityfs, which containers lack.
 bool is_locked_down() {
     const bpf_insn read_kernel[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_X, .dst_reg = BPF_REG_1, .src_reg = BPF_REG_10},
-                                    {.code = BPF_ALU64 | BPF_ADD | BPF_K, .dst_reg = BPF_REG_1, .imm = -8},
+                                    {.code = BPF_ALU64 | BPF_ADD, .dst_reg = BPF_REG_1, .imm = -8},
                                     {.code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_2, .imm = 8},
                                     {.code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_3},
                                     {.code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_probe_read_kernel},
