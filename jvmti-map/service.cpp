@@ -10,6 +10,7 @@
 #include "jvmti-map/allocation.h"
 #include "jvmti-map/instances.h"
 #include "jvmti-map/liveness/usage_after_collection.h"
+#include "jvmti-map/off_heap_hooks.h"
 
 namespace helper::service {
 namespace {
@@ -80,6 +81,12 @@ void configure_following(JNIEnv* jni, const Demand& demand) {
     if (!instances.exiting) instances.z_follower.keep_witnesses(jni, by_address && demand.live_interval_bytes != 0);
 }
 
+/// Until that is first asked for, its tables are not touched.
+bool configure_off_heap(JNIEnv* jni, const off_heap::Tracker::Demand& demand) {
+    if (demand.interval_bytes == 0 && tables.off_heap.pid == 0) return true;
+    return off_heap::prepare_hooks(jni) && tables.off_heap.configure(demand);
+}
+
 /// Brings the helper in line with its leases. What it cannot undo yet, because a thread is in the middle of a sample,
 /// it undoes in a later round.
 hs_status apply_demand(JNIEnv* jni) {
@@ -104,7 +111,7 @@ hs_status apply_demand(JNIEnv* jni) {
         set_observing(false);
     }
     if (!instances.exiting) instances.forced_gc.collect_at_exit(jni, demand.has(HS_WANT_GC_AT_EXIT));
-    if (!tables.off_heap.configure(jni, demand.off_heap)) status = HS_MALLOC_NOT_REDIRECTED;
+    if (!configure_off_heap(jni, demand.off_heap)) status = HS_MALLOC_NOT_REDIRECTED;
     if (!instances.perf_map.keep(demand.wants)) status = HS_PERF_MAP_FAILED;
     return status;
 }

@@ -32,20 +32,11 @@ void WatchedSet::release(uint32_t index) {
     count_--;
 }
 
-/// Past three quarters the threshold doubles with each 128th of the table, so the table does not fill even while the
-/// helper's thread is held up. It depends only on the past, which keeps the estimates unbiased.
-uint64_t WatchedSet::admission_threshold(uint32_t present) const {
-    const uint64_t threshold = std::max<uint64_t>(base_threshold_, raised_threshold_);
-    if (present <= crowded_count()) return threshold;
-    const uint32_t doublings = (present - crowded_count()) / std::max(1U, capacity_ / 128);
-    return threshold << std::min<uint32_t>(doublings, __builtin_clzll(threshold) - 9);
-}
-
 WatchedSet::Admission::Admission(WatchedSet& set, JNIEnv* jni, jobject object, hs_alloc& alloc) : set_(set) {
     if (!set.is_admitting()) return;
-    const uint64_t threshold = set.admission_threshold(set.count_);
+    const uint64_t threshold = set.threshold_.for_newcomer(set.count_);
     if (alloc.priority_bytes < threshold || (index_ = set.claim()) == kNone) return;
-    crowds_ = ++set.count_ == set.crowded_count();
+    crowds_ = ++set.count_ == set.threshold_.crowded_count();
 
     const bool forbids_handles = set.forbids_handles_.load(std::memory_order_relaxed);
     if (forbids_handles) set.followed_[index_].store({}, std::memory_order_relaxed);
@@ -84,8 +75,7 @@ WatchedSet::Admission::~Admission() {
 }
 
 void WatchedSet::configure(uint32_t interval_bytes, uint32_t capacity) {
-    capacity_ = std::clamp<uint32_t>(capacity, 128, HS_MAX_WATCHED);
-    base_threshold_ = interval_bytes;
+    threshold_.configure(interval_bytes, std::clamp<uint32_t>(capacity, 128, HS_MAX_WATCHED));
 }
 
 void WatchedSet::free_retired(JNIEnv* jni) {
@@ -97,22 +87,8 @@ void WatchedSet::free_retired(JNIEnv* jni) {
     }
 }
 
-bool WatchedSet::raise_threshold() {
-    if (count_ < crowded_count() || raised_threshold_ > HS_MAX_WATCH_WEIGHT_BYTES / 2) return false;
-    raised_threshold_ = 2 * std::max<uint64_t>(base_threshold_, raised_threshold_);
-    return true;
-}
-
-void WatchedSet::relax_threshold(uint64_t now_ns) {
-    constexpr uint64_t kQuietNs = 10'000'000'000;
-    if (count_ > capacity_ / 4) last_busy_ns_ = now_ns;
-    if (now_ns - last_busy_ns_ <= kQuietNs) return;
-    raised_threshold_ = raised_threshold_ / 2;
-    last_busy_ns_ = now_ns;
-}
-
 bool WatchedSet::thin(uint32_t index) {
-    const uint64_t threshold = raised_threshold_;
+    const uint64_t threshold = threshold_.raised_bytes();
     Details& details = details_[index];
     if (details.weight_bytes >= threshold) return false;
     const bool stays = details.priority_bytes >= threshold;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "jvmti-map/base/common.h"
+#include "jvmti-map/base/watch_threshold.h"
 #include "vmstructs/z_walker.h"
 
 namespace helper {
@@ -89,7 +89,7 @@ public:
     /// Watches one object per `interval_bytes`, while at most `capacity` fit. With an interval of 0 it admits none.
     void configure(uint32_t interval_bytes, uint32_t capacity);
     void forbid_handles(bool forbidden) { forbids_handles_ = forbidden; }
-    bool is_admitting() const { return base_threshold_ != 0; }
+    bool is_admitting() const { return threshold_.is_admitting(); }
 
     hs_change describe(uint32_t index) const {
         return {details_[index].id, details_[index].weight_bytes, index, space(index)};
@@ -108,10 +108,10 @@ public:
     void free_retired(JNIEnv* jni);
 
     /// Doubles the priority that an object needs if the set is crowded, and returns whether it has.
-    bool raise_threshold();
+    bool raise_threshold() { return threshold_.raise(count_); }
     /// Halves it again if the set has long had room.
-    void relax_threshold(uint64_t now_ns);
-    void reset_threshold() { raised_threshold_ = 0; }
+    void relax_threshold(uint64_t now_ns) { threshold_.relax(count_, now_ns); }
+    void reset_threshold() { threshold_.reset(); }
 
     /// Holds an entry to the raised threshold: it is retired with a weight of 0, or its weight rises to the threshold.
     /// Returns false if it stays as it was.
@@ -127,15 +127,12 @@ private:
 
     uint32_t claim();
     void release(uint32_t index);
-    uint32_t crowded_count() const { return capacity_ / 4 * 3; }
-    uint64_t admission_threshold(uint32_t present) const;
 
     alignas(64) std::atomic<uint32_t> used_;  // no entry from here on has ever been claimed
-    std::atomic<uint32_t> count_, capacity_;
-    std::atomic<uint64_t> base_threshold_, raised_threshold_;
+    std::atomic<uint32_t> count_;
+    WatchThreshold threshold_;
     // A stack of free entries, linked by `next_free_`. The head is an index plus one, under a counter that defeats ABA.
     std::atomic<uint64_t> free_head_;
-    uint64_t last_busy_ns_ = 0;
     std::atomic<bool> forbids_handles_;
 
     alignas(64) std::atomic<State> states_[HS_MAX_WATCHED]{};

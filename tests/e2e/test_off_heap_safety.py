@@ -1,5 +1,6 @@
 """--off-heap leaves the JVM as it found it."""
 
+import platform
 import random
 import re
 import time
@@ -10,7 +11,7 @@ from harness import KIB, MIB, assert_covers
 from harness.off_heap import ALLOCATORS, held_bytes, native, start_mallocs
 from harness.targets import assert_unharmed, refusal
 from testbed import artifacts
-from testbed.cache import HEAPSNOOP
+from testbed.cache import HEAPSNOOP, PROJECT
 from testbed.helper import Helper
 from testbed.process import wait_until
 
@@ -86,3 +87,21 @@ def test_another_profilers_redirection_is_left_alone(lab):
     jvm = lab.jvm("Idle", flags=[agent])
     refusal(lab.start(HEAPSNOOP, "record", jvm.pid, "--off-heap"), "cannot redirect malloc")
     assert_unharmed(jvm)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("compiler", ["musl-gcc", "gcc"])
+def test_the_hooks_count_each_call_once_on_either_libc(lab, compiler):
+    """With no JVM, since the registries have none for musl."""
+    helper, include = PROJECT / "jvmti-map", lab.jdk().home / "include"
+    sources = [*helper.glob("off_heap/*.cpp"), *helper.glob("off_heap_*.cpp"), helper / "instances.cpp",
+               helper / "sampling" / "sample_batcher.cpp"]
+    lab.start("g++", "-std=c++20", "-O2", "-shared", "-fPIC", "-nostdlib", "-fno-exceptions", "-fno-rtti",
+              "-fvisibility=hidden", "-Wl,-z,now", f"-I{PROJECT}", f"-I{helper}/arch/{platform.machine()}",
+              f"-I{include}", f"-I{include}/linux", *(f"-include{source}" for source in sources),
+              PROJECT / "tests" / "musl" / "hooks.cpp", "-o", "hooks.so").finish()
+    lab.start(compiler, "-fno-builtin", "-fPIE", "-pie", PROJECT / "tests" / "musl" / "host.c", "-o", "host").finish()
+    counts = dict(map(str.split, lab.start(lab.dir / "host", lab.dir / "hooks.so").finish().stdout.splitlines()))
+    left = int(counts.pop("left"))
+    assert counts == {**dict.fromkeys(counts, "1"), "afterwards": "0"} and len(counts) == 10
+    assert left == (0 if compiler == "musl-gcc" else 1)  # glibc's buffer for stdout

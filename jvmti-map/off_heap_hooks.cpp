@@ -1,4 +1,4 @@
-#include "jvmti-map/off_heap/hooks.h"
+#include "jvmti-map/off_heap_hooks.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "jvmti-map/instances.h"
+#include "jvmti-map/off_heap_sample.h"
 
 namespace helper::off_heap {
 namespace {
@@ -79,7 +80,7 @@ ThreadSlot& count(uint64_t bytes) {
     // Then the last block at this address was freed through a pointer that is not redirected, such as one from dlsym.
     if (tracker.mallocs.may_hold(block)) [[unlikely]]
         tracker.mallocs.free(block);
-    if (tracker.sampler.is_due(slot, size_bytes)) tracker.sample_block(slot, block, size_bytes, HS_SPACE_MALLOC);
+    if (tracker.sampler.is_due(slot, size_bytes)) sample_block(slot, block, size_bytes, HS_SPACE_MALLOC);
     return block;
 }
 
@@ -145,7 +146,7 @@ void unmapped(const void* start, uint64_t bytes, uint64_t last_id) {
 }
 
 void mapped(ThreadSlot& slot, const void* start, uint64_t bytes) {
-    if (tables.off_heap.sampler.is_due(slot, bytes)) tables.off_heap.sample_mapping(slot, start, bytes);
+    if (tables.off_heap.sampler.is_due(slot, bytes)) sample_mapping(slot, start, bytes);
 }
 
 /// ZGC maps its heap from a file, and so does class data sharing with its archive.
@@ -219,7 +220,7 @@ int on_pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void*
         tracker.sampler.is_due(slot, stack_bytes) ? malloc(sizeof(SampledThread)) : nullptr);
     if (sampled == nullptr) return call<int>(real.pthread_create, thread, attributes, run, argument);
     *sampled = {run, argument};
-    tracker.sample_block(slot, sampled, stack_bytes, HS_SPACE_MMAP);
+    sample_block(slot, sampled, stack_bytes, HS_SPACE_MMAP);
     const int error = call<int>(real.pthread_create, thread, attributes, &SampledThread::start, sampled);
     if (error != 0) SampledThread::end(sampled);
     return error;
@@ -267,14 +268,18 @@ void list_redirects(std::index_sequence<kSizeIndex...> /*unused*/, std::index_se
 
 }  // namespace
 
-bool prepare_hooks(Redirection& redirection) {
+bool prepare_hooks(JNIEnv* jni) {
+    Tracker& tracker = tables.off_heap;
+    if (tracker.pid != 0) return true;
     list_redirects(std::make_index_sequence<kSizeFirst.size()>(), std::make_index_sequence<kBlockFirst.size()>());
-    if (!redirection.resolve(redirects, untyped(jvmti->functions->GetPhase))) return false;
+    if (jni->GetJavaVM(&tracker.java_vm) != JNI_OK || !tracker.redirection.resolve(redirects, untyped(jvmti->functions->GetPhase)) ||
+        pthread_key_create(&real.sampled_thread, &SampledThread::end) != 0)
+        return false;
     real.usable_size = dlsym(RTLD_DEFAULT, "malloc_usable_size");
-    if (!redirection.is_allocators(real.usable_size)) real.usable_size = untyped(&unknown_size);
-    return pthread_key_create(&real.sampled_thread, &SampledThread::end) == 0;
+    tracker.can_count_frees = tracker.redirection.is_allocators(real.usable_size);
+    if (!tracker.can_count_frees) real.usable_size = untyped(&unknown_size);
+    tracker.pid = getpid();
+    return true;
 }
-
-bool can_count_frees() { return real.usable_size != untyped(&unknown_size); }
 
 }  // namespace helper::off_heap
