@@ -73,13 +73,17 @@ ThreadSlot& count(uint64_t bytes) {
     return slot;
 }
 
+/// A watched block at this address was freed through a pointer that is not redirected, such as one from dlsym.
+HS_RARE void note_reuse(const void* block) {
+    if (tables.off_heap.mallocs.free(block)) tables.off_heap.unseen_frees++;
+}
+
 [[gnu::always_inline]] inline void* allocated(void* block, uint64_t size_bytes) {
     if (block == nullptr) return nullptr;
     Tracker& tracker = tables.off_heap;
     ThreadSlot& slot = count(usable_bytes(block));
-    // Then the last block at this address was freed through a pointer that is not redirected, such as one from dlsym.
     if (tracker.mallocs.may_hold(block)) [[unlikely]]
-        tracker.mallocs.free(block);
+        note_reuse(block);
     if (tracker.sampler.is_due(slot, size_bytes)) sample_block(slot, block, size_bytes, HS_SPACE_MALLOC);
     return block;
 }
@@ -266,18 +270,29 @@ void list_redirects(std::index_sequence<kSizeIndex...> /*unused*/, std::index_se
     }};
 }
 
+/// HotSpot also keeps each of its threads under a key, for its signal handlers. It is made early, so it is a low one.
+std::optional<pthread_key_t> find_thread_key(JNIEnv* jni) {
+    constexpr pthread_key_t kFewestKeys = 128;  // musl's
+    for (pthread_key_t key = 0; key < kFewestKeys; key++) {
+        if (reinterpret_cast<uintptr_t>(pthread_getspecific(key)) == JavaThread(jni).address()) return key;
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 bool prepare_hooks(JNIEnv* jni) {
     Tracker& tracker = tables.off_heap;
     if (tracker.pid != 0) return true;
     list_redirects(std::make_index_sequence<kSizeFirst.size()>(), std::make_index_sequence<kBlockFirst.size()>());
-    if (jni->GetJavaVM(&tracker.java_vm) != JNI_OK || !tracker.redirection.resolve(redirects, untyped(jvmti->functions->GetPhase)) ||
+    if (jni->GetJavaVM(&tracker.java_vm) != JNI_OK ||
+        !tracker.redirection.resolve(redirects, untyped(jvmti->functions->GetPhase)) ||
         pthread_key_create(&real.sampled_thread, &SampledThread::end) != 0)
         return false;
     real.usable_size = dlsym(RTLD_DEFAULT, "malloc_usable_size");
     tracker.can_count_frees = tracker.redirection.is_allocators(real.usable_size);
     if (!tracker.can_count_frees) real.usable_size = untyped(&unknown_size);
+    tracker.thread_key = find_thread_key(jni);
     tracker.pid = getpid();
     return true;
 }

@@ -41,7 +41,10 @@ void sample(ThreadSlot& slot, uint64_t size_bytes, hs_space space, auto watch) {
                    .type = describe_text(space == HS_SPACE_MALLOC ? "malloc" : "mmap"),
                    .thread_name = describe_text(thread_name)};
     allocation::read_epochs(alloc);
-    if (JNIEnv* jni = nullptr; tracker.java_vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) == JNI_OK) {
+    // On a thread that the JVM has never seen, GetEnv would allocate its thread-local storage.
+    const bool may_be_jvms = !tracker.thread_key || pthread_getspecific(*tracker.thread_key) != nullptr;
+    if (JNIEnv* jni = nullptr;
+        may_be_jvms && tracker.java_vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) == JNI_OK) {
         JavaThread(jni).read_anchor(alloc);
     } else {
         alloc.stack_end = readable_stack_end();
@@ -58,7 +61,8 @@ void sample(ThreadSlot& slot, uint64_t size_bytes, hs_space space, auto watch) {
 }  // namespace
 
 HS_RARE void sample_block(ThreadSlot& slot, const void* block, uint64_t size_bytes, hs_space space) {
-    sample(slot, size_bytes, space, [&](hs_alloc& alloc, auto announce) { tables.off_heap.mallocs.watch(block, alloc, announce); });
+    sample(slot, size_bytes, space,
+           [&](hs_alloc& alloc, auto announce) { tables.off_heap.mallocs.watch(block, alloc, announce); });
 }
 
 HS_RARE void sample_mapping(ThreadSlot& slot, const void* start, uint64_t size_bytes) {

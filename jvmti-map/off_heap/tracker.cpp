@@ -4,6 +4,9 @@ namespace helper::off_heap {
 namespace {
 
 constexpr uint64_t kReportPeriodNs = 200'000'000;
+/// The total has a block whose free is unseen for ever. Beyond a few samples of those, it would prove leaks that are
+/// none.
+constexpr uint32_t kMostUnseenFrees = 3;
 
 }  // namespace
 
@@ -22,7 +25,10 @@ bool Tracker::configure(const Demand& demand) {
         heap_end = demand.heap_end;
     }
     const bool was_on = std::exchange(is_on_, is_wanted);
-    if (is_wanted && !was_on) is_on_ = redirection.begin();
+    if (is_wanted && !was_on) {
+        unseen_frees = 0;
+        is_on_ = redirection.begin();
+    }
     if (!is_on_ && (was_on || is_wanted)) redirection.end();
     // Only now, since the frees of a sample must be seen.
     const uint32_t interval_bytes = is_on_ ? demand.interval_bytes : 0;
@@ -44,7 +50,7 @@ void Tracker::report(ChangeReporter& reporter) {
     mappings.balance(reporter);
     heapsnoop_state.thread_stack_bytes = started_stack_bytes / std::max<uint64_t>(started_threads, 1);
     reporter.report_off_heap_total({.kind = HS_GC_OFF_HEAP_TOTAL,
-                                    .forced = can_count_frees,
+                                    .forced = can_count_frees && unseen_frees <= kMostUnseenFrees,
                                     .start_ns = reported_ns_,
                                     .heap_used_bytes = net_bytes});
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include "jvmti-map/off_heap/byte_sampler.h"
 #include "jvmti-map/off_heap/redirection.h"
 #include "jvmti-map/off_heap/watched_mallocs.h"
@@ -35,9 +37,11 @@ struct Tracker {
     Redirection redirection;
     std::atomic<uint64_t> heap_start, heap_end;
     std::atomic<uint64_t> started_threads, started_stack_bytes;
-    std::atomic<bool> is_urgent;  // the next report should not wait
+    std::atomic<uint32_t> unseen_frees;  // of watched blocks, since the redirection began
+    std::atomic<bool> is_urgent;         // the next report should not wait
     // These are set once, before any hook is called.
     JavaVM* java_vm = nullptr;
+    std::optional<pthread_key_t> thread_key;
     pid_t pid = 0;
     bool can_count_frees = false;  // the allocator tells the sizes of its blocks
 

@@ -28,8 +28,8 @@ public:
     }
 
     /// Comes before the block is given back, since another thread may then get its address at once. `is_freed` gives it
-    /// back, and says whether it did.
-    void free_if(const void* block, auto is_freed) {
+    /// back, and says whether it did. Returns whether the block was watched.
+    bool free_if(const void* block, auto is_freed) {
         const auto key = reinterpret_cast<uintptr_t>(block);
         const uint32_t first = Place(block).bucket * kWays;
         for (uint32_t slot = first; slot < first + kWays && key >= kFirstKey; slot++) {
@@ -40,13 +40,14 @@ public:
             } else {
                 keys_[slot] = key;
             }
-            return;
+            return true;
         }
         is_freed();
+        return false;
     }
 
-    HS_RARE void free(const void* block) {
-        free_if(block, [] { return true; });
+    HS_RARE bool free(const void* block) {
+        return free_if(block, [] { return true; });
     }
 
 private:

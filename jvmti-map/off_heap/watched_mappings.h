@@ -1,7 +1,5 @@
 #pragma once
 
-#include <bit>
-
 #include "jvmti-map/off_heap/watched_blocks.h"
 
 namespace helper::off_heap {
@@ -46,7 +44,8 @@ public:
         ChangeBatch batch(reporter, HS_BATCH_UNMAP);
         for_each([&](uint32_t slot, uint64_t key) {
             if (key < kFirstKey) return;
-            const uint64_t points = std::popcount(static_cast<uint32_t>(key));
+            uint64_t points = 0;  // std::popcount would need libgcc
+            for (uint32_t point = 0; point < kPoints; point++) points += key >> point & 1;
             const uint64_t before = std::exchange(ranges_[slot].reported_points, points);
             if (points == before) return;
             // As if a mapping of that size had been sampled, so that thinning stays right.

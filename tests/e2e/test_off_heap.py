@@ -119,6 +119,16 @@ def test_blocks_that_are_freed_through_a_pointer_from_dlsym_are_no_leak(lab):
     assert lab.report(recording, "--off-heap", "--view", "leaks")["verdict"] != "leak"
 
 
+@pytest.mark.full
+def test_such_frees_do_not_make_a_leak_of_a_cache_beside_them(lab):
+    jvm = start_mallocs(lab)
+    jvm.ask(f"older 1000 {64 * KIB}")
+    recorder = lab.record(jvm, "--off-heap", "--gc")
+    jvm.ask("both 900")
+    verdict = lab.heapsnoop("check", recorder.stop(), "--off-heap", "no leaks", status=3).stdout
+    assert "FFM or JNA" in " ".join(verdict.split())
+
+
 def record_way(lab, way, state, *options):
     jvm = lab.start(*leaks_command(lab, way, state))
     jvm.expect("^ready$")

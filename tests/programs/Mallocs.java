@@ -11,6 +11,7 @@ public class Mallocs {
     static native void unmap(int from, int to);
     /** Allocates and frees. Returns the nanoseconds that it took. */
     static native long churn(long pairs, int bytes);
+    static native void churnByPointer(int bytes);
     /** Returns whether the child could allocate, and has exited. */
     static native boolean fork();
     /** Loads the library, calls it to allocate, frees that, and unloads it. */
@@ -30,6 +31,14 @@ public class Mallocs {
             keep("malloc", 1, 64 << 10);
             if (evicts) release(1, byPointer);
             Thread.sleep(2);
+        }
+    }
+
+    /** A cache that replaces older blocks, beside blocks that are freed through a pointer. */
+    static void both(int steps) throws InterruptedException {
+        for (int step = 0; step < steps; step++) {
+            cache(1, true, false);
+            churnByPointer(128 << 10);
         }
     }
 
@@ -70,6 +79,7 @@ public class Mallocs {
             .action("release", words -> release(number(words, 0), false))
             .action("unmap", words -> unmap(number(words, 0), number(words, 1)))
             .action("cache", words -> cache(number(words, 0), !words[1].equals("grows"), words[1].equals("unseen")))
+            .action("both", words -> both(number(words, 0)))
             .action("stress", words -> stress(words[0]))
             .query("churn", words -> churn(Long.parseLong(words[0]), number(words, 1)))
             .query("fork", words -> fork())

@@ -26,6 +26,8 @@ struct Block {
 
 std::deque<Block> kept;  // one thread at a time uses it
 
+const auto free_by_pointer = reinterpret_cast<void (*)(void*)>(dlsym(RTLD_DEFAULT, "free"));
+
 void* map(size_t bytes) { return mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
 
 [[gnu::noinline]] Block allocate(const std::string& function, size_t bytes) {
@@ -73,7 +75,6 @@ JNIEXPORT void Java_Mallocs_keepOnOwnThread(JNIEnv* /*jni*/, jclass /*type*/, ji
 
 JNIEXPORT void Java_Mallocs_release(JNIEnv* /*jni*/, jclass /*type*/, jint blocks, jboolean by_pointer) {
     using namespace mallocs;
-    static const auto free_by_pointer = reinterpret_cast<void (*)(void*)>(dlsym(RTLD_DEFAULT, "free"));
     for (; blocks > 0; blocks--, kept.pop_front()) {
         const Block& block = kept.front();
         if (block.kind == Kind::kMapping) {
@@ -100,6 +101,10 @@ JNIEXPORT jlong Java_Mallocs_churn(JNIEnv* /*jni*/, jclass /*type*/, jlong pairs
         free(block);
     }
     return std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
+}
+
+JNIEXPORT void Java_Mallocs_churnByPointer(JNIEnv* /*jni*/, jclass /*type*/, jint bytes) {
+    mallocs::free_by_pointer(malloc(bytes));
 }
 
 JNIEXPORT jboolean Java_Mallocs_fork(JNIEnv* jni, jclass type) {

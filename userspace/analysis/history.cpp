@@ -16,6 +16,7 @@ void History::add(const events::Start& event) {
 void History::add_collection(const NumberedCollection& collection) {
     reach(collection.start_ns + collection.pause_ns);
     advance(collection);
+    has_lost_total |= is_off_heap && collection.heap_used_bytes == kTotalIsLost;
     if (!ages_objects(collection)) return;
     constexpr uint64_t kPromptNs = 1'000'000'000;
     begins_with_forced_gc |= collection.forced && collection.young_horizon_ns <= start.segment_ns + kPromptNs;

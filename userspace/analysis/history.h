@@ -11,10 +11,14 @@ namespace heapsnoop::analysis {
 using events::ages_objects;
 using events::NumberedCollection;
 
+/// As the heap in use of a collection that stands for a total off the heap: none of its totals can be trusted.
+inline constexpr uint64_t kTotalIsLost = 1;
+
 /// What a stream has said about the JVM and the recording as a whole.
 struct History : events::Horizons {
     events::Start start;
     bool is_off_heap = false;  // the samples are those of malloc and mmap; see OffHeapFilter
+    bool has_lost_total = false;
     uint64_t duration_ns = 0;  // the latest time of any event
     std::optional<events::End> end;
     events::Quality quality;

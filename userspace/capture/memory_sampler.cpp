@@ -4,6 +4,12 @@
 
 namespace heapsnoop::capture {
 
+/// A verdict needs readings in each quarter of a file, also while a leak of class loaders makes them ever more costly.
+Clock::duration MemorySampler::rest_after(Clock::duration cost, Clock::duration elapsed) const {
+    const Clock::duration needed = on_budget_ ? std::chrono::minutes(1) : elapsed / 12;
+    return on_budget_ ? std::clamp(needed, 100 * cost, 2000 * cost) : std::clamp(needed, 10 * cost, 100 * cost);
+}
+
 void MemorySampler::fill(events::Gauges& gauges) {
     using namespace std::chrono_literals;
     constexpr uint64_t kChangeBytes = 1 << 20;
@@ -21,8 +27,7 @@ void MemorySampler::fill(events::Gauges& gauges) {
         measured_ = gauges;
         measured_.resident = meter_->resident();
         measured_.class_loaders = meter_->class_loaders();
-        const Clock::duration rest = (thread_cpu_time() - before) * (on_budget_ ? 2000 : 100);
-        due_ = now + std::min<Clock::duration>(rest, 5min);
+        due_ = now + rest_after(thread_cpu_time() - before, now - begun_at_);
         stale_at_ = now + (on_budget_ ? 5min : 30s);
     } else if (has_changed) {
         gauges.resident = measured_.resident;

@@ -19,11 +19,13 @@ public:
     void measure_next_time() { is_wanted_ = true; }
 
 private:
+    Clock::duration rest_after(Clock::duration cost, Clock::duration elapsed) const;
+
     const target::Jvm& jvm_;
     bool on_budget_;
     std::optional<target::MemoryMeter> meter_;
     bool is_wanted_ = true;
-    Clock::time_point due_, stale_at_;
+    Clock::time_point begun_at_ = Clock::now(), due_, stale_at_;
     events::Gauges measured_;
 };
 

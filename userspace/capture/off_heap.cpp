@@ -46,7 +46,7 @@ uint64_t OffHeapTotals::bytes(uint64_t net_bytes) {
     }
     const auto bytes = static_cast<int64_t>(origin_->resident_bytes + net_bytes - origin_->net_bytes +
                                             (threads_ - origin_->threads) * stack_bytes_);
-    return std::max<int64_t>(bytes, 0);
+    return std::max<int64_t>(bytes, 1 << 20);
 }
 
 }  // namespace heapsnoop::capture

@@ -65,11 +65,12 @@ Unwinder::Run Unwinder::unwind(Registers registers, const StackCopy& stack, uint
     // A stub pushes a few words between its frame and a call. The interpreter on aarch64 leaves any number.
     constexpr uint64_t kCallSlackBytes = 64;
     constexpr int kMaxFrames = 256;
-    constexpr size_t kMostRereads = 16;
+    constexpr size_t kMostRereads = 4;
+    constexpr int kRestPerRead = 500;
     const Clock::time_point now = Clock::now();
-    if (now - mappings_read_ > 1s) {
-        mappings_read_ = now;
+    if (now > mappings_due_) {
         read_mappings();
+        mappings_due_ = now + std::max<Clock::duration>(1s, kRestPerRead * (Clock::now() - now));
         unknown_pages_.clear();
     }
 

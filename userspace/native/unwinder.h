@@ -55,7 +55,7 @@ private:
     hotspot::Range interpreter_;
     std::map<uint64_t, Module> modules_;
     off_t file_budget_bytes_ = off_t{2} << 30;
-    Clock::time_point mappings_read_;
+    Clock::time_point mappings_due_;
     std::unordered_set<uint64_t>
         unknown_pages_;  // for which the mappings were read in vain, such as compiled Java code
 };

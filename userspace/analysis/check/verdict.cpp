@@ -172,6 +172,12 @@ Verdict decide(const Rule& rule, const Profile& profile) {
     if (lacks_samples && static_cast<double>(profile.unsampled_allocation().unseen_bytes) > allocated.bytes()) {
         verdict.obstacle = Obstacle::kUnseen;
     }
+    const bool is_upper_bound = rule.relation <= Rule::Relation::kEqual;
+    if (profile.history().is_off_heap && verdict.result == Result::kPass && is_upper_bound &&
+        std::ranges::any_of(outside_findings_against(profile), &OutsideFinding::is_native)) {
+        verdict.result = Result::kUndecided;
+        verdict.obstacle = Obstacle::kHeapGrew;
+    }
     return verdict;
 }
 

@@ -88,7 +88,7 @@ const HeapLevels::Level& HeapLevels::level_at_start(uint64_t from_ns) const {
 }
 
 std::optional<HeapChange> HeapLevels::change(uint64_t from_ns, uint64_t to_ns, const History& history) const {
-    if (levels_.size() < 2) return {};
+    if (levels_.size() < 2 || history.has_lost_total) return {};
     const Level &first = level_at_start(from_ns), &last = levels_.back();
     if (first.time_ns >= to_ns || last.time_ns <= from_ns) return {};
 

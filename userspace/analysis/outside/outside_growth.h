@@ -35,6 +35,7 @@ struct OutsideFinding {
     std::optional<Origin> origin;
 
     bool is_count() const { return kind <= Kind::kClassLoaders; }
+    bool is_native() const { return kind >= Kind::kDirectBuffers && kind <= Kind::kMappings; }
 };
 
 struct OutsideGrowth {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/history.h"
 #include "util/error.h"
 
 namespace heapsnoop::analysis {
@@ -83,7 +84,9 @@ void OffHeapFilter::pass(const events::OffHeapTotal& total) {
                                      .young_horizon_ns = total.time_ns,
                                      .old_horizon_ns = settled_horizon_ns_,
                                      .forced = total.time_ns <= forced_until_ns_,
-                                     .heap_used_bytes = total.time_ns >= counts_from_ns_ ? total.bytes : 0});
+                                     .heap_used_bytes = total.bytes == 0                   ? kTotalIsLost
+                                                        : total.time_ns >= counts_from_ns_ ? total.bytes
+                                                                                           : 0});
 }
 
 }  // namespace heapsnoop::analysis

@@ -62,6 +62,8 @@ int run_check(const CheckOptions& options) {
     std::vector<analysis::Rule> rules;
     rules.reserve(options.rules.size());
     for (const std::string& text : options.rules) rules.push_back(analysis::Rule::parse(text));
+    if (options.chosen.selection.off_heap && std::ranges::any_of(rules, &analysis::Rule::is_share))
+        throw UsageError("TLABs and promotion belong to the Java heap; check those rules without --off-heap");
     RuleProfiles profiles(rules, options.chosen);
     recording::replay_reading_ahead(options.recording, profiles);
     require_range_in(profiles.of(rules.front()));

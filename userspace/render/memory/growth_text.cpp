@@ -79,9 +79,8 @@ std::string advice_on_bytes(OutsideKind kind, const analysis::History& history) 
                    off_heap_commands(history) + ".";
         default:
             if (history.is_off_heap) {
-                return "No sample explains it: blocks from before the recording are being filled, or the memory comes "
-                       "from "
-                       "system calls that libc does not see.";
+                return "No sample explains it: FFM or JNA may call malloc through a pointer, which is not sampled, or "
+                       "older blocks are being filled.";
             }
             return "For the line that holds it, run " + off_heap_commands(history) + ".";
     }

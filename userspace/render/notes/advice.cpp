@@ -23,6 +23,11 @@ std::string advice_for(analysis::Doubt doubt, const analysis::History& history) 
     using enum analysis::Doubt;
     const Steps steps(history);
     const bool has_both_ends = history.begins_with_forced_gc && history.young_basis && history.young_basis->forced;
+    if (history.has_lost_total && (doubt == kReplacing || doubt == kBacklog)) {
+        return "it may only replace older blocks, and the total that would tell is unknown, as when FFM or JNA calls "
+               "free; "
+               "see whether malloc grows in `heapsnoop memory PID`";
+    }
     if (history.is_off_heap && (doubt == kReplacing || doubt == kBacklog)) {
         return "it may only replace older blocks, as in a cache or a queue, since the total off the heap was not seen "
                "to "
@@ -101,8 +106,7 @@ std::string remedy_for(analysis::Verdict::Obstacle obstacle, const analysis::His
             return "Sampling was too coarse to rule out a leak in a heap of this size; " + steps.finer + ".";
         case kHeapGrew:
             if (history.is_off_heap) {
-                return "The total off the heap grew, and no site explains that; record again now that the JVM is "
-                       "warmer, "
+                return "Memory off the heap grew, and no site explains that; record again now that the JVM is warmer, "
                        "or with a smaller -i.";
             }
             return "The whole heap grew, and no site explains that; record again now that the JVM is warmer, or see "

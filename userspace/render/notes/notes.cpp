@@ -124,6 +124,10 @@ std::optional<Note> thinned(const Report& report) {
 std::optional<Note> failed_stacks(const Report& report) {
     const uint64_t count = report.history.quality.failed_stacks;
     if (count == 0) return {};
+    if (report.history.start.off_heap_interval_bytes != 0) {
+        return Note{"failed_stacks", fmt::format("{} lack outer frames, as those of malloc on a virtual thread do.",
+                                                 plural(count, "stack"))};
+    }
     return Note{"failed_stacks", fmt::format("{} could not be taken whole, and {} marked; record with --stacks jvmti "
                                              "if they matter.",
                                              plural(count, "stack"), count == 1 ? "is" : "are")};
@@ -216,10 +220,28 @@ std::vector<Note> notes_for(const Report& report) {
     const ViewOutput& view = output_of(report.view);
     const std::vector<Note> outside = outside_notes(report);
     std::vector<Note> notes = outside;
-    for (const NoteFinder find :
-         {missing_evidence, features_off, out_of_memory_unseen, none_selected, view.conclusion_notes[0],
-          view.conclusion_notes[1], full_at_start, metaspace, threads, cgroup, app_unmatched, pool_note, other_memory_note, view.amount_note, unseen,
-          thin, lost, counter_gap, thinned, failed_stacks, verified_stacks}) {
+    for (const NoteFinder find : {missing_evidence,
+                                  features_off,
+                                  out_of_memory_unseen,
+                                  none_selected,
+                                  view.conclusion_notes[0],
+                                  view.conclusion_notes[1],
+                                  full_at_start,
+                                  metaspace,
+                                  threads,
+                                  cgroup,
+                                  app_unmatched,
+                                  pool_note,
+                                  not_resident_note,
+                                  other_memory_note,
+                                  view.amount_note,
+                                  unseen,
+                                  thin,
+                                  lost,
+                                  counter_gap,
+                                  thinned,
+                                  failed_stacks,
+                                  verified_stacks}) {
         std::optional<Note> note = find(report);
         if (note && std::ranges::count(outside, note->kind, &Note::kind) == 0) notes.push_back(std::move(*note));
     }

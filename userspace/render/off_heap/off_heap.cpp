@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/outside/outside_growth.h"
 #include "render/labels.h"
 #include "render/output.h"
 #include "render/text/table.h"
@@ -61,6 +62,18 @@ std::optional<Note> pool_note(const analysis::Report& report) {
                                 brief_row_label(row.index, report.profile), pool->owner, pool->remedy)};
     }
     return {};
+}
+
+std::optional<Note> not_resident_note(const analysis::Report& report) {
+    constexpr uint64_t kMuchBytes = 32 << 20;
+    if (!report.history.is_off_heap || report.history.start.segment_ns != 0) return {};
+    const uint64_t held_bytes = report.confirmed.bytes.low + report.unchecked.bytes.low;
+    const std::optional<uint64_t> grown_bytes = analysis::OutsideGrowth(report.profile).bytes;
+    if (!grown_bytes || held_bytes < 2 * *grown_bytes + kMuchBytes) return {};
+    return Note{"not_resident",
+                fmt::format("Resident memory outside the heap grew by only {}. The rest replaces older blocks, maps "
+                            "files, or has not been touched, like most of a thread's stack.",
+                            format_bytes(*grown_bytes))};
 }
 
 std::optional<Note> other_memory_note(const analysis::Report& report) {

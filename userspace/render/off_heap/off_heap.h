@@ -11,6 +11,9 @@ std::string off_heap_basis(const analysis::Report& report);
 /// Where a row's stack has grown a pool, and is charged with more than it uses.
 std::optional<Note> pool_note(const analysis::Report& report);
 
+/// Where the rows hold far more than the JVM has resident.
+std::optional<Note> not_resident_note(const analysis::Report& report);
+
 /// In a report of the heap: that the recording has sampled the other memory too.
 std::optional<Note> other_memory_note(const analysis::Report& report);
 

@@ -52,7 +52,9 @@ void write_table(const Report& report, size_t top, bool shows_unchecked, const O
                     error_bar(estimate.bytes), format_count(estimate.objects.estimate), error_bar(estimate.objects),
                     estimate.samples, percent(measure(row.part), measure(estimate)));
     };
-    out(fmt::format("{}  {}\n", line("share", "bytes", "(95%)", "objects", "(95%)", "samples", "unchecked"),
+    out(fmt::format("{}  {}\n",
+                    line("share", "bytes", "(95%)", report.history.is_off_heap ? "blocks" : "objects", "(95%)",
+                         "samples", "unchecked"),
                     report.by().heading));
     write_rows(report, top, cells, out);
 }

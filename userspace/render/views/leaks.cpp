@@ -42,7 +42,8 @@ void write_leak_rows(const Report& report, size_t top, const Output& out) {
 void write_leaks_table(const Report& report, size_t top, const Output& out) {
     const analysis::LeakFindings& found = findings_of(report);
     if (found.findings.empty() && !outside_findings_against(report.profile).empty()) {
-        out(fmt::format("In the Java heap, nothing was seen to grow by about {} or more.\n",
+        out(fmt::format("{}, nothing was seen to grow by about {} or more.\n",
+                        report.history.is_off_heap ? "Among the samples" : "In the Java heap",
                         format_bytes(found.least_bytes)));
     } else if (found.findings.empty()) {
         out(fmt::format("{} Growth of under about {} would not show.\n",

@@ -45,7 +45,9 @@ void write_lifetimes_table(const analysis::Report& report, size_t top, const Out
     if (report.rows.empty()) return;
 
     const analysis::LifetimeTable& table = lifetimes_of(report);
-    const auto line = [](const auto&... cells) {
+    const bool is_off_heap = report.history.is_off_heap;
+    const auto line = [is_off_heap](const auto&... cells) {
+        if (is_off_heap) return fmt::format("{0:>9} {1:<11} {2:>7} {6:>5} {7:>8} {8:>8}", cells...);
         return fmt::format("{:>9} {:<11} {:>7} {:>5} {:>5} {:>8} {:>5} {:>8} {:>8} {:>6} {:>6}", cells...);
     };
     const auto cells = [&](const analysis::Report::Row& row) {
@@ -59,14 +61,15 @@ void write_lifetimes_table(const analysis::Report& report, size_t top, const Out
             lifetime_cell(summary.parts.lifetime, 0.5), lifetime_cell(summary.parts.lifetime, 0.9),
             age_cell(summary.parts.age_at_death, 0.5), age_cell(summary.parts.age_at_death, 0.9));
     };
-    out(fmt::format("{:>35} {:>5} {:>32} {:>13}\n", "in", "died", "the freed lived", "GCs survived"));
+    out(is_off_heap ? fmt::format("{:>53}\n", "the freed lived")
+                    : fmt::format("{:>35} {:>5} {:>32} {:>13}\n", "in", "died", "the freed lived", "GCs survived"));
     out(fmt::format(
         "{}  {}\n",
         line("bytes", "(95%)", "samples", "TLAB", "young", "promoted", "freed", "median", "90%", "median", "90%"),
         report.by().heading));
     write_rows(report, top, cells, out);
 
-    if (report.history.is_off_heap) return;
+    if (is_off_heap) return;
     const analysis::LifetimeSummary total = table.total();
     out("\n");
     out(paragraph("In all", fmt::format("Born in a TLAB: {}. Died young: {}. Promoted: {}. By space of birth: {}.",
