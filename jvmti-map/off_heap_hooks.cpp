@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdlib>
@@ -56,6 +57,7 @@ struct RealFunctions {
     void* size_first[kSizeFirst.size()];
     void* block_first[kBlockFirst.size()];
     pthread_key_t sampled_thread;
+    bool has_chunk_sizes;
 } real;
 
 template <typename Result, typename... Arguments>
@@ -64,48 +66,72 @@ Result call(void* function, Arguments... arguments) {
 }
 
 size_t unknown_size(const void* /*block*/) { return 0; }
-uint64_t usable_bytes(const void* block) { return call<size_t>(real.usable_size, block); }
+
+/// glibc keeps a chunk's size, and three flags, in the word before the block.
+uint64_t chunk_bytes(const void* block) { return static_cast<const uint64_t*>(block)[-1] & ~uint64_t{7}; }
+
+/// What a block counts for in the total.
+uint64_t held_bytes(const void* block) {
+    return real.has_chunk_sizes ? chunk_bytes(block) : call<size_t>(real.usable_size, block);
+}
+
+ThreadSlot& own_slot() { return tables.off_heap.threads.of(ThreadSlots::this_thread()); }
 
 ThreadSlot& count(uint64_t bytes) {
-    const uintptr_t thread = ThreadSlots::this_thread();
-    ThreadSlot& slot = tables.off_heap.threads.of(thread);
-    slot.count(thread, bytes);
-    return slot;
+    own_slot().count(ThreadSlots::this_thread(), bytes);
+    return own_slot();
 }
 
-/// A watched block at this address was freed through a pointer that is not redirected, such as one from dlsym.
-HS_RARE void note_reuse(const void* block) {
-    if (tables.off_heap.mallocs.free(block)) tables.off_heap.unseen_frees++;
-}
+// Each hook does the usual case with no further call, and leaves all others to one of these.
 
-[[gnu::always_inline]] inline void* allocated(void* block, uint64_t size_bytes) {
-    if (block == nullptr) return nullptr;
-    Tracker& tracker = tables.off_heap;
-    ThreadSlot& slot = count(usable_bytes(block));
-    if (tracker.mallocs.may_hold(block)) [[unlikely]]
-        note_reuse(block);
-    if (tracker.sampler.is_due(slot, size_bytes)) sample_block(slot, block, size_bytes, HS_SPACE_MALLOC);
+[[gnu::noinline]] void* sample(void* block, uint64_t size_bytes) {
+    sample_block(own_slot(), block, size_bytes, HS_SPACE_MALLOC);
     return block;
 }
 
+[[gnu::noinline, gnu::flatten]] void* allocated_unusually(void* block, uint64_t size_bytes) {
+    if (block == nullptr) return nullptr;
+    Tracker& tracker = tables.off_heap;
+    ThreadSlot& slot = count(held_bytes(block));
+    // A watched block at this address was freed through a pointer that is not redirected, such as one from dlsym.
+    if (tracker.mallocs.may_hold(block) && tracker.mallocs.free(block)) tracker.unseen_frees++;
+    return tracker.sampler.is_due(slot, size_bytes) ? sample(block, size_bytes) : block;
+}
+
+[[gnu::noinline, gnu::flatten]] void free_unusually(void* block, Word second, Word third, void* function) {
+    if (block != nullptr) {
+        count(-held_bytes(block));
+        if (tables.off_heap.mallocs.may_hold(block)) tables.off_heap.mallocs.free(block);
+    }
+    call<void>(function, block, second, third);
+}
+
+[[gnu::always_inline]] inline bool is_usual(const void* block) {
+    return block != nullptr && real.has_chunk_sizes && !tables.off_heap.mallocs.may_hold(block);
+}
+
+[[gnu::always_inline]] inline void* allocated(void* block, uint64_t size_bytes) {
+    ThreadSlot& slot = own_slot();
+    if (!is_usual(block) || !slot.count_if_owned(ThreadSlots::this_thread(), chunk_bytes(block))) [[unlikely]]
+        return allocated_unusually(block, size_bytes);
+    return tables.off_heap.sampler.is_due(slot, size_bytes) ? sample(block, size_bytes) : block;
+}
+
 template <void** kReal>
-void* on_malloc(size_t size_bytes, Word second, Word third) {
+[[gnu::flatten]] void* on_malloc(size_t size_bytes, Word second, Word third) {
     return allocated(call<void*>(*kReal, size_bytes, second, third), size_bytes);
 }
 
 template <void** kReal>
-void on_free(void* block, Word second, Word third) {
-    if (block != nullptr) {
-        count(-usable_bytes(block));
-        if (tables.off_heap.mallocs.may_hold(block)) [[unlikely]]
-            tables.off_heap.mallocs.free(block);
-    }
+[[gnu::flatten]] void on_free(void* block, Word second, Word third) {
+    if (!is_usual(block) || !own_slot().count_if_owned(ThreadSlots::this_thread(), -chunk_bytes(block))) [[unlikely]]
+        return free_unusually(block, second, third, *kReal);
     call<void>(*kReal, block, second, third);
 }
 
 template <void** kReal>
 void* on_realloc(void* block, size_t size_bytes, Word third) {
-    const uint64_t old_bytes = block != nullptr ? usable_bytes(block) : 0;
+    const uint64_t old_bytes = block != nullptr ? held_bytes(block) : 0;
     void* moved = nullptr;
     const auto resize = [&] {
         moved = call<void*>(*kReal, block, size_bytes, third);
@@ -279,6 +305,19 @@ std::optional<pthread_key_t> find_thread_key(JNIEnv* jni) {
     return std::nullopt;
 }
 
+/// Only glibc's own malloc is asked, and not with memory tags, under which the word cannot be read.
+bool confirm_chunk_sizes(const Redirection& redirection) {
+    constexpr uint64_t kHeaderBytes = 16;
+    if (!redirection.is_allocators(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"))) return false;
+    return std::ranges::all_of(std::array<size_t, 3>{1, 100, 5000}, [](size_t bytes) {
+        void* block = call<void*>(real.malloc, bytes);
+        const bool agrees = block != nullptr && reinterpret_cast<uintptr_t>(block) >> 56 == 0 &&
+                            chunk_bytes(block) - call<size_t>(real.usable_size, block) <= kHeaderBytes;
+        call<void>(real.free, block);
+        return agrees;
+    });
+}
+
 }  // namespace
 
 bool prepare_hooks(JNIEnv* jni) {
@@ -292,6 +331,7 @@ bool prepare_hooks(JNIEnv* jni) {
     real.usable_size = dlsym(RTLD_DEFAULT, "malloc_usable_size");
     tracker.can_count_frees = tracker.redirection.is_allocators(real.usable_size);
     if (!tracker.can_count_frees) real.usable_size = untyped(&unknown_size);
+    real.has_chunk_sizes = confirm_chunk_sizes(tracker.redirection);
     tracker.thread_key = find_thread_key(jni);
     tracker.pid = getpid();
     return true;

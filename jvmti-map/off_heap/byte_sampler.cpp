@@ -5,7 +5,7 @@
 namespace helper::off_heap {
 namespace {
 
-constexpr int64_t kSavedSeconds = 10;
+constexpr int64_t kSavedSeconds = 20;
 constexpr int64_t kSamplesPerHalving = 16;
 
 }  // namespace

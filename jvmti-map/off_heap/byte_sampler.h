@@ -41,10 +41,13 @@ public:
 private:
     static constexpr size_t kSizeClasses = 64;
 
-    static size_t class_of(uint64_t size_bytes) { return std::bit_width(size_bytes | 1) - 1; }
+    static double as_double(uint64_t size_bytes) { return static_cast<double>(static_cast<int64_t>(size_bytes)); }
+    /// By the exponent, since counting leading zeros is slow on some CPUs.
+    static size_t class_of(uint64_t size_bytes) {
+        return (std::bit_cast<uint64_t>(as_double(size_bytes)) >> 52) % kSizeClasses;
+    }
     double intervals_in(uint64_t size_bytes) const {
-        return static_cast<double>(static_cast<int64_t>(size_bytes)) *
-               intervals_per_byte_[class_of(size_bytes)].load(std::memory_order_relaxed);
+        return as_double(size_bytes) * intervals_per_byte_[class_of(size_bytes)].load(std::memory_order_relaxed);
     }
     void scale_rate(size_t size_class, double factor);
 

@@ -19,11 +19,15 @@ struct alignas(64) ThreadSlot {
     std::atomic<uint64_t> owners_bytes, others_bytes;
 
     /// Modulo 2^64. The owner does without a locked instruction.
+    bool count_if_owned(uintptr_t thread, uint64_t bytes) {
+        if (owner.load(std::memory_order_relaxed) != thread) [[unlikely]]
+            return false;
+        owners_bytes.store(owners_bytes.load(std::memory_order_relaxed) + bytes, std::memory_order_relaxed);
+        return true;
+    }
+
     void count(uintptr_t thread, uint64_t bytes) {
-        if (owner.load(std::memory_order_relaxed) == thread) [[likely]] {
-            owners_bytes.store(owners_bytes.load(std::memory_order_relaxed) + bytes, std::memory_order_relaxed);
-            return;
-        }
+        if (count_if_owned(thread, bytes)) return;
         others_bytes.fetch_add(bytes, std::memory_order_relaxed);
         if (uintptr_t nobody = 0; owner.load(std::memory_order_relaxed) == 0)
             owner.compare_exchange_strong(nobody, thread);

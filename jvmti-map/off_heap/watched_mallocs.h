@@ -46,7 +46,7 @@ public:
         return false;
     }
 
-    HS_RARE bool free(const void* block) {
+    bool free(const void* block) {
         return free_if(block, [] { return true; });
     }
 

@@ -20,7 +20,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--jdk", type=int, choices=jdks.MAIN, default=21, help="version")
     parser.add_argument("--sizes", nargs="*", type=int, default=[64, 4096, 65536], help="of the blocks, in bytes")
     parser.add_argument("--programs", nargs="*", choices=PROGRAMS, default=list(PROGRAMS), help="what to run")
-    parser.add_argument("--rounds", type=int, default=8, help="for each size, and 16 times as many for each program")
+    parser.add_argument("--rounds", type=int, default=8, help="for each size, and 64 times as many for each program")
     arguments = parser.parse_args()
     if arguments.rounds < 2:
         parser.error("--rounds must be 2 or more")
@@ -37,12 +37,12 @@ def main() -> int:
             alone, ours, theirs = pair_ns(jdk, size, arguments.rounds, Path(directory))
         print(f"| {size:,} B | {alone:.1f} | {ours:.1f} | {theirs:.0f} | {ours / theirs:.3f} |", flush=True)
         are_met &= ours <= min(_MOST_ADDED_NS, _MOST_OF_NATIVEMEM * theirs)
-    print("\n| Program | CPU added | Standard error | Of it, heapsnoop's process |\n|---|---|---|---|")
+    print("\n| Program | Added to its threads | Standard error | heapsnoop's own |\n|---|---|---|---|")
     for name in arguments.programs:
         with tempfile.TemporaryDirectory() as directory:
-            share, error, own = added_share(jdk, PROGRAMS[name], 16 * arguments.rounds, Path(directory))
+            share, error, own = added_share(jdk, PROGRAMS[name], 64 * arguments.rounds, Path(directory))
         print(f"| {name} | {share:.2%} | {error:.2%} | {own:.2%} |", flush=True)
-        are_met &= share < _MOST_SHARE
+        are_met &= share + own < _MOST_SHARE
     print("\nAll targets are met." if are_met else "\nA target is missed.")
     return 0 if are_met else 1
 

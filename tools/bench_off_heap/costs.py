@@ -4,7 +4,7 @@ import contextlib
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import mean, median, stdev
+from statistics import mean, median, quantiles
 
 from testbed import usage, workloads
 from testbed.artifacts import NETTY, ROCKSDB, async_profiler_library
@@ -20,7 +20,7 @@ PROGRAMS = {
     "netty": Workload("NettyDriver", (), tuple(jar.fetch for jar in NETTY), _SOURCES / "NettyDriver.java"),
 }
 _PAIRS_PER_UNIT = 100_000  # as in MallocLoop
-_TURN_NS = 100_000_000
+_TURN_NS = 25_000_000
 
 
 @contextlib.contextmanager
@@ -48,6 +48,10 @@ def _cpu_ns(jvm: Process, units: int) -> int:
     return usage.cpu_ns(jvm.pid) - before_ns
 
 
+def _own_ns(jvm: Process, recorder: Process) -> int:
+    return usage.cpu_ns(recorder.pid) + usage.threads_cpu_ns(jvm.pid, "heapsnoop$")
+
+
 def pair_ns(jdk: Jdk, size_bytes: int, rounds: int, directory: Path) -> tuple[float, float, float]:
     """What a malloc and its free take alone, and what heapsnoop and async-profiler add."""
     loop = Workload("MallocLoop", (str(size_bytes),), (), _SOURCES / "MallocLoop.java")
@@ -65,22 +69,22 @@ def pair_ns(jdk: Jdk, size_bytes: int, rounds: int, directory: Path) -> tuple[fl
 
 
 def added_share(jdk: Jdk, workload: Workload, rounds: int, directory: Path) -> tuple[float, float, float]:
-    """The CPU time that a recording adds, its standard error, and heapsnoop's own part.
+    """The CPU time that a recording adds to the program's threads, its standard error, and heapsnoop's own.
 
-    Two JVMs differ by more than that, so each is recorded for half of the rounds.
+    Two JVMs differ by more than that, so each is recorded for half of the rounds. The median turn has neither a
+    compaction nor the work of heapsnoop's process and of the helper's thread, which is counted in a run of its own.
     """
     with _jvm(jdk, workload, directory / "one") as one, _jvm(jdk, workload, directory / "other") as other:
         units = 1
-        for _ in range(25):
+        for _ in range(80):
             units = max(1, round(units * 2 * _TURN_NS / (_cpu_ns(one, units) + _cpu_ns(other, units))))
-        halves, own_ns, plain_ns = [], 0, 0
+        halves, own_ns, busy_ns = [], 0, 0
         for traced, plain in (one, other), (other, one):
             with _recorder(traced, directory) as recorder:
-                _cpu_ns(traced, 10 * units), _cpu_ns(plain, 10 * units)
-                own_ns -= usage.cpu_ns(recorder.pid)
-                turns = [(_cpu_ns(traced, units), _cpu_ns(plain, units)) for _ in range(rounds // 2)]
-                own_ns += usage.cpu_ns(recorder.pid)
-            plain_ns += sum(turn[1] for turn in turns)
-            halves.append([math.log(traced_ns / alone_ns) for traced_ns, alone_ns in turns])
-    error = math.hypot(*(stdev(half) / math.sqrt(len(half)) for half in halves)) / 2
-    return math.expm1(mean(map(mean, halves))) + own_ns / plain_ns, error, own_ns / plain_ns
+                halves.append([math.log(_cpu_ns(traced, units) / _cpu_ns(plain, units)) for _ in range(rounds // 2)])
+                own_ns -= _own_ns(traced, recorder)
+                busy_ns += _cpu_ns(traced, rounds // 2 * units)
+                own_ns += _own_ns(traced, recorder)
+    # Of a median, by the quartiles.
+    errors = [0.93 * (quantiles(half)[2] - quantiles(half)[0]) / math.sqrt(len(half)) for half in halves]
+    return math.expm1(mean(map(median, halves))), math.hypot(*errors) / 2, own_ns / busy_ns

@@ -6,13 +6,13 @@ namespace heapsnoop::capture {
 
 /// A verdict needs readings in each quarter of a file, also while a leak of class loaders makes them ever more costly.
 Clock::duration MemorySampler::rest_after(Clock::duration cost, Clock::duration elapsed) const {
-    const Clock::duration needed = on_budget_ ? std::chrono::minutes(1) : elapsed / 12;
-    return on_budget_ ? std::clamp(needed, 100 * cost, 2000 * cost) : std::clamp(needed, 10 * cost, 100 * cost);
+    const Clock::duration needed = on_budget_ ? std::chrono::minutes(1) : elapsed / 6;
+    return on_budget_ ? std::clamp(needed, 100 * cost, 2000 * cost) : std::clamp(needed, 10 * cost, 1000 * cost);
 }
 
 void MemorySampler::fill(events::Gauges& gauges) {
     using namespace std::chrono_literals;
-    constexpr uint64_t kChangeBytes = 1 << 20;
+    constexpr uint64_t kChangeBytes = 2 << 20;
     if (gauges.rss_bytes == 0) return;
     if (!meter_) meter_.emplace(jvm_);
     gauges.classes = meter_->classes();

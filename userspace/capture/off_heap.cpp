@@ -17,7 +17,7 @@ hotspot::Range heap_range(const target::Jvm& jvm) {
 
 /// A finer interval is a wish for more samples.
 uint32_t samples_per_second(const Options& options) {
-    constexpr uint64_t kAtDefaultInterval = 100;
+    constexpr uint64_t kAtDefaultInterval = 50;
     if (options.samples_per_second != 0) return options.samples_per_second;
     return kAtDefaultInterval * std::max<uint64_t>(HS_DEFAULT_INTERVAL_BYTES / options.interval_bytes, 1);
 }

@@ -34,7 +34,7 @@ TEST_F(OffHeapTest, AHotSizeIsSampledMoreCoarselyAndWithoutBias) {
     constexpr uint64_t kBlocks = 1'000'000, kBytes = 64 << 10;
     ByteSampler sampler{};
     ThreadSlot slot{};
-    sampler.configure(512 << 10, 100);
+    sampler.configure(512 << 10, 50);
     double sum = 0, variance = 0, samples = 0;
     for (uint64_t index = 0; index < kBlocks; index++) {
         if (index % 50'000 == 0) sampler.refill(index * 5'000);
