@@ -50,12 +50,30 @@ constexpr std::array kBlockFirst{"cfree",
                                  "_ZdlPvSt11align_val_tRKSt9nothrow_t",
                                  "_ZdaPvSt11align_val_tRKSt9nothrow_t"};
 
+enum Function : uint8_t {
+    kMalloc,
+    kFree,
+    kRealloc,
+    kCalloc,
+    kRallocx,
+    kAlignedAlloc,
+    kMemalign,
+    kPosixMemalign,
+    kMmap64,
+    kMmap,
+    kMunmap,
+    kMremap,
+    kPthreadCreate,
+    kDlsym,
+    kFirstOfSizeFirst,
+    kFirstOfBlockFirst = kFirstOfSizeFirst + kSizeFirst.size(),
+    kFunctions = kFirstOfBlockFirst + kBlockFirst.size(),
+};
+
 /// Set before any hook is called.
 struct RealFunctions {
-    void *usable_size, *malloc, *free, *realloc, *calloc, *rallocx, *aligned_alloc, *memalign, *posix_memalign;
-    void *mmap, *mmap64, *munmap, *mremap, *pthread_create, *dlsym;
-    void* size_first[kSizeFirst.size()];
-    void* block_first[kBlockFirst.size()];
+    std::array<void*, kFunctions> at;
+    void* usable_size;
     pthread_key_t sampled_thread;
     bool has_chunk_sizes;
 } real;
@@ -117,24 +135,24 @@ ThreadSlot& count(uint64_t bytes) {
     return tables.off_heap.sampler.is_due(slot, size_bytes) ? sample(block, size_bytes) : block;
 }
 
-template <void** kReal>
+template <size_t kReal>
 [[gnu::flatten]] void* on_malloc(size_t size_bytes, Word second, Word third) {
-    return allocated(call<void*>(*kReal, size_bytes, second, third), size_bytes);
+    return allocated(call<void*>(real.at[kReal], size_bytes, second, third), size_bytes);
 }
 
-template <void** kReal>
+template <size_t kReal>
 [[gnu::flatten]] void on_free(void* block, Word second, Word third) {
     if (!is_usual(block) || !own_slot().count_if_owned(ThreadSlots::this_thread(), -chunk_bytes(block))) [[unlikely]]
-        return free_unusually(block, second, third, *kReal);
-    call<void>(*kReal, block, second, third);
+        return free_unusually(block, second, third, real.at[kReal]);
+    call<void>(real.at[kReal], block, second, third);
 }
 
-template <void** kReal>
+template <size_t kReal>
 void* on_realloc(void* block, size_t size_bytes, Word third) {
     const uint64_t old_bytes = block != nullptr ? held_bytes(block) : 0;
     void* moved = nullptr;
     const auto resize = [&] {
-        moved = call<void*>(*kReal, block, size_bytes, third);
+        moved = call<void*>(real.at[kReal], block, size_bytes, third);
         const bool is_freed = moved != nullptr || size_bytes == 0;
         if (is_freed) count(-old_bytes);
         return is_freed;
@@ -148,16 +166,16 @@ void* on_realloc(void* block, size_t size_bytes, Word third) {
 }
 
 void* on_calloc(size_t items, size_t item_bytes) {
-    return allocated(call<void*>(real.calloc, items, item_bytes), items * item_bytes);
+    return allocated(call<void*>(real.at[kCalloc], items, item_bytes), items * item_bytes);
 }
 
-template <void** kReal>
+template <size_t kReal>
 void* on_memalign(size_t alignment, size_t size_bytes) {
-    return allocated(call<void*>(*kReal, alignment, size_bytes), size_bytes);
+    return allocated(call<void*>(real.at[kReal], alignment, size_bytes), size_bytes);
 }
 
 int on_posix_memalign(void** block, size_t alignment, size_t size_bytes) {
-    const int error = call<int>(real.posix_memalign, block, alignment, size_bytes);
+    const int error = call<int>(real.at[kPosixMemalign], block, alignment, size_bytes);
     if (error == 0) allocated(*block, size_bytes);
     return error;
 }
@@ -186,9 +204,9 @@ bool is_java_heap(const void* start, int flags) {
            (address >= tables.off_heap.heap_start && address < tables.off_heap.heap_end);
 }
 
-template <void** kReal, Caller kCaller>
+template <size_t kReal, Caller kCaller>
 void* on_mmap(void* wish, size_t bytes, int protection, int flags, int fd, off_t offset) {
-    void* start = call<void*>(*kReal, wish, bytes, protection, flags, fd, offset);
+    void* start = call<void*>(real.at[kReal], wish, bytes, protection, flags, fd, offset);
     if (start == MAP_FAILED || (kCaller == Caller::kJvm && is_java_heap(start, flags))) return start;
     unmapped(start, bytes, UINT64_MAX);
     ThreadSlot& slot = count(kCaller == Caller::kLibrary && (flags & MAP_FIXED) == 0 ? whole_pages(bytes) : 0);
@@ -199,7 +217,7 @@ void* on_mmap(void* wish, size_t bytes, int protection, int flags, int fd, off_t
 template <Caller kCaller>
 int on_munmap(void* start, size_t bytes) {
     const uint64_t last_id = instances.filter.last_id;
-    const int result = call<int>(real.munmap, start, bytes);
+    const int result = call<int>(real.at[kMunmap], start, bytes);
     if (result != 0) return result;
     unmapped(start, bytes, last_id);
     if (kCaller == Caller::kLibrary) count(-whole_pages(bytes));
@@ -208,7 +226,7 @@ int on_munmap(void* start, size_t bytes) {
 
 void* on_mremap(void* old_start, size_t old_bytes, size_t bytes, int flags, void* wish) {
     const uint64_t last_id = instances.filter.last_id;
-    void* start = reinterpret_cast<decltype(&mremap)>(real.mremap)(old_start, old_bytes, bytes, flags, wish);
+    void* start = reinterpret_cast<decltype(&mremap)>(real.at[kMremap])(old_start, old_bytes, bytes, flags, wish);
     if (start == MAP_FAILED) return start;
     unmapped(old_start, old_bytes, last_id);
     unmapped(start, bytes, UINT64_MAX);
@@ -248,10 +266,10 @@ int on_pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void*
     ThreadSlot& slot = count(0);
     auto* sampled = static_cast<SampledThread*>(
         tracker.sampler.is_due(slot, stack_bytes) ? malloc(sizeof(SampledThread)) : nullptr);
-    if (sampled == nullptr) return call<int>(real.pthread_create, thread, attributes, run, argument);
+    if (sampled == nullptr) return call<int>(real.at[kPthreadCreate], thread, attributes, run, argument);
     *sampled = {run, argument};
     sample_block(slot, sampled, stack_bytes, HS_SPACE_MMAP);
-    const int error = call<int>(real.pthread_create, thread, attributes, &SampledThread::start, sampled);
+    const int error = call<int>(real.at[kPthreadCreate], thread, attributes, &SampledThread::start, sampled);
     if (error != 0) SampledThread::end(sampled);
     return error;
 }
@@ -261,11 +279,10 @@ void* on_jvm_dlsym(void* library, const char* name) {
     const int callers_errno = errno;
     tables.off_heap.redirection.update();
     errno = callers_errno;
-    return call<void*>(real.dlsym, library, name);
+    return call<void*>(real.at[kDlsym], library, name);
 }
 
-constexpr size_t kNamedRedirects = 14;
-constinit std::array<Redirect, kNamedRedirects + kSizeFirst.size() + kBlockFirst.size()> redirects{};
+constinit std::array<Redirect, kFunctions> redirects{};
 
 void* untyped(auto* function) { return reinterpret_cast<void*>(function); }
 
@@ -274,25 +291,24 @@ void list_redirects(std::index_sequence<kSizeIndex...> /*unused*/, std::index_se
     using enum Redirect::Kind;
     using enum Caller;
     redirects = {{
-        {"malloc", kBasic, untyped(&on_malloc<&real.malloc>), nullptr, &real.malloc},
-        {"free", kBasic, untyped(&on_free<&real.free>), nullptr, &real.free},
-        {"realloc", kBasic, untyped(&on_realloc<&real.realloc>), nullptr, &real.realloc},
-        {"aligned_alloc", kOptional, untyped(&on_memalign<&real.aligned_alloc>), nullptr, &real.aligned_alloc},
-        {"rallocx", kOptional, untyped(&on_realloc<&real.rallocx>), nullptr, &real.rallocx},
-        {"calloc", kDerived, untyped(&on_calloc), nullptr, &real.calloc},
-        {"memalign", kDerived, untyped(&on_memalign<&real.memalign>), nullptr, &real.memalign},
-        {"posix_memalign", kDerived, untyped(&on_posix_memalign), nullptr, &real.posix_memalign},
-        {"mmap", kOther, untyped(&on_mmap<&real.mmap, kLibrary>), untyped(&on_mmap<&real.mmap, kJvm>), &real.mmap},
-        {"mmap64", kOther, untyped(&on_mmap<&real.mmap64, kLibrary>), untyped(&on_mmap<&real.mmap64, kJvm>),
-         &real.mmap64},
-        {"munmap", kOther, untyped(&on_munmap<kLibrary>), untyped(&on_munmap<kJvm>), &real.munmap},
-        {"mremap", kOther, untyped(&on_mremap), nullptr, &real.mremap},
-        {"pthread_create", kOther, untyped(&on_pthread_create), nullptr, &real.pthread_create},
-        {"dlsym", kOther, nullptr, untyped(&on_jvm_dlsym), &real.dlsym},
-        {kSizeFirst[kSizeIndex], kDerived, untyped(&on_malloc<&real.size_first[kSizeIndex]>), nullptr,
-         &real.size_first[kSizeIndex]}...,
-        {kBlockFirst[kBlockIndex], kOptional, untyped(&on_free<&real.block_first[kBlockIndex]>), nullptr,
-         &real.block_first[kBlockIndex]}...,
+        {"malloc", kBasic, untyped(&on_malloc<kMalloc>), nullptr, &real.at[kMalloc]},
+        {"free", kBasic, untyped(&on_free<kFree>), nullptr, &real.at[kFree]},
+        {"realloc", kBasic, untyped(&on_realloc<kRealloc>), nullptr, &real.at[kRealloc]},
+        {"aligned_alloc", kOptional, untyped(&on_memalign<kAlignedAlloc>), nullptr, &real.at[kAlignedAlloc]},
+        {"rallocx", kOptional, untyped(&on_realloc<kRallocx>), nullptr, &real.at[kRallocx]},
+        {"calloc", kDerived, untyped(&on_calloc), nullptr, &real.at[kCalloc]},
+        {"memalign", kDerived, untyped(&on_memalign<kMemalign>), nullptr, &real.at[kMemalign]},
+        {"posix_memalign", kDerived, untyped(&on_posix_memalign), nullptr, &real.at[kPosixMemalign]},
+        {"mmap", kOther, untyped(&on_mmap<kMmap, kLibrary>), untyped(&on_mmap<kMmap, kJvm>), &real.at[kMmap]},
+        {"mmap64", kOther, untyped(&on_mmap<kMmap64, kLibrary>), untyped(&on_mmap<kMmap64, kJvm>), &real.at[kMmap64]},
+        {"munmap", kOther, untyped(&on_munmap<kLibrary>), untyped(&on_munmap<kJvm>), &real.at[kMunmap]},
+        {"mremap", kOther, untyped(&on_mremap), nullptr, &real.at[kMremap]},
+        {"pthread_create", kOther, untyped(&on_pthread_create), nullptr, &real.at[kPthreadCreate]},
+        {"dlsym", kOther, nullptr, untyped(&on_jvm_dlsym), &real.at[kDlsym]},
+        {kSizeFirst[kSizeIndex], kDerived, untyped(&on_malloc<kFirstOfSizeFirst + kSizeIndex>), nullptr,
+         &real.at[kFirstOfSizeFirst + kSizeIndex]}...,
+        {kBlockFirst[kBlockIndex], kOptional, untyped(&on_free<kFirstOfBlockFirst + kBlockIndex>), nullptr,
+         &real.at[kFirstOfBlockFirst + kBlockIndex]}...,
     }};
 }
 
@@ -310,10 +326,10 @@ bool confirm_chunk_sizes(const Redirection& redirection) {
     constexpr uint64_t kHeaderBytes = 16;
     if (!redirection.is_allocators(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"))) return false;
     return std::ranges::all_of(std::array<size_t, 3>{1, 100, 5000}, [](size_t bytes) {
-        void* block = call<void*>(real.malloc, bytes);
+        void* block = call<void*>(real.at[kMalloc], bytes);
         const bool agrees = block != nullptr && reinterpret_cast<uintptr_t>(block) >> 56 == 0 &&
                             chunk_bytes(block) - call<size_t>(real.usable_size, block) <= kHeaderBytes;
-        call<void>(real.free, block);
+        call<void>(real.at[kFree], block);
         return agrees;
     });
 }

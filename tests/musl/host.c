@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// NOLINTBEGIN(modernize-use-nullptr): this is C
 enum { kBytes = 12288, kAlignment = 64 };
 
 static long (*take_samples)(long);
@@ -56,3 +57,4 @@ int main(int arguments, char** words) {
     free(count("afterwards", malloc(kBytes)));
     return 0;
 }
+// NOLINTEND(modernize-use-nullptr)

@@ -80,7 +80,7 @@ JNIEXPORT void Java_Mallocs_release(JNIEnv* /*jni*/, jclass /*type*/, jint block
         if (block.kind == Kind::kMapping) {
             munmap(block.start, block.bytes);
         } else if (block.kind == Kind::kNew) {
-            ::operator delete(block.start, block.bytes);
+            ::operator delete(block.start);
         } else if (by_pointer == JNI_TRUE) {
             free_by_pointer(block.start);
         } else {

@@ -64,7 +64,7 @@ def pair_ns(jdk: Jdk, size_bytes: int, rounds: int, directory: Path) -> tuple[fl
         own_ns = usage.cpu_ns(recorder.pid)
         times = [[_cpu_ns(jvm, units) / units / _PAIRS_PER_UNIT for jvm, units in turns] for _ in range(rounds)]
         own_pair_ns = (usage.cpu_ns(recorder.pid) - own_ns) / (rounds * turns[1][1] * _PAIRS_PER_UNIT)
-    alone_ns, ours_ns, theirs_ns = map(median, zip(*times))
+    alone_ns, ours_ns, theirs_ns = (median(turn[index] for turn in times) for index in range(len(turns)))
     return alone_ns, ours_ns - alone_ns + own_pair_ns, theirs_ns - alone_ns
 
 
@@ -87,4 +87,4 @@ def added_share(jdk: Jdk, workload: Workload, rounds: int, directory: Path) -> t
                 own_ns += _own_ns(traced, recorder)
     # Of a median, by the quartiles.
     errors = [0.93 * (quantiles(half)[2] - quantiles(half)[0]) / math.sqrt(len(half)) for half in halves]
-    return math.expm1(mean(map(median, halves))), math.hypot(*errors) / 2, own_ns / busy_ns
+    return math.expm1(mean(median(half) for half in halves)), math.hypot(*errors) / 2, own_ns / busy_ns

@@ -13,7 +13,7 @@ export function lifetimesSection(sites) {
         (age === at ? `${age}` : `${ageBounds[at - 1] + 1}${age ? `–${age}` : "+"}`));
     const histograms = div("histograms");
     const { isOffHeap } = sites.report.jvm;
-    const end = isOffHeap ? "up to a quarter of a second after its free" : "at the collection that finds the object dead";
+    const end = isOffHeap ? "within a quarter second of its free" : "at the collection that finds the object dead";
     sites.follow(() => {
         const detail = sites.details.get(sites.picked ?? -1);
         const { time, age } = detail?.lifetimes ?? lifetimes;
