@@ -7,7 +7,9 @@ namespace heapsnoop::capture {
 /// A verdict needs readings in each quarter of a file, also while a leak of class loaders makes them ever more costly.
 Clock::duration MemorySampler::rest_after(Clock::duration cost, Clock::duration elapsed) const {
     const Clock::duration needed = on_budget_ ? std::chrono::minutes(1) : elapsed / 6;
-    return on_budget_ ? std::clamp(needed, 100 * cost, 2000 * cost) : std::clamp(needed, 10 * cost, 1000 * cost);
+    const Clock::duration least = std::min<Clock::duration>(300 * cost, std::chrono::milliseconds(1500));
+    return on_budget_ ? std::clamp(needed, 100 * cost, 2000 * cost)
+                      : std::clamp(needed, std::max(least, 10 * cost), 1000 * cost);
 }
 
 void MemorySampler::fill(events::Gauges& gauges) {

@@ -58,6 +58,7 @@ void Translator::renew_names(events::Sink& checkpoint) {
     IdRemapper remapper(names, dictionary_);
     liveness_.carry_over(remapper, checkpoint);
     stacks_.retire(std::move(names));
+    if (native_runs_) native_runs_->forget_ids();
     texts_.age(kTextsAcrossSegments);
     texts_.for_each([](RawText& text) { text.as_type = text.as_name = 0; });
 }

@@ -29,8 +29,11 @@ void NativeRuns::append(const native::Unwinder::Run& run, JvmFrames jvm_frames, 
     const auto is_shown = [&](const NativeFrame& frame) { return jvm_frames == JvmFrames::kShown || !frame->is_jvms; };
     auto shown = std::views::filter(run.frames, is_shown);
     if (run.starts_thread && std::ranges::all_of(shown, only_starts_threads)) return;
+    constexpr size_t kMaxIds = 1 << 16;
+    if (ids_.size() > kMaxIds) ids_.clear();
     for (const NativeFrame& frame : shown) {
-        const events::FrameId id = dictionary_.native_frame(frame->function, frame->library);
+        events::FrameId& id = ids_[frame];
+        if (id == 0) id = dictionary_.native_frame(frame->function, frame->library);
         if (!frame->is_jvms || frames.empty() || frames.back() != id) frames.push_back(id);
     }
     if (!run.whole) frames.push_back(missing());

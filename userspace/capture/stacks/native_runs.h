@@ -23,12 +23,16 @@ public:
     std::vector<events::FrameId> fill(events::ObjectId object, std::span<const events::FrameId> java_frames,
                                       JvmFrames jvm_frames);
 
+    /// For when the dictionary has been renewed.
+    void forget_ids() { ids_.clear(); }
+
 private:
     events::FrameId missing() { return dictionary_.marker("[native frames missing]"); }
     void append(const native::Unwinder::Run& run, JvmFrames jvm_frames, std::vector<events::FrameId>& frames);
 
     Dictionary& dictionary_;
     native::Unwinder unwinder_;
+    std::unordered_map<std::shared_ptr<const native::Unwinder::Frame>, events::FrameId> ids_;
     std::map<std::pair<events::ObjectId, uint64_t>, native::Unwinder::Run> waiting_;  // by object and index
 };
 
