@@ -22,6 +22,10 @@ function(install_output component path)
 endfunction()
 
 set(heapsnoop "'$<TARGET_FILE:heapsnoop>'")
+if(CMAKE_CROSSCOMPILING)
+    # The manual and the completions are the same on each CPU.
+    set(heapsnoop "'${PROJECT_SOURCE_DIR}/build/heapsnoop'")
+endif()
 set(notices "'${PROJECT_SOURCE_DIR}/tools/notices' '${PROJECT_BINARY_DIR}'")
 set(share ${CMAKE_INSTALL_DATADIR})
 

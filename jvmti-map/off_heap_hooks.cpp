@@ -78,8 +78,10 @@ struct RealFunctions {
     bool has_chunk_sizes;
 } real;
 
+/// The fence keeps a CPU from loading `function` before the slot that led to the hook. On x86-64 it is no instruction.
 template <typename Result, typename... Arguments>
-Result call(void* function, Arguments... arguments) {
+Result call(void* const& function, Arguments... arguments) {
+    std::atomic_thread_fence(std::memory_order_acquire);
     return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
 }
 
@@ -226,6 +228,7 @@ int on_munmap(void* start, size_t bytes) {
 
 void* on_mremap(void* old_start, size_t old_bytes, size_t bytes, int flags, void* wish) {
     const uint64_t last_id = instances.filter.last_id;
+    std::atomic_thread_fence(std::memory_order_acquire);
     void* start = reinterpret_cast<decltype(&mremap)>(real.at[kMremap])(old_start, old_bytes, bytes, flags, wish);
     if (start == MAP_FAILED) return start;
     unmapped(old_start, old_bytes, last_id);

@@ -13,7 +13,10 @@ def symbols(lab, *arguments):
 
 def test_the_helper_needs_only_what_glibc_2_17_and_musl_have(lab):
     lab.heapsnoop("helper", "--extract", lab.dir)
-    (helper,) = lab.dir.glob("*.so")
+    assert_needs_only_old_glibc_and_musl(lab, *lab.dir.glob("*.so"))
+
+
+def assert_needs_only_old_glibc_and_musl(lab, helper):
     imports = set(symbols(lab, "--undefined-only", helper))
     # glibc marks each symbol with the release that introduced it.
     glibc = symbols(lab, "--defined-only", GLIBC / "libc.so.6", GLIBC / "ld-linux-x86-64.so.2")

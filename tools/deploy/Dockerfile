@@ -1,5 +1,6 @@
 # After tools/package: docker build --tag heapsnoop:0.1.0 --file tools/deploy/Dockerfile build/packages
-# For Arm, add --platform linux/arm64 --build-arg CPU=aarch64. podman takes the same words as docker.
+# For Arm, add --platform linux/arm64 --build-arg CPU=aarch64; a cross build's packages are in build/aarch64/packages.
+# podman takes the same words as docker.
 #
 # docker run --detach --name heapsnoop --pid=host --uts=host --network=host --read-only \
 #     --volume heapsnoop:/var/lib/heapsnoop --cap-drop=ALL --cap-add=SYS_ADMIN --cap-add=SYS_PTRACE \

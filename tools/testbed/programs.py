@@ -1,6 +1,7 @@
 """Compiles the programs in tests/programs and tests/workloads, and the native libraries that JVMs load."""
 
 import functools
+import platform
 import subprocess
 from pathlib import Path
 
@@ -50,13 +51,15 @@ def driver(source: Path, jars: list[str]) -> Path:
     return with_libraries([source], [str(_common_classes()), *jars])
 
 
-def native_library(source: Path) -> Path:
+def native_library(source: Path, cpu: str = platform.machine()) -> Path:
     """Compiles one C++ file that uses JNI or JVMTI."""
     include = jdks.require(jdks.DEFAULT).home / "include"
     name = f"lib{source.stem}.so"
-    gxx = ["g++", "-std=c++20", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", f"-isystem{include}",
-           f"-isystem{include}/linux", str(source)]
-    return built(source.stem, [source], lambda out: subprocess.run([*gxx, "-o", out / name], check=True)) / name
+    signing = ["-mbranch-protection=standard"] if cpu == "aarch64" else []
+    gxx = [f"{cpu}-linux-gnu-g++", "-std=c++20", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", *signing,
+           f"-isystem{include}", f"-isystem{include}/linux", str(source)]
+    return built(f"{source.stem}-{cpu}", [source],
+                 lambda out: subprocess.run([*gxx, "-o", out / name], check=True)) / name
 
 
 def line_of(program: str, text: str) -> int:

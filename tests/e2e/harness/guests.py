@@ -71,14 +71,13 @@ def _unpacked(kernel):
     return cached(kernel / "unpacked", unpack) / "vmlinux"
 
 
-def _initramfs(lab, kernel, run, script):
+def initramfs(lab, kernel, files):
+    """It has the kernel's /modules, and programs with the given names. Each is a path to copy, or a script's text."""
     root = Path(tempfile.mkdtemp(dir=lab.dir))
     shutil.copytree(kernel / "modules", root / "modules")
-    shutil.copy("/bin/busybox", root)
-    shutil.copy(HEAPSNOOP, root / "heapsnoop")
-    (root / "script").write_text(script)
-    (root / "init").write_text(_INIT.format(run=run))
-    (root / "init").chmod(0o755)
+    for name, source in files.items():
+        (root / name).write_bytes(source.read_bytes() if isinstance(source, Path) else source.encode())
+        (root / name).chmod(0o755)
     names = "\n".join(str(path.relative_to(root)) for path in sorted(root.rglob("*")))
     archive = root.with_suffix(".cpio")
     archive.write_bytes(_output("busybox", "cpio", "-o", "-H", "newc", input=names.encode(), cwd=root))
@@ -86,9 +85,10 @@ def _initramfs(lab, kernel, run, script):
 
 
 def _boot(lab, kernel, run, script, *qemu_options):
+    files = {"busybox": Path("/bin/busybox"), "heapsnoop": HEAPSNOOP, "script": script, "init": _INIT.format(run=run)}
     qemu = lab.start(
         "qemu-system-x86_64", "-accel", "tcg", "-nic", "none", "-nodefaults", "-no-reboot", "-display", "none",
-        "-serial", "stdio", "-initrd", _initramfs(lab, kernel, run, script),
+        "-serial", "stdio", "-initrd", initramfs(lab, kernel, files),
         # On a busy host the timer can miss the moment in which the kernel tests it.
         "-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check", *qemu_options)
     console = qemu.wait(timeout_s=900).stdout

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from testbed.process import wait_until
+from testbed.process import TIMEOUT_S, wait_until
 
 from .statistics import MIB
 
@@ -39,7 +39,7 @@ def relative_width(figure):
     return (figure["high"] - figure["low"]) / figure["estimate"]
 
 
-def wait_for_report(lab, recorder, condition, *options):
+def wait_for_report(lab, recorder, condition, *options, timeout_s=TIMEOUT_S):
     """Returns the first report of a growing recording that meets the condition."""
     seen_bytes = 0
 
@@ -48,7 +48,7 @@ def wait_for_report(lab, recorder, condition, *options):
         previous_bytes, seen_bytes = seen_bytes, recorder.path.stat().st_size
         return seen_bytes != previous_bytes and condition(report := lab.report(recorder.path, *options)) and report
 
-    return wait_until(look, "the recording to catch up")
+    return wait_until(look, "the recording to catch up", timeout_s)
 
 
 def wait_for_allocation(lab, recorder, mib):

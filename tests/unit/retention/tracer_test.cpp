@@ -124,8 +124,13 @@ TEST_F(Tracing, ClassesThatContradictThemselvesAreRefused) {
 
 TEST(GenerationalZ, AReferenceIsForwardedByTheGenerationThatHasMovedSinceItsColour) {
     constexpr Address kBase = uint64_t{1} << 42, kEntries = 0x1000;
-    constexpr uint64_t kPage = 2 << 20, kGood = 0x1000, kBeforeYoung = 0x2000, kBeforeOld = 0x4000,
-                       kBeforeBoth = 0x8000;
+#ifdef __aarch64__
+    constexpr uint64_t kInverted = 0xf000;
+#else
+    constexpr uint64_t kInverted = 0;
+#endif
+    constexpr uint64_t kPage = 2 << 20, kGood = 0x1000 ^ kInverted, kBeforeYoung = 0x2000 ^ kInverted,
+                       kBeforeOld = 0x4000 ^ kInverted, kBeforeBoth = 0x8000 ^ kInverted;
     const auto entry = [](uint64_t from, uint64_t to) { return from / 8 << 46 | to << 1 | 1; };
     const std::array<uint64_t, 8> entries{entry(64, 1000), 0, entry(0, 3000), 0, 0, entry(64, 2000)};
     Snapshot snapshot;

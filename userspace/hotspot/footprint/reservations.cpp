@@ -1,5 +1,7 @@
 #include "hotspot/footprint/reservations.h"
 
+#include <unistd.h>
+
 #include <array>
 #include <bit>
 #include <unordered_set>
@@ -71,7 +73,7 @@ private:
             tables.push_back({start, start + bytes});
         };
         // A CardTable has its size before its start.
-        if (before - heap_bytes_ / kCardBytes <= 2 * kSmallestPageBytes) add(before);
+        if (before - heap_bytes_ / kCardBytes <= 2 * static_cast<uint64_t>(getpagesize())) add(before);
         // A virtual space has its end after it. Then comes the start again, or in G1 a remainder and the size of a page.
         const auto [end, third, fourth] = after;
         const bool is_space = third == start || (third < fourth && is_whole_pages(fourth) && std::has_single_bit(fourth));
