@@ -104,18 +104,14 @@ ThreadSlot& count(uint64_t bytes) {
 
 // Each hook does the usual case with no further call, and leaves all others to one of these.
 
-[[gnu::noinline]] void* sample(void* block, uint64_t size_bytes) {
-    sample_block(own_slot(), block, size_bytes, HS_SPACE_MALLOC);
-    return block;
-}
-
-[[gnu::noinline, gnu::flatten]] void* allocated_unusually(void* block, uint64_t size_bytes) {
+[[gnu::noinline, gnu::flatten]] void* allocated_unusually(void* block, uint64_t size_bytes, bool is_sample) {
     if (block == nullptr) return nullptr;
     Tracker& tracker = tables.off_heap;
-    ThreadSlot& slot = count(held_bytes(block));
+    count(held_bytes(block));
     // A watched block at this address was freed through a pointer that is not redirected, such as one from dlsym.
     if (tracker.mallocs.may_hold(block) && tracker.mallocs.free(block)) tracker.unseen_frees++;
-    return tracker.sampler.is_due(slot, size_bytes) ? sample(block, size_bytes) : block;
+    if (is_sample) sample_block(own_slot(), block, size_bytes, HS_SPACE_MALLOC);
+    return block;
 }
 
 [[gnu::noinline, gnu::flatten]] void free_unusually(void* block, Word second, Word third, void* function) {
@@ -130,16 +126,20 @@ ThreadSlot& count(uint64_t bytes) {
     return block != nullptr && real.has_chunk_sizes && !tables.off_heap.mallocs.may_hold(block);
 }
 
-[[gnu::always_inline]] inline void* allocated(void* block, uint64_t size_bytes) {
+/// The sampler comes first, so that its arithmetic runs beside the allocator's work.
+[[gnu::always_inline]] inline void* allocate(uint64_t size_bytes, auto call_real) {
     ThreadSlot& slot = own_slot();
-    if (!is_usual(block) || !slot.count_if_owned(ThreadSlots::this_thread(), chunk_bytes(block))) [[unlikely]]
-        return allocated_unusually(block, size_bytes);
-    return tables.off_heap.sampler.is_due(slot, size_bytes) ? sample(block, size_bytes) : block;
+    const bool is_sample = tables.off_heap.sampler.is_due(slot, size_bytes);
+    void* block = call_real();
+    if (is_sample || !is_usual(block) || !slot.count_if_owned(ThreadSlots::this_thread(), chunk_bytes(block)))
+        [[unlikely]]
+        return allocated_unusually(block, size_bytes, is_sample);
+    return block;
 }
 
 template <size_t kReal>
 [[gnu::flatten]] void* on_malloc(size_t size_bytes, Word second, Word third) {
-    return allocated(call<void*>(real.at[kReal], size_bytes, second, third), size_bytes);
+    return allocate(size_bytes, [&] { return call<void*>(real.at[kReal], size_bytes, second, third); });
 }
 
 template <size_t kReal>
@@ -164,21 +164,21 @@ void* on_realloc(void* block, size_t size_bytes, Word third) {
     } else {
         resize();
     }
-    return allocated(moved, size_bytes);
+    return allocate(size_bytes, [&] { return moved; });
 }
 
 void* on_calloc(size_t items, size_t item_bytes) {
-    return allocated(call<void*>(real.at[kCalloc], items, item_bytes), items * item_bytes);
+    return allocate(items * item_bytes, [&] { return call<void*>(real.at[kCalloc], items, item_bytes); });
 }
 
 template <size_t kReal>
 void* on_memalign(size_t alignment, size_t size_bytes) {
-    return allocated(call<void*>(real.at[kReal], alignment, size_bytes), size_bytes);
+    return allocate(size_bytes, [&] { return call<void*>(real.at[kReal], alignment, size_bytes); });
 }
 
 int on_posix_memalign(void** block, size_t alignment, size_t size_bytes) {
     const int error = call<int>(real.at[kPosixMemalign], block, alignment, size_bytes);
-    if (error == 0) allocated(*block, size_bytes);
+    if (error == 0) allocate(size_bytes, [&] { return *block; });
     return error;
 }
 

@@ -20,6 +20,7 @@ public:
 
     /// The path of every block. If this is true, call `weigh`.
     bool is_due(ThreadSlot& slot, uint64_t size_bytes) const {
+        if (static_cast<int64_t>(size_bytes) < 0) return false;  // no allocator grants that
         const double left = slot.intervals_left.load(std::memory_order_relaxed) - intervals_in(size_bytes);
         if (left <= 0) [[unlikely]]
             return true;

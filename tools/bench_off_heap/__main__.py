@@ -5,7 +5,7 @@ from pathlib import Path
 
 from testbed import jdks
 
-from .costs import PROGRAMS, added_share, pair_ns
+from .costs import PAIRS_PER_UNIT, PROGRAMS, cost_of, malloc_loop, nativemem_unit_ns
 
 _MOST_ADDED_NS, _MOST_OF_NATIVEMEM, _MOST_SHARE = 10, 0.1, 0.01
 
@@ -16,14 +16,14 @@ def _parse_arguments() -> argparse.Namespace:
         description="Measures the CPU time that `heapsnoop record --off-heap` adds, its own process included: to a "
                     "malloc and its free, beside async-profiler's nativemem=512k, and to RocksDB and Netty. "
                     "The status is 1 if a pair, or the threads of a program, miss the target.",
-        epilog="A quick look: tools/benchmark-off-heap --sizes 64 --programs --rounds 3")
+        epilog="A quick look: tools/benchmark-off-heap --sizes 64 --programs --rounds 100")
     parser.add_argument("--jdk", type=int, choices=jdks.MAIN, default=21, help="version")
     parser.add_argument("--sizes", nargs="*", type=int, default=[64, 4096, 65536], help="of the blocks, in bytes")
     parser.add_argument("--programs", nargs="*", choices=PROGRAMS, default=list(PROGRAMS), help="what to run")
-    parser.add_argument("--rounds", type=int, default=8, help="for each size, and 64 times as many for each program")
+    parser.add_argument("--rounds", type=int, default=600, help="for each program, and a quarter for each size")
     arguments = parser.parse_args()
-    if arguments.rounds < 2:
-        parser.error("--rounds must be 2 or more")
+    if arguments.rounds < 32:
+        parser.error("--rounds must be 32 or more")
     return arguments
 
 
@@ -34,15 +34,19 @@ def main() -> int:
     print("| Block | Alone, ns a pair | heapsnoop adds | nativemem adds | Ratio |\n|---|---|---|---|---|")
     for size in arguments.sizes:
         with tempfile.TemporaryDirectory() as directory:
-            alone, ours, theirs = pair_ns(jdk, size, arguments.rounds, Path(directory))
-        print(f"| {size:,} B | {alone:.1f} | {ours:.1f} | {theirs:.0f} | {ours / theirs:.3f} |", flush=True)
+            cost = cost_of(jdk, malloc_loop(size), arguments.rounds // 4, Path(directory))
+            alone = cost.unit_ns / PAIRS_PER_UNIT
+            theirs = nativemem_unit_ns(jdk, malloc_loop(size), Path(directory)) / PAIRS_PER_UNIT - alone
+        ours = alone * (cost.threads + cost.own)
+        print(f"| {size:,} B | {alone:.0f} | {ours:.1f} ±{alone * cost.error:.1f} | {theirs:.0f} | "
+              f"{ours / theirs:.3f} |", flush=True)
         are_met &= ours <= min(_MOST_ADDED_NS, _MOST_OF_NATIVEMEM * theirs)
-    print("\n| Program | Added to its threads | Standard error | heapsnoop's own |\n|---|---|---|---|")
+    print("\n| Program | Added to its threads | heapsnoop's own |\n|---|---|---|")
     for name in arguments.programs:
         with tempfile.TemporaryDirectory() as directory:
-            share, error, own = added_share(jdk, PROGRAMS[name], 64 * arguments.rounds, Path(directory))
-        print(f"| {name} | {share:.2%} | {error:.2%} | {own:.2%} |", flush=True)
-        are_met &= share < _MOST_SHARE
+            cost = cost_of(jdk, PROGRAMS[name], arguments.rounds, Path(directory))
+        print(f"| {name} | {cost.threads:.2%} ±{cost.error:.2%} | {cost.own:.2%} |", flush=True)
+        are_met &= cost.threads < _MOST_SHARE
     print("\nAll targets are met." if are_met else "\nA target is missed.")
     return 0 if are_met else 1
 

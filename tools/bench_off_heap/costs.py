@@ -3,6 +3,7 @@
 import contextlib
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median, quantiles
 
@@ -19,7 +20,7 @@ PROGRAMS = {
     "rocksdb": Workload("RocksDriver", (), (ROCKSDB.fetch,), _SOURCES / "RocksDriver.java"),
     "netty": Workload("NettyDriver", (), tuple(jar.fetch for jar in NETTY), _SOURCES / "NettyDriver.java"),
 }
-_PAIRS_PER_UNIT = 100_000  # as in MallocLoop
+PAIRS_PER_UNIT = 100_000  # as in MallocLoop
 _TURN_NS = 25_000_000
 
 
@@ -52,39 +53,46 @@ def _own_ns(jvm: Process, recorder: Process) -> int:
     return usage.cpu_ns(recorder.pid) + usage.threads_cpu_ns(jvm.pid, "heapsnoop$")
 
 
-def pair_ns(jdk: Jdk, size_bytes: int, rounds: int, directory: Path) -> tuple[float, float, float]:
-    """What a malloc and its free take alone, and what heapsnoop and async-profiler add."""
-    loop = Workload("MallocLoop", (str(size_bytes),), (), _SOURCES / "MallocLoop.java")
-    nativemem = f"-agentpath:{async_profiler_library()}=start,nativemem=512k,file={directory}/other.jfr"
-    with (_jvm(jdk, loop, directory / "alone") as alone, _jvm(jdk, loop, directory / "ours") as ours,
-          _jvm(jdk, loop, directory / "theirs", nativemem) as theirs, _recorder(ours, directory) as recorder):
-        turns = ((alone, 30), (ours, 30), (theirs, 5))
-        for jvm, units in turns * 2:
-            workloads.work(jvm, units)
-        own_ns = usage.cpu_ns(recorder.pid)
-        times = [[_cpu_ns(jvm, units) / units / _PAIRS_PER_UNIT for jvm, units in turns] for _ in range(rounds)]
-        own_pair_ns = (usage.cpu_ns(recorder.pid) - own_ns) / (rounds * turns[1][1] * _PAIRS_PER_UNIT)
-    alone_ns, ours_ns, theirs_ns = (median(turn[index] for turn in times) for index in range(len(turns)))
-    return alone_ns, ours_ns - alone_ns + own_pair_ns, theirs_ns - alone_ns
+@dataclass(frozen=True)
+class Cost:
+    """What a recording adds, as shares of the program's CPU time."""
+
+    unit_ns: float  # alone
+    threads: float
+    error: float  # the standard error of that
+    own: float  # heapsnoop's process and the helper's thread
 
 
-def added_share(jdk: Jdk, workload: Workload, rounds: int, directory: Path) -> tuple[float, float, float]:
-    """The CPU time that a recording adds to the program's threads, its standard error, and heapsnoop's own.
+def cost_of(jdk: Jdk, workload: Workload, rounds: int, directory: Path) -> Cost:
+    """Two JVMs differ by more than a recording costs, so each is recorded for half of the rounds.
 
-    Two JVMs differ by more than that, so each is recorded for half of the rounds. The median turn has neither a
-    compaction nor the work of heapsnoop's process and of the helper's thread, which is counted in a run of its own.
+    The median turn has neither a compaction nor heapsnoop's own work, which is counted in a longer run.
     """
     with _jvm(jdk, workload, directory / "one") as one, _jvm(jdk, workload, directory / "other") as other:
         units = 1
-        for _ in range(80):
+        for _ in range(60):
             units = max(1, round(units * 2 * _TURN_NS / (_cpu_ns(one, units) + _cpu_ns(other, units))))
-        halves, own_ns, busy_ns = [], 0, 0
+        halves, alone_ns, own_ns, busy_ns = [], [], 0, 0
         for traced, plain in (one, other), (other, one):
             with _recorder(traced, directory) as recorder:
-                halves.append([math.log(_cpu_ns(traced, units) / _cpu_ns(plain, units)) for _ in range(rounds // 2)])
+                turns = [(_cpu_ns(traced, units), _cpu_ns(plain, units)) for _ in range(rounds // 2)]
                 own_ns -= _own_ns(traced, recorder)
-                busy_ns += _cpu_ns(traced, rounds // 2 * units)
+                busy_ns += _cpu_ns(traced, rounds // 4 * units)
                 own_ns += _own_ns(traced, recorder)
+            _cpu_ns(plain, rounds // 4 * units)  # so that both have done the same
+            halves.append([math.log(traced_ns / plain_ns) for traced_ns, plain_ns in turns])
+            alone_ns += [plain_ns / units for _, plain_ns in turns]
     # Of a median, by the quartiles.
     errors = [0.93 * (quantiles(half)[2] - quantiles(half)[0]) / math.sqrt(len(half)) for half in halves]
-    return math.expm1(mean(median(half) for half in halves)), math.hypot(*errors) / 2, own_ns / busy_ns
+    return Cost(median(alone_ns), math.expm1(mean(median(half) for half in halves)), math.hypot(*errors) / 2,
+                own_ns / busy_ns)
+
+
+def malloc_loop(size_bytes: int) -> Workload:
+    return Workload("MallocLoop", (str(size_bytes),), (), _SOURCES / "MallocLoop.java")
+
+
+def nativemem_unit_ns(jdk: Jdk, workload: Workload, directory: Path) -> float:
+    agent = f"-agentpath:{async_profiler_library()}=start,nativemem=512k,file={directory}/other.jfr"
+    with _jvm(jdk, workload, directory / "theirs", agent) as jvm:
+        return median([_cpu_ns(jvm, 1) for _ in range(20)][5:])
