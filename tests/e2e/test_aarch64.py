@@ -3,6 +3,7 @@
 import json
 import platform
 import re
+import signal
 import struct
 import tarfile
 
@@ -121,7 +122,8 @@ def test_what_keeps_growing_is_a_leak(lab, jdk):
     recorder = lab.record(jvm, "--gc", "-i", "64k")
     for command in ("leak 3", "churn 4", "gc") * 12:
         jvm.ask(command)
-    report = lab.report(recorder.stop(), "--view", "leaks")
+    recorder.signal(signal.SIGINT)  # Its stop() would wait, and the growth would then have ended.
+    report = lab.report(recorder.wait().path, "--view", "leaks")
     assert report["verdict"] == "leak"
     assert [method_name(row["site"]) for row in report["rows"]] == ["Leaky.leak"]
 
