@@ -19,7 +19,7 @@ function(heapsnoop_offer_headers target scope folder)
 endfunction()
 
 # heapsnoop_layer(NAME LIBRARY...) makes the folder NAME the library NAME_layer. Most of the compiler's time goes to
-# library headers, so each subfolder is one translation unit. In a sanitized or a cross build the whole layer is.
+# library headers, so the layer is one translation unit. For quick rebuilds, with the build type None each subfolder is.
 function(heapsnoop_layer name)
     heapsnoop_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/${name})
     add_library(${name}_layer STATIC ${sources})
@@ -29,7 +29,7 @@ function(heapsnoop_layer name)
     foreach(source ${sources})
         get_filename_component(folder ${source} DIRECTORY)
         get_filename_component(group ${folder} NAME)
-        if(HEAPSNOOP_SANITIZE OR CMAKE_CROSSCOMPILING)
+        if(NOT CMAKE_BUILD_TYPE STREQUAL None OR CMAKE_CROSSCOMPILING)
             set(group ${name})
         endif()
         set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
