@@ -52,7 +52,7 @@ def test_a_leak_does_not_hide_in_the_room_of_finalizable_garbage(lab):
 
 @pytest.mark.full
 def test_a_queue_that_falls_behind_is_a_leak_and_a_window_is_none(lab):
-    backlog, window = (lab.record(lab.jvm("Paced", way, collector="g1"), "--gc", "-i", "64k", "-d", "20s")
+    backlog, window = (lab.record(lab.jvm("Ticking", way, collector="g1"), "--gc", "-i", "64k", "-d", "20s")
                        for way in ("backlog", "window"))
     assert "falls behind" in lab.heapsnoop("check", backlog.wait().path, "no leaks", status=FAIL).stdout
     lab.heapsnoop("check", window.wait().path, "no leaks", status=PASS)
@@ -61,6 +61,6 @@ def test_a_queue_that_falls_behind_is_a_leak_and_a_window_is_none(lab):
 @pytest.mark.full
 @pytest.mark.parametrize("way", ["weak", "finalizable"])
 def test_a_quiet_program_that_exits_without_collecting_has_no_leak(lab, way):
-    recording = lab.record(lab.java("Paced", way, "3", flags=NO_YOUNG_GC, collector="g1"), "--gc").wait().path
+    recording = lab.record(lab.java("Ticking", way, "3", flags=NO_YOUNG_GC, collector="g1"), "--gc").wait().path
     assert all(each["forced"] for each in lab.report(recording, "--view", "gc")["gc"])
     lab.heapsnoop("check", recording, "no leaks", status=PASS)

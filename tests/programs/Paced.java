@@ -1,52 +1,62 @@
-import java.lang.ref.WeakReference;
-import java.util.ArrayDeque;
-import java.util.Map;
-import java.util.Queue;
-import java.util.WeakHashMap;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.SynchronousQueue;
 
-/**
- * Allocates 40 KB every 10 ms, and nothing else. "backlog" queues that and takes half, "window" keeps the last 3 s, and
- * "weak" and "finalizable" let go at once. With a second argument it exits after 6 s and that many collections.
- */
+/** Allocates exact numbers of objects, at a chosen pace or on a thread that is older than any recording. */
 public class Paced {
-    static final Queue<byte[]> queue = new ArrayDeque<>();
-    static final Map<Object, byte[]> weak = new WeakHashMap<>();
+    static final class Entity {
+        long value;
+    }
+
     static volatile Object sink;
+    static final SynchronousQueue<Integer> orders = new SynchronousQueue<>();
 
-    static final class Finalizable {
-        byte[] buffer = payload();
+    static void entities(int count) { for (int i = 0; i < count; i++) sink = new Entity(); }
+    static void slow() { sink = new byte[1008]; }
+    static void fast() { sink = new byte[1008]; }
 
-        @Override
-        @SuppressWarnings({"deprecation", "removal"})
-        protected void finalize() { buffer = null; }
-    }
-
-    static byte[] payload() { return new byte[40_000]; }
-
-    static void tick(String way, long tick) {
-        switch (way) {
-            case "backlog": queue.add(payload()); if (tick % 2 == 0) queue.remove(); break;
-            case "window": queue.add(payload()); if (queue.size() > 300) queue.remove(); break;
-            case "weak": weak.put(new Object(), payload()); break;
-            case "finalizable": sink = new Finalizable(); break;
-            default: throw new IllegalArgumentException(way);
+    /** Returns the bytes that it allocated. */
+    static long paced(Runnable site, long mibPerSecond, long seconds) throws InterruptedException {
+        long start = System.nanoTime();
+        long kib = 0;
+        for (long elapsed = 0; elapsed < seconds * 1_000_000_000; elapsed = System.nanoTime() - start) {
+            for (long due = mibPerSecond * 1024 * elapsed / 1_000_000_000; kib < due; kib++) site.run();
+            Thread.sleep(2);
         }
+        return kib * 1024;
     }
 
-    public static void main(String[] args) {
-        int collectionsLeft = args.length > 1 ? Integer.parseInt(args[1]) : Integer.MAX_VALUE;
-        for (int tick = 0; args[0].equals("window") && tick < 300; tick++) tick(args[0], tick);
-        System.out.println("ready");
-        WeakReference<Object> canary = new WeakReference<>(new Object());
-        for (long tick = 0, due = System.nanoTime(); tick < 600 || collectionsLeft > 0; tick++) {
-            if (canary.get() == null) {
-                collectionsLeft--;
-                canary = new WeakReference<>(new Object());
+    static void work() {
+        try {
+            while (true) {
+                entities(orders.take());
+                orders.take();
             }
-            tick(args[0], tick);
-            due += 10_000_000;
-            LockSupport.parkNanos(due - System.nanoTime());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         }
+    }
+
+    static void order(int count) throws InterruptedException {
+        orders.put(count);
+        orders.put(0);
+    }
+
+    public static void main(String[] args) throws Exception {
+        Thread worker = new Thread(Paced::work, "worker");
+        worker.setDaemon(true);
+        worker.start();
+        order(1);
+        new Commands()
+            .action("entities", arguments -> order(Integer.parseInt(arguments[0])))
+            .query("slow", arguments -> paced(Paced::slow, 4, Long.parseLong(arguments[0])))
+            .query("fast", arguments -> paced(Paced::fast, 400, Long.parseLong(arguments[0])))
+            .action("spin", arguments -> {
+                for (long end = System.nanoTime() + 1_000_000_000; System.nanoTime() < end; ) sink = hot(sink.hashCode());
+            })
+            .serve();
+    }
+
+    static long hot(long value) {
+        for (int i = 0; i < 100_000; i++) value = value * 6364136223846793005L + (value >>> 7);
+        return value;
     }
 }
