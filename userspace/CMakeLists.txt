@@ -8,11 +8,11 @@ heapsnoop_layer(events util_layer)
 heapsnoop_layer(hotspot events_layer vmstructs_headers protocol_headers)
 target_sources(hotspot_layer PRIVATE ${VMSTRUCTS_SOURCES})
 
-heapsnoop_layer(target hotspot_layer helper_image bpf elf z)
+heapsnoop_layer(target hotspot_layer helper_image -l:libbpf.a elf z) # the shared libbpf does not export all of its API
 
 heapsnoop_layer(native target_layer dw elf z)
 
-heapsnoop_layer(capture native_layer bpf_skeleton bpf elf z)
+heapsnoop_layer(capture native_layer bpf_skeleton)
 
 heapsnoop_layer(recording events_layer zstd)
 

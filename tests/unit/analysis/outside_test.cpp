@@ -107,12 +107,16 @@ TEST_F(Outside, SteadyGrowthOfMallocIsUndecided) {
 }
 
 TEST_F(Outside, OneSmallStepIsNothing) {
-    run([](Gauges& gauges, uint64_t second) { gauges.resident.bytes[Resident::kOther] += second > 180 ? 40 * kMiB : 0; });
+    run([](Gauges& gauges, uint64_t second) {
+        gauges.resident.bytes[Resident::kOther] += second > 180 ? 40 * kMiB : 0;
+    });
     EXPECT_EQ(result(), Result::kPass);
 }
 
 TEST_F(Outside, MuchThatHasStoppedIsStillReported) {
-    run([](Gauges& gauges, uint64_t second) { gauges.resident.bytes[Resident::kOther] += second > 20 ? 90 * kMiB : 0; });
+    run([](Gauges& gauges, uint64_t second) {
+        gauges.resident.bytes[Resident::kOther] += second > 20 ? 90 * kMiB : 0;
+    });
     EXPECT_THAT(kinds(), testing::ElementsAre(Kind::kMappings));
     EXPECT_FALSE(finding().is_growing);
 }

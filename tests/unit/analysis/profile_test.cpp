@@ -201,7 +201,6 @@ TEST(Report, BoundsTheHeapThatPredatesTheRecording) {
     EXPECT_EQ(stream.report().predating_bytes(), 200 * kMiB);
 }
 
-
 TEST(Profile, TheRowOfAThreadsFirstSamplesMayOwnWhatPassedBeforeThem) {
     Stream stream({}, {.interval_bytes = 1024});
     for (const auto& [method, count] : {std::pair{"A.first", 30}, {"A.bulk", 5000}, {"A.late", 30}}) {

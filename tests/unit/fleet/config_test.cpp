@@ -33,8 +33,9 @@ std::string mistake(const std::string& text) {
 
 auto settings(const Config& c) {
     return std::tie(c.dir, c.quota_bytes, c.rotate_every, c.rotate_bytes, c.window, c.min_age, c.interval_bytes,
-                    c.samples_per_second, c.cpu_percent, c.max_watched, c.table_bytes, c.beside_other_profilers,
-                    c.include, c.exclude, c.exports, c.why_at_percent, c.why_max_pause, c.why_copy_dir);
+                    c.samples_per_second, c.cpu_percent, c.max_watched, c.table_bytes, c.off_heap,
+                    c.beside_other_profilers, c.include, c.exclude, c.exports, c.why_at_percent, c.why_max_pause,
+                    c.why_copy_dir);
 }
 
 TEST(Config, TheSampleAndAnEmptyFileHoldTheDefaults) {
@@ -63,6 +64,7 @@ TEST(Config, EachKeyReachesItsSetting) {
         cpu_percent = 0.25
         max_watched = 1_000
         table_memory = "2m"
+        off_heap = true
         beside_other_profilers = true
         include = 'a\.jar'
         exclude = ["b", "c"]
@@ -84,25 +86,10 @@ TEST(Config, EachKeyReachesItsSetting) {
                                          .timeout = 3s,
                                          .queue_bytes = 2 << 20,
                                          .queue_age = 2min};
-    const Config expected{"/d",
-                          3 << 29,
-                          1h,
-                          65536,
-                          2500ms,
-                          0s,
-                          65536,
-                          7,
-                          0.25,
-                          1000,
-                          2 << 20,
-                          true,
-                          {"a\\.jar"},
-                          {"b", "c"},
-                          {},
-                          0,
-                          2s,
-                          "",
-                          {.listen = "", .top_sites = 3, .otlp = otlp}};
+    const Config expected{"/d",    3 << 29, 1h,   65536,       2500ms,
+                          0s,      65536,   7,    0.25,        1000,
+                          2 << 20, true,    true, {"a\\.jar"}, {"b", "c"},
+                          {},      0,       2s,   "",          {.listen = "", .top_sites = 3, .otlp = otlp}};
     EXPECT_TRUE(settings(config) == settings(expected));
     EXPECT_EQ(configured_service(config, "java 1"), "one");
 }

@@ -74,9 +74,11 @@ private:
         };
         // A CardTable has its size before its start.
         if (before - heap_bytes_ / kCardBytes <= 2 * static_cast<uint64_t>(getpagesize())) add(before);
-        // A virtual space has its end after it. Then comes the start again, or in G1 a remainder and the size of a page.
+        // A virtual space has its end after it. Then comes the start again, or in G1 a remainder and the size of a
+        // page.
         const auto [end, third, fourth] = after;
-        const bool is_space = third == start || (third < fourth && is_whole_pages(fourth) && std::has_single_bit(fourth));
+        const bool is_space =
+            third == start || (third < fourth && is_whole_pages(fourth) && std::has_single_bit(fourth));
         if (is_space && end - start <= heap_bytes_ / 32 + kLargePageBytes) add(end - start);
         // Shenandoah's bitmaps are MemRegions, which count words, and have one or two bits for each of the heap's.
         const uint64_t region_bytes = after[0] * sizeof(Address);

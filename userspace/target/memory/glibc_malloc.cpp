@@ -169,7 +169,8 @@ Ranges GlibcMalloc::mapped_blocks(const Ranges& unclaimed, uint64_t most_pages) 
                 const auto chunk = memory_.at<MallocChunk>(at);
                 // In newer versions its size leaves out two words.
                 const uint64_t bytes = chunk.bytes() % page_bytes == 0 ? chunk.bytes() : chunk.bytes() + 16;
-                if (chunk.previous_bytes == 0 && (chunk.bytes_and_flags & MallocChunk::kFlags) == MallocChunk::kIsMapped &&
+                if (chunk.previous_bytes == 0 &&
+                    (chunk.bytes_and_flags & MallocChunk::kFlags) == MallocChunk::kIsMapped &&
                     bytes % page_bytes == 0 && bytes != 0 && bytes <= range.end - at) {
                     blocks.append({at, at + bytes});
                     at += bytes;
