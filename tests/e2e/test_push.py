@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 from harness import HEAPSNOOP, method_name
-from harness.daemon import collect_on_record, daemon_options, marked_jvm, start_daemon, write_config
+from harness.daemon import collect_on_record, daemon_options, mark, marked_jvm, start_daemon, write_config
+from harness.off_heap import start_mallocs
 from harness.profiles import TYPES, read_otlp, read_pyroscope
 from harness.receivers import (HANG, RateLimit, Receiver, certificate, fetch, free_address, metric, name_server,
                                own_host, wait_for_window)
@@ -389,3 +390,15 @@ def test_the_opentelemetry_collector_takes_the_profiles(lab):
         allocated += values
     assert_estimate(allocated["alloc_space", "Leaky.churn"], 512 * MIB, bias=BIAS)
     assert_estimate(values["inuse_space", "Leaky.leak"], 64 * MIB, bias=BIAS)
+
+
+@pytest.mark.full
+def test_the_memory_off_the_heap_is_pushed_apart(lab, receiver):
+    pyroscope, otlp = receiver(read_pyroscope).start(), receiver(read_otlp).start()
+    daemon = start_daemon(lab, pyroscope.table("pyroscope") + otlp.table("otlp"), off_heap=True)
+    daemon.wait_until_tracing(start_mallocs(lab, flags=[mark(lab)])).ask(f"leak mmap 2 {64 * MIB}")
+    wait_until(lambda: any(profile.labels["__name__"] == "off_heap" and profile.total("inuse_space") >= 128 * MIB
+                           for profile in pyroscope.profiles), "a push to Pyroscope")
+    wait_until(lambda: any(profile.total("off_heap_inuse_space", "mmap") >= 128 * MIB for profile in otlp.profiles),
+               "a push over OTLP")
+    assert not any(profile.total("inuse_space", "mmap") for profile in otlp.profiles)

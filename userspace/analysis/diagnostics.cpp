@@ -54,8 +54,10 @@ std::optional<ThinEvidence> thin_evidence(const Report& report) {
     if (first.samples != 0 && first.bytes.high - first.bytes.estimate <= first.bytes.estimate / 4) return {};
 
     const double factor = kEnoughSamples / static_cast<double>(std::max<uint64_t>(first.samples, 1));
-    const uint64_t finer_bytes =
-        std::max(kFinestAdvisedIntervalBytes, std::bit_floor(rounded(static_cast<double>(interval_bytes) / factor)));
+    // A budget or --rate can have made the interval far coarser than the one that `record` starts with.
+    const uint64_t enough_bytes =
+        std::min(rounded(static_cast<double>(interval_bytes) / factor), history.start.interval_bytes / 2);
+    const uint64_t finer_bytes = std::max(kFinestAdvisedIntervalBytes, std::bit_floor(enough_bytes));
     const double seconds = std::max(1.0, factor * static_cast<double>(history.length_ns()) / 1e9);
     return ThinEvidence{first.samples, seconds <= kLongestAdvisedSeconds ? std::optional(seconds) : std::nullopt,
                         finer_bytes < interval_bytes ? std::optional(finer_bytes) : std::nullopt};

@@ -110,7 +110,9 @@ def read_pyroscope(path, headers, body):
     assert all(re.fullmatch(r"[a-zA-Z_]\w*", name) and 0 < len(value.encode()) <= 2048
                for name, value in profile.labels.items())
     assert profile.labels["service_name"]
-    assert (profile.labels["__name__"], profile.labels["__delta__"]) == ("memory", "false")
+    is_off_heap = any(stack[0] in ("malloc", "mmap") for stack in profile.values["alloc_space"])
+    assert profile.labels["__name__"] == ("off_heap" if is_off_heap else "memory")
+    assert profile.labels["__delta__"] == "false"
     return profile
 
 
@@ -142,8 +144,9 @@ def read_otlp(path, headers, body):
         profile.labels[attribute.one(1).decode()] = value.one(3) or value.one(1).decode()
     for part in resource.messages(2)[0].messages(2):
         name, unit = (strings[part.messages(1)[0].one(number)] for number in (1, 2))
-        assert TYPES[name] == unit and part.one(6) > 0 and len(part.one(7)) == 16
-        assert (part.one(4) == 0) == name.startswith("inuse")
+        kind = name.removeprefix("off_heap_")
+        assert TYPES[kind] == unit and part.one(6) > 0 and len(part.one(7)) == 16
+        assert (part.one(4) == 0) == kind.startswith("inuse")
         _assert_recent(part.one(3))
         samples = part.messages(2)
         assert len(samples) <= 16_000

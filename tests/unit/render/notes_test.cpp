@@ -82,6 +82,12 @@ TEST(Notes, CallFewSamplesThinUnlessTheyAreExact) {
     EXPECT_THAT(kinds(large_object, View::kAlloc), IsEmpty());
 }
 
+TEST(Notes, AdviseAnIntervalThatIsFinerThanTheOneAskedFor) {
+    Stream stream({}, {.interval_bytes = kMiB / 2, .by_daemon = true});
+    for (int sample = 0; sample < 20; sample++) stream.sample({.weight_bytes = 17 * kMiB});
+    EXPECT_THAT(notes_for(stream.report(View::kAlloc)).at(0).text, testing::HasSubstr("-i 256k"));
+}
+
 TEST(Notes, AdviseNoFinerIntervalForWhatWentUnseen) {
     Stream stream;
     stream.add(Gauges{.allocated_bytes = 17 * kMiB});

@@ -42,7 +42,7 @@ function rangeTable(sites, from, to) {
 
 /** The heap and allocation over time, and what happened in a chosen range. @param {Sites} sites */
 export function timelineSection(sites) {
-    const { timeline } = sites.report;
+    const { timeline, jvm: { isOffHeap } } = sites.report;
     const { fromNs, toNs, slotNs, allocated } = timeline;
     /** @type {ReturnType<typeof timeChart>[]} */
     let charts = [];
@@ -68,8 +68,8 @@ export function timelineSection(sites) {
         const collections = timeline.collections.filter(([startNs]) => startNs >= beginNs && startNs < endNs);
         const pauses = collections.filter(([, , kind]) => kind !== "cycle").map(([, pauseNs]) => pauseNs);
         fill(details,
-            el("p", {}, el("b", {}, bytes(sum(allocated.slice(from, to)))), " allocated; ",
-                `${plural(pauses.length, "pause")}, ${duration(sum(pauses))} in all.`),
+            el("p", {}, el("b", {}, bytes(sum(allocated.slice(from, to)))), " allocated",
+                isOffHeap ? "." : `; ${plural(pauses.length, "pause")}, ${duration(sum(pauses))} in all.`),
             chosen && rangeTable(sites, from, to),
             chosen && hint("For flame graphs of this range, run ",
                 el("code", {}, `heapsnoop report FILE --from ${beginS}s --to ${endS}s -o range.html`)),
@@ -85,7 +85,7 @@ export function timelineSection(sites) {
             rates.push({ ...line, values: perSecond(timeline, detail.allocated) });
         }
         const [report, options] = [sites.report, { onRange: choose }];
-        const large = [report.jvm.isOffHeap ? timeChart("Held off the heap", timeline, heap, options)
+        const large = [isOffHeap ? timeChart("Held off the heap", timeline, heap, options)
             : timeChart("Heap", timeline, [...heap, ...residentHeapLines(report)], options),
             timeChart("Allocation rate", timeline, rates, { ...options, unit: "/s" }), ...partsChart(report, options)];
         const small = [...threadsChart(report, options), ...classesChart(report, options)];
@@ -94,6 +94,7 @@ export function timelineSection(sites) {
         fill(figures, ...large.map((chart) => chart.element), div("pair", ...small.map((chart) => chart.element)));
     });
     choose(0, Infinity);
-    return section("timeline", "Over time", hint(`Drag across a chart to select a range. ${MARKS}`), figures,
+    const marks = isOffHeap ? "" : MARKS;
+    return section("timeline", "Over time", hint(`Drag across a chart to select a range. ${marks}`), figures,
         div("controls", el("label", {}, "From", fromInput, "s"), el("label", {}, "to", toInput, "s"), clear), details);
 }

@@ -88,7 +88,7 @@ void write_page_timeline(JsonWriter& json, const analysis::Profile& profile) {
     json.object("timeline", [&] {
         json.member("fromNs", profile.begin_ns()).member("toNs", profile.end_ns()).member("slotNs", timeline.slot_ns());
         json.member("knowsDeaths", start.liveness == events::Liveness::kTracked);
-        json.member("knowsMoves", analysis::shows_moves(start))
+        json.member("knowsMoves", !profile.history().is_off_heap && analysis::shows_moves(start))
             .member("carried", analysis::rounded(timeline.carried_bytes()));
         json.member("allocated", column(&Slot::allocated_bytes)).member("net", column(&Slot::net_bytes));
         json.member("promoted", column(&Slot::promoted_bytes)).member("used", column(&Slot::heap_used_bytes));

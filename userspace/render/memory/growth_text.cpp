@@ -118,7 +118,8 @@ std::vector<uint64_t> by_slot(const analysis::Profile& profile, const auto& valu
     std::vector<uint64_t> values(timeline.slots().size());
     for (const Gauges& gauges : profile.outside().readings()) {
         const uint64_t since_ns = gauges.time_ns - std::min(gauges.time_ns, profile.begin_ns());
-        values[std::min<uint64_t>(since_ns / timeline.slot_ns(), values.size() - 1)] = std::invoke(value_of, gauges);
+        if (const uint64_t value = std::invoke(value_of, gauges))
+            values[std::min<uint64_t>(since_ns / timeline.slot_ns(), values.size() - 1)] = value;
     }
     return values;
 }
@@ -157,6 +158,7 @@ bool is_main_growth(const OutsideFinding& finding, const analysis::Report& repor
 std::vector<Note> outside_notes(const analysis::Report& report) {
     const OutsideGrowth growth(report.profile);
     std::vector<Note> notes;
+    notes.reserve(growth.findings.size());
     for (const OutsideFinding& finding : growth.findings) {
         notes.push_back({words_of(finding).note, describe_outside(finding, report.profile),
                          is_main_growth(finding, report) ? outside_label(finding) : ""});
@@ -219,7 +221,10 @@ void write_page_outside(JsonWriter& json, const analysis::Report& report) {
         });
         json.objects("parts", kPartNames, [&](const PartName& name) {
             json.member("word", name.word).member("label", name.label);
-            json.member("values", by_slot(profile, [&](const Gauges& it) { return it.resident.bytes[name.part]; }));
+            // A reading that only repeats an earlier one would draw a plateau.
+            json.member("values", by_slot(profile, [&](const Gauges& it) {
+                            return it.resident.time_ns == it.time_ns ? it.resident.bytes[name.part] : 0;
+                        }));
         });
         json.member("threads", by_slot(profile, &Gauges::threads));
         json.member("classes", by_slot(profile, &Gauges::classes));
