@@ -260,20 +260,26 @@ TEST(Segments, KeepMemoryOutsideTheHeapAndItsLifetimes) {
     }
     joined.accept(events::OffHeapFree{1, 700});
     Consumer consumer;
+    std::get<events::Start>(consumer.events.at(0)).off_heap_interval_bytes = kMiB;
     consumer.translator.join(joined);
     EXPECT_EQ(std::get<events::Departed>(consumer.events.at(1)).lifetime_ns, 600U);
 
-    consumer.accept(events::OffHeapFree{2, 900});
+    // A block is confirmed once the cleaners of a collection have had their time.
+    constexpr uint64_t kFreedNs = 900 * kMillisecond;
+    consumer.accept(events::Collection{.start_ns = 800, .young_horizon_ns = 800, .old_horizon_ns = 800});
+    consumer.accept(events::OffHeapTotal{kFreedNs / 2, 2 * kMiB});
+    consumer.accept(events::OffHeapFree{2, kFreedNs});
+    consumer.accept(events::OffHeapTotal{kFreedNs, kMiB});
     const auto bytes_until = [&](uint64_t to_ns) {
-        const auto profile = consumer.profile({.to_ns = to_ns});
+        const auto profile = consumer.profile({.to_ns = to_ns, .off_heap = true});
         uint64_t confirmed_bytes = 0;
         profile->for_each_live([&](const analysis::TrackedObject& object, events::Evidence evidence) {
             if (evidence == events::Evidence::kConfirmed) confirmed_bytes += object.weight_bytes;
         });
         return confirmed_bytes;
     };
-    EXPECT_EQ(bytes_until(899), kMiB);
-    EXPECT_EQ(bytes_until(900), 0U);
+    EXPECT_EQ(bytes_until(kFreedNs - 1), kMiB);
+    EXPECT_EQ(bytes_until(kFreedNs), 0U);
 }
 
 TEST(Segments, AJoinerFollowsTheObjectsOfAnotherAcrossAGap) {
