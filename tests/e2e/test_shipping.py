@@ -139,7 +139,7 @@ def test_the_deployment_files_name_this_version(lab):
 def test_the_notices_cover_what_is_linked_and_included():
     notices = output(PROJECT / "tools/notices", BUILD)
     link_line = output("ninja", "-C", BUILD, "-t", "commands", "-s", "heapsnoop")
-    libraries = {*re.findall(r" -l(\S+)", link_line), "c", "stdc++", "gcc"}
+    libraries = {*re.findall(r" -l(?::lib)?([^\s.]+)", link_line), "c", "stdc++", "gcc"}
     assert "bpf" in libraries
     used = {output("g++", f"-print-file-name=lib{name}.a").strip() for name in libraries}
     used |= set(re.findall(r" (/usr/\S+\.a)\b", link_line))
