@@ -9,6 +9,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import Lab, wait_until  # noqa: E402
 from harness.browser import Browser  # noqa: E402
+from harness.receivers import Receiver  # noqa: E402
 
 
 def pytest_configure(config):
@@ -86,3 +87,11 @@ def limit_memory(lab):
     for process in limited:
         process.kill()
     directory.rmdir()
+
+
+@pytest.fixture
+def receiver():
+    made = []
+    yield lambda *arguments, **options: made.append(Receiver(*arguments, **options)) or made[-1]
+    for each in made:
+        each.close()
