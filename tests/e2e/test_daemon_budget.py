@@ -130,7 +130,8 @@ def test_stacks_that_never_reach_the_file_are_forgotten_without_a_rotation(lab):
 
 def test_live_objects_that_outgrow_the_tables_are_thinned_without_bias(lab):
     jvm = marked_jvm(lab, "Crowded", flags=heap(64, 32))
-    daemon = start_daemon(lab, interval="4k", table_memory="1MiB")
+    # At a lower rate the burst of `settle` can coarsen the interval, and then all samples of `keep` fit.
+    daemon = start_daemon(lab, interval="4k", samples_per_second=100_000, table_memory="1MiB")
     daemon.wait_until_tracing(jvm).ask("settle")
     jvm.ask("keep 8192")
     wait_until(lambda: len(daemon.recordings(jvm)) > 1 and Helper(jvm.pid).state()["watched"] < 1000, "thinning")
