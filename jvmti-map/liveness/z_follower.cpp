@@ -433,6 +433,10 @@ bool ZFollower::poll(JNIEnv* jni) {
     const std::optional<ZPhases> found = phases_between_pauses(jni);
     if (!found) return false;
     const ZPhases& phases = *found;
+    // Mark End reads these pages' heads. They have not been touched since they were made, so each misses every cache.
+    if (const ZPhase young = phases[kZYoung];
+        young.stage == ZPhase::kMark && std::exchange(prefetched_cycle_, young.cycle) != young.cycle)
+        storage_.young_granules.for_each(young.cycle - 1, prefetch_page);
     const bool has_caught_up = catch_up(phases);
     if (cycles_.next(kZYoung) == nullptr && cycles_.next(kZOld) == nullptr) return has_caught_up;
     if (!is_kept_witness_in_place(jni)) heap::distrust_z_tables();

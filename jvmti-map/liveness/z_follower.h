@@ -109,6 +109,7 @@ private:
     Word kept_, dropped_;
     std::atomic<uint32_t> witnesses_cycle_;  // the young cycle in which they were made; 0 while there are none
     jobject kept_handle_ = nullptr;
+    uint32_t prefetched_cycle_ = 0;
 
     std::atomic<uint32_t> entering_;  // the threads in `enter`
     Progress progress_[2];
