@@ -8,6 +8,7 @@ namespace heapsnoop::events {
 
 inline constexpr std::string_view kTruncated = "[truncated]";  // in place of a stack's outer frames
 inline constexpr std::string_view kIncomplete = "[incomplete]";
+inline constexpr std::string_view kVirtualThread = "[virtual thread]";  // the root of such a thread's stacks
 inline constexpr std::string_view kUnnamed = "[unnamed]";
 inline constexpr std::string_view kTooManyNames = "[too many names]";
 

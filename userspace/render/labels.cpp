@@ -10,13 +10,6 @@
 
 namespace heapsnoop::render {
 
-std::string method_label(events::FrameId frame, const analysis::Names& names) {
-    const std::string& type = names.texts[names.frames[frame].type];
-    const std::string& method = names.texts[names.frames[frame].method];
-    if (type.empty()) return method.empty() ? "[no Java frame]" : method;
-    return type + "." + method;
-}
-
 std::string frame_label(events::FrameId frame, const analysis::Names& names) {
     const std::string& file = names.texts[names.frames[frame].file];
     const uint32_t line = names.frames[frame].line;
@@ -27,12 +20,6 @@ std::string frame_label(events::FrameId frame, const analysis::Names& names) {
 
 std::string class_label(events::TextId type, const analysis::Names& names) {
     return names.texts[type].empty() ? "[unknown class]" : names.texts[type];
-}
-
-std::string thread_label(events::ThreadId thread, const analysis::Names& names) {
-    if (thread == 0) return "[unknown thread]";
-    const std::string& name = names.texts[names.threads[thread].name];
-    return name.empty() ? "[unnamed]" : name;
 }
 
 std::optional<std::string> place_name(uint32_t place, const analysis::By& by, const analysis::Names& names) {
@@ -100,7 +87,7 @@ std::string error_bar(const analysis::Interval& interval) {
 }
 
 std::string plural(uint64_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : noun.ends_with('s') ? "es" : "s");
 }
 
 }  // namespace heapsnoop::render

@@ -8,12 +8,12 @@
 
 namespace heapsnoop::render {
 
-/// "app.Cache.put", or a marker's note.
-std::string method_label(events::FrameId frame, const analysis::Names& names);
+using analysis::method_label;
+using analysis::thread_label;
+
 /// "app.Cache.put(Cache.java:42)", as in a Java stack trace.
 std::string frame_label(events::FrameId frame, const analysis::Names& names);
 std::string class_label(events::TextId type, const analysis::Names& names);
-std::string thread_label(events::ThreadId thread, const analysis::Names& names);
 /// The name of a place that is a thread or has a label, for the formats that make a frame of it. Otherwise none.
 std::optional<std::string> place_name(uint32_t place, const analysis::By& by, const analysis::Names& names);
 /// What a row stands for, on one line. Of a stack, that is only the class.
@@ -34,7 +34,7 @@ std::string percent(double fraction);
 std::string share_label(const std::optional<analysis::Share>& share);
 /// "±9%", or "-67% +134%" where few samples skew the interval.
 std::string error_bar(const analysis::Interval& interval);
-/// "1 sample", "2 samples"
+/// "1 sample", "2 samples", "2 classes"
 std::string plural(uint64_t count, std::string_view noun);
 
 }  // namespace heapsnoop::render

@@ -76,6 +76,27 @@ TEST_F(TopScreenTest, TheSelectionStaysWithItsSiteAndInSight) {
     EXPECT_THAT(shown(), HasSubstr("Stack 1 of 1: 100 MiB live, 100 MiB allocated"));
 }
 
+TEST(TopScreen, APoolHasOnlyItsOwnPartOfAStackThatOthersRunToo) {
+    analysis::TopModel model({}, {}, analysis::By::kPool);
+    for (const char* text : {"app.Cache", "put", "byte[]", "io-1", "io-22", "main"}) model.accept(events::Text{text});
+    model.accept(events::Frame{events::FrameKind::kJava, 1, 2});
+    model.accept(events::Stack{0, 1});
+    for (uint32_t thread = 1; thread <= 3; ++thread) {
+        model.accept(events::Thread{thread, 3 + thread});
+        const uint64_t bytes = (8 - thread) << 20;
+        model.accept(events::Sample{thread, thread, 1024, bytes, bytes, 3, 1, thread});
+    }
+    model.accept(events::Free{2});
+    model.accept(events::Collection{events::CollectionKind::kFull, 0, 9, 1, 9, 9});
+    model.take_reading();
+    TopScreen screen(model, {}, false, {});
+
+    EXPECT_THAT(join(screen.lines({80, 12}), "\n"), ContainsRegex("THREAD POOL\n> 7.00 MiB[^\n]*  io-#\n"));
+    screen.press({Key::kEnter});
+    EXPECT_THAT(join(screen.lines({80, 12}), "\n"),
+                HasSubstr("Stack 1 of 1: 7.00 MiB live, 13.0 MiB allocated\n  at app.Cache.put"));
+}
+
 TEST_F(TopScreenTest, LettersInAPromptAreText) {
     EXPECT_EQ(press("/q"), TopScreen::Request::kNone);
     EXPECT_THAT(shown(), HasSubstr("No site matches"));

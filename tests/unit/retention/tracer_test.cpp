@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "analysis/rows/thread_pools.h"
 #include "fake_heap.h"
 #include "retention/answers/histogram.h"
-#include "retention/graph/thread_pools.h"
 #include "util/error.h"
 
 namespace heapsnoop::retention {
@@ -156,8 +156,9 @@ TEST(GenerationalZ, AReferenceIsForwardedByTheGenerationThatHasMovedSinceItsColo
 }
 
 TEST(PoolNames, KeepTheNumbersThatAllShare) {
-    EXPECT_THAT(pool_names({"pool-1-thread-1", "main", "pool-1-thread-12", "8080-exec-3", "worker-7", "8443-exec-3"}),
-                ElementsAre("pool-1-thread-#", "main", "pool-1-thread-#", "#-exec-3", "worker-7", "#-exec-3"));
+    EXPECT_THAT(
+        analysis::pool_names({"pool-1-thread-1", "main", "pool-1-thread-12", "8080-exec-3", "worker-7", "8443-exec-3"}),
+        ElementsAre("pool-1-thread-#", "main", "pool-1-thread-#", "#-exec-3", "worker-7", "#-exec-3"));
 }
 
 }  // namespace

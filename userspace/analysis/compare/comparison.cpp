@@ -49,15 +49,20 @@ struct MatchedSite {
     SiteChange change;
 };
 
-using MatchedSites = std::map<std::array<std::string_view, 3>, MatchedSite>;
+using MatchedSites = std::map<std::pair<std::string, std::string_view>, MatchedSite>;
+
+std::string lasting_name(uint32_t place, const By& by, const Names& names) {
+    if (by.label != nullptr) return by.label(place, names);
+    if (by.place == By::Place::kThread) return thread_label(place, names);
+    return by.place == By::Place::kSite ? method_label(place, names) : "";
+}
 
 void match_sites(const Profile& run, size_t side, const View& view, MatchedSites& sites) {
     const Names& names = run.names();
     for (size_t row = 0; const Tally& tally : tallies_by_row(run, view)) {
         const RowKey key = run.rows()[row++].key;
         if (tally.samples() == 0) continue;
-        const events::Frame& frame = names.frames[key.place];
-        MatchedSite& site = sites[{names.texts[frame.type], names.texts[frame.method], names.texts[key.type]}];
+        MatchedSite& site = sites[{lasting_name(key.place, run.grouper().grouping().by, names), names.texts[key.type]}];
         site.tallies[side] += tally;
         if (tally.bytes() <= site.largest_line_bytes[side]) continue;
         site.largest_line_bytes[side] = tally.bytes();
@@ -77,7 +82,7 @@ Changes changes_of(const Profile& before, const Profile& after, const View& view
     const auto whole = [](double value) { return std::llround(std::clamp(value, -0x1p62, 0x1p62)); };
     const double widening = sigmas_for(sites.size()) / sigmas_for(1);
 
-    Changes changes{view, per, sites.size()};
+    Changes changes{view, per, sites.size(), {}, after.grouper().grouping().by};
     for (auto& [name, site] : sites) {
         const Interval was = amount(before, site.tallies[0]);
         const Interval is = amount(after, site.tallies[1]);

@@ -46,7 +46,7 @@ Per natural_unit(const Profile& before, const Profile& after);
 /// What a run's bytes are multiplied by.
 double scale_of(const Profile& run, Per per);
 
-/// A method and the class that it allocates. Lines are left out of the match, since edits move them.
+/// A row of both runs. Lines and the ids of threads are left out of the match, since they differ between runs.
 struct SiteChange {
     const Names* names = nullptr;  // of the later run that has the site
     RowKey key;                    // of its largest line there
@@ -63,9 +63,11 @@ struct Changes {
     Per per = Per::kRun;
     size_t compared_sites = 0;
     std::vector<SiteChange> sites;  // those that changed by more than noise, the largest change first
+    By by = By::kSite;
 };
 
-/// The changes of live bytes, if both runs know them, and of allocation. The profiles are by site, and must outlive it.
+/// The changes of live bytes, if both runs know them, and of allocation. The profiles must outlive it, and have the
+/// same one of kOneLineGroupings.
 std::vector<Changes> find_changes(const Profile& before, const Profile& after, Per per);
 
 }  // namespace heapsnoop::analysis

@@ -9,8 +9,8 @@ namespace {
 using GroupKey = std::pair<uint32_t, uint32_t>;
 
 bool has_frames(const Profile& profile) {
-    const By::Place place = profile.grouper().grouping().by.place;
-    return place == By::Place::kSite || place == By::Place::kStack;
+    const By& by = profile.grouper().grouping().by;
+    return by.shows(By::Place::kSite) || by.shows(By::Place::kStack);
 }
 
 uint32_t first_row(const SiteGroup& group) {

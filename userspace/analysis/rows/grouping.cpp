@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "events/markers.h"
+
 namespace heapsnoop::analysis {
 namespace {
 
@@ -116,6 +118,7 @@ void Grouper::define(const events::Text& text) {
     text_ranks_.push_back(rank_of_class(text.value));
     text_relays_.push_back(is_relay(text.value));
     text_allocators_.push_back(is_allocator(text.value));
+    if (is_by_pool()) virtual_texts_.push_back(text.value == events::kVirtualThread);
 }
 
 void Grouper::define(const events::Frame& frame) {
@@ -124,11 +127,14 @@ void Grouper::define(const events::Frame& frame) {
     if (frame.kind == events::FrameKind::kNative && !text_allocators_[frame.method]) rank = Rank::kNoSource;
     has_seen_app_ |= rank == Rank::kApp;
     frame_ranks_.push_back({rank, rank == Rank::kOwnCode && text_relays_[frame.method] ? Rank::kLibrary : rank});
+    if (is_by_pool())
+        virtual_frames_.push_back(frame.kind == events::FrameKind::kMarker && virtual_texts_[frame.method]);
 }
 
 void Grouper::define(const events::Stack& stack) {
     const events::FrameId outer = stack_sites_[stack.caller];
     stack_sites_.push_back(frame_ranks_[stack.frame].claim >= frame_ranks_[outer].hold ? stack.frame : outer);
+    if (is_by_pool()) virtual_stacks_.push_back(virtual_stacks_[stack.caller] || virtual_frames_[stack.frame]);
 }
 
 }  // namespace heapsnoop::analysis

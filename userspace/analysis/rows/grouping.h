@@ -6,15 +6,16 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/names.h"
+#include "analysis/rows/place_labels.h"
 #include "events/events.h"
 
 namespace heapsnoop::analysis {
 
 /// A way to group samples into rows. The command line and all formats take what they need from here.
 struct By {
-    /// What of a sample becomes its RowKey::place: nothing, a FrameId, a StackId or a ThreadId.
-    enum class Place : uint8_t { kNone, kSite, kStack, kThread };
+    /// What of a sample becomes its RowKey::place: nothing, a FrameId, a StackId, a ThreadId, or for a pool a
+    /// ThreadId or kVirtualThreads.
+    enum class Place : uint8_t { kNone, kSite, kStack, kThread, kPool };
 
     std::string_view word;
     std::string_view heading;  // of the column that says what a row is
@@ -28,18 +29,27 @@ struct By {
     bool operator==(const By& other) const { return word == other.word; }
     /// Whether a row stands for one place of that kind, and so is shown as that.
     bool shows(Place kind) const { return place == kind && label == nullptr; }
+    bool shares_row(uint32_t one, uint32_t other, const Names& names) const {
+        return one == other || (label != nullptr && label(one, names) == label(other, names));
+    }
 
     /// Those that other code asks for. A grouping need not be among them.
-    static const By kSite, kStack, kClass, kThread;
+    static const By kSite, kStack, kMethod, kPackage, kClass, kThread, kPool;
 };
 
 inline constexpr By By::kSite{"site", "site and class", Place::kSite};
 inline constexpr By By::kStack{"stack", "class and stack", Place::kStack};
+inline constexpr By By::kMethod{"method", "method", Place::kSite, false, method_label};
+inline constexpr By By::kPackage{"package", "package", Place::kSite, false, package_label};
 inline constexpr By By::kClass{"class", "class"};
 inline constexpr By By::kThread{.word = "thread", .heading = "thread", .place = Place::kThread, .has_class = false};
+inline constexpr By By::kPool{"pool", "thread pool", Place::kPool, false, pool_label};
 
 /// Every grouping, in the order of the help.
-inline constexpr std::array kGroupings{By::kSite, By::kStack, By::kClass, By::kThread};
+inline constexpr std::array kGroupings{By::kSite,  By::kStack,  By::kMethod, By::kPackage,
+                                       By::kClass, By::kThread, By::kPool};
+/// Those whose rows take one line, for `top` and `compare`.
+inline constexpr std::array kOneLineGroupings{By::kSite, By::kMethod, By::kPackage, By::kClass, By::kThread, By::kPool};
 
 /// Which samples share a row.
 struct Grouping {
@@ -73,6 +83,8 @@ public:
                 return {sample.stack, type};
             case By::Place::kThread:
                 return {sample.thread, type};
+            case By::Place::kPool:
+                return {virtual_stacks_[sample.stack] ? kVirtualThreads : sample.thread, type};
             case By::Place::kNone:
                 break;
         }
@@ -98,6 +110,7 @@ private:
     };
 
     Rank rank_of_class(std::string_view name) const;
+    bool is_by_pool() const { return grouping_.by.place == By::Place::kPool; }
 
     Grouping grouping_;
     std::vector<Rank> text_ranks_{Rank::kNoSource};  // as class names
@@ -105,6 +118,7 @@ private:
     std::vector<bool> text_allocators_{false};       // as native functions
     std::vector<FrameRank> frame_ranks_{FrameRank{}};
     std::vector<events::FrameId> stack_sites_{0};
+    std::vector<bool> virtual_texts_{false}, virtual_frames_{false}, virtual_stacks_{false};  // only by pool
     bool has_seen_app_ = false;
 };
 

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "analysis/profile.h"
-#include "analysis/rows/by_row.h"
 #include "util/salted_hash.h"
 
 namespace heapsnoop::analysis {
@@ -24,7 +23,8 @@ public:
     /// Speeds up `index_of` for these samples, at 8 bytes for each stack or thread. A stack nearly always allocates
     /// the class that it did last time, so its last row is kept.
     void expect(std::span<const events::Sample> samples, const Names& names) {
-        if (grouper.grouping().by.place == By::Place::kNone) return;
+        const By::Place place = grouper.grouping().by.place;
+        if (place == By::Place::kNone || place == By::Place::kPool) return;
         last_rows_.resize(is_by_thread() ? names.threads.size() : names.stacks.size());
         for (const events::Sample& sample : samples) __builtin_prefetch(&last_rows_[origin_of(sample)]);
     }
@@ -55,10 +55,11 @@ private:
     }
 
     [[gnu::noinline]] uint32_t first_with_label_of(uint32_t place, const Names& names) {
-        std::optional<uint32_t>& first = first_places_[place];
-        if (!first)
-            first = places_by_label_.try_emplace(grouper.grouping().by.label(place, names), place).first->second;
-        return *first;
+        const auto [first, is_new] = first_places_.try_emplace(place);
+        if (is_new)
+            first->second =
+                places_by_label_.try_emplace(grouper.grouping().by.label(place, names), place).first->second;
+        return first->second;
     }
 
     bool is_by_thread() const { return grouper.grouping().by.place == By::Place::kThread; }
@@ -67,7 +68,7 @@ private:
     boost::unordered_flat_map<uint64_t, uint32_t, SaltedHash> indexes_;
     std::vector<LastRow> last_rows_;  // by origin
     std::map<std::string, uint32_t> places_by_label_;
-    ByRow<std::optional<uint32_t>> first_places_;  // by place
+    boost::unordered_flat_map<uint64_t, uint32_t, SaltedHash> first_places_;  // by place
 };
 
 }  // namespace heapsnoop::analysis

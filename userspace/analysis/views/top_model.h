@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 
 #include "analysis/report.h"
@@ -9,7 +10,7 @@
 
 namespace heapsnoop::analysis {
 
-/// How a stream's sites stand at this moment: what they hold, how that grows, and how fast they allocate.
+/// How a stream's rows stand at this moment: what they hold, how that grows, and how fast they allocate.
 class TopModel : public events::Sink {
 public:
     /// How far rates look back.
@@ -27,21 +28,22 @@ public:
         uint64_t pause_ns = 0;
     };
 
-    explicit TopModel(const std::vector<std::string>& app_packages, const Selection& selection = {});
+    explicit TopModel(const std::vector<std::string>& app_packages, const Selection& selection = {},
+                      const By& by = By::kSite);
 
     void accept(const events::Event& event) override;
 
-    /// Grouped by site.
-    const Profile& profile() const { return profiles_.sites; }
+    const Profile& profile() const { return profiles_.rows(); }
+    const By& by() const { return profile().grouper().grouping().by; }
 
     /// Brings `sites` up to date.
-    void take_reading() { sites_ = rates_.update(profiles_.sites); }
+    void take_reading() { sites_ = rates_.update(profile()); }
 
-    /// Every site that has allocated, in no order.
+    /// Every row that has allocated, in no order.
     const std::vector<Rates::Row>& sites() const { return sites_; }
 
-    /// The stacks that lead to a site, in no order.
-    std::vector<Path> paths_to(RowKey site) const;
+    /// The stacks that lead to a row, in no order.
+    std::vector<Path> paths_to(RowKey row) const;
 
     Activity activity() const;
     const std::optional<NumberedCollection>& last_collection() const {
@@ -50,6 +52,7 @@ public:
 
 private:
     SiteAndStackProfile profiles_;
+    std::map<std::pair<RowKey, events::StackId>, uint64_t> allocated_bytes_;  // before labels merge the keys
     Rates rates_{kWindowSeconds * 1'000'000'000};
     std::vector<Rates::Row> sites_;
     Activity total_;

@@ -115,7 +115,7 @@ void Stacks::add(const hs_stack_record& record, size_t depth) {
     if (truncated) frames_.push_back(dictionary_.marker(events::kTruncated));
     if (failed) frames_.push_back(dictionary_.marker(events::kIncomplete));
     if (frames_.empty()) frames_.push_back(dictionary_.marker("[no Java frames]"));
-    if ((record.flags & HS_STACK_VIRTUAL) != 0) frames_.push_back(dictionary_.marker("[virtual thread]"));
+    if ((record.flags & HS_STACK_VIRTUAL) != 0) frames_.push_back(dictionary_.marker(events::kVirtualThread));
 
     if (gapped_) {
         gapped_->add(record.id, frames_);

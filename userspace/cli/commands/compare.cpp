@@ -21,6 +21,7 @@ constexpr size_t kMostComparedRuns = 16;
 struct CompareOptions {
     std::vector<std::string> recordings;
     SelectionOptions chosen;
+    analysis::By by = analysis::By::kSite;
     std::optional<analysis::Per> per;
     std::optional<size_t> top;
     OutputOptions<render::ComparisonFormat> output{render::kComparisonFormats};
@@ -44,8 +45,12 @@ int compare(const CompareOptions& options) {
         throw UsageError("compare takes 2 to {} recordings, as in: heapsnoop compare before.hsnp after.hsnp",
                          kMostComparedRuns);
     }
-    OutputFile output(options.output.path, Overwrite{options.output.force});
     const render::ComparisonFormat format = options.output.format();
+    if (options.by != analysis::By::kSite && options.recordings.size() != 2)
+        throw UsageError("changes are listed only between two recordings; give two, or leave out --by");
+    if (options.by != analysis::By::kSite && format.write == render::write_comparison_html)
+        throw UsageError("the page compares sites and stacks; leave out --by, or choose text or json");
+    OutputFile output(options.output.path, Overwrite{options.output.force});
     analysis::Details details = analysis::compared_details();
     if (format.has_timelines) details.push_back(analysis::kKeep<analysis::Timeline>);
     render::Comparison comparison{options.recordings};
@@ -55,14 +60,14 @@ int compare(const CompareOptions& options) {
             throw UsageError("the comparison would overwrite the recording {}; give -o another name", path);
         }
         comparison.runs.emplace_back(options.chosen.app_packages, options.chosen.checked(), details,
-                                     analysis::Details{});
+                                     analysis::Details{}, options.by);
         runs.push_back(&comparison.runs.back().sites);
     }
     replay_side_by_side(comparison);
     comparison.flags = analysis::differing_flags(runs);
     if (runs.size() == 2) {
         const analysis::Per per = options.per.value_or(analysis::natural_unit(*runs[0], *runs[1]));
-        comparison.changes = analysis::find_changes(*runs[0], *runs[1], per);
+        comparison.changes = analysis::find_changes(comparison.runs[0].rows(), comparison.runs[1].rows(), per);
     }
 
     write_buffered(output, [&](const render::Output& out) {
@@ -80,8 +85,10 @@ void add_compare(Command& root) {
         "compare", "Show what changed between two recordings, or set several side by side",
         "heapsnoop compare before.hsnp after.hsnp                 the sites that changed by more than noise\n"
         "heapsnoop compare before.hsnp after.hsnp -o diff.html    the same, with a differential flame graph\n"
+        "heapsnoop compare before.hsnp after.hsnp --by package    the packages that changed\n"
         "heapsnoop compare g1.hsnp parallel.hsnp zgc.hsnp         one program under different GC flags");
     command.rest("FILE", set.recordings, "Two or more recordings; of two, the earlier first");
+    command.choice("--by", with_words(analysis::kOneLineGroupings), set.by, "What a row of changes is (default: site)");
     command.choice("--per", render::kPers, set.per,
                    "Compare allocation as rates or totals (default: run if both JVMs exited with 0, else second)");
     set.chosen.add_to(command);

@@ -77,6 +77,7 @@ void add_report(Command& root) {
         "heapsnoop report app.hsnp --off-heap                   which lines hold memory from malloc and mmap\n"
         "heapsnoop report app.hsnp --app com.example            charge rows to your own code\n"
         "heapsnoop report app.hsnp --by stack --top 3           how those lines were reached\n"
+        "heapsnoop report app.hsnp --view alloc --by method     which methods allocate most\n"
         "heapsnoop report app.hsnp --view alloc -o app.folded   input for a flame graph\n"
         "heapsnoop report app.hsnp -o app.pb.gz                 input for pprof\n"
         "heapsnoop report app.hsnp -o app.trace.json            a timeline for Perfetto");

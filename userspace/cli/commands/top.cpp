@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/options/capture_options.h"
+#include "cli/options/output_options.h"
 #include "cli/options/row_limit.h"
 #include "tracing/top_terminal.h"
 #include "util/output/queued_output.h"
@@ -13,6 +14,7 @@ using namespace std::chrono_literals;
 struct TopOptions {
     CaptureOptions capture;
     std::string jvm;
+    analysis::By by = analysis::By::kSite;
     render::TopChoice choice;
     std::vector<std::string> app_packages;
     std::chrono::nanoseconds period = 1s;
@@ -47,7 +49,7 @@ int run_top(const TopOptions& options) {
     const tracing::Settings settings = options.capture.checked();
     if (options.period < 100ms) throw UsageError("--every is too short; give 100ms or more");
     const target::Jvm jvm = tracing::traceable_jvm(options.jvm);
-    analysis::TopModel model(options.app_packages, {.off_heap = settings.session.off_heap});
+    analysis::TopModel model(options.app_packages, {.off_heap = settings.session.off_heap}, options.by);
     if (is_terminal(STDIN_FILENO) && is_terminal(STDOUT_FILENO)) {
         tracing::TopTerminal(jvm, settings, model, options.choice, Overwrite{options.force}).run(options.period);
     } else {
@@ -63,10 +65,12 @@ void add_top(Command& root) {
     auto command = root.subcommand("top", "Watch a JVM's sites by live bytes, growth and allocation rate",
                                    "sudo heapsnoop top 4242                            press ? for the keys\n"
                                    "sudo heapsnoop top app.jar --sort growth           what keeps growing\n"
+                                   "sudo heapsnoop top 4242 --by pool --sort alloc     which threads allocate most\n"
                                    "sudo heapsnoop top 4242 --every 1m -d 1h > log     plain tables");
     command.required("PID", into(options->jvm), kJvmHelp);
+    command.choice("--by", with_words(analysis::kOneLineGroupings), options->by, "What a row is (default: site)");
     command.choice("--sort", render::kTopOrders, options->choice.order, "The order of rows (default: live)");
-    command.option("--filter", "TEXT", into(options->choice.filter), "Only rows whose site or class contains this");
+    command.option("--filter", "TEXT", into(options->choice.filter), "Only rows that contain this, in any case");
     command.option("--app", "PACKAGE", onto(options->app_packages), "Prefer sites in this package; may be repeated");
     command.option("--every", "TIME", into(options->period, parse_duration),
                    "How often to show the table anew (default: 1s)");

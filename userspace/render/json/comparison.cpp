@@ -26,11 +26,11 @@ void write_run_members(JsonWriter& json, const analysis::Profile& profile) {
 
 void write_changes_members(JsonWriter& json, const analysis::Changes& changes, size_t top) {
     std::map<const analysis::Names*, JsonNames> names_by_run;
-    json.member("view", changes.view.word).member("per", word_for(changes.per, kPers));
+    json.member("view", changes.view.word).member("by", changes.by.word).member("per", word_for(changes.per, kPers));
     json.member("compared_sites", changes.compared_sites).member("changed_sites", changes.sites.size());
     json.objects("rows", first_of(changes.sites, top), [&](const analysis::SiteChange& site) {
         JsonNames& names = names_by_run.try_emplace(site.names, *site.names).first->second;
-        json.member("site", names.frame(site.key.place)).member("class", names.text(site.key.type));
+        names.write_row_members(json, site.key, changes.by);
         json.member("before", json_interval(site.before)).member("after", json_interval(site.after));
         json.member("change", json_interval(site));
     });

@@ -10,6 +10,23 @@ const EncodedJson& JsonNames::text(events::TextId id) {
     return texts_[id];
 }
 
+void JsonNames::write_row_members(JsonWriter& json, analysis::RowKey key, const analysis::By& by) {
+    using Place = analysis::By::Place;
+    if (by.label != nullptr) {
+        json.member(by.word, by.label(key.place, names_));
+    } else if (by.place == Place::kSite) {
+        json.member("site", frame(key.place));
+    } else if (by.place == Place::kStack) {
+        json.array("stack", [&] {
+            for (const events::FrameId id : names_.frames_of(key.place)) json.value(frame(id));
+        });
+    } else if (by.place == Place::kThread) {
+        const events::Thread& thread = names_.threads[key.place];
+        json.object("thread", [&] { json.member("id", thread.java_id).member("name", text(thread.name)); });
+    }
+    if (by.has_class) json.member("class", text(key.type));
+}
+
 const EncodedJson& JsonNames::make_frame(events::FrameId id) {
     const events::Frame& frame = names_.frames[id];
     frames_.resize(names_.frames.size());

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "analysis/names.h"
+#include "analysis/rows/grouping.h"
 #include "util/json.h"
 
 namespace heapsnoop::render {
@@ -17,6 +17,8 @@ public:
     const EncodedJson& frame(events::FrameId id) {
         return id < frames_.size() && !frames_[id].text.empty() ? frames_[id] : make_frame(id);
     }
+    /// The members that say what a row stands for.
+    void write_row_members(JsonWriter& json, analysis::RowKey key, const analysis::By& by);
 
 private:
     const EncodedJson& make_frame(events::FrameId id);

@@ -10,26 +10,8 @@ ReportJson::ReportJson(const analysis::Report& report, const Output& out)
       names_(report.names),
       unsampled_(encode_json(json_estimate(analysis::Tally().bounds(report.profile.unsampled_live())))) {}
 
-void ReportJson::place_member(uint32_t place) {
-    using Place = analysis::By::Place;
-    const analysis::By& by = report.by();
-    if (by.label != nullptr) {
-        member(by.word, by.label(place, report.names));
-    } else if (by.place == Place::kSite) {
-        member("site", names_.frame(place));
-    } else if (by.place == Place::kStack) {
-        array("stack", [&] {
-            for (const events::FrameId frame : report.names.frames_of(place)) value(names_.frame(frame));
-        });
-    } else if (by.place == Place::kThread) {
-        const events::Thread& thread = report.names.threads[place];
-        object("thread", [&] { member("id", thread.java_id).member("name", names_.text(thread.name)); });
-    }
-}
-
 void ReportJson::row_members(analysis::RowKey key, const analysis::Estimate& estimate) {
-    place_member(key.place);
-    if (report.by().has_class) member("class", names_.text(key.type));
+    names_.write_row_members(*this, key, report.by());
     write_estimate_members(*this, estimate);
 }
 

@@ -21,8 +21,6 @@ public:
     const analysis::Report& report;
 
 private:
-    void place_member(uint32_t place);
-
     JsonNames names_;
     EncodedJson unsampled_;
 };

@@ -182,7 +182,7 @@ std::optional<Note> app_unmatched(const Report& report) {
     const std::vector<std::string>& packages = report.grouper.grouping().app_packages;
     if (packages.empty() || report.grouper.has_seen_app()) return {};
     return Note{"app_unmatched",
-                fmt::format("No frame is in {}; --by stack shows which packages there are.", join(packages, " or "))};
+                fmt::format("No frame is in {}; --by package shows which packages there are.", join(packages, " or "))};
 }
 
 }  // namespace

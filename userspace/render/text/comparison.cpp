@@ -76,14 +76,15 @@ void write_changes(const analysis::Changes& changes, size_t top, const Output& o
     if (changes.sites.empty()) return;
     const char* unit = changes.per == analysis::Per::kSecond ? "/s" : "";
     const auto with_sign = [](int64_t bytes) { return (bytes < 0 ? "-" : "+") + format_bytes(std::abs(bytes)); };
-    std::vector<std::vector<std::string>> rows{{"change", "(95%)", "before", "after", "site and class"}};
+    std::vector<std::vector<std::string>> rows{{"change", "(95%)", "before", "after", std::string(changes.by.heading)}};
     for (const analysis::SiteChange& site : first_of(changes.sites, top)) {
         rows.push_back({with_sign(site.estimate) + unit, with_sign(site.low) + " to " + with_sign(site.high),
                         format_bytes(site.before.estimate) + unit, format_bytes(site.after.estimate) + unit,
-                        row_label(site.key, analysis::By::kSite, *site.names)});
+                        row_label(site.key, changes.by, *site.names)});
     }
     write_aligned(std::move(rows), out);
-    if (top < changes.sites.size()) out(fmt::format("and {}\n", plural(changes.sites.size() - top, "more site")));
+    if (top < changes.sites.size())
+        out(fmt::format("and {}\n", plural(changes.sites.size() - top, fmt::format("more {}", changes.by.word))));
 }
 
 }  // namespace
@@ -116,9 +117,10 @@ std::vector<std::string> run_cautions(const analysis::Profile& run) {
 
 std::string changes_title(const analysis::Changes& changes) {
     const char* allocation = changes.per == analysis::Per::kSecond ? "Allocation per second" : "Allocation per run";
-    return fmt::format(
-        "{}: {} of {} changed by more than noise", changes.view.counts_allocations ? allocation : "Live bytes",
-        changes.sites.empty() ? "none" : std::to_string(changes.sites.size()), plural(changes.compared_sites, "site"));
+    return fmt::format("{}: {} of {} changed by more than noise",
+                       changes.view.counts_allocations ? allocation : "Live bytes",
+                       changes.sites.empty() ? "none" : std::to_string(changes.sites.size()),
+                       plural(changes.compared_sites, changes.by.word));
 }
 
 void write_comparison_text(const Comparison& comparison, size_t top, const Output& out) {

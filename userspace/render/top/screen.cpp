@@ -18,10 +18,10 @@ constexpr char kCtrlU = '\x15';
 std::vector<std::string> help_lines() {
     return {"Up Down j k   select, or scroll",
             "PgUp PgDn Home End",
-            "Enter Right   the site's stacks",
+            "Enter Right   the row's stacks",
             "Esc Left      back; clear the filter",
             "l g a         sort: live, growth, alloc",
-            "/             filter by site or class",
+            "/             filter rows by a text",
             "c             force a full collection",
             "s             save a recording",
             "q Ctrl-C      quit",
@@ -198,7 +198,8 @@ void TopScreen::append_sites(std::vector<std::string>& lines, size_t width) {
     const std::string filter = choice_.filter.empty() ? "" : " with " + printable(choice_.filter);
     lines.push_back(styled(" " + table_->heading(width - 1) + filter, kHeading, width));
     if (sites.empty())
-        lines.push_back(styled(filter.empty() ? " No samples yet." : " No site matches.", kPlain, width));
+        lines.push_back(styled(filter.empty() ? " No samples yet." : fmt::format(" No {} matches.", model_.by().word),
+                               kPlain, width));
     const size_t selected = selected_index();
     first_site_ = std::min(first_site_, sites.size() - std::min(sites.size(), body_rows_));
     first_site_ = std::clamp(first_site_, selected - std::min(selected, body_rows_ - 1), selected);

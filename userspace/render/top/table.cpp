@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cmath>
 #include <cstring>
 
@@ -143,7 +144,7 @@ std::string TopTable::heading(size_t width) const {
     return figures({title("LIVE", TopOrder::kLive), "95%", title("GROWTH", TopOrder::kGrowth),
                     title("ALLOC", TopOrder::kAlloc)},
                    width) +
-           "SITE AND CLASS";
+           boost::to_upper_copy(std::string(model_.by().heading));
 }
 
 std::string TopTable::row(const Site& site, size_t width) const {
@@ -157,10 +158,11 @@ std::string TopTable::row(const Site& site, size_t width) const {
 }
 
 std::string TopTable::label(analysis::RowKey site) const {
-    return printable(row_label(site, analysis::By::kSite, model_.profile().names()));
+    return printable(row_label(site, model_.by(), model_.profile().names()));
 }
 
 std::string TopTable::brief_label(analysis::RowKey site, size_t width) const {
+    if (model_.by() != analysis::By::kSite) return shortened(label(site), width);
     const analysis::Names& names = model_.profile().names();
     const uint32_t line = names.frames[site.place].line;
     const std::string place =

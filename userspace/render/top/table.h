@@ -13,7 +13,7 @@ inline constexpr auto kTopOrders = std::to_array<Word<TopOrder>>(
 
 struct TopChoice {
     TopOrder order = TopOrder::kLive;
-    std::string filter;  // text that a site or its class must contain, in any case
+    std::string filter;  // text that a row must contain, in any case
 };
 
 /// One moment's figures. The model must outlive it.

@@ -1,6 +1,6 @@
 #include "retention/graph/tracer.h"
 
-#include "retention/graph/thread_pools.h"
+#include "analysis/rows/thread_pools.h"
 #include "util/error.h"
 
 namespace heapsnoop::retention {
@@ -31,7 +31,7 @@ bool Tracer::trace() {
         threads.push_back(heap_.object_at(heap_.references().in_handle(thread.object)));
         names.push_back(heap_.thread_name(threads.back()));
     }
-    names = pool_names(names);
+    names = analysis::pool_names(names);
     std::vector<std::vector<Local>> locals(stopped.size());
     for (size_t i = 0; i < stopped.size(); i++) locals_.add_of_thread(stopped[i], names[i], locals[i]);
 

@@ -1,11 +1,11 @@
-#include "retention/graph/thread_pools.h"
+#include "analysis/rows/thread_pools.h"
 
 #include <algorithm>
 #include <map>
 
 #include "util/text.h"
 
-namespace heapsnoop::retention {
+namespace heapsnoop::analysis {
 namespace {
 
 /// The even parts have no digits, and the odd ones only digits.
@@ -19,11 +19,13 @@ std::vector<std::string> split_at_numbers(const std::string& name) {
 }
 
 std::vector<std::string> without_numbers(std::vector<std::string> parts) {
-    for (size_t i = 1; i < parts.size(); i += 2) parts[i].clear();
+    for (size_t i = 1; i < parts.size(); i += 2) parts[i] = '#';
     return parts;
 }
 
 }  // namespace
+
+std::string pool_pattern(const std::string& thread) { return join(without_numbers(split_at_numbers(thread)), ""); }
 
 std::vector<std::string> pool_names(const std::vector<std::string>& threads) {
     std::map<std::vector<std::string>, std::vector<std::string>> pools;
@@ -41,4 +43,4 @@ std::vector<std::string> pool_names(const std::vector<std::string>& threads) {
     return names;
 }
 
-}  // namespace heapsnoop::retention
+}  // namespace heapsnoop::analysis
