@@ -7,6 +7,7 @@ import unicodedata
 
 import pytest
 from harness import Lab
+from harness.jfr import jfr_tool, mission_control
 from harness.viewers import export, pprof, speedscope_stacks
 
 MARKUP = "<img src=x onerror=alert(1)>&amp;{}%s 7"
@@ -88,3 +89,11 @@ def test_page(lab, browser, recording):
     assert browser.rows(".sites")[0][0].startswith(f"Class{SHOWN}.method{SHOWN}(File{SHOWN}:")
     assert browser.evaluate("document.images.length") == 0
     browser.assert_quiet()
+
+
+def test_jfr(lab, recording):
+    name = SHOWN.replace(";", r"\x3b")
+    file = export(lab, recording, "heap.jfr")
+    printed = harmless(jfr_tool(lab, "print", "--events", "OldObjectSample", file))
+    assert f"Class{name}.method{name}() line: " in printed and f'"thread{name}"' in printed
+    assert mission_control(lab, file)["live"] == lab.stacks(recording)

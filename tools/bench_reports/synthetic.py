@@ -21,6 +21,7 @@ _USUAL = [
     "report FILE --view lifetimes --format collapsed",
     "report FILE --view alloc --format pprof",
     "report FILE --format trace",
+    "report FILE --format jfr",
     "report FILE --format html",
     "compare FILE FILE",
     "check FILE 'live bytes < 100GiB' 'promoted share < 50%'",

@@ -48,6 +48,10 @@ COMMONS_LANG_SOURCES = Artifact(
 H2 = Artifact("com.h2database:h2:2.2.224", "b9d8f19358ada82a4f6eb5b174c6cfe320a375b5a9cb5a4fe456d623e6e55497")
 JFR_CONVERTER = Artifact("tools.profiler:jfr-converter:4.5",
                          "d8a5452b26adb11a2a0abf0c53799a6fd60dbccb0647efa5a734e3c46ced3df4")
+JMC = (Artifact("org.openjdk.jmc:common:9.1.2", "e806dc549015997df1fe49ac0db0676c641587e3c9711d03d522f042f1d961fd"),
+       Artifact("org.openjdk.jmc:flightrecorder:9.1.2",
+                "103e6ef83c09329fc59f18a1556e120c38d7faba6cbff13d910c1693312aad57"),
+       Artifact("at.yawk.lz4:lz4-java:1.10.2", "252dabd586d22149a31661a8afc1a50747714eb1a298bd4a6e780c8c91a13866"))
 LUCENE = Artifact("org.apache.lucene:lucene-core:9.12.3",
                   "b64a3f8098a7572034fb30085cdee01b34ec81fb0e5a31b471536af58dc6c01b")
 NETBEANS_PROFILER = Artifact("org.netbeans.modules:org-netbeans-lib-profiler:RELEASE220",
@@ -70,7 +74,7 @@ TOMCAT = Artifact("org.apache.tomcat.embed:tomcat-embed-core:11.0.24",
 TOMCAT_ANNOTATIONS = Artifact("org.apache.tomcat:tomcat-annotations-api:11.0.24",
                               "98294a0c51879caff193f60cfd82e6ab551b7530d4fb618a24e6df63e40125d4")
 
-FOR_TESTS = (ASYNC_PROFILER, COMMONS_LANG_SOURCES, H2, JFR_CONVERTER)
+FOR_TESTS = (ASYNC_PROFILER, COMMONS_LANG_SOURCES, H2, JFR_CONVERTER, *JMC)
 
 
 def async_profiler_library() -> Path:

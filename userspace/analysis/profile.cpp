@@ -34,11 +34,13 @@ private:
 
 }  // namespace
 
-Profile::Profile(Grouping grouping, Selection selection, const Details& details)
+Profile::Profile(Grouping grouping, Selection selection, const Details& details, std::shared_ptr<Sink> observer)
     : fold_(std::make_shared<Fold>(std::move(grouping), std::move(selection), details)), state_(fold_->main) {
     const uint64_t to_ns = fold_->selection.to_ns;
-    input_ = fold_;
-    if (to_ns != kForever) input_ = std::make_shared<Cutoff>(to_ns, *fold_);
+    narrowed_ = fold_;
+    if (observer) narrowed_ = std::make_shared<Tee>(fold_, std::move(observer));
+    input_ = narrowed_;
+    if (to_ns != kForever) input_ = std::make_shared<Cutoff>(to_ns, *narrowed_);
     if (fold_->selection.off_heap) {
         input_ = std::make_shared<OffHeapFilter>(input_);
     } else {
@@ -62,6 +64,7 @@ Profile::Profile(Profile& stacks, const Details& details)
       state_(fold_->add_sites(details)),
       outside_(stacks.outside_),
       whole_stream_(stacks.whole_stream_),
+      narrowed_(stacks.narrowed_),
       input_(stacks.input_) {}
 
 Profile::~Profile() = default;

@@ -59,7 +59,9 @@ public:
         events::StackId first_stack = 0;
     };
 
-    explicit Profile(Grouping grouping = {}, Selection selection = {}, const Details& details = {});
+    /// An observer gets the stream as the profile does: the selected memory, up to the end of the range.
+    explicit Profile(Grouping grouping = {}, Selection selection = {}, const Details& details = {},
+                     std::shared_ptr<events::Sink> observer = nullptr);
     Profile(const Profile&) = delete;
     Profile& operator=(const Profile&) = delete;
     ~Profile() override;
@@ -107,7 +109,8 @@ private:
     const GroupingState& state_;
     std::shared_ptr<OutsideLog> outside_;
     std::shared_ptr<Profile> whole_stream_;
-    std::shared_ptr<events::Sink> input_;  // the fold, and what comes before it
+    std::shared_ptr<events::Sink> narrowed_;  // the fold and the observer
+    std::shared_ptr<events::Sink> input_;     // the fold, and what comes before it
 };
 
 }  // namespace heapsnoop::analysis

@@ -5,6 +5,7 @@
 #include "analysis/views/collection_log.h"
 #include "analysis/views/timeline.h"
 #include "render/html/html.h"
+#include "render/jfr/exporter.h"
 #include "render/notes/ending.h"
 #include "render/views/view_output.h"
 #include "util/error.h"
@@ -24,6 +25,13 @@ struct RowFormat {
     bool holds_notes = false;
 };
 
+std::vector<std::string> notes_beside(const analysis::Report& report) {
+    std::vector<std::string> notes;
+    if (!report.history.end) notes.push_back(describe_ending(report).text);
+    for (const Note& note : notes_for(report)) notes.push_back(note.text);
+    return notes;
+}
+
 template <const RowFormat& kFormat>
 std::vector<std::string> write_one_view(const ReportRequest& request, const Output& out) {
     analysis::Profile profile({request.by.value_or(kFormat.default_by), request.app_packages}, request.selection,
@@ -31,12 +39,7 @@ std::vector<std::string> write_one_view(const ReportRequest& request, const Outp
     request.replay(profile, profile);
     const analysis::Report report(profile, request.view, request.sort);
     kFormat.write(report, request.top.value_or(kFormat.default_top), out);
-
-    std::vector<std::string> notes;
-    if (kFormat.holds_notes) return notes;
-    if (!report.history.end) notes.push_back(describe_ending(report).text);
-    for (const Note& note : notes_for(report)) notes.push_back(note.text);
-    return notes;
+    return kFormat.holds_notes ? std::vector<std::string>() : notes_beside(report);
 }
 
 /// In a trace, the view only chooses the rows.
@@ -78,6 +81,27 @@ std::vector<std::string> write_all_views(const ReportRequest& request, const Out
     return {};
 }
 
+void check_jfr_request(const ReportRequest& request) {
+    using analysis::View;
+    if (request.by || request.top) {
+        throw UsageError("a JFR file holds every sample, and its reader makes the rows; leave out --by and --top");
+    }
+    if (request.view == View::kLive || request.view == View::kAlloc || request.view == View::kGc) return;
+    throw UsageError(
+        "JFR has no event for the view {}; leave out --view to get allocations, live objects and collections",
+        request.view.word);
+}
+
+/// The view only chooses the notes.
+std::vector<std::string> write_jfr(const ReportRequest& request, const Output& out) {
+    const auto exporter = std::make_shared<jfr::Exporter>(request.selection, request.app_packages, out);
+    analysis::Profile profile({By::kSite, request.app_packages}, request.selection, details_for(request.view),
+                              exporter);
+    request.replay(profile, profile);
+    exporter->finish(profile);
+    return notes_beside({profile, request.view, request.sort});
+}
+
 constexpr RowFormat kTextRows{.write = write_text, .default_top = 10, .holds_notes = true};
 constexpr RowFormat kTraceRows{.write = write_trace, .default_top = 10, .details = trace_details};
 constexpr RowFormat kJsonRows{.write = write_json, .holds_notes = true};
@@ -95,6 +119,7 @@ constexpr Format kFormats[] = {
      .check = check_pprof_request,
      .write = write_one_view<kPprofRows>,
      .is_binary = true},
+    {.word = "jfr", .extensions = {".jfr"}, .check = check_jfr_request, .write = write_jfr, .is_binary = true},
 };
 
 }  // namespace

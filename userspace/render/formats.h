@@ -30,7 +30,7 @@ struct Format {
     bool is_binary = false;
 };
 
-/// The first is the default. Of two extensions that match, the first counts.
+/// The first is the default.
 std::span<const Format> report_formats();
 
 // Each of these writes the first `top` rows of a report.

@@ -50,7 +50,7 @@ int compare(const CompareOptions& options) {
         throw UsageError("changes are listed only between two recordings; give two, or leave out --by");
     if (options.by != analysis::By::kSite && format.write == render::write_comparison_html)
         throw UsageError("the page compares sites and stacks; leave out --by, or choose text or json");
-    OutputFile output(options.output.path, Overwrite{options.output.force});
+    OutputFile output = options.output.open();
     analysis::Details details = analysis::compared_details();
     if (format.has_timelines) details.push_back(analysis::kKeep<analysis::Timeline>);
     render::Comparison comparison{options.recordings};

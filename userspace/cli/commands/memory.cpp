@@ -25,9 +25,9 @@ struct MemoryOptions {
 };
 
 int run_memory(const MemoryOptions& options) {
+    OutputFile file = options.output.open();
     const target::Jvm jvm(target::find_jvm(options.jvm));
     const events::MemoryReport report = target::MemoryMeter(jvm).report();
-    OutputFile file(options.output.path, Overwrite{options.output.force});
     write_buffered(file, [&](const render::Output& out) { options.output.format().write(report, out); });
     return 0;
 }

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/options/capture_options.h"
 #include "cli/options/copy_options.h"
+#include "cli/options/extensions.h"
 #include "tracing/console_recorder.h"
 #include "tracing/file_names.h"
 #include "tracing/record_command.h"
@@ -42,6 +43,7 @@ int run_record(const RecordOptions& options) {
     if (options.target.empty() || (!options.is_command && options.target.size() > 1)) {
         throw UsageError("record needs one JVM; give its pid or main class, or `--` and a command that starts it");
     }
+    if (options.output) require_recording_name(*options.output);
     tracing::Settings settings = options.capture.checked();
     if (options.why) {
         settings.search = options.copy.checked();

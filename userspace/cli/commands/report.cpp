@@ -37,7 +37,7 @@ bool is_at_terminal(const OutputFile& output) {
 
 int report(const ReportOptions& options) {
     const render::Format format = options.output.format();
-    OutputFile output(options.output.path, Overwrite{options.output.force});
+    OutputFile output = options.output.open();
     if (output.is_at(options.recording)) {
         throw UsageError("the report would overwrite the recording {}; give -o another name", options.recording);
     }
@@ -79,6 +79,7 @@ void add_report(Command& root) {
         "heapsnoop report app.hsnp --by stack --top 3           how those lines were reached\n"
         "heapsnoop report app.hsnp --view alloc --by method     which methods allocate most\n"
         "heapsnoop report app.hsnp --view alloc -o app.folded   input for a flame graph\n"
+        "heapsnoop report app.hsnp -o app.jfr                   input for JDK Mission Control and `jfr`\n"
         "heapsnoop report app.hsnp -o app.pb.gz                 input for pprof\n"
         "heapsnoop report app.hsnp -o app.trace.json            a timeline for Perfetto");
     command.required(

@@ -78,7 +78,7 @@ int run_why(const WhyOptions& options) {
     query.class_name = options.class_name.value_or("");
     query.rows = options.rows();
     query.limits = options.copy.checked();
-    OutputFile file(options.output.path, Overwrite{options.output.force});
+    OutputFile file = options.output.open();
     const target::Jvm jvm(target::find_jvm(options.target));
     const analysis::RetentionReport report = tracing::search_heap(jvm, query, options.samples);
     write_buffered(file,

@@ -6,6 +6,9 @@
 #include <span>
 
 #include "cli/command.h"
+#include "cli/options/extensions.h"
+#include "util/output/output_file.h"
+#include "util/text.h"
 
 namespace heapsnoop::cli {
 
@@ -33,12 +36,24 @@ struct OutputOptions {
         command.flag("--force", force, "Overwrite that file if it exists");
     }
 
+    /// Without --format, throws UsageError if the name promises a format that is not among these.
     Format format() const {
-        const auto ends_path = [this](std::string_view end) { return !end.empty() && path.ends_with(end); };
+        if (chosen) return *chosen;
+        const std::string_view extension = format_extension(path);
+        if (extension.empty()) return formats.front();
+        std::vector<std::string> usual;
         for (const Format& implied : formats) {
-            if (std::ranges::any_of(implied.extensions, ends_path)) return chosen.value_or(implied);
+            if (std::ranges::count(implied.extensions, extension) != 0) return implied;
+            usual.emplace_back(implied.extensions[0]);
         }
-        return chosen.value_or(formats.front());
+        throw UsageError("this command cannot write {} files; end the name with {} or {}, or give --format", extension,
+                         join({usual.begin(), usual.end() - 1}, ", "), usual.back());
+    }
+
+    /// Refuses a wrong name first.
+    OutputFile open() const {
+        format();
+        return {path, Overwrite{force}};
     }
 };
 
