@@ -1,7 +1,7 @@
 // What no real JVM gives on demand. tests/e2e/test_jfr.py has the real readers.
 #include <gmock/gmock.h>
 
-#include "render/jfr/constants.h"
+#include "render/jfr/chunk_writer.h"
 #include "tests/unit/analysis/stream.h"
 
 namespace heapsnoop::render::jfr {
@@ -51,6 +51,36 @@ TEST(JfrConstants, AChunkHoldsWhatItUsesUnderTheKeysOfEarlierChunks) {
     EXPECT_THAT(flushed(constants), testing::AllOf(testing::HasSubstr("app/Cache"), Not(testing::HasSubstr("Main"))));
     constants.stack(put);
     EXPECT_EQ(flushed(constants), first);
+}
+
+/// The start times of the chunks, for 1,000 events of 10 bytes at one time, which share a stack of about 2,000 bytes.
+std::vector<uint64_t> chunk_starts(const ChunkLimits& limits) {
+    analysis::Stream stream;
+    const events::StackId stack = stream.stack(std::vector<std::string>(250, "app.Tree.walk"));
+    Constants constants(stream.profile.names(), stream.profile.grouper());
+    std::string file;
+    ChunkWriter chunks(
+        constants, 0, 0, [&](std::string_view piece) { file += piece; }, limits);
+    for (int count = 0; count < 1000; ++count)
+        chunks.add(kAllocationSample, 0, kNull, constants.stack(stack), kNull, 1 << 20);
+    chunks.finish(0);
+
+    const auto long_at = [&](size_t offset) {
+        uint64_t value = 0;
+        for (const uint8_t byte : file.substr(offset, 8)) value = value << 8 | byte;
+        return value;
+    };
+    std::vector<uint64_t> starts;
+    for (size_t offset = 0; offset != file.size(); offset += long_at(offset + 8))
+        starts.push_back(long_at(offset + 32));
+    return starts;
+}
+
+TEST(JfrChunks, LastUntilTheirEventsOutweighTheirConstantsAndBeginAtDifferentTimes) {
+    EXPECT_THAT(chunk_starts({100, 100'000, 100'000, 1}), testing::ElementsAre(0, 1, 2, 3, 4));
+    EXPECT_EQ(chunk_starts({6000, 100'000, 100'000, 1}).size(), 2);
+    EXPECT_EQ(chunk_starts({100, 1100, 100'000, 1}).size(), 10);
+    EXPECT_EQ(chunk_starts({100'000, 100'000, 1000, 2500}).size(), 5);
 }
 
 }  // namespace

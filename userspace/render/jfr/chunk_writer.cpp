@@ -8,11 +8,6 @@ namespace {
 constexpr uint64_t kTicksPerSecond = 1'000'000'000;
 constexpr uint64_t kHeaderBytes = 68;
 
-// Each chunk repeats the stacks that it uses, so small ones make a large file. Mission Control holds one in an array.
-constexpr size_t kMostEventBytes = 32 << 20;
-constexpr uint64_t kMostConstantBytes = 512 << 20;
-constexpr size_t kCheckEveryBytes = 64 << 10;
-
 /// A recording has no time zone, so this is the reader's.
 int64_t utc_offset_ms(uint64_t unix_time_ns) {
     const time_t seconds = unix_time_ns / kTicksPerSecond;
@@ -23,14 +18,15 @@ int64_t utc_offset_ms(uint64_t unix_time_ns) {
 
 }  // namespace
 
-ChunkWriter::ChunkWriter(Constants& constants, uint64_t unix_time_ns, uint64_t begin_ns, Output out)
+ChunkWriter::ChunkWriter(Constants& constants, uint64_t unix_time_ns, uint64_t begin_ns, Output out, ChunkLimits limits)
     : constants_(constants),
       unix_time_ns_(unix_time_ns),
       begin_ns_(begin_ns),
       end_ns_(begin_ns),
       out_(std::move(out)),
+      limits_(limits),
       metadata_(metadata_event(utc_offset_ms(unix_time_ns + begin_ns))) {
-    events_.reserve(kMostEventBytes + 2 * kCheckEveryBytes);
+    events_.reserve(limits.most_event_bytes + 2 * limits.check_every_bytes);
 }
 
 void ChunkWriter::finish(uint64_t end_ns) {
@@ -39,8 +35,10 @@ void ChunkWriter::finish(uint64_t end_ns) {
 }
 
 void ChunkWriter::flush_if_full() {
-    if (events_.size() >= kMostEventBytes || constants_.size_bytes() >= kMostConstantBytes) flush();
-    next_check_bytes_ = events_.size() + kCheckEveryBytes;
+    const uint64_t constant_bytes = constants_.size_bytes();
+    const uint64_t enough_bytes = std::clamp(constant_bytes, limits_.least_event_bytes, limits_.most_event_bytes);
+    if (events_.size() >= enough_bytes || constant_bytes >= limits_.most_constant_bytes) flush();
+    next_check_bytes_ = events_.size() + limits_.check_every_bytes;
 }
 
 void ChunkWriter::flush() {
