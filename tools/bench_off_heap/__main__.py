@@ -20,7 +20,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--jdk", type=int, choices=jdks.MAIN, default=21, help="version")
     parser.add_argument("--sizes", nargs="*", type=int, default=[64, 4096, 65536], help="of the blocks, in bytes")
     parser.add_argument("--programs", nargs="*", choices=PROGRAMS, default=list(PROGRAMS), help="what to run")
-    parser.add_argument("--rounds", type=int, default=600, help="for each program, and a quarter for each size")
+    parser.add_argument("--rounds", type=int, default=2000, help="for each program, and a quarter for each size")
     arguments = parser.parse_args()
     if arguments.rounds < 32:
         parser.error("--rounds must be 32 or more")

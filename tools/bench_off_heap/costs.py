@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +22,7 @@ PROGRAMS = {
     "netty": Workload("NettyDriver", (), tuple(jar.fetch for jar in NETTY), _SOURCES / "NettyDriver.java"),
 }
 PAIRS_PER_UNIT = 100_000  # as in MallocLoop
-_TURN_NS = 25_000_000
+_TURN_NS = 7_000_000
 
 
 @contextlib.contextmanager
@@ -49,6 +50,12 @@ def _cpu_ns(jvm: Process, units: int) -> int:
     return usage.cpu_ns(jvm.pid) - before_ns
 
 
+def _pair_ns(traced: Process, plain: Process, units: int) -> tuple[int, int]:
+    """A turn of each, in random order. Only Java threads count, which leaves out the noise of RocksDB's compactions."""
+    taken_ns = {jvm: workloads.work(jvm, units).threads_cpu_ns for jvm in random.sample([traced, plain], 2)}
+    return taken_ns[traced], taken_ns[plain]
+
+
 def _own_ns(jvm: Process, recorder: Process) -> int:
     return usage.cpu_ns(recorder.pid) + usage.threads_cpu_ns(jvm.pid, "heapsnoop$")
 
@@ -66,16 +73,16 @@ class Cost:
 def cost_of(jdk: Jdk, workload: Workload, rounds: int, directory: Path) -> Cost:
     """Two JVMs differ by more than a recording costs, so each is recorded for half of the rounds.
 
-    The median turn has neither a compaction nor heapsnoop's own work, which is counted in a longer run.
+    heapsnoop's own work is counted in a longer run.
     """
     with _jvm(jdk, workload, directory / "one") as one, _jvm(jdk, workload, directory / "other") as other:
         units = 1
-        for _ in range(60):
+        for _ in range(200):
             units = max(1, round(units * 2 * _TURN_NS / (_cpu_ns(one, units) + _cpu_ns(other, units))))
         halves, alone_ns, own_ns, busy_ns = [], [], 0, 0
         for traced, plain in (one, other), (other, one):
             with _recorder(traced, directory) as recorder:
-                turns = [(_cpu_ns(traced, units), _cpu_ns(plain, units)) for _ in range(rounds // 2)]
+                turns = [_pair_ns(traced, plain, units) for _ in range(rounds // 2)]
                 own_ns -= _own_ns(traced, recorder)
                 busy_ns += _cpu_ns(traced, rounds // 4 * units)
                 own_ns += _own_ns(traced, recorder)
