@@ -70,12 +70,12 @@ enum Function : uint8_t {
     kFunctions = kFirstOfBlockFirst + kBlockFirst.size(),
 };
 
-/// Set before any hook is called.
-struct RealFunctions {
+/// Set before any hook is called. What malloc and free need lies in one cache line.
+struct alignas(64) RealFunctions {
+    bool has_chunk_sizes;
     std::array<void*, kFunctions> at;
     void* usable_size;
     pthread_key_t sampled_thread;
-    bool has_chunk_sizes;
 } real;
 
 /// The fence keeps a CPU from loading `function` before the slot that led to the hook. On x86-64 it is no instruction.
@@ -123,7 +123,9 @@ ThreadSlot& count(uint64_t bytes) {
 }
 
 [[gnu::always_inline]] inline bool is_usual(const void* block) {
-    return block != nullptr && real.has_chunk_sizes && !tables.off_heap.mallocs.may_hold(block);
+    if (block == nullptr || !real.has_chunk_sizes) [[unlikely]]
+        return false;
+    return !tables.off_heap.mallocs.may_hold(block);
 }
 
 /// The sampler comes first, so that its arithmetic runs beside the allocator's work.
@@ -138,12 +140,12 @@ ThreadSlot& count(uint64_t bytes) {
 }
 
 template <size_t kReal>
-[[gnu::flatten]] void* on_malloc(size_t size_bytes, Word second, Word third) {
+[[gnu::flatten, gnu::hot, gnu::aligned(64)]] void* on_malloc(size_t size_bytes, Word second, Word third) {
     return allocate(size_bytes, [&] { return call<void*>(real.at[kReal], size_bytes, second, third); });
 }
 
 template <size_t kReal>
-[[gnu::flatten]] void on_free(void* block, Word second, Word third) {
+[[gnu::flatten, gnu::hot, gnu::aligned(64)]] void on_free(void* block, Word second, Word third) {
     if (!is_usual(block) || !own_slot().count_if_owned(ThreadSlots::this_thread(), -chunk_bytes(block))) [[unlikely]]
         return free_unusually(block, second, third, real.at[kReal]);
     call<void>(real.at[kReal], block, second, third);
@@ -337,6 +339,15 @@ bool confirm_chunk_sizes(const Redirection& redirection) {
     });
 }
 
+/// glibc's pthread_atfork is in its static part, and calls this.
+void guard_forks() {
+    void* add_handlers = dlsym(RTLD_DEFAULT, "__register_atfork");
+    if (add_handlers == nullptr) add_handlers = dlsym(RTLD_DEFAULT, "pthread_atfork");
+    call<int>(
+        add_handlers, +[] { tables.off_heap.redirection.before_fork(); },
+        +[] { tables.off_heap.redirection.after_fork(); }, nullptr, nullptr);
+}
+
 }  // namespace
 
 bool prepare_hooks(JNIEnv* jni) {
@@ -353,6 +364,7 @@ bool prepare_hooks(JNIEnv* jni) {
     real.has_chunk_sizes = confirm_chunk_sizes(tracker.redirection);
     tracker.thread_key = find_thread_key(jni);
     tracker.pid = getpid();
+    guard_forks();
     return true;
 }
 

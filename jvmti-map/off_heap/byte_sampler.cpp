@@ -27,18 +27,19 @@ std::optional<ByteSampler::Weight> ByteSampler::weigh(ThreadSlot& slot, uint64_t
     return Weight{bytes, bytes / for_priority};
 }
 
-void ByteSampler::scale_rate(size_t size_class, double factor) {
-    std::atomic<double>& rate = intervals_per_byte_[size_class];
-    for (double was = rate;
-         !rate.compare_exchange_weak(was, std::min(was * factor, most_intervals_per_byte_.load()));) {
+void ByteSampler::scale_rate(size_t size_class, float factor) {
+    std::atomic<float>& rate = intervals_per_byte_[size_class];
+    for (float was = rate; !rate.compare_exchange_weak(was, std::min(was * factor, most_intervals_per_byte_.load()));) {
     }
 }
 
 void ByteSampler::configure(uint32_t interval_bytes, uint32_t samples_per_second) {
-    constexpr double kCertain = 64;  // intervals
+    constexpr float kCertain = 64;  // intervals
     samples_per_second_ = samples_per_second;
     if (std::exchange(interval_bytes_, interval_bytes) == interval_bytes) return;
-    const double rate = interval_bytes == 0 ? 0 : interval_bytes == HS_EVERY_OBJECT ? kCertain : 1.0 / interval_bytes;
+    const float rate = interval_bytes == 0                 ? 0
+                       : interval_bytes == HS_EVERY_OBJECT ? kCertain
+                                                           : 1 / static_cast<float>(interval_bytes);
     most_intervals_per_byte_ = rate;
     for (size_t size_class = 0; size_class < kSizeClasses; size_class++) {
         samples_left_[size_class] = left_at_refill_[size_class] = kSavedSeconds * samples_per_second;

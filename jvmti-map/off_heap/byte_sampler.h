@@ -20,7 +20,8 @@ public:
 
     /// The path of every block. If this is true, call `weigh`.
     bool is_due(ThreadSlot& slot, uint64_t size_bytes) const {
-        if (static_cast<int64_t>(size_bytes) < 0) return false;  // no allocator grants that
+        if (static_cast<int64_t>(size_bytes) < 0) [[unlikely]]
+            return false;  // no allocator grants that
         const double left = slot.intervals_left.load(std::memory_order_relaxed) - intervals_in(size_bytes);
         if (left <= 0) [[unlikely]]
             return true;
@@ -50,12 +51,12 @@ private:
     double intervals_in(uint64_t size_bytes) const {
         return as_double(size_bytes) * intervals_per_byte_[class_of(size_bytes)].load(std::memory_order_relaxed);
     }
-    void scale_rate(size_t size_class, double factor);
+    void scale_rate(size_t size_class, float factor);
 
-    std::array<std::atomic<double>, kSizeClasses> intervals_per_byte_{};
+    alignas(64) std::array<std::atomic<float>, kSizeClasses> intervals_per_byte_{};  // up to 32 KiB in one cache line
     std::array<std::atomic<int64_t>, kSizeClasses> samples_left_{};
     std::array<int64_t, kSizeClasses> left_at_refill_{};
-    std::atomic<double> most_intervals_per_byte_;
+    std::atomic<float> most_intervals_per_byte_;
     uint32_t interval_bytes_ = 0, samples_per_second_ = 0;
     uint64_t refilled_ns_ = 0;
 };

@@ -146,15 +146,29 @@ void Redirection::redirect_all() {
     });
 }
 
+bool Redirection::try_to_become_busy() {
+    if (is_busy_.exchange(true)) return false;
+    if (forks_ == 0) return true;
+    is_busy_ = false;
+    return false;
+}
+
+/// The wait has a limit, since the busy thread may be waiting for a dlopen whose constructor forks.
+void Redirection::before_fork() {
+    constexpr int kMostWaits = 1000;
+    forks_++;
+    for (int waits = 0; waits < kMostWaits && is_busy_; waits++) usleep(50);
+}
+
 void Redirection::update() {
-    if (is_busy_.exchange(true)) return;
+    if (!try_to_become_busy()) return;
     if (is_on_) redirect_all();
     is_busy_ = false;
 }
 
 bool Redirection::begin() {
     constexpr int kTries = 100;  // each fails only if a library is loaded meanwhile
-    while (is_busy_.exchange(true)) usleep(20);
+    while (!try_to_become_busy()) usleep(20);
     loads_ = 0;
     has_jvm_ = false;
     for (int tries = 0; tries < kTries && loads_ != count_loads(); tries++) redirect_all();
@@ -166,7 +180,7 @@ bool Redirection::begin() {
 
 void Redirection::end() {
     is_on_ = false;
-    while (is_busy_.exchange(true)) usleep(20);
+    while (!try_to_become_busy()) usleep(20);
     for_each_object([&](const dl_phdr_info& info) {
         const LoadedObject object(info);
         if (is_left_alone(object)) return true;

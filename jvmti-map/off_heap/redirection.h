@@ -41,11 +41,17 @@ public:
     /// Redirects what was loaded or bound since the last call. For any thread; it waits only for a dlopen.
     void update();
 
+    /// Around a fork. Listing the loaded objects takes a lock that glibc would leave locked in the child. The child
+    /// calls neither, and so never updates.
+    void before_fork();
+    void after_fork() { forks_--; }
+
 private:
     struct Survey {
         bool has_real = false, has_foreign = false;
     };
 
+    bool try_to_become_busy();
     const Redirect* find(const LoadedObject::Slot& slot) const;
     void* hook_in(const LoadedObject& object, const Redirect& redirect) const;
     bool is_left_alone(const LoadedObject& object) const;
@@ -57,6 +63,7 @@ private:
     std::bitset<256> beginnings_;  // of their names, hashed; a large library has ten thousand other slots
     const void *in_libjvm_ = nullptr, *in_allocator_ = nullptr;
     std::atomic<bool> is_on_, is_busy_;
+    std::atomic<uint32_t> forks_;  // under way
     // These belong to the thread that has set `is_busy_`.
     uint64_t loads_ = 0, again_ns_ = 0, pause_ns_ = 0;
     bool is_unsettled_ = false, has_jvm_ = false;

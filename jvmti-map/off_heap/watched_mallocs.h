@@ -12,7 +12,7 @@ public:
     bool may_hold(const void* block) const {
         constexpr uint64_t kLowBits = 0x0101010101010101;
         const Place place(block);
-        if (tagged_[place.bucket / kBucketsPerCount].load(std::memory_order_relaxed) == 0) [[likely]]
+        if (tagged_[place.bucket].load(std::memory_order_relaxed) == 0) [[likely]]
             return false;
         const uint64_t differences = tags_[place.bucket].load(std::memory_order_relaxed) ^ place.tag * kLowBits;
         return ((differences - kLowBits) & ~differences & kLowBits << 7) != 0;
@@ -25,7 +25,7 @@ public:
         announce();
         if (slot == kNone) return;
         clear_tag(slot);
-        tagged_[place.bucket / kBucketsPerCount]++;
+        tagged_[place.bucket]++;
         tags_[place.bucket] |= place.tag << shift_of(slot);
         keys_[slot] = reinterpret_cast<uintptr_t>(block);
     }
@@ -54,7 +54,7 @@ public:
     }
 
 private:
-    static constexpr uint32_t kWays = 8, kBucketBits = 13, kBucketsPerCount = 4;
+    static constexpr uint32_t kWays = 8, kBucketBits = 13;
     static_assert(kWays << kBucketBits == kNone);
 
     struct Place {
@@ -70,11 +70,11 @@ private:
     static uint32_t shift_of(uint32_t slot) { return slot % kWays * 8; }
     void clear_tag(uint32_t slot) {
         const uint64_t tag = uint64_t{0xff} << shift_of(slot);
-        if ((tags_[slot / kWays].fetch_and(~tag) & tag) != 0) tagged_[slot / kWays / kBucketsPerCount]--;
+        if ((tags_[slot / kWays].fetch_and(~tag) & tag) != 0) tagged_[slot / kWays]--;
     }
 
-    // How many tags each few buckets have. Unlike the tags, these stay in the cache of a program that streams data.
-    std::atomic<uint8_t> tagged_[(1 << kBucketBits) / kBucketsPerCount]{};
+    // How many tags each bucket has. Unlike the tags, these stay in the cache of a program that streams data.
+    std::atomic<uint8_t> tagged_[1 << kBucketBits]{};
     std::atomic<uint64_t> tags_[1 << kBucketBits]{};  // a byte for each slot; one that was thinned keeps its tag
 };
 

@@ -69,6 +69,13 @@ def test_a_childs_blocks_are_not_the_jvms(lab):
 
 
 @pytest.mark.full
+def test_a_child_finds_the_list_of_libraries_unlocked(lab):
+    jvm = start_mallocs(lab)
+    lab.record(jvm, "--off-heap")
+    assert jvm.ask("fork-during-lookups 2000") == "true"
+
+
+@pytest.mark.full
 def test_a_full_table_is_thinned_without_bias(lab):
     jvm = start_mallocs(lab)
     recorder = lab.record(jvm, "--off-heap", "-i", "1k", "--ring", "256m")

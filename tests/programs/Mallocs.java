@@ -12,8 +12,10 @@ public class Mallocs {
     /** Allocates and frees. Returns the nanoseconds that it took. */
     static native long churn(long pairs, int bytes);
     static native void churnByPointer(int bytes);
-    /** Returns whether the child could allocate, and has exited. */
+    /** Returns whether the child could allocate and list its libraries, and has exited. */
     static native boolean fork();
+    /** No library has it, so each call makes the JVM look for it. */
+    static native void missing();
     /** Loads the library, calls it to allocate, frees that, and unloads it. */
     static native boolean visit(String library);
     /** Whether this library's calls of malloc go anywhere else. */
@@ -66,6 +68,17 @@ public class Mallocs {
         });
     }
 
+    static boolean forkDuringLookups(int forks) {
+        forever(() -> {
+            try {
+                missing();
+            } catch (UnsatisfiedLinkError expected) {
+                return;
+            }
+        });
+        return java.util.stream.IntStream.range(0, forks).allMatch(each -> fork());
+    }
+
     static void pause() { java.util.concurrent.locks.LockSupport.parkNanos(1_000_000); }
 
     static int number(String[] arguments, int index) { return Integer.parseInt(arguments[index]); }
@@ -83,6 +96,7 @@ public class Mallocs {
             .action("stress", words -> stress(words[0]))
             .query("churn", words -> churn(Long.parseLong(words[0]), number(words, 1)))
             .query("fork", words -> fork())
+            .query("fork-during-lookups", words -> forkDuringLookups(number(words, 0)))
             .query("visit", words -> visit(words[0]))
             .query("redirected", words -> isRedirected())
             .query("rounds", words -> hasFailed ? -1 : ROUNDS.get())

@@ -1,6 +1,7 @@
 // The native half of Mallocs.
 #include <dlfcn.h>
 #include <jni.h>
+#include <link.h>
 #include <malloc.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -112,7 +113,8 @@ JNIEXPORT jboolean Java_Mallocs_fork(JNIEnv* jni, jclass type) {
     if (child == 0) {
         Java_Mallocs_churn(jni, type, 16, 1 << 20);
         munmap(mallocs::map(1 << 22), 1 << 22);
-        _exit(0);
+        alarm(20);
+        _exit(dl_iterate_phdr([](dl_phdr_info*, size_t, void*) { return 0; }, nullptr));
     }
     int status = -1;
     return waitpid(child, &status, 0) == child && status == 0 ? JNI_TRUE : JNI_FALSE;
