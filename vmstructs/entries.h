@@ -34,7 +34,7 @@ enum class Id : uint16_t {
     kLoaderGraph, kLoaderObject, kLoaderHoldsMirror, kLoaderClasses, kLoaderNext,
     kClassNext, kClassShape, kClassMirror, kClassSuper, kClassVtableWords, kClassBytes, kClassItableWords,
     kClassOopMapWords, kClassInterfaces, kClassPool, kClassFields, kClassFieldStream, kFieldInitialized, kFieldInjected,
-    kFieldGeneric, kFieldContended, kVmSymbols,
+    kFieldGeneric, kFieldContended, kVmSymbols, kPoolLength,
     kJniGlobals, kThreadObject, kThreadObjectHandle, kThreadHandles, kStackBytes, kTlabEnd, kHandleBlockTop,
     kHandleBlockNext, kBlobOopMaps, kOopMapBytes, kOopMapTypeBits, kOopMapOop, kOopMapNarrowOop, kOopMapCalleeSaved,
     kOopMapDerived, kFirstStackSlot,
@@ -228,7 +228,7 @@ inline constexpr Entry kEntries[] = {
     {kSymbolLength, kField, "Symbol::_length", "i16"},
     {kSymbolBody, kField, "Symbol::_body"},
 
-    // From here on, only a copy of the heap and the following of objects on generational ZGC need them.
+    // From here on, only a copy of the heap, following objects on generational ZGC and Kotlin's lines need them.
 
     // Objects
     {kOopBase, kStatic, "CompressedOops::_base", "address"},
@@ -270,6 +270,7 @@ inline constexpr Entry kEntries[] = {
     {kFieldInjected, kConstant, "FieldInfo::FieldFlags::_ff_injected"},
     {kFieldGeneric, kConstant, "FieldInfo::FieldFlags::_ff_generic"},
     {kFieldContended, kConstant, "FieldInfo::FieldFlags::_ff_contended"},
+    {kPoolLength, kField, "ConstantPool::_length", "i32"},
     {kVmSymbols, kStatic, "Symbol::_vm_symbols[0]", "Symbol*"},
     {kVmSymbols, kStatic, "vmSymbols::_symbols[0]", "Symbol*"},
 

@@ -43,6 +43,7 @@ public:
         }
         if (layout_.spaces.regions.table != 0)
             layout_.array_header = confirm(0, [&](Lookup& in) { return find_array_header(in); });
+        layout_.mirror_class = confirm(0, [](Lookup& in) { return in.value<uint32_t>(vmstructs::Id::kMirrorKlass); });
         return out_of_memory_ ? std::nullopt : std::optional(layout_);
     }
 

@@ -39,6 +39,7 @@ struct alignas(64) Layout {
     Counters counters;
     vmstructs::ThreadList thread_list;
     ArrayHeaderMask array_header;
+    uint32_t mirror_class;  // the offset of the Klass* in a java.lang.Class
     jlong (*max_memory)();
     jlong (*total_memory)();
     jlong (*free_memory)();

@@ -1,11 +1,14 @@
 #include "jvmti-map/sampling/jvmti_stack.h"
 
 #include <algorithm>
+#include <cinttypes>
 #include <cstdio>
 #include <iterator>
 
 #include "jvmti-map/base/method_name.h"
 #include "jvmti-map/base/probes.h"
+#include "jvmti-map/hotspot/class_address.h"
+#include "vmstructs/kotlin.h"
 
 namespace helper {
 namespace {
@@ -26,8 +29,9 @@ jint line_of(const jvmtiFrameInfo& frame) {
 void announce_frame(JNIEnv* jni, const jvmtiFrameInfo& frame, uint64_t key) {
     const MethodName method(jni, frame.method);
     char text[HS_MAX_TEXT_BYTES];
-    const int length = snprintf(text, sizeof text, "%.550s%c%.250s%c%.200s%c%d", method.class_signature(), 0,
-                                method.name(), 0, method.file(), 0, line_of(frame));
+    const uint64_t holder = vmstructs::is_kotlin_file(method.file()) ? hotspot::class_address(jni, frame.method) : 0;
+    const int length = snprintf(text, sizeof text, "%.550s%c%.250s%c%.180s%c%d%c%" PRIu64, method.class_signature(), 0,
+                                method.name(), 0, method.file(), 0, line_of(frame), 0, holder);
     const hs_text described{key, reinterpret_cast<uintptr_t>(text), static_cast<uint64_t>(length) + 1};
     heapsnoop_probe_frame(&described);
 }

@@ -3,13 +3,14 @@
 import shutil
 import sys
 
-from . import artifacts, corpus, jdks, programs, receivers, viewers, workloads
+from . import artifacts, corpus, jdks, kotlin, programs, receivers, viewers, workloads
 
 for artifact in artifacts.FOR_TESTS:
     artifact.unpack()
 viewers.speedscope()
 if "--full" in sys.argv:
     receivers.collector()
+    kotlin.classpath()
 if {"--full", "bench"} & set(sys.argv):
     for workload in (workloads.LUCENE_INDEX, workloads.SPRING, workloads.RHINO_SCRIPT, workloads.SAXON_XSLT):
         workload.command(jdks.require(jdks.DEFAULT))

@@ -52,6 +52,20 @@ JMC = (Artifact("org.openjdk.jmc:common:9.1.2", "e806dc549015997df1fe49ac0db0676
        Artifact("org.openjdk.jmc:flightrecorder:9.1.2",
                 "103e6ef83c09329fc59f18a1556e120c38d7faba6cbff13d910c1693312aad57"),
        Artifact("at.yawk.lz4:lz4-java:1.10.2", "252dabd586d22149a31661a8afc1a50747714eb1a298bd4a6e780c8c91a13866"))
+KOTLIN_STDLIB = Artifact("org.jetbrains.kotlin:kotlin-stdlib:2.2.21",
+                         "6558a3d233da56a20934b32159f9db5f86ed5816ef098f78a2c223dc6abb79dd")
+KOTLIN_COMPILER = (
+    KOTLIN_STDLIB,
+    Artifact("org.jetbrains.kotlin:kotlin-compiler-embeddable:2.2.21",
+             "9588fa696ac5507af764fd5660df6894185e12704ec1bc3f5cb772af4987f295"),
+    Artifact("org.jetbrains.kotlin:kotlin-reflect:1.6.10",
+             "3277ac102ae17aad10a55abec75ff5696c8d109790396434b496e75087854203"),
+    Artifact("org.jetbrains.kotlin:kotlin-script-runtime:2.2.21",
+             "2b1519b427b514d1536c1b425674b03fe914af637924028e9959c6625442df51"),
+    Artifact("org.jetbrains.kotlinx:kotlinx-coroutines-core-jvm:1.8.0",
+             "9860906a1937490bf5f3b06d2f0e10ef451e65b95b269f22daf68a3d1f5065c5"),
+    Artifact("org.jetbrains:annotations:13.0", "ace2a10dc8e2d5fd34925ecac03e4988b2c0f851650c94b8cef49ba1bd111478"),
+)
 LUCENE = Artifact("org.apache.lucene:lucene-core:9.12.3",
                   "b64a3f8098a7572034fb30085cdee01b34ec81fb0e5a31b471536af58dc6c01b")
 NETBEANS_PROFILER = Artifact("org.netbeans.modules:org-netbeans-lib-profiler:RELEASE220",

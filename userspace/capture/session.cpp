@@ -28,10 +28,13 @@ target::Helper helper_for(const target::Jvm& jvm, const Options& options, std::o
     return loaded ? std::move(*loaded) : target::Helper::load(jvm);
 }
 
-std::optional<hotspot::FrameDecoder> decoder_for(const target::Helper& helper, const target::Layouts& layouts) {
-    if (!layouts.code) return std::nullopt;
+FrameReaders readers_for(const target::Helper& helper, const target::Layouts& layouts) {
     const hs_state state = helper.state();
-    return hotspot::FrameDecoder(helper.process(), *layouts.code, {state.class_epoch_address, state.class_epoch_slack});
+    const hotspot::ClassEpoch epoch{state.class_epoch_address, state.class_epoch_slack};
+    FrameReaders readers;
+    if (layouts.code) readers.decoder.emplace(helper.process(), *layouts.code, epoch);
+    if (layouts.source_maps) readers.kotlin_lines.emplace(helper.process(), *layouts.source_maps);
+    return readers;
 }
 
 }  // namespace
@@ -45,7 +48,7 @@ Session::Session(BpfPrograms& programs, const target::Jvm& jvm, const Options& o
       drain_limit_(std::min(options.timeout, 3s)),
       helper_(helper_for(jvm, options, std::move(loaded))),
       layouts_(jvm, helper_.state().unconfirmed),
-      translator_(std::make_unique<Translator>(sink_, decoder_for(helper_, layouts_), options.on_difference)),
+      translator_(std::make_unique<Translator>(sink_, readers_for(helper_, layouts_), options.on_difference)),
       slot_(programs, helper_,
             [this](hs_record_kind kind, auto record) {
                 if (!ended_) translator_->read(kind, record);

@@ -24,11 +24,11 @@ std::string_view text_in(std::span<const std::byte> record) {
 
 }  // namespace
 
-Translator::Translator(events::Sink& sink, std::optional<hotspot::FrameDecoder> decoder, OnDifference on_difference)
+Translator::Translator(events::Sink& sink, FrameReaders readers, OnDifference on_difference)
     : sink_(sink),
       on_difference_(std::move(on_difference)),
       dictionary_(sink),
-      stacks_(dictionary_, std::move(decoder)),
+      stacks_(dictionary_, std::move(readers)),
       liveness_(sink) {}
 
 void Translator::prepare_unwinding(const target::Process& process, const hs_layout& layout) {

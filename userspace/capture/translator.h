@@ -19,7 +19,7 @@ public:
     /// Gets the walked stack and JVMTI's.
     using OnDifference = std::function<void(events::StackId, events::StackId)>;
 
-    Translator(events::Sink& sink, std::optional<hotspot::FrameDecoder> decoder, OnDifference on_difference);
+    Translator(events::Sink& sink, FrameReaders readers, OnDifference on_difference);
 
     void read(hs_record_kind kind, std::span<const std::byte> record);
 

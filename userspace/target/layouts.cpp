@@ -21,6 +21,7 @@ Layouts::Layouts(const Jvm& jvm, uint64_t unconfirmed) {
     thread_counters = confirm(kThreadCounters, HS_NEED_THREAD_COUNTERS,
                               [&](auto& in) { return vmstructs::ThreadCounters::read(in, major); });
     code = confirm(kWalker, HS_NEED_THREAD_ANCHOR, [&](auto& in) { return hotspot::CodeLayout::read(in, major); });
+    source_maps = jvm.confirm(hotspot::SourceMapLayout::read);
     if (collector == vmstructs::Collector::kGenerationalZ) {
         needs_z_handles = !confirm(kSpaces, HS_NEED_SPACES, vmstructs::ZTables::read);
     } else {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "hotspot/code_layout.h"
+#include "hotspot/kotlin_lines.h"
 #include "target/jvm.h"
 #include "vmstructs/threads.h"
 
@@ -22,6 +22,7 @@ struct Layouts {
     vmstructs::Confirmed<vmstructs::ThreadList> threads;
     vmstructs::Confirmed<vmstructs::ThreadCounters> thread_counters;
     vmstructs::Confirmed<hotspot::CodeLayout> code;
+    vmstructs::Confirmed<hotspot::SourceMapLayout> source_maps;
     std::vector<FeatureOff> features_off;
     /// On generational ZGC without its tables, only handles can follow objects, and they keep garbage alive there.
     bool needs_z_handles = false;

@@ -28,6 +28,12 @@ void Stacks::age_jvmti_frames(size_t limit) {
     wants_frames_ = true;
 }
 
+events::FrameId Stacks::define_frame(hotspot::Address holder, std::string_view type, std::string_view method,
+                                     std::string_view file, uint32_t line) {
+    const auto real = kotlin_lines_ ? kotlin_lines_->find(holder, type, file, line) : std::nullopt;
+    return real ? dictionary_.frame(type, method, real->file, real->line) : dictionary_.frame(type, method, file, line);
+}
+
 events::FrameId Stacks::define_jvmti_frame(std::string_view parts) {
     const auto next_part = [&] {
         const std::string_view part = parts.substr(0, parts.find('\0'));
@@ -37,9 +43,14 @@ events::FrameId Stacks::define_jvmti_frame(std::string_view parts) {
     const std::string type = hotspot::type_name(next_part());
     const std::string method = hotspot::from_modified_utf8(next_part());
     const std::string file = hotspot::from_modified_utf8(next_part());
-    uint32_t line = 0;
-    std::from_chars(parts.data(), parts.data() + parts.size(), line);
-    return dictionary_.frame(type, method, file, line);
+    const auto next_number = [&] {
+        const std::string_view digits = next_part();
+        uint64_t number = 0;
+        std::from_chars(digits.data(), digits.data() + digits.size(), number);
+        return number;
+    };
+    const auto line = static_cast<uint32_t>(next_number());
+    return define_frame(next_number(), type, method, file, line);
 }
 
 bool Stacks::append_jvmti(uint64_t key) {
@@ -78,7 +89,7 @@ bool Stacks::append_walked(const hs_frame& frame, uint64_t class_epoch) {
                 .try_emplace(key, Run{static_cast<uint32_t>(cache.ids.size()), static_cast<uint32_t>(locations.size())})
                 .first;
         for (const auto& [method, line] : locations)
-            cache.ids.push_back(dictionary_.frame(method->type, method->name, method->file, line));
+            cache.ids.push_back(define_frame(method->holder, method->type, method->name, method->file, line));
     }
     const auto run = std::span(cache.ids).subspan(known->second.start, known->second.count);
     frames_.insert(frames_.end(), run.begin(), run.end());
@@ -92,6 +103,7 @@ void Stacks::add(const hs_stack_record& record, size_t depth) {
         interpreted_ = {};
         decoder_->forget_methods();
     }
+    if (kotlin_lines_ && std::exchange(source_maps_epoch_, epoch) != epoch) kotlin_lines_->forget();
     unloading_seen_ |= !from_jvmti && std::exchange(class_epoch_, record.class_epoch).value_or(record.class_epoch) !=
                                           record.class_epoch;
     failures_left_ = kMaxFailuresPerStack;

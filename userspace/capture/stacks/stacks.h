@@ -7,9 +7,16 @@
 #include "capture/stacks/id_remapper.h"
 #include "capture/stacks/recent.h"
 #include "hotspot/frame_decoder.h"
+#include "hotspot/kotlin_lines.h"
 #include "util/wait.h"
 
 namespace heapsnoop::capture {
+
+/// Each is missing where its layout is not confirmed.
+struct FrameReaders {
+    std::optional<hotspot::FrameDecoder> decoder;  // without it there are only JVMTI stacks
+    std::optional<hotspot::KotlinLines> kotlin_lines;
+};
 
 /// Turns the programs' stacks into named ones, reading the JVM once for each new frame.
 class Stacks {
@@ -22,9 +29,10 @@ public:
         uint16_t depth = 0;
     };
 
-    /// Without a decoder there are only JVMTI stacks.
-    Stacks(Dictionary& dictionary, std::optional<hotspot::FrameDecoder> decoder)
-        : dictionary_(dictionary), decoder_(std::move(decoder)) {}
+    Stacks(Dictionary& dictionary, FrameReaders readers)
+        : dictionary_(dictionary),
+          decoder_(std::move(readers.decoder)),
+          kotlin_lines_(std::move(readers.kotlin_lines)) {}
 
     void add_jvmti_frame(uint64_t key, std::string_view parts);
     void add(const hs_stack_record& record, size_t depth);
@@ -75,6 +83,8 @@ private:
 
     Named look_up(uint64_t id);
     void age_jvmti_frames(size_t limit);
+    events::FrameId define_frame(hotspot::Address holder, std::string_view type, std::string_view method,
+                                 std::string_view file, uint32_t line);
     events::FrameId define_jvmti_frame(std::string_view parts);
     void note_code(const hs_frame& frame);
     bool append_walked(const hs_frame& frame, uint64_t class_epoch);
@@ -82,13 +92,14 @@ private:
 
     Dictionary& dictionary_;
     std::optional<hotspot::FrameDecoder> decoder_;
+    std::optional<hotspot::KotlinLines> kotlin_lines_;
     Recent<Named> stacks_;
     std::optional<Recent<std::vector<events::FrameId>>> gapped_;
     Recent<JvmtiFrame> jvmti_frames_;
     size_t jvmti_bytes_ = 0;  // in its current generation
     std::deque<Retired> retired_;
     FrameCache compiled_, interpreted_;
-    uint64_t interpreted_epoch_ = 0;
+    uint64_t interpreted_epoch_ = 0, source_maps_epoch_ = 0;
     std::vector<events::FrameId> frames_;  // of the stack in hand
     std::optional<uint64_t> class_epoch_;
     CodeTurnover turnover_;

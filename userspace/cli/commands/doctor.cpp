@@ -83,7 +83,11 @@ void check_layout(const target::Jvm& jvm, Diagnosis& diagnosis) {
     const auto& off = layouts.features_off;
     for (const auto& [feature, cause] : off)
         diagnosis.note("layout", fmt::format("{}, so {}", cause, render::word_for(feature, render::kWithoutFeature)));
-    if (off.empty()) diagnosis.ok("layout", "the JVM describes all that heapsnoop reads");
+    if (!layouts.source_maps) {
+        diagnosis.note("layout", hotspot::describe(layouts.source_maps.gap) +
+                                     ", so Kotlin's inlined code has lines past the end of its file");
+    }
+    if (off.empty() && layouts.source_maps) diagnosis.ok("layout", "the JVM describes all that heapsnoop reads");
     if (layouts.needs_z_handles) {
         diagnosis.note("collector",
                        "without the tables of generational ZGC only allocations are recorded, unless you add --live "
