@@ -70,6 +70,7 @@ public:
     /// The stream's time, which stands still once the sampling has stopped.
     uint64_t now_ns() const { return let_go_at_ ? gauge_sampler_.last_time_ns() : elapsed_ns(); }
 
+    const events::Start& start_event() const { return start_; }
     bool is_sampling() const { return !let_go_at_; }
     bool ended() const { return ended_; }
     /// Whether it went on from the recording that the options gave it to join.

@@ -21,6 +21,8 @@ public:
     /// Gets ready without a pause, and throws if the search cannot be made. The JVM must outlive this.
     Search(const target::Jvm& jvm, Query query);
 
+    /// Throws if the memory or the pause would be too much now.
+    CopyEstimate estimate() { return copier_.estimate(); }
     /// Gets the memory for the copy, and throws if that or the pause would be too much.
     CopyEstimate prepare() { return copier_.prepare(); }
 

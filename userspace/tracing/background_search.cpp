@@ -10,6 +10,7 @@
 #include "recording/blocks.h"
 #include "recording/reader.h"
 #include "recording/writer.h"
+#include "util/log.h"
 
 namespace heapsnoop::tracing {
 namespace {
@@ -67,7 +68,12 @@ Error cannot_start_search() {
 void require_copy_directory(const retention::CopyLimits& limits) { const retention::MemoryCopy copy(limits.directory); }
 
 void require_searchable(const target::Jvm& jvm, const retention::CopyLimits& limits) {
-    const retention::Search search(jvm, {.limits = limits});
+    retention::Search search(jvm, {.limits = limits});
+    try {
+        search.estimate();
+    } catch (const Error& error) {
+        log_line("warning: unless the heap shrinks, --why will find no answer: {}", error.what());
+    }
 }
 
 BackgroundSearch::BackgroundSearch(const target::Jvm& jvm, uint64_t time_ns, const retention::CopyLimits& limits,

@@ -11,7 +11,8 @@ inline constexpr const char* kEndedBeforeSearch = "the JVM ended before its heap
 
 /// Throws if no copy can be kept where the limits say.
 void require_copy_directory(const retention::CopyLimits& limits);
-/// Throws if the JVM's heap cannot be searched, whatever its size. It does not pause the JVM.
+/// Throws if the JVM's heap cannot be searched, whatever its size, and warns if it is too large now. It does not
+/// pause the JVM.
 void require_searchable(const target::Jvm& jvm, const retention::CopyLimits& limits);
 
 /// One search for a recording. It runs in a child process, so the tracing goes on meanwhile, and survives a search that

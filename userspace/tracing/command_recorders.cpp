@@ -5,6 +5,7 @@
 #include "target/launch/snapshots.h"
 #include "tracing/file_names.h"
 #include "tracing/loop.h"
+#include "tracing/tracer.h"
 #include "util/log.h"
 #include "util/signals/signal_watchdog.h"
 
@@ -84,6 +85,7 @@ void CommandRecorders::add(pid_t pid) {
         if (!file) file = std::make_shared<OutputFile>(sibling_name(first_name_, pid), overwrite_);
         Recording& recording = recordings_.emplace_back(programs_, pid, file, settings_);
         first_file_.reset();
+        warn_of_limits(recording.session, settings_);
         recording.attempt([&] { recording.recorder.begin(); });
         if (target::takes_checkpoints(recording.jvm)) {
             complain(

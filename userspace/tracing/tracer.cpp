@@ -2,6 +2,7 @@
 
 #include "capture/joined_recording.h"
 #include "render/labels.h"
+#include "render/notes/limits.h"
 #include "target/privileges.h"
 #include "tracing/loop.h"
 #include "tracing/running_recording.h"
@@ -34,6 +35,7 @@ Tracer::Tracer(const target::Jvm& jvm, const Settings& settings, events::Sink& s
       session_(programs_, jvm, options_, search_),
       deadline_(settings.deadline()),
       on_abort_(std::move(on_abort)) {
+    warn_of_limits(session_, settings);
     if (options_.collect_at_end) measure_heap(settings);
     search_.service(session_);
     if (!session_.has_joined()) return;
@@ -77,6 +79,11 @@ bool Tracer::stop() {
     const bool is_early = interrupted_ || Clock::now() < deadline_;
     search_.finish(session_);
     return session_.stop(is_early ? events::Ending::kInterrupted : events::Ending::kDuration);
+}
+
+void warn_of_limits(const capture::Session& session, const Settings& settings) {
+    for (const std::string& limit : render::foreseen_limits(session.start_event(), settings.session.collect_at_end))
+        log_line("warning: {}", limit);
 }
 
 target::Jvm traceable_jvm(const std::string& pid_or_name) {

@@ -50,4 +50,7 @@ private:
 /// Throws unless this process may trace and `pid_or_name` is one JVM.
 target::Jvm traceable_jvm(const std::string& pid_or_name);
 
+/// Says on stderr what a session that has just begun will not be able to show.
+void warn_of_limits(const capture::Session& session, const Settings& settings);
+
 }  // namespace heapsnoop::tracing

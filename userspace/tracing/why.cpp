@@ -33,7 +33,9 @@ public:
         const bool is_enough = recording && join(*recording);
 
         const retention::CopyEstimate estimate = search_.prepare();
-        fmt::print(stderr, "this will pause process {} for about {}, and at most {}, to copy {}; that takes {} here\n",
+        fmt::print(stderr,
+                   "this will pause process {} for about {}, and at most {}, to copy {}; heapsnoop needs {} of memory "
+                   "for that\n",
                    jvm_.process().pid(), format_duration(estimate.pause), format_duration(query_.limits.max_pause),
                    format_bytes(estimate.heap_bytes), format_bytes(estimate.memory_bytes));
         if (source_.asks_to_sample() || (query_.subject == Subject::kSites && !is_enough)) return sample_and_search();

@@ -46,14 +46,15 @@ share     bytes (95%)       objects (95%)       samples unchecked  site and clas
  100%   300 MiB ±12%           307k ±12%            300        0%  app.Cache.put(File.java:42)  byte[]
   <1%  1.00 MiB -99% +457%    1.02k -99% +457%        1      100%  app.Main.start(File.java:7)  byte[]
 
-Basis:     As of collection 1 (young, Allocation Failure) at 5 min 2 s. 300 MiB is confirmed, and
-           1.00 MiB is promoted and unchecked. 400 MiB that no collection has examined yet is left
-           out.
+Basis:     As of collection 1 (young, Allocation Failure) at 5 min 2 s. 300 MiB is confirmed alive,
+           and 1.00 MiB is unchecked: it may be garbage in the old generation. Another 400 MiB is
+           left out, since no collection has examined it yet.
 Heap:      50.0 MiB in use at the start and 741 MiB at the end, of at most 1.00 GiB. Both include
-           uncollected garbage, so they do not show growth. Up to about 40.0 MiB predates the
-           recording, and is in no row.
-Sampling:  701 samples, one per 1.00 MiB. The JVM counted 700 MiB of allocation, where they give 701
-           MiB (650 MiB to 755 MiB).
+           uncollected garbage, so they do not show growth. Up to about 40.0 MiB is older than the
+           recording, so no row shows it.
+Sampling:  701 samples, one per 1.00 MiB allocated. The samples add up to 701 MiB (650 MiB to 755
+           MiB), and the JVM's own count is 700 MiB. Ranges and the columns (95%) are 95% confidence
+           intervals.
 Ending:    The recording was stopped at 11 min 42 s.
 Next:      --view leaks shows which rows keep growing. --by stack shows the callers, and --app
            PACKAGE charges rows to your own code.
@@ -64,9 +65,12 @@ TEST(Text, CountsTheRowsAndFramesThatItLeavesOut) {
     Stream stream({By::kStack});
     stream.samples(3, stream.stack(std::vector<std::string>(2048, "app.Deep.call")));
     stream.samples(1, stream.stack({"app.Main.start"}));
-    EXPECT_THAT(rendered(write_text, stream.report(View::kAlloc), 1),
-                AllOf(HasSubstr("at app.Deep.call(File.java:42)\n        ... 2024 more frames\n  25% in 1 more row\n"),
-                      Not(HasSubstr("app.Main"))));
+    EXPECT_THAT(
+        rendered(write_text, stream.report(View::kAlloc), 1),
+        AllOf(
+            HasSubstr(
+                "at app.Deep.call(File.java:42)\n        ... 2024 more frames\n  25% of the total is in 1 more row\n"),
+            Not(HasSubstr("app.Main"))));
 }
 
 TEST(Summary, ShowsLiveAndAllocatingSites) {

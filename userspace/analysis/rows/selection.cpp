@@ -40,6 +40,11 @@ Pattern Pattern::parse(std::string_view text) {
     return pattern;
 }
 
+std::string Pattern::text() const {
+    const auto* prefix = std::ranges::find(kPrefixes, kind, &std::pair<std::string_view, Kind>::second);
+    return prefix == std::end(kPrefixes) ? name : std::string(prefix->first) + name;
+}
+
 Filter::Filter(const Selection& selection) {
     const auto add = [this](const std::vector<Pattern>& patterns) {
         Mask added = 0;

@@ -17,6 +17,8 @@ struct Pattern {
 
     /// From "class:byte[]", or from a name alone, which may be that of a frame, a class or a thread.
     static Pattern parse(std::string_view text);
+    /// What `parse` would take.
+    std::string text() const;
 
     Kind kind = Kind::kAny;
     std::string name;

@@ -4,6 +4,7 @@
 #include "bpf/protocol.h"
 #include "capture/bpf/kernel_check.h"
 #include "cli/commands.h"
+#include "render/notes/limits.h"
 #include "render/words.h"
 #include "target/attach/checks.h"
 #include "target/attach/helper.h"
@@ -87,12 +88,13 @@ void check_layout(const target::Jvm& jvm, Diagnosis& diagnosis) {
         diagnosis.note("layout", hotspot::describe(layouts.source_maps.gap) +
                                      ", so Kotlin's inlined code has lines past the end of its file");
     }
-    if (off.empty() && layouts.source_maps) diagnosis.ok("layout", "the JVM describes all that heapsnoop reads");
-    if (layouts.needs_z_handles) {
-        diagnosis.note("collector",
-                       "without the tables of generational ZGC only allocations are recorded, unless you add --live "
-                       "--gc, which keeps garbage alive");
-    }
+    if (off.empty() && layouts.source_maps)
+        diagnosis.ok("layout", "heapsnoop recognises the JVM's internal structures");
+    events::Start start = jvm.describe();
+    if (layouts.needs_z_handles) start.liveness = events::Liveness::kOffForCollector;
+    const auto with_gc = render::collector_limit(start, true);
+    if (const auto limit = with_gc ? with_gc : render::collector_limit(start, false))
+        diagnosis.note("collector", *limit);
 }
 
 void note_side_effects(const target::Jvm& jvm, Diagnosis& diagnosis) {

@@ -71,7 +71,8 @@ void add_top(Command& root) {
     command.choice("--by", with_words(analysis::kOneLineGroupings), options->by, "What a row is (default: site)");
     command.choice("--sort", render::kTopOrders, options->choice.order, "The order of rows (default: live)");
     command.option("--filter", "TEXT", into(options->choice.filter), "Only rows that contain this, in any case");
-    command.option("--app", "PACKAGE", onto(options->app_packages), "Prefer sites in this package; may be repeated");
+    command.option("--app", "PACKAGE", onto(options->app_packages),
+                   "Charge each sample to its innermost frame in this package; may be repeated");
     command.option("--every", "TIME", into(options->period, parse_duration),
                    "How often to show the table anew (default: 1s)");
     command.option("--top", "N", into(options->rows, parse_row_limit),

@@ -42,13 +42,14 @@ struct WhyOptions {
         const bool names_samples = samples.asks_to_sample() || samples.recording;
         if (int{names_samples || tree} + int{class_name.has_value()} + int{histogram} > 1) {
             throw UsageError(
-                "--class and --histogram exclude each other, --tree, --recording and sampling (-d, -i, "
-                "--live); give one of them");
+                "--class, --histogram and the options for holders (--tree, --recording, -d, -i, --live) exclude each "
+                "other; give one of the three");
         }
         if (samples.asks_to_sample() && samples.recording) {
             throw UsageError("sampling (-d, -i, --live) and --recording exclude each other; give one of them");
         }
-        if (query.without_garbage && !histogram) throw UsageError("only --histogram counts garbage; leave out --gc");
+        if (query.without_garbage && !histogram)
+            throw UsageError("--gc applies only to --histogram; add that, or leave out --gc");
         if (!tree && output.format().needs_tree) {
             throw UsageError("only the tree has that format; add --tree, or choose text or json");
         }
@@ -105,7 +106,8 @@ void add_why(Command& root) {
         "--class", "NAME", [&set](Text text) { set.class_name = text; },
         "Start from all instances of this class or interface");
     command.flag("--histogram", set.histogram, "List the whole heap by class");
-    command.flag("--gc", set.query.without_garbage, "Count only what a full collection would leave");
+    command.flag("--gc", set.query.without_garbage,
+                 "With --histogram, count only what a full collection would leave; none is run");
     command.option(
         "-d,--duration", "TIME", [&set](Text text) { set.samples.duration = parse_duration(text); },
         "Sample for this long first (default: join a running recording, or else 10s; none with --tree)");
@@ -119,7 +121,7 @@ void add_why(Command& root) {
         "Join the running recording that writes this file");
     command.option(
         "--app", "PACKAGE", [&set](Text text) { set.query.app_packages.push_back(text); },
-        "Prefer sites and holders in this package; may be repeated");
+        "Name your own code in this package as sites and holders; may be repeated");
     set.copy.add_to(command);
     command.option(
         "--top", "N", [&set](Text text) { set.top = parse_row_limit(text); },

@@ -43,7 +43,7 @@ void CaptureOptions::add_to(Command& command) {
     command.option(
         "--rate", "N",
         [this](const std::string& text) { given.session.samples_per_second = parse_count_within(text, 1, 100'000); },
-        "Steer the interval to hold about this many samples a second");
+        "Adjust the interval to take about this many samples a second");
     command.flag("--off-heap", given.session.off_heap,
                  "Also sample malloc and mmap, by redirecting the JVM's calls of them");
     command.flag("--native", given.session.native_frames, "Show the frames of JNI libraries among the Java frames");
@@ -51,12 +51,14 @@ void CaptureOptions::add_to(Command& command) {
         "--live", live,
         "If the tables of generational ZGC cannot be read, follow objects with handles, which keep garbage alive");
     command.flag("--no-live", no_live, "Count allocations only");
-    command.choice("--stacks", kStackModes, given.session.stacks,
-                   "Who takes stacks: eBPF where it can, always JVMTI, or both to compare them");
+    command.choice(
+        "--stacks", kStackModes, given.session.stacks,
+        "How to take stacks: in eBPF where that works (default), always with JVMTI, or both ways to compare them");
     command.option(
         "--max-watched", "N",
         [this](const std::string& text) { given.session.max_watched = parse_count_within(text, 128, HS_MAX_WATCHED); },
-        "Follow at most this many objects at a time; more are thinned (default: 65536)");
+        "Follow at most this many objects at a time; more are dropped at random, which widens intervals (default: "
+        "65536)");
     command.option(
         "--ring", "SIZE",
         [this](const std::string& text) {

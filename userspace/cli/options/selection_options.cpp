@@ -10,7 +10,7 @@ void SelectionOptions::add_to(Command& command) {
     command.flag("--off-heap", selection.off_heap, "Count the samples of malloc and mmap, in place of the Java heap's");
     command.option(
         "--app", "PACKAGE", [this](const std::string& package) { app_packages.push_back(package); },
-        "Prefer sites in this package; may be repeated");
+        "Charge each sample to its innermost frame in this package; may be repeated");
     command.option(
         "--from", "TIME", [this](const std::string& text) { selection.from_ns = parse_duration(text).count(); },
         "Begin this long after the recording's start, such as 30s");
@@ -24,7 +24,7 @@ void SelectionOptions::add_to(Command& command) {
     command.option(
         "--exclude", "PATTERN",
         [this](const std::string& text) { selection.exclude.push_back(analysis::Pattern::parse(text)); },
-        "Leave such samples out; both may be repeated");
+        "Leave out samples that match this pattern; --include and --exclude may be repeated");
 }
 
 const analysis::Selection& SelectionOptions::checked() const {

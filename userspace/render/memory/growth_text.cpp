@@ -176,22 +176,27 @@ std::string resident_paragraph(const analysis::Profile& profile) {
     std::vector<Gauges> readings = profile.outside().readings();
     std::erase_if(readings, [](const Gauges& gauges) { return !gauges.resident.is_known(); });
     if (readings.empty()) return "";
-    const Gauges &first = readings.front(), &last = readings.back();
+    // A reading may repeat the parts of an earlier one, which would not add up to its own total.
+    const auto fresh =
+        std::ranges::find_if(readings, [](const Gauges& it) { return it.resident.time_ns == it.time_ns; });
+    const Gauges &first = fresh != readings.end() ? *fresh : readings.front(), &last = readings.back();
     const auto amount = [](uint64_t before, uint64_t after) {
         return format_bytes(after) + signed_change(before, after, format_bytes, 1 << 20);
     };
     std::vector<std::string> parts;
     for (const auto& [part, word, label] : largest_parts(last.resident))
         parts.push_back(fmt::format("{} {}", label, amount(first.resident.bytes[part], last.resident.bytes[part])));
-    return paragraph("Memory", fmt::format("{} resident at the end: {}. {}.", amount(first.rss_bytes, last.rss_bytes),
-                                           join(parts, ", "), join(counts_of(first, last), ", ")));
+    return paragraph("Memory", fmt::format("{} resident at the end: {}. {}. Brackets give the change since {}.",
+                                           amount(first.rss_bytes, last.rss_bytes), join(parts, ", "),
+                                           join(counts_of(first, last), ", "),
+                                           first.time_ns < 1'000'000'000 ? "the start" : time_label(first.time_ns)));
 }
 
 std::string outside_line(const Gauges& gauges) {
     std::vector<std::string> items;
     for (const auto& [part, word, label] : largest_parts(gauges.resident)) {
         if (part == Resident::kHeap || part > Resident::kOther || items.size() == 2) continue;
-        items.push_back(fmt::format("{} {}", word, format_bytes(gauges.resident.bytes[part])));
+        items.push_back(fmt::format("{} {}", label, format_bytes(gauges.resident.bytes[part])));
     }
     std::ranges::move(counts_of({}, gauges), std::back_inserter(items));
     return gauges.resident.is_known() ? join(items, ", ") : "";

@@ -19,7 +19,7 @@ using events::Resident;
 std::string malloc_remark(const MemoryReport& report) {
     const Resident& resident = report.gauges.resident;
     if (resident.bytes[Resident::kMalloc] == 0)
-        return fmt::format("{} is not read, and is in other mappings",
+        return fmt::format("{} is not read, so this counts under other mappings",
                            report.allocator.empty() ? "this allocator" : report.allocator);
     return fmt::format("{} is free, in glibc's {}",
                        resident.malloc_free_bytes == 0 ? "an unknown part" : format_bytes(resident.malloc_free_bytes),
@@ -29,7 +29,7 @@ std::string malloc_remark(const MemoryReport& report) {
 std::string remark_on(Resident::Part part, const MemoryReport& report) {
     const events::Gauges& gauges = report.gauges;
     if (part == Resident::kMalloc) return malloc_remark(report);
-    if (!part_bytes(gauges.resident, part)) return "not located, and in other mappings";
+    if (!part_bytes(gauges.resident, part)) return "not found, so this counts under other mappings";
     switch (part) {
         case Resident::kHeap:
             return fmt::format(
@@ -43,6 +43,12 @@ std::string remark_on(Resident::Part part, const MemoryReport& report) {
                    plural(gauges.class_loaders, "class loader");
         case Resident::kStacks:
             return gauges.threads == 0 ? "" : plural(gauges.threads, "Java thread");
+        case Resident::kCollector:
+            return "card tables, marking bitmaps and the like";
+        case Resident::kOther:
+            return "any other anonymous or shared memory";
+        case Resident::kMappedBuffers:
+            return "files that the program has mapped";
         case Resident::kFiles:
             return "libraries, the JDK's modules and its archive of classes";
         case Resident::kUnknown:
@@ -54,16 +60,18 @@ std::string remark_on(Resident::Part part, const MemoryReport& report) {
 
 std::string direct_buffers(const Resident& resident) {
     if (!resident.has_direct) return "The size of the direct buffers is unknown. They come from malloc.";
-    return fmt::format("{} of direct buffers. They come from malloc, and need not be resident.",
+    if (resident.direct_bytes == 0) return "There are no direct buffers.";
+    return fmt::format("{} of direct buffers. They come from malloc, and count there as far as they have been touched.",
                        format_bytes(resident.direct_bytes));
 }
 
 std::string cgroup_use(const events::Gauges& gauges) {
     if (gauges.cgroup_used_bytes == 0) return "Unknown.";
-    return fmt::format(
-        "{} used{}, page cache and other processes included{}.", format_bytes(gauges.cgroup_used_bytes),
-        gauges.cgroup_limit_bytes == 0 ? " and no limit" : " of a limit of " + format_bytes(gauges.cgroup_limit_bytes),
-        gauges.cgroup_oom_kills == 0 ? "" : "; " + plural(gauges.cgroup_oom_kills, "OOM kill"));
+    return fmt::format("{} used{}{}. That includes the page cache and the cgroup's other processes.",
+                       format_bytes(gauges.cgroup_used_bytes),
+                       gauges.cgroup_limit_bytes == 0 ? ", with no limit"
+                                                      : " of a limit of " + format_bytes(gauges.cgroup_limit_bytes),
+                       gauges.cgroup_oom_kills == 0 ? "" : "; " + plural(gauges.cgroup_oom_kills, "OOM kill"));
 }
 
 std::string step_after_memory(const MemoryReport& report) {

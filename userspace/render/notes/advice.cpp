@@ -1,5 +1,7 @@
 #include "render/notes/advice.h"
 
+#include "analysis/leaks/rounds.h"
+
 namespace heapsnoop::render {
 namespace {
 
@@ -9,7 +11,7 @@ struct Steps {
 
     explicit Steps(const analysis::History& history) {
         const bool is_daemon = history.is_by_daemon();
-        longer = is_daemon ? "look again later" : "record for longer";
+        longer = has_jvm_ended(history) ? "record a longer run" : is_daemon ? "look again later" : "record for longer";
         finer = is_daemon ? "run `heapsnoop record PID -i 64k --gc`" : "record with a smaller -i";
         collect = is_daemon ? "run `heapsnoop record PID --gc`" : "record with --gc";
         both_ends = is_daemon || history.start.segment_ns != 0 ? "run `heapsnoop record PID -d 1m --gc --no-join`"
@@ -18,6 +20,39 @@ struct Steps {
 };
 
 }  // namespace
+
+std::string_view doubt_label(analysis::Doubt doubt) {
+    using enum analysis::Doubt;
+    switch (doubt) {
+        case kUnconfirmed:
+            return "may be garbage";
+        case kFewSamples:
+            return "too few samples";
+        case kUneven:
+            return "may level off";
+        case kRecent:
+            return "began late";
+        case kIdle:
+            return "JVM went idle";
+        case kResized:
+            return "an array grew";
+        case kFewSteps:
+            return "grew only twice";
+        case kUnreleased:
+            return "survived one GC";
+        case kReplacing:
+            return "may be turnover";
+        case kNarrowed:
+            return "only this range";
+        case kStopped:
+            return "stopped growing";
+        case kBacklog:
+            return "may be a queue";
+        case kNone:
+            break;
+    }
+    return "";
+}
 
 std::string advice_for(analysis::Doubt doubt, const analysis::History& history) {
     using enum analysis::Doubt;
@@ -40,7 +75,8 @@ std::string advice_for(analysis::Doubt doubt, const analysis::History& history) 
     }
     switch (doubt) {
         case kUnconfirmed:
-            return (history.is_off_heap ? "a cleaner may still free it; " : "it may be promoted garbage; ") +
+            return (history.is_off_heap ? "a cleaner may still free it; "
+                                        : "it may be garbage in the old generation; ") +
                    steps.collect + ", which pauses the JVM for full collections";
         case kFewSamples:
             return "it has too few samples; " + steps.longer + ", or " + steps.finer;
@@ -84,18 +120,21 @@ std::string remedy_for(analysis::Verdict::Obstacle obstacle, const analysis::His
         case kFewSamples:
             return history.is_by_daemon()
                        ? "Too few samples to decide; " + steps.finer + "."
-                       : "Too few samples to decide; record for longer, with a smaller -i, or exactly with -i 0.";
+                       : "Too few samples to decide; " + steps.longer + ", with a smaller -i, or exactly with -i 0.";
         case kNoSamples:
             return "No sample matches; check the name with 'report --view alloc', or " + steps.finer + ".";
         case kUnconfirmed:
             return "No collection has shown which of these objects are alive at the end; " + steps.collect + ".";
         case kLiveOff:
-            return "Live tracking was off; record with --live --gc.";
+            return history.start.liveness == events::Liveness::kOffByRequest
+                       ? "Live tracking was off; record with --gc and without --no-live."
+                       : "Live tracking was off; record with --live --gc.";
         case kNoGenerations:
             return "Promotion is known only on G1, Parallel, Serial and generational ZGC; run the JVM with one of "
                    "them.";
         case kFeatureOff:
-            return "heapsnoop could not confirm this JVM's layout; `heapsnoop doctor PID` says what is missing.";
+            return "heapsnoop does not recognise all of this JVM's internal structures; `heapsnoop doctor PID` says "
+                   "what is missing.";
         case kLoss:
             return "Too many samples were lost to decide; record with a larger --ring or -i.";
         case kUnseen:

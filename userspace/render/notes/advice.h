@@ -7,6 +7,9 @@
 
 namespace heapsnoop::render {
 
+/// The doubt in at most 15 characters, for a table. Empty for a proved leak.
+std::string_view doubt_label(analysis::Doubt doubt);
+
 /// Why a suspect is not proved, and what would show whether it leaks. Empty for a proved leak.
 std::string advice_for(analysis::Doubt doubt, const analysis::History& history);
 

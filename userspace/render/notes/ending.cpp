@@ -39,7 +39,7 @@ EndingText describe(const events::End& end, uint64_t length_ns) {
     const std::string_view kind = ending_word(end.ending);
     switch (end.ending) {
         case kDuration:
-            return {kind, fmt::format("The recording ran its full {}.", time_label(length_ns)), true};
+            return {kind, fmt::format("The recording reached its time limit after {}.", time_label(length_ns)), true};
         case kInterrupted:
             return {kind, fmt::format("The recording was stopped at {}.", time), true};
         case kExited:

@@ -6,9 +6,11 @@
 #include <cmath>
 
 #include "analysis/diagnostics.h"
+#include "analysis/leaks/rounds.h"
 #include "render/labels.h"
 #include "render/memory/growth_text.h"
 #include "render/notes/cut_notes.h"
+#include "render/notes/limits.h"
 #include "render/off_heap/off_heap.h"
 #include "render/views/view_output.h"
 #include "render/words.h"
@@ -62,11 +64,11 @@ std::string duration_option(double seconds) {
     return seconds <= 90 ? fmt::format("{:.0f}s", std::ceil(seconds)) : fmt::format("{:.0f}m", std::ceil(seconds / 60));
 }
 
-std::string thickening(const analysis::ThinEvidence& thin, bool is_daemon) {
+std::string thickening(const analysis::ThinEvidence& thin, const analysis::History& history) {
     const std::string finer =
         thin.advised_interval_bytes ? fmt::format("-i {}k", *thin.advised_interval_bytes / 1024) : "-i 0";
-    if (is_daemon) return fmt::format("`heapsnoop record PID {}` samples more finely.", finer);
-    if (!thin.advised_seconds) return fmt::format("Sample more finely ({}).", finer);
+    if (history.is_by_daemon()) return fmt::format("`heapsnoop record PID {}` samples more finely.", finer);
+    if (!thin.advised_seconds || has_jvm_ended(history)) return fmt::format("Sample more finely ({}).", finer);
     return fmt::format("Record for longer (-d {}){}.", duration_option(*thin.advised_seconds),
                        thin.advised_interval_bytes ? fmt::format(" or sample more finely ({})", finer) : "");
 }
@@ -74,37 +76,43 @@ std::string thickening(const analysis::ThinEvidence& thin, bool is_daemon) {
 std::optional<Note> unseen(const Report& report) {
     const uint64_t bytes = report.profile.unsampled_allocation().unseen_bytes;
     if (bytes == 0) return {};
-    return Note{
-        "unseen",
-        fmt::format("The JVM counted {} of allocation that no sample stands for. The total's upper bound "
-                    "includes it, and each row's a share, but one row may lack it all. A thread is sampled only "
-                    "from its next TLAB on: record past the next GC and begin there with --from.",
-                    format_bytes(bytes))};
+    return Note{"unseen",
+                fmt::format("The JVM counted {} of allocation that no sample stands for. The total's upper bound "
+                            "includes it, and each row's a share, but one row may lack it all. After an attach, the "
+                            "JVM samples a thread only once its allocation buffer (TLAB) is full or a GC has run: "
+                            "record past the next GC and begin there with --from.",
+                            format_bytes(bytes))};
+}
+
+bool is_none_selected(const Report& report) {
+    return report.profile.selection().has_patterns() && report.profile.rows().empty();
 }
 
 std::optional<Note> thin(const Report& report) {
     const auto thin = thin_evidence(report);
     if (!thin || !output_of(report.view).notes_thin_evidence || missing_evidence(report)) return {};
+    if (is_none_selected(report)) return {};
     return Note{"thin", fmt::format("The evidence is thin: {}. {}",
                                     thin->samples == 0 ? "this view has no samples"
                                                        : "the first row has " + plural(thin->samples, "sample"),
-                                    thickening(*thin, report.history.is_by_daemon()))};
+                                    thickening(*thin, report.history))};
 }
 
 std::optional<Note> lost(const Report& report) {
     const events::Quality& quality = report.history.quality;
     std::vector<std::string> losses;
     if (quality.lost_samples != 0 || quality.lost_bytes != 0) {
-        losses.push_back(
-            fmt::format("{} worth {}", plural(quality.lost_samples, "sample"), format_bytes(quality.lost_bytes)));
+        losses.push_back(fmt::format("{} that stood for {}", plural(quality.lost_samples, "sample"),
+                                     format_bytes(quality.lost_bytes)));
     }
     if (quality.lost_live_bytes != 0) {
-        losses.push_back(fmt::format("the fate of objects worth {}", format_bytes(quality.lost_live_bytes)));
+        losses.push_back(fmt::format("track of objects that stood for {}", format_bytes(quality.lost_live_bytes)));
     }
     if (losses.empty()) return {};
-    return Note{"lost", fmt::format("Lost: {}. Upper bounds include a share of that, but any one row may lack it all; "
-                                    "a larger -i loses less.",
-                                    join(losses, ", and "))};
+    return Note{"lost",
+                fmt::format("heapsnoop lost {}. Upper bounds include a share of that, but any one row may lack it all; "
+                            "a larger -i loses less.",
+                            join(losses, ", and "))};
 }
 
 std::optional<Note> thinned(const Report& report) {
@@ -145,37 +153,31 @@ std::optional<Note> counter_gap(const Report& report) {
     if (!contradicts_jvm_count(history)) return {};
     const analysis::Interval sampled = history.counted.estimate().bytes;
     const bool is_exact = history.start.interval_bytes == 0;
-    return Note{"counter_gap",
-                fmt::format("The JVM counted {} of allocation where the samples give {} ({}), so rows may be off by "
-                            "more than their intervals.{}",
-                            format_bytes(history.last_gauges.allocated_bytes), format_bytes(sampled.estimate),
-                            bytes_range(sampled), is_exact ? "" : " A smaller -i makes the JVM's sampler more exact.")};
+    return Note{
+        "counter_gap",
+        fmt::format("The JVM counted {} of allocation, but the samples add up to {} ({}), so rows may be off by "
+                    "more than their intervals.{}",
+                    format_bytes(history.last_gauges.allocated_bytes), format_bytes(sampled.estimate),
+                    bytes_range(sampled), is_exact ? "" : " A smaller -i makes the JVM's sampler more exact.")};
 }
 
 std::optional<Note> features_off(const Report& report) {
-    std::vector<std::string> effects;
-    for (const auto& [effect, feature] : kWithoutFeature) {
-        const bool rejected = feature == events::Feature::kWalker && report.history.quality.walker_rejected != 0;
-        if (rejected || !report.history.start.has(feature)) effects.emplace_back(effect);
-    }
-    if (effects.empty()) return {};
-    return Note{"features_off", fmt::format("heapsnoop could not confirm all of this JVM's layout, so {}. `heapsnoop "
-                                            "doctor PID` says what is missing.",
-                                            join(effects, "; "))};
+    events::Start start = report.history.start;
+    if (report.history.quality.walker_rejected != 0) start.turn_off(events::Feature::kWalker);
+    const auto limit = layout_limit(start);
+    return limit ? std::optional(Note{"features_off", *limit}) : std::nullopt;
 }
 
 std::optional<Note> out_of_memory_unseen(const Report& report) {
-    if (report.history.start.has(events::Feature::kOutOfMemory)) return {};
-    return Note{"out_of_memory_unseen",
-                "OutOfMemoryErrors may be missing: the JVM would have printed a line for each. That is so if its heap "
-                "was full at the start, if it lacks the module jdk.management, or if it logs the tag jvmti."};
+    const auto limit = out_of_memory_limit(report.history.start);
+    return limit ? std::optional(Note{"out_of_memory_unseen", *limit}) : std::nullopt;
 }
 
 std::optional<Note> none_selected(const Report& report) {
-    if (!report.profile.selection().has_patterns() || !report.profile.rows().empty()) return {};
+    if (!is_none_selected(report)) return {};
     return Note{"none_selected",
                 "No sample passes --include and --exclude. A pattern matches a whole name or its leading packages; use "
-                "* for the rest."};
+                "* for the rest, as in *.Cache."};
 }
 
 std::optional<Note> app_unmatched(const Report& report) {
@@ -212,8 +214,9 @@ std::optional<Note> missing_evidence(const Report& report) {
     return Note{"no_gc", fmt::format("No GC has run{} during the recording, so nothing is known to be live or garbage. "
                                      "{}, or use --view alloc.",
                                      history.collections == 0 ? "" : " that examined the sampled objects",
-                                     history.is_by_daemon() ? "Look again later, run `heapsnoop record PID --gc`"
-                                                            : "Record for longer or with --gc")};
+                                     history.is_by_daemon()   ? "Look again later, run `heapsnoop record PID --gc`"
+                                     : has_jvm_ended(history) ? "Record with --gc"
+                                                              : "Record for longer or with --gc")};
 }
 
 std::vector<Note> notes_for(const Report& report) {

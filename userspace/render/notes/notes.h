@@ -13,6 +13,8 @@ struct Note {
     std::string text;  // may hold text from the user
     /// If there is one, text reports begin with the note, under this label.
     std::string_view headline;
+    /// Whether the text of the view has said all of it, so that only the other formats need it.
+    bool repeats_table = false;
 };
 
 /// Gives a note if the report calls for it.

@@ -66,10 +66,11 @@ void write_histogram(const RetentionReport& report, size_t top, const Output& ou
     for (const events::ClassAmount& row : report.classes) total += row.amount;
     out(fmt::format(
         "{} in {} objects, {}\n\n{:>10}  {:>7}  CLASS\n", format_bytes(total.bytes), format_count(total.objects),
-        report.has_garbage ? "with the garbage that --gc would leave out" : "without garbage", "BYTES", "OBJECTS"));
+        report.has_garbage ? "garbage included; --gc leaves that out" : "without garbage", "BYTES", "OBJECTS"));
     for (const auto& [type, amount] : first_of(report.classes, top)) {
-        out(fmt::format("{:>10}  {:>7}  {}\n", format_bytes(amount.bytes), format_count(amount.objects),
-                        printable(type)));
+        const bool is_filler = type.starts_with("jdk.internal.vm.Filler");
+        out(fmt::format("{:>10}  {:>7}  {}{}\n", format_bytes(amount.bytes), format_count(amount.objects),
+                        printable(type), is_filler ? "  (padding that the JVM puts in unused parts of the heap)" : ""));
     }
     out("\n");
 }

@@ -132,6 +132,13 @@ void write_comparison_text(const Comparison& comparison, size_t top, const Outpu
             notes += paragraph("Note", comparison.files[run] + ": " + caution);
         }
     }
+    const auto has_forced = [](const analysis::SiteAndStackProfile& run) {
+        const analysis::History& history = run.sites.history();
+        return !history.is_off_heap &&
+               (history.begins_with_forced_gc || (history.last_collection && history.last_collection->forced));
+    };
+    if (std::ranges::any_of(comparison.runs, has_forced))
+        notes += paragraph("Note", "The counts and pauses leave out the collections that heapsnoop forced.");
     if (!notes.empty()) out("\n" + notes);
 }
 

@@ -83,7 +83,7 @@ void write_rows(const Report& report, size_t top, const std::function<std::strin
         rest -= std::min(rest, measure(row.estimate));
     }
     if (shown.size() < report.rows.size()) {
-        out(fmt::format("{:>5} in {}\n", percent(rest, measure(report.total)),
+        out(fmt::format("{:>5} of the total is in {}\n", percent(rest, measure(report.total)),
                         plural(report.rows.size() - shown.size(), "more row")));
     }
 }
@@ -105,10 +105,16 @@ std::string latest_basis(const Report& report, std::string_view more) {
     }
     text += more;
     if (report.unexamined.samples != 0) {
-        text += fmt::format(" {} that no collection has examined yet is left out.",
+        text += fmt::format(" Another {} is left out, since no collection has examined it yet.",
                             format_bytes(report.unexamined.bytes.estimate));
     }
     return text;
+}
+
+std::string confirmed_part(const Report& report) {
+    if (report.unchecked.samples == 0) return report.confirmed.samples == 0 ? "" : " All of it is confirmed alive.";
+    return fmt::format(" {} is confirmed alive, and {} is unchecked: it may be garbage in the old generation.",
+                       format_bytes(report.confirmed.bytes.estimate), format_bytes(report.unchecked.bytes.estimate));
 }
 
 std::string paragraph(std::string_view label, std::string_view text) {

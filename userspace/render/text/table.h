@@ -22,6 +22,9 @@ void write_rows(const analysis::Report& report, size_t top,
 /// Names the collections that the figures at the end of the range rest on, with `more` after them. Empty if none ran.
 std::string latest_basis(const analysis::Report& report, std::string_view more = "");
 
+/// How much of the survivors is confirmed and how much is unchecked, as a sentence after a space. Empty without any.
+std::string confirmed_part(const analysis::Report& report);
+
 /// "Label:  text", wrapped under its own start.
 std::string paragraph(std::string_view label, std::string_view text);
 

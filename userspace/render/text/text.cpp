@@ -2,6 +2,7 @@
 
 #include <ctime>
 
+#include "analysis/leaks/rounds.h"
 #include "analysis/leaks/survivor_interval.h"
 #include "render/formats.h"
 #include "render/labels.h"
@@ -45,46 +46,57 @@ std::string segment(const events::Start& start) {
 std::string selection(const Report& report) {
     const analysis::Selection& chosen = report.profile.selection();
     if (!chosen.has_range() && !chosen.has_patterns()) return "";
-    return paragraph("Narrowed",
-                     fmt::format("From {} to {}{}.", time_label(chosen.from_ns), time_label(report.profile.end_ns()),
-                                 chosen.has_patterns() ? ", and by --include or --exclude" : ""));
+    std::string text = fmt::format("From {} to {}", time_label(chosen.from_ns), time_label(report.profile.end_ns()));
+    for (const analysis::Pattern& pattern : chosen.include) text += ", --include " + pattern.text();
+    for (const analysis::Pattern& pattern : chosen.exclude) text += ", --exclude " + pattern.text();
+    return paragraph("Narrowed", text + ".");
 }
 
 std::string heap(const Report& report) {
+    constexpr uint64_t kMomentNs = 1'000'000'000;
     const analysis::History& history = report.history;
     if (history.last_gauges.heap_used_bytes == 0) return "";
-    const uint64_t max_bytes = history.start.heap_max_bytes;
-    return paragraph(
-        "Heap", fmt::format("{} in use at the start and {} at the end{}. Both include uncollected garbage, so they "
-                            "do not show growth. Up to about {} predates the recording, and is in no row.",
-                            format_bytes(history.first_gauges.heap_used_bytes),
-                            format_bytes(history.last_gauges.heap_used_bytes),
-                            max_bytes == 0 ? "" : ", of at most " + format_bytes(max_bytes),
-                            format_bytes(report.predating_bytes())));
+    const std::string at_start = format_bytes(history.first_gauges.heap_used_bytes);
+    const std::string limit =
+        history.start.heap_max_bytes == 0 ? "" : ", of at most " + format_bytes(history.start.heap_max_bytes);
+    const auto& last = history.last_collection;
+    const bool ends_collected = last && last->forced && last->heap_used_bytes != 0 &&
+                                last->start_ns + last->pause_ns + kMomentNs >= report.profile.end_ns();
+    std::string text =
+        ends_collected ? fmt::format("{} in use at the start, garbage included. The forced collection at {} left {}{}.",
+                                     at_start, time_label(last->start_ns), format_bytes(last->heap_used_bytes), limit)
+                       : fmt::format(
+                             "{} in use at the start and {} at the end{}. Both include uncollected garbage, so they do "
+                             "not show growth.",
+                             at_start, format_bytes(history.last_gauges.heap_used_bytes), limit);
+    if (const uint64_t bytes = report.predating_bytes())
+        text += fmt::format(" Up to about {} is older than the recording, so no row shows it.", format_bytes(bytes));
+    return paragraph("Heap", text);
 }
 
 std::string sampling(const analysis::Profile& profile) {
     const analysis::History& history = profile.history();
     const uint64_t interval_bytes = history.effective_interval_bytes();
-    std::string text = fmt::format("{}, one per {}{}.", plural(history.allocated.samples(), "sample"),
+    std::string text = fmt::format("{}, one per {} allocated{}.", plural(history.allocated.samples(), "sample"),
                                    interval_bytes == 0 ? "object" : format_bytes(interval_bytes),
-                                   interval_bytes == history.start.interval_bytes ? "" : " on average");
+                                   interval_bytes == history.start.interval_bytes ? "" : ", on average");
     if (const uint64_t fine_bytes = unsampled_survivors(profile).interval_bytes; fine_bytes < interval_bytes / 2)
-        text += fmt::format(" What survives has one per {} or less.", format_bytes(fine_bytes));
+        text += fmt::format(" Objects that survive have a sample per {} or less.", format_bytes(fine_bytes));
     if (history.last_gauges.allocated_bytes != 0) {
         const analysis::Interval sampled = history.counted.estimate().bytes;
-        text += fmt::format(" The JVM counted {} of allocation, where they give {} ({}).",
-                            format_bytes(history.last_gauges.allocated_bytes), format_bytes(sampled.estimate),
-                            bytes_range(sampled));
+        text += fmt::format(" The samples add up to {} ({}), and the JVM's own count is {}.",
+                            format_bytes(sampled.estimate), bytes_range(sampled),
+                            format_bytes(history.last_gauges.allocated_bytes));
     }
-    return paragraph("Sampling", text);
+    return paragraph("Sampling", text + " Ranges and the columns (95%) are 95% confidence intervals.");
 }
 
 std::string next_steps(const Report& report) {
     std::vector<std::string> steps;
     if (report.rows.empty()) return "";
-    if (const std::string_view step = output_of(report.view).next_step; !step.empty() && !report.history.is_off_heap)
-        steps.emplace_back(step);
+    const ViewOutput& view = output_of(report.view);
+    const bool is_too_late = view.next_step_needs_jvm && has_jvm_ended(report.history);
+    if (!view.next_step.empty() && !report.history.is_off_heap && !is_too_late) steps.emplace_back(view.next_step);
     if (report.by() == analysis::By::kSite && !report.grouper.has_seen_app()) {
         steps.emplace_back("--by stack shows the callers, and --app PACKAGE charges rows to your own code.");
     }
@@ -109,7 +121,8 @@ void write_text(const Report& report, size_t top, const Output& out) {
         out("\n");
     }
     if (view.shows_search) write_search_text(report.history, top, out);
-    for (const Note& note : notes) out(note.headline.empty() ? paragraph("Note", note.text) : "");
+    for (const Note& note : notes)
+        out(note.headline.empty() && !note.repeats_table ? paragraph("Note", note.text) : "");
     if (const std::string basis = view.basis(report); !basis.empty()) out(paragraph("Basis", basis));
     out(heap(report));
     out(resident_paragraph(report.profile));

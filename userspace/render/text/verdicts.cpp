@@ -23,6 +23,13 @@ std::string figure(const Rule& rule, double value) {
     return rule.is_about_bytes() ? format_bytes(analysis::rounded(value)) : std::to_string(analysis::rounded(value));
 }
 
+/// What was born after a forced collection does not count.
+bool has_unconfirmed_objects(const analysis::Profile& profile) {
+    const analysis::Report live(profile, analysis::View::kLive, analysis::Measure::kBytes);
+    const auto& basis = profile.history().young_basis;
+    return live.unchecked.samples != 0 || (live.unexamined.samples != 0 && !(basis && basis->forced));
+}
+
 std::vector<std::string> leak_lines(const Verdict& verdict, const analysis::Profile& profile) {
     const analysis::LeakFindings& found = verdict.leaks;
     std::vector<std::string> lines;
@@ -49,6 +56,10 @@ std::string describe_verdict(const Rule& rule, const Verdict& verdict, const ana
         lines.push_back(fmt::format("Found {} ({}), from {}.", figure(rule, found->estimate),
                                     found->low == found->high ? "exact" : range, plural(verdict.samples, "sample")));
     }
+    const bool is_about_live = rule.metric == Rule::Metric::kLiveBytes || rule.metric == Rule::Metric::kLiveObjects;
+    if (verdict.found && is_about_live && has_unconfirmed_objects(profile))
+        lines.emplace_back(
+            "That counts what a collection has confirmed alive. The upper bound adds what may be garbage.");
     if (const std::string text = remedy_for(verdict.obstacle, profile.history()); !text.empty()) lines.push_back(text);
 
     constexpr const char* kResults[] = {"PASS", "UNDECIDED", "FAIL"};

@@ -28,11 +28,12 @@ std::vector<std::string> help_lines() {
             "",
             "LIVE    allocated while traced, and",
             "        has survived a collection",
-            "GROWTH  how LIVE has changed of late",
-            "ALLOC   over the last ten seconds",
+            "95%     LIVE's confidence interval",
+            "GROWTH  of LIVE, between recent GCs",
+            "ALLOC   allocation in the last 10 s",
             "",
-            "Unchecked objects may be promoted",
-            "garbage; a collection settles that."};
+            "Objects in the old generation may be",
+            "garbage; c settles that."};
 }
 
 std::string key_hints(size_t width) {

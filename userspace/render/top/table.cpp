@@ -65,10 +65,13 @@ std::string live_line(const TopModel& model, const analysis::Report& live) {
     for (const TopTable::Site& site : model.sites()) bytes_per_s += site.allocated_bytes_per_s;
     const std::string rate = format_bytes(analysis::rounded(bytes_per_s));
     if (missing_evidence(live)) return fmt::format("Live  unknown; allocating {}/s", rate);
-    return fmt::format("Live  {}{} since {}, {} of it unchecked; allocating {}/s",
-                       format_bytes(live.total.bytes.estimate), live.history.is_off_heap ? " off the heap" : "",
-                       live.history.start.segment_ns == 0 ? "top began" : "the daemon came",
-                       format_bytes(live.unchecked.bytes.estimate), rate);
+    return fmt::format("Live  {}{} born since {}{}; allocating {}/s", format_bytes(live.total.bytes.estimate),
+                       live.history.is_off_heap ? " off the heap" : "",
+                       live.history.start.segment_ns == 0 ? "top began" : "the daemon attached",
+                       live.unchecked.samples == 0
+                           ? ""
+                           : ", of which " + format_bytes(live.unchecked.bytes.estimate) + " may be garbage",
+                       rate);
 }
 
 std::string gc_line(const TopModel& model) {
@@ -113,7 +116,7 @@ TopTable::TopTable(const TopModel& model, const TopChoice& choice) : model_(mode
                      printable(gc_line(model))};
     }
     if (const std::string line = outside_line(live.history.last_gauges); !line.empty())
-        overview_.push_back("Other " + line);
+        overview_.push_back("Other memory: " + line);
     caveat_ = printable(caveat_for(live));
     if (const std::string cut = cut_line(live.history.cuts); !cut.empty())
         caveat_ += (caveat_.empty() ? "" : " ") + cut;

@@ -40,7 +40,7 @@ void write_gc_tables(const Report& report, size_t top, const Output& out) {
         longest_ns = std::max(longest_ns, entry.collection.pause_ns);
     }
     if (entries.empty()) return out("No collections\n");
-    out(fmt::format("{}{}: {} paused in all, and {} at most\n", plural(collections, "collection"),
+    out(fmt::format("{}{} paused the JVM for {} in all; the longest pause was {}\n", plural(collections, "collection"),
                     collections == entries.size()
                         ? ""
                         : fmt::format(" and {} of concurrent cycles", plural(entries.size() - collections, "pause")),

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <set>
+
 #include "analysis/check/verdict.h"
 #include "analysis/outside/outside_growth.h"
 #include "render/labels.h"
@@ -27,15 +29,16 @@ size_t findings_with(Doubt doubt, const Report& report) {
 
 void write_leak_rows(const Report& report, size_t top, const Output& out) {
     const auto line = [](const auto&... cells) {
-        return fmt::format("{:<20} {:>11} {:<11} {:>9} {:>7} {:>11}", cells...);
+        return fmt::format("{:<24} {:>11} {:<11} {:>9} {:>7} {:>11}", cells...);
     };
     const auto cells = [&](const Report::Row& row) {
         const analysis::Growth& growth = growth_of(report, row);
-        return line(growth.doubt == Doubt::kNone ? "leak" : fmt::format("suspect: {}", word_for(growth.doubt, kDoubts)),
+        return line(growth.doubt == Doubt::kNone ? "leak" : fmt::format("suspect: {}", doubt_label(growth.doubt)),
                     format_bytes(growth.bytes_per_s.estimate) + "/s", error_bar(growth.bytes_per_s),
                     format_bytes(row.estimate.bytes.estimate), row.estimate.samples, time_label(growth.since_ns));
     };
-    out(fmt::format("{}  {}\n", line("verdict", "growth", "(95%)", "live", "samples", "since"), report.by().heading));
+    out(fmt::format("{}  {}\n", line("verdict", "growth", "(95%)", "live", "samples", "began at"),
+                    report.by().heading));
     write_rows(report, top, cells, out);
 }
 
@@ -59,8 +62,13 @@ void write_leaks_table(const Report& report, size_t top, const Output& out) {
         write_leak_rows(report, top, out);
         out("\n");
     }
-    for (const analysis::Finding& finding : first_of(found.findings, std::min(top, kFindingsDescribed)))
+    // Past the first few, one finding explains each further doubt.
+    std::set<Doubt> explained;
+    for (size_t count = 0; const analysis::Finding& finding : first_of(found.findings, top)) {
+        const bool is_new_doubt = explained.insert(finding.doubt).second;
+        if (++count > kFindingsDescribed && !is_new_doubt) continue;
         out(paragraph(finding.doubt == Doubt::kNone ? "Leak" : "Suspect", describe_finding(finding, report.profile)));
+    }
     if (found.heap) out(paragraph("Growth", describe_heap_change(found, report.history)));
 }
 
@@ -78,11 +86,12 @@ std::optional<Note> undecided_note(const Report& report) {
 std::optional<Note> suspects_note(const Report& report) {
     std::vector<std::string> advice;
     for (const auto& [word, doubt] : kDoubts) {
-        if (findings_with(doubt, report) != 0)
-            advice.push_back(fmt::format("{}: {}.", word, advice_for(doubt, report.history)));
+        if (const size_t count = findings_with(doubt, report))
+            advice.push_back(fmt::format("For {}: {}.", plural(count, "suspect"), advice_for(doubt, report.history)));
     }
     if (advice.empty()) return {};
-    return Note{"suspects", "Suspects are not proved to leak. " + join(advice, " ")};
+    return Note{
+        .kind = "suspects", .text = "Suspects are not proved to leak. " + join(advice, " "), .repeats_table = true};
 }
 
 void write_growth_members(JsonWriter& json, const analysis::Growth& growth) {
@@ -126,6 +135,7 @@ constinit const ViewOutput kLeaksOutput{
     .view = analysis::View::kLeaks,
     .write_table = write_leaks_table,
     .next_step = "While the JVM runs, `heapsnoop why PID` shows what holds these objects.",
+    .next_step_needs_jvm = true,
     .shows_search = true,
     .conclusion_notes = {undecided_note, suspects_note},
     .notes_thin_evidence = false,

@@ -61,8 +61,8 @@ void write_lifetimes_table(const analysis::Report& report, size_t top, const Out
             lifetime_cell(summary.parts.lifetime, 0.5), lifetime_cell(summary.parts.lifetime, 0.9),
             age_cell(summary.parts.age_at_death, 0.5), age_cell(summary.parts.age_at_death, 0.9));
     };
-    out(is_off_heap ? fmt::format("{:>53}\n", "the freed lived")
-                    : fmt::format("{:>35} {:>5} {:>32} {:>13}\n", "in", "died", "the freed lived", "GCs survived"));
+    out(is_off_heap ? fmt::format("{:>53}\n", "age when freed")
+                    : fmt::format("{:>35} {:>5} {:>32} {:>13}\n", "in", "died", "age when freed", "GCs survived"));
     out(fmt::format(
         "{}  {}\n",
         line("bytes", "(95%)", "samples", "TLAB", "young", "promoted", "freed", "median", "90%", "median", "90%"),
@@ -72,9 +72,13 @@ void write_lifetimes_table(const analysis::Report& report, size_t top, const Out
     if (is_off_heap) return;
     const analysis::LifetimeSummary total = table.total();
     out("\n");
-    out(paragraph("In all", fmt::format("Born in a TLAB: {}. Died young: {}. Promoted: {}. By space of birth: {}.",
+    out(paragraph("In all", fmt::format("Born in a TLAB: {}. Died young: {}. Promoted: {}. Born in each space: {}.",
                                         share_label(total.in_tlab), share_label(total.died_young),
                                         share_label(total.promoted), births(total.parts.born))));
+    out(paragraph("Columns",
+                  "A TLAB is a thread's own buffer for new objects. Died young and promoted are shares of what a "
+                  "collection has examined. Age and GCs survived are of the freed objects only, as their median and "
+                  "90th percentile. ? is unknown."));
 }
 
 /// With the digits of a float, which are plenty.

@@ -7,11 +7,7 @@
 namespace heapsnoop::render {
 namespace {
 
-std::string live_basis(const analysis::Report& report) {
-    return latest_basis(report, fmt::format(" {} is confirmed, and {} is promoted and unchecked.",
-                                            format_bytes(report.confirmed.bytes.estimate),
-                                            format_bytes(report.unchecked.bytes.estimate)));
-}
+std::string live_basis(const analysis::Report& report) { return latest_basis(report, confirmed_part(report)); }
 
 std::optional<Note> unchecked_note(const analysis::Report& report) {
     if (!is_much_unchecked(report)) return {};
@@ -21,9 +17,10 @@ std::optional<Note> unchecked_note(const analysis::Report& report) {
                                 "direct buffers. To be sure, record with --gc, which pauses the JVM.",
                                 format_bytes(report.unchecked.bytes.estimate))};
     }
-    return Note{"unchecked", fmt::format("{} was promoted and is unchecked since, so it may be garbage. To be sure, "
-                                         "record with --gc, which pauses the JVM for one full collection.",
-                                         format_bytes(report.unchecked.bytes.estimate))};
+    return Note{"unchecked",
+                fmt::format("{} is unchecked: no collection of old objects has examined it, so it may be garbage. To "
+                            "be sure, record with --gc, which pauses the JVM for full collections.",
+                            format_bytes(report.unchecked.bytes.estimate))};
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 
 #include "render/labels.h"
 #include "render/views/view_output.h"
-#include "util/units.h"
 
 namespace heapsnoop::render {
 namespace {
@@ -15,10 +14,8 @@ std::string peak_basis(const analysis::Report& report) {
     if (!peak_of(report)) return "";
     if (report.history.is_off_heap)
         return fmt::format("The most was held at {}.", time_label(peak_of(report)->start_ns));
-    return fmt::format(
-        "The heap was fullest after {}. {} is confirmed alive then, and {} may have been promoted garbage.",
-        collection_label(*peak_of(report), report.names), format_bytes(report.confirmed.bytes.estimate),
-        format_bytes(report.unchecked.bytes.estimate));
+    return fmt::format("The heap was fullest after {}.{}", collection_label(*peak_of(report), report.names),
+                       confirmed_part(report));
 }
 
 std::optional<Note> no_peak_note(const analysis::Report& report) {

@@ -30,6 +30,7 @@ struct ViewOutput {
     /// Which collections the figures rest on. May be empty.
     std::string (*basis)(const Report&) = [](const Report& report) { return latest_basis(report); };
     std::string_view next_step;
+    bool next_step_needs_jvm = false;
     /// Whether the holders that a search found follow the rows.
     bool shows_search = false;
 

@@ -151,7 +151,7 @@ hotspot::HeapExtent Copier::running_extent() const {
     return *extent;
 }
 
-CopyEstimate Copier::prepare() {
+CopyEstimate Copier::estimate() {
     // Stopping a thread and reading it, and reading a loader or the handles of a class.
     constexpr auto kPerThread = 40us, kPerLoader = 5us, kPerClass = 1us;
     const pid_t pid = jvm_.process().pid();
@@ -159,7 +159,6 @@ CopyEstimate Copier::prepare() {
     const Room room(jvm_.process(), snapshot_, extent, limits_.directory.empty());
     CopyEstimate estimate{extent.bytes(), room.needed_bytes(extent.bytes())};
     room.require(extent.bytes());
-    become_first_oom_victim();
     most_heap_bytes_ = room.most_heap_bytes();
 
     estimate.pause = time_to_copy(pid, extent, snapshot_.heap) + kPerThread * jvm_.thread_count().value_or(0) +
@@ -171,10 +170,16 @@ CopyEstimate Copier::prepare() {
             format_bytes(estimate.heap_bytes), pid, format_duration(estimate.pause),
             format_duration(limits_.max_pause));
     }
-    // The heap grows meanwhile.
-    snapshot_.heap.prepare(estimate.heap_bytes);
-    snapshot_.heap.prepare(std::min(running_extent().bytes() / 32 * 33, most_heap_bytes_));
     return estimate;
+}
+
+CopyEstimate Copier::prepare() {
+    become_first_oom_victim();
+    const CopyEstimate expected = estimate();
+    // The heap grows meanwhile.
+    snapshot_.heap.prepare(expected.heap_bytes);
+    snapshot_.heap.prepare(std::min(running_extent().bytes() / 32 * 33, most_heap_bytes_));
+    return expected;
 }
 
 bool Copier::is_collecting() const { return jvm_.process().at<uint8_t>(layouts_.heap.is_collecting) != 0; }

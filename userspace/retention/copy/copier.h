@@ -29,6 +29,9 @@ public:
     Snapshot& snapshot() { return snapshot_; }
     const events::Pauses& pauses() const { return pauses_; }
 
+    /// What a copy would take now. Throws if the memory or the pause would be too much.
+    CopyEstimate estimate();
+
     /// Gets the memory for the copy. Throws if that or the pause would be too much. From here on, if memory runs out
     /// all the same, the kernel kills this process and not the JVM.
     CopyEstimate prepare();
