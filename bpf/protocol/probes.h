@@ -74,8 +74,8 @@ struct hs_alloc {
     __u64 next;  // 0 at the end
 };
 
-// The first argument of `heapsnoop:frame` is an hs_text of four parts with a NUL after each: class signature, method
-// name, source file, and line in decimal.
+// The first argument of `heapsnoop:frame` is an hs_text of five parts with a NUL after each: class signature, method
+// name, source file, line, and for Kotlin the address of the class. Numbers are decimal.
 
 enum hs_batch_kind {
     HS_BATCH_FREE,
