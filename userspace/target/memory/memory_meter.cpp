@@ -199,7 +199,8 @@ std::optional<events::MemoryReport> MemoryMeter::measure(const Effort& effort) {
     }
     add_up(map, *pages, unread, before.rss_bytes < after.rss_bytes ? before : after, resident);
     resident.malloc_free_bytes = std::min(resident.malloc_free_bytes, resident.bytes[Resident::kMalloc]);
-    resident.swapped_bytes = pages->swapped_bytes;
+    // The page map also calls a page swapped while the kernel migrates it.
+    resident.swapped_bytes = std::min(pages->swapped_bytes, after.swap_bytes);
     report.heap_file_bytes = heap_file_bytes(map, Ranges({{0, UINT64_MAX}}));
 
     report.gauges.class_loaders = class_loaders();

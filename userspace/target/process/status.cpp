@@ -37,6 +37,7 @@ ProcessStatus ProcessStatus::parse(std::string_view text) {
         .shared_rss_bytes = number_after(text, "RssShmem:") * 1024,
         .anonymous_rss_bytes = number_after(text, "RssAnon:") * 1024,
         .hugetlb_bytes = number_after(text, "HugetlbPages:") * 1024,
+        .swap_bytes = number_after(text, "VmSwap:") * 1024,
         .caught_signals = number_after(text, "SigCgt:", 16),
     };
 }
