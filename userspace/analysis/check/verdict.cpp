@@ -115,6 +115,9 @@ Obstacle obstacle_to_no_leaks(const LeakFindings& found, const Profile& profile)
     const History& history = profile.history();
     if (history.start.liveness != events::Liveness::kTracked) return Obstacle::kLiveOff;
     if (!found.findings.empty()) return Obstacle::kSuspects;
+    // A name that is misspelt would pass for ever.
+    if (profile.selection().has_patterns() && profile.rows().empty() && history.start.interval_bytes != 0)
+        return Obstacle::kNoSamples;
     if (!is_examined_to_its_end(profile)) return Obstacle::kUnconfirmed;
     if (found.has_unexplained_growth) return Obstacle::kHeapGrew;
     // Off the heap, a total that is counted at every call rules out what the samples are too few or too coarse for.

@@ -107,6 +107,27 @@ void join_lines(std::vector<SiteGroup>& listed, std::vector<SiteGroup>& sparse, 
         listed.push_back(members.size() == 1 ? std::move(members.front()) : joined_to_largest(Scope::kLine, members));
 }
 
+/// Joins sites in ever wider scopes. A group that is accepted goes to `listed`, and its members leave `sites`.
+void list_in_groups(std::vector<SiteGroup>& sites, std::vector<SiteGroup>& listed, const Profile& profile,
+                    const std::function<bool(SiteGroup&)>& accept) {
+    for (const Scope scope : {Scope::kLine, Scope::kMethod, Scope::kCaller, Scope::kClass, Scope::kTotal}) {
+        if (scope != Scope::kTotal && !has_frames(profile)) continue;
+        for (auto& [key, members] : sorted_into(scope, std::exchange(sites, {}), profile)) {
+            const auto has_survivors = [](const SiteGroup& member) { return !member.survivors.empty(); };
+            const bool is_callerless = scope == Scope::kCaller && key.first == 0;
+            if (!is_callerless && std::ranges::count_if(members, has_survivors) > 1) {
+                SiteGroup group = joined(scope, members);
+                group.caller = scope == Scope::kCaller ? key.first : 0;
+                if (accept(group)) {
+                    listed.push_back(std::move(group));
+                    continue;
+                }
+            }
+            std::ranges::move(members, std::back_inserter(sites));
+        }
+    }
+}
+
 }  // namespace
 
 Tally SiteGroup::born_between(uint64_t after_ns, uint64_t by_ns) const {
@@ -122,9 +143,13 @@ bool is_sparse(const SiteGroup& site) {
            site.born_between().bytes() < kMuchBytes;
 }
 
-std::vector<SiteGroup> growing_groups(std::map<RowKey, SiteGroup> sites, const Profile& profile,
+bool has_filled_by(const SiteGroup& site, uint64_t time_ns) {
+    return !site.growth && !is_sparse(site) && site.survivors.back().born_ns <= time_ns;
+}
+
+std::vector<SiteGroup> growing_groups(std::map<RowKey, SiteGroup> sites, uint64_t half_ns, const Profile& profile,
                                       const std::function<void(SiteGroup&)>& judge) {
-    std::vector<SiteGroup> listed, sparse;
+    std::vector<SiteGroup> listed, sparse, filled;
     for (auto& entry : sites) {
         SiteGroup& site = entry.second;
         // A few dead can be a part of turnover that is spread out. Many are a site of garbage.
@@ -133,28 +158,20 @@ std::vector<SiteGroup> growing_groups(std::map<RowKey, SiteGroup> sites, const P
             sparse.push_back(std::move(site));
         } else if (site.growth) {
             listed.push_back(std::move(site));
+        } else if (has_filled_by(site, half_ns)) {
+            filled.push_back(std::move(site));
         }
     }
     if (has_frames(profile)) join_lines(listed, sparse, profile);
 
-    for (const Scope scope : {Scope::kLine, Scope::kMethod, Scope::kCaller, Scope::kClass, Scope::kTotal}) {
-        if (scope != Scope::kTotal && !has_frames(profile)) continue;
-        for (auto& [key, members] : sorted_into(scope, std::exchange(sparse, {}), profile)) {
-            const auto has_survivors = [](const SiteGroup& member) { return !member.survivors.empty(); };
-            const bool is_callerless = scope == Scope::kCaller && key.first == 0;
-            SiteGroup group;
-            if (!is_callerless && std::ranges::count_if(members, has_survivors) > 1) {
-                group = joined(scope, members);
-                group.caller = scope == Scope::kCaller ? key.first : 0;
-                judge(group);
-            }
-            if (is_worth_listing(group)) {
-                listed.push_back(std::move(group));
-            } else {
-                std::ranges::move(members, std::back_inserter(sparse));
-            }
-        }
-    }
+    list_in_groups(sparse, listed, profile, [&](SiteGroup& group) {
+        judge(group);
+        return is_worth_listing(group);
+    });
+    list_in_groups(filled, listed, profile, [&](SiteGroup& group) {
+        judge(group);
+        return group.growth.has_value();
+    });
     for (SiteGroup& site : sparse) {
         if (site.growth) listed.push_back(std::move(site));
     }

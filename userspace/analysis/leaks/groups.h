@@ -30,8 +30,12 @@ inline RowKey site_key(const Profile& profile, uint32_t row) {
 /// Whether its survivors say too little by themselves.
 bool is_sparse(const SiteGroup& site);
 
-/// The groups that have growth: single sites, and sparse ones that have it together. `judge` sets a group's growth.
-std::vector<SiteGroup> growing_groups(std::map<RowKey, SiteGroup> sites, const Profile& profile,
+/// Whether it kept too little to be listed by itself, and nothing after that time.
+bool has_filled_by(const SiteGroup& site, uint64_t time_ns);
+
+/// The groups that have growth: single sites, and those that have it together, being sparse or filled by `half_ns`.
+/// `judge` sets a group's growth.
+std::vector<SiteGroup> growing_groups(std::map<RowKey, SiteGroup> sites, uint64_t half_ns, const Profile& profile,
                                       const std::function<void(SiteGroup&)>& judge);
 
 /// Makes one of the leaks in each method, and of the suspects there that lack only samples.

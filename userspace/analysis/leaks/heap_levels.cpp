@@ -87,6 +87,11 @@ const HeapLevels::Level& HeapLevels::level_at_start(uint64_t from_ns) const {
     return levels_[first];
 }
 
+double HeapLevels::growth_since(uint64_t time_ns) const {
+    const auto level = std::ranges::find(levels_, time_ns, &Level::time_ns);
+    return level == levels_.end() ? 0 : static_cast<double>(levels_.back().bytes) - static_cast<double>(level->bytes);
+}
+
 std::optional<HeapChange> HeapLevels::change(uint64_t from_ns, uint64_t to_ns, const History& history) const {
     if (levels_.size() < 2 || history.has_lost_total) return {};
     const Level &first = level_at_start(from_ns), &last = levels_.back();

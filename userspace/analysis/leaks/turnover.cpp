@@ -14,6 +14,29 @@ Tally born_within(const HeapChange& heap, const SiteGroup& group) {
     return group.born_between(heap.from_ns, heap.to_ns);
 }
 
+bool is_copied_array(const SiteGroup& group) { return group.growth && group.growth->copied_gain_bytes != 0; }
+
+/// What it has added to the heap, if it replaces nothing.
+Tally gain_within(const HeapChange& heap, const SiteGroup& group) {
+    if (!group.growth || !is_copied_array(group)) return born_within(heap, group);
+    Tally gain;
+    gain.add({group.growth->copied_gain_bytes, group.growth->copied_gain_bytes});
+    return gain;
+}
+
+bool is_steady(const SiteGroup& site, uint64_t from_ns, uint64_t to_ns, uint64_t interim_ns) {
+    if (claims_growth(site) || site.survivors.size() < kLeastLeakSamples) return false;
+    const auto oldest_then = std::ranges::find_if(site.departed, [&](const Departed& object) {
+        return object.born_ns <= interim_ns && object.born_ns + object.least_lifetime_ns >= interim_ns;
+    });
+    // One from the start of the recording says nothing of older ones.
+    if (oldest_then == site.departed.end() || oldest_then->born_ns < from_ns + (to_ns - from_ns) / 10) return false;
+    const auto age_ns = static_cast<double>(to_ns - site.survivors.front().born_ns);
+    const double slack_ns = age_ns * (0.1 + 3 / static_cast<double>(site.survivors.size()));
+    return static_cast<double>(to_ns - site.survivors.back().born_ns) <= slack_ns &&
+           std::abs(static_cast<double>(interim_ns - oldest_then->born_ns) - age_ns) <= slack_ns;
+}
+
 /// What was alive when the group began to grow, and has died since.
 double retired_bytes(const SiteGroup& group, std::span<const Departed> retired) {
     const uint64_t since_ns = group.growth ? group.growth->since_ns : 0;
@@ -33,33 +56,43 @@ bool outgrows_the_older(const SiteGroup& group, std::span<const HeapLevels::Ceil
 }
 
 /// Marks the groups without which the heap's growth cannot be explained.
-void share_out(std::vector<SiteGroup>& groups, const HeapChange& heap, double newer_bytes) {
-    double unlisted_bytes = newer_bytes;
+void share_out(std::vector<SiteGroup>& groups, const HeapChange& heap, const TurnoverEvidence& evidence) {
+    double unlisted_bytes = evidence.newer_bytes;
     for (const SiteGroup& group : groups) unlisted_bytes -= claims_growth(group) ? born_within(heap, group).bytes() : 0;
-    // If a batch or a queue is large enough to have made the heap grow, the amounts have to match.
-    const bool has_rival = unlisted_bytes >= heap.bytes() / 2;
+    const double rivals_bytes = std::max(0.0, unlisted_bytes - evidence.steady_bytes);
+    // A job or a batch that is large enough may have made the heap grow. Beside a steady cache the amounts must match.
+    const bool has_rival = rivals_bytes >= heap.bytes() / 2, must_match = unlisted_bytes >= heap.bytes() / 2;
     const auto fits = [&](const SiteGroup& group) {
-        return claims_growth(group) && least_of(born_within(heap, group)) <= (has_rival ? 1 : 1.5) * heap.most_bytes();
+        return claims_growth(group) && least_of(gain_within(heap, group)) <= (must_match ? 1 : 1.5) * heap.most_bytes();
     };
     Tally fitting;
-    for (const SiteGroup& group : groups) fitting += fits(group) ? born_within(heap, group) : Tally();
+    for (const SiteGroup& group : groups) fitting += fits(group) ? gain_within(heap, group) : Tally();
     const double replaced_bytes = least_of(fitting) - heap.least_bytes();
-    const bool is_match = !has_rival || heap.least_bytes() <= static_cast<double>(fitting.estimate().bytes.high);
+    const bool is_match =
+        !has_rival && (!must_match || heap.least_bytes() <= static_cast<double>(fitting.estimate().bytes.high));
 
     for (SiteGroup& group : groups) {
         if (!fits(group)) continue;
-        const Tally grown = born_within(heap, group);
+        const Tally grown = gain_within(heap, group);
         if (grown.samples() == 0 || heap.least_bytes() < least_of(grown) / 2) continue;
-        const double own_bytes = heap.least_bytes() - unlisted_bytes - (fitting.bytes() - grown.bytes());
-        group.is_shared_by_heap = (is_match && grown.bytes() >= 2 * replaced_bytes) || own_bytes >= grown.bytes() / 2;
+        const double own_bytes = heap.least_bytes() - rivals_bytes - (fitting.bytes() - grown.bytes());
+        group.is_shared_by_heap = (is_match && grown.bytes() >= 2 * replaced_bytes) || own_bytes >= grown.bytes() / 2 ||
+                                  is_copied_array(group);
         if (group.is_shared_by_heap && group.growth && group.growth->is_nearly_even) group.growth->doubt = Doubt::kNone;
     }
 }
 
 }  // namespace
 
+double steady_bytes(const std::map<RowKey, SiteGroup>& sites, uint64_t from_ns, uint64_t to_ns, uint64_t interim_ns) {
+    double bytes = 0;
+    for (const auto& [key, site] : sites)
+        bytes += is_steady(site, from_ns, to_ns, interim_ns) ? site.born_between().bytes() : 0;
+    return bytes;
+}
+
 bool test_against_heap(std::vector<SiteGroup>& groups, const TurnoverEvidence& evidence) {
-    if (evidence.heap) share_out(groups, *evidence.heap, evidence.newer_bytes);
+    if (evidence.heap) share_out(groups, *evidence.heap, evidence);
     for (SiteGroup& group : groups) {
         if (!group.growth || !claims_growth(group)) continue;
         group.is_shared_by_heap = (group.is_shared_by_heap || outgrows_the_older(group, evidence.ceilings)) &&
@@ -70,7 +103,7 @@ bool test_against_heap(std::vector<SiteGroup>& groups, const TurnoverEvidence& e
     if (!evidence.heap) return false;
     const HeapChange& heap = *evidence.heap;
     Tally shared;
-    for (const SiteGroup& group : groups) shared += group.is_shared_by_heap ? born_within(heap, group) : Tally();
+    for (const SiteGroup& group : groups) shared += group.is_shared_by_heap ? gain_within(heap, group) : Tally();
     const double rest_bytes = heap.bytes() - shared.bytes();
     const double noise_bytes = heap.noise_bytes + shared.noise_bytes();
     const double slack_bytes = noise_bytes + evidence.least_bytes;
@@ -80,7 +113,7 @@ bool test_against_heap(std::vector<SiteGroup>& groups, const TurnoverEvidence& e
 
     // A heap that shrank clears nothing: whatever shrank may hide a leak.
     std::erase_if(groups, [&](const SiteGroup& group) {
-        if (group.is_shared_by_heap || !spans_range) return false;
+        if (group.is_shared_by_heap || is_copied_array(group) || !spans_range) return false;
         if (!claims_growth(group)) return is_level;
         const double bytes = born_within(heap, group).bytes();
         return bytes >= noise_bytes + std::clamp(std::abs(rest_bytes), noise_bytes / 4, noise_bytes) &&

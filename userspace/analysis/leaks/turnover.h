@@ -14,11 +14,17 @@ struct TurnoverEvidence {
     double newer_bytes;
     /// The long-lived dead of sites that have ceased to allocate, whose place another site may have taken.
     std::vector<Departed> retired;
+    /// See steady_bytes.
+    double steady_bytes;
     /// Held by small caches that filled early, and are not listed. The heap may have grown by that.
     double filled_bytes;
     /// The least growth that samples show.
     double least_bytes;
 };
+
+/// What sites hold whose oldest object is as old at the end as it was at the interim collection, as in a full cache
+/// with expiry. They have added nothing to the heap. Any other site may have added all that it holds.
+double steady_bytes(const std::map<RowKey, SiteGroup>& sites, uint64_t from_ns, uint64_t to_ns, uint64_t interim_ns);
 
 /// Removes the groups that the heap proves to be turnover, and puts in doubt those that it does not prove to be more.
 /// Returns whether the heap grew by more than the groups explain.

@@ -39,6 +39,8 @@ struct Growth {
     /// Chance explains its Doubt::kUneven as well as eviction does. Eviction would leave the heap level.
     bool is_nearly_even = false;
     bool falls_behind = false;  // its older objects die, but ever later
+    /// Of an array that is copied for every addition: by how much it has grown.
+    uint64_t copied_gain_bytes = 0;
 };
 
 /// A dead object, and how long it may have lived.

@@ -16,7 +16,10 @@ std::optional<SiteHistory> confirmed_part(SiteHistory site, uint64_t since_ns, c
     const uint64_t least_ns = site.to_ns - (site.to_ns - since_ns) / 4;
     const bool is_old_fresh = history.old_basis && history.old_basis->old_horizon_ns >= least_ns;
     const auto unproved = std::ranges::find_if(site.survivors, [&](const TrackedObject& object) {
-        return object.evidence(history) != Evidence::kConfirmed || !(is_young(object.space) || is_old_fresh);
+        // One that has been promoted since was alive then.
+        const Evidence evidence = object.evidence(history);
+        if (evidence == Evidence::kUnchecked) return !is_old_fresh || !is_young(object.birth_space);
+        return evidence != Evidence::kConfirmed || !(is_young(object.space) || is_old_fresh);
     });
     if (unproved == site.survivors.end()) return site;
     if (unproved->born_ns < least_ns) return {};
@@ -38,11 +41,8 @@ std::vector<Departed> retired_objects(const std::map<RowKey, SiteGroup>& sites, 
 
 double filled_bytes(const std::map<RowKey, SiteGroup>& sites, uint64_t by_ns) {
     double bytes = 0;
-    for (const auto& [key, site] : sites) {
-        if (!site.growth && !is_sparse(site) && site.survivors.back().born_ns <= by_ns)
-            bytes += site.born_between().bytes();
-    }
-    return bytes;
+    for (const auto& [key, site] : sites) bytes += has_filled_by(site, by_ns) ? site.born_between().bytes() : 0;
+    return bytes < kMuchBytes ? bytes : 0;
 }
 
 double newer_bytes(const Profile& profile, const std::optional<HeapChange>& heap) {
@@ -220,6 +220,24 @@ std::map<RowKey, SiteGroup> Leaks::sites_until(uint64_t to_ns, const Profile& pr
     return sites;
 }
 
+/// The latest copy can be younger than `to_ns`, and then the one before it is dead.
+void Leaks::find_copied_arrays(std::map<RowKey, SiteGroup>& sites, uint64_t to_ns, const Profile& profile) const {
+    std::map<uint32_t, TrackedObject> largest;  // by row
+    profile.for_each_live([&](const TrackedObject& object, Evidence evidence) {
+        if (object.size_bytes < kLeastLeakBytes || !object.is_selected(from_ns_) || evidence == Evidence::kUnexamined)
+            return;
+        if (TrackedObject& known = largest[object.row]; object.size_bytes > known.size_bytes) known = object;
+    });
+    for (const auto& [row, array] : largest) {
+        const std::optional<Growth> growth = arrays_.growth_of(array, from_ns_, to_ns);
+        if (!growth || growth->copied_gain_bytes < least_leak_bytes(unsampled_survivors(profile))) continue;
+        SiteGroup& site = sites[site_key(profile, row)];
+        // Among many, it only shows that the site's objects have become larger.
+        if (site.born_between().bytes() > 3 * static_cast<double>(array.size_bytes)) continue;
+        if (!site.growth || site.growth->doubt != Doubt::kNone) site = {.survivors = {array}, .growth = growth};
+    }
+}
+
 LeakFindings Leaks::find(const Profile& profile) const {
     const History& history = profile.history();
     const UnsampledBound unsampled = unsampled_survivors(profile);
@@ -237,6 +255,7 @@ LeakFindings Leaks::find(const Profile& profile) const {
         if (!site.survivors.empty() && (is_sparse(site) || is_in_flight(history_of(site))))
             found.open_sites.insert(key);
     }
+    if (!history.is_off_heap) find_copied_arrays(sites, to_ns, profile);
     found.heap = heap_.change(from_ns_, to_ns, history);
     const uint64_t unreleased_from_ns = has_jvm_ended(history) ? rounds_.horizon_before_ns(to_ns) : to_ns;
     found.has_kept_nothing =
@@ -247,16 +266,22 @@ LeakFindings Leaks::find(const Profile& profile) const {
         return !site.survivors.empty() && !site.growth && is_in_flight(history_of(site)) &&
                profile.rows()[site.survivors.front().row].freed.samples() != 0;
     });
+    const uint64_t half_ns = from_ns_ + (to_ns - from_ns_) / 2;
+    // A cache that is steady now may have been empty at the start. Then the heap's growth has ended too.
+    const std::optional<events::Collection> interim = rounds_.interim(from_ns_, to_ns);
+    const bool still_grows =
+        interim && found.heap && heap_.growth_since(interim->old_horizon_ns) >= found.heap->bytes() / 6;
     const TurnoverEvidence evidence{from_ns_,
                                     to_ns,
                                     found.heap,
                                     heap_.ceilings(),
                                     newer_bytes(profile, found.heap),
                                     retired_objects(sites, to_ns - (to_ns - from_ns_) / 4),
-                                    filled_bytes(sites, from_ns_ + (to_ns - from_ns_) / 2),
+                                    still_grows ? steady_bytes(sites, from_ns_, to_ns, interim->old_horizon_ns) : 0,
+                                    filled_bytes(sites, half_ns),
                                     static_cast<double>(found.least_bytes)};
 
-    std::vector<SiteGroup> groups = growing_groups(std::move(sites), profile, judge);
+    std::vector<SiteGroup> groups = growing_groups(std::move(sites), half_ns, profile, judge);
     // The heap's growth says nothing about a part of the program.
     found.has_unexplained_growth = test_against_heap(groups, evidence) && !profile.selection().has_patterns();
     if (found.heap) prove_backlogs(groups, {from_ns_, to_ns, {}, {}, found.least_bytes}, *found.heap);

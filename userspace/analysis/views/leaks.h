@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "analysis/leaks/allocation_clock.h"
+#include "analysis/leaks/array_sizes.h"
 #include "analysis/leaks/groups.h"
 #include "analysis/leaks/rounds.h"
 #include "analysis/report.h"
@@ -21,6 +22,7 @@ public:
     void born(std::span<const Birth> births) override {
         clock_.add(births);
         heap_.add(births);
+        arrays_.add(births);
     }
     void recalled(const events::Collection& collection) override;
     void collected(const CollectionOutcome& outcome) override;
@@ -36,6 +38,7 @@ private:
     void remember(const TrackedObject& object, uint64_t lifetime_ns, uint64_t least_lifetime_ns);
     void remember(const TrackedObject& object);
     std::map<RowKey, SiteGroup> sites_until(uint64_t to_ns, const Profile& profile) const;
+    void find_copied_arrays(std::map<RowKey, SiteGroup>& sites, uint64_t to_ns, const Profile& profile) const;
     bool has_jvm_gone_on_without(const SiteHistory& site) const;
     bool stopped_with_jvm(SiteHistory site) const;
     std::optional<Growth> shape_of(const SiteHistory& site) const;
@@ -49,6 +52,7 @@ private:
     AllocationClock clock_;
     Rounds rounds_;
     HeapLevels heap_;
+    ArraySizes arrays_;
 };
 
 /// Of a report of View::kLeaks.
