@@ -9,6 +9,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import Lab, wait_until  # noqa: E402
 from harness.browser import Browser  # noqa: E402
+from harness.pages import page_of  # noqa: E402
 from harness.receivers import Receiver  # noqa: E402
 
 
@@ -59,6 +60,30 @@ def browser():
     browser = Browser()
     yield browser
     browser.driver.quit()
+
+
+@pytest.fixture(scope="session")
+def leak_page():
+    """A lab with the `recording` of a leak among a hundred times as much garbage, and its `page`."""
+    with Lab() as lab:
+        jvm = lab.jvm("Leaky", flags=["-Xmx512m", "-Xmn32m", "-XX:MaxTenuringThreshold=2"])
+        jvm.ask("hidden-leak 8")
+        recorder = lab.record(jvm, "--gc", "-i", "128k")
+        jvm.ask("hidden-leak 48")
+        lab.recording = recorder.stop()
+        jvm.kill()
+        lab.page = page_of(lab, lab.recording)
+        yield lab
+
+
+@pytest.fixture(scope="session")
+def jdeps_page():
+    """The same for a whole run of jdeps, which is healthy."""
+    with Lab() as lab:
+        command = [lab.jdk().tool("jdeps"), "-J-XX:+UseG1GC", "-J-Xmn16m", "-summary", "-m", "java.xml"]
+        lab.recording = lab.record(command, "-i", "32k").wait().path
+        lab.page = page_of(lab, lab.recording)
+        yield lab
 
 
 @pytest.fixture

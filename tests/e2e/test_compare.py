@@ -1,10 +1,12 @@
 """`heapsnoop compare`, on runs whose differences are known."""
 
 import json
+import re
 import shutil
 
 import pytest
 from harness import MIB, Lab, assert_covers, method_name
+from harness.pages import ends_of, shown
 
 MARKUP = "<img src=x onerror=alert(1)>\x1b[2J\n\".hsnp"
 
@@ -21,6 +23,20 @@ def runs():
             jvm.ask("churn 512")
             recorder.stop().rename(lab.dir / name)
             jvm.kill()
+        yield lab
+
+
+@pytest.fixture(scope="module")
+def blocks():
+    """A lab with two recordings of few and large arrays. Only the first JVM was given a heap limit."""
+    with Lab() as lab:
+        for name, flags, count in [("before", ["-Xmx200m"], 29), ("after", [], 17)]:
+            jvm = lab.jvm("Blocks", flags=flags)
+            recorder = lab.record(jvm, "--gc", "-i", "32k")
+            jvm.ask(f"keep {count}")
+            recorder.stop().rename(lab.dir / name)
+            jvm.kill()
+        lab.heapsnoop("compare", "before", "after", "--per", "run", "-o", "page.html")
         yield lab
 
 
@@ -66,10 +82,9 @@ def test_several_runs_are_headed_by_the_flags_that_differ(runs):
 
 
 def test_page_of_two_has_a_differential_flame_graph(lab, browser):
-    # Independent runs would differ by the page's 3.5 sigmas once in 2,000. The coarser of two recordings of one JVM
-    # has a part of the other's samples, which makes that 6 sigmas.
+    # Independent runs would differ by more than noise once in 40. Two recordings of one JVM have the same samples.
     jvm = lab.jvm("Leaky", flags=["-Xmx512m", "-Xmn32m"])
-    before, after = (lab.record(jvm, "--gc", "-i", interval) for interval in ("256k", "128k"))
+    before, after = (lab.record(jvm, "--gc", "-i", interval) for interval in ("128k", "128k"))
     jvm.ask("leak 32")
     jvm.ask("churn 512")
     before.stop()
@@ -80,6 +95,38 @@ def test_page_of_two_has_a_differential_flame_graph(lab, browser):
     assert (tones["Leaky.leak"], tones["Leaky.churn"]) == ("grew much", "same")
     assert browser.rows("#changes")[0][0].startswith("Leaky.leak(")
     browser.assert_quiet()
+
+
+def test_every_graph_has_the_verdict_of_the_list(blocks, browser):
+    change = compared(blocks, "before", "after")["changes"][0]["rows"][0]["change"]
+    browser.open(blocks.dir / "page.html")
+    for shape in ("", "inverted=1", "inverted=1&start=innermost", "inverted=1&start=class"):
+        for lines in ("", "&lines=1"):
+            browser.evaluate("location.hash = arguments[0]", f"view=live&{shape}{lines}")
+            browser.settle()
+            ((figures, tone),) = [(box[1], box[3]) for box in browser.boxes() if box[0].startswith("Blocks.keep")]
+            assert tone == "shrank"
+            assert ends_of(figures.partition("change of")[2]) == [shown(-change["low"]), shown(-change["high"])]
+    browser.click("#changes .link", "Blocks.keep")
+    assert [box[0].partition("(")[0] for box in browser.boxes() if "match" in box[3]] == ["Blocks.keep"]
+    browser.assert_quiet()
+
+
+def test_given_flags_are_told_from_the_jvm_s_choices(blocks, browser):
+    (flag,) = [flag for flag in compared(blocks, "before", "after")["flags"] if flag["name"] == "MaxHeapSize"]
+    assert flag["ergonomic"] == [False, True]
+    row = r"-XX:MaxHeapSize +200 MiB +\d+ MiB \(chosen by the JVM\)\n"
+    assert re.search(row, blocks.heapsnoop("compare", "before", "after").stdout)
+    browser.open(blocks.dir / "page.html")
+    assert re.search(row, "".join(" ".join(cells) + "\n" for cells in browser.rows("#runs")))
+
+
+def test_a_narrow_page_keeps_its_row_labels(runs, browser):
+    runs.heapsnoop("compare", "before", "after", "serial", "before", "-o", "four.html")
+    table = browser.open(runs.dir / "four.html", width=390).find(".runs")
+    assert browser.evaluate("(arguments[0].scrollLeft = 1000, arguments[0].scrollLeft)", table) > 0
+    label, last = (browser.find(f".runs tbody {cell}").rect for cell in ("th", "td:last-child"))
+    assert 0 <= label["x"] < label["x"] + label["width"] <= last["x"] < last["x"] + last["width"] <= 390
 
 
 def test_page_of_three_has_timelines_and_harmless_names(runs, browser):

@@ -1,37 +1,23 @@
-"""The HTML report, in a real browser."""
+"""What the HTML report opens on and shows, in a real browser."""
 
 import re
 
 import pytest
-from harness import HEAPSNOOP, Lab, site_row
-from harness.pages import ODD, page_of, shown, size_of
-from selenium.webdriver import ActionChains, Keys
+from harness import HEAPSNOOP, site_row
+from harness.pages import ODD, ends_of, own_page, page_of, shown, size_of
 from testbed import programs
 from testbed.cache import PROJECT
 
 MARKUP = "</script><!--<script><img/src=x/onerror=alert(1)>&amp;@DATA@"
 
 
-@pytest.fixture(scope="module")
-def leak():
-    """A lab with the recording of a leak among a hundred times as much garbage, and its page."""
-    with Lab() as lab:
-        jvm = lab.jvm("Leaky", flags=["-Xmx512m", "-Xmn32m", "-XX:MaxTenuringThreshold=2"])
-        jvm.ask("hidden-leak 8")
-        recorder = lab.record(jvm, "--gc", "-i", "128k")
-        jvm.ask("hidden-leak 48")
-        lab.recording = recorder.stop()
-        jvm.kill()
-        lab.page = page_of(lab, lab.recording)
-        yield lab
+def test_opens_on_the_growing_line(leak_page, browser):
+    row = site_row(leak_page.report(leak_page.recording, "--view", "leaks"), "Leaky.leak")
+    browser.open(leak_page.page)
 
-
-def test_opens_on_the_growing_line(leak, browser):
-    row = site_row(leak.report(leak.recording, "--view", "leaks"), "Leaky.leak")
-    browser.open(leak.page)
-
-    assert browser.texts(".verdict") == ["Leak" if row["verdict"] == "leak" else "Suspected leak"]
-    assert size_of(browser.find("h1").text) == shown(row["bytes_per_second"]["estimate"])
+    assert browser.texts(".verdict") == ["Leak" if row["verdict"] == "leak" else "Undecided"]
+    rate = re.search(r"(growing by|gained) (.*?)/s", browser.find("#finding").text)[2]
+    assert size_of(rate) == shown(row["bytes_per_second"]["estimate"])
     line = programs.line_of("Leaky.java", "static void leak()")
     assert browser.find("#finding .site").text == f"Leaky.leak(Leaky.java:{line}) byte[]"
     assert browser.find(".callers").text.startswith("from Leaky.run(")
@@ -54,17 +40,16 @@ def test_opens_on_the_user_s_code_below_a_framework(lab, browser):
     browser.assert_quiet()
 
 
-def test_flame_graphs_and_tables_agree_with_the_json_report(leak, browser):
-    browser.open(leak.page)
+def test_flame_graphs_and_tables_agree_with_the_json_report(leak_page, browser):
+    browser.open(leak_page.page)
     for label, view in [("Allocated", "alloc"), ("Garbage", "garbage"), ("Peak", "peak"), ("Growing", "leaks"),
                         ("Live", "live")]:
-        report = leak.report(leak.recording, "--view", view)
+        report = leak_page.report(leak_page.recording, "--view", view)
         browser.click("#stacks .choice button", label)
         assert size_of(browser.boxes()[0][1]) == shown(report["total"]["bytes"]["estimate"])
         first = report["rows"][0]["bytes"]
         assert size_of(browser.rows(".sites")[0][2]) == shown(first["estimate"])
-        low, high = browser.texts(".sites .error-bar", "title")[0].split(" to ")
-        assert (size_of(low), size_of(high)) == (shown(first["low"]), shown(first["high"]))
+        assert ends_of(browser.find(".sites .interval").text) == [shown(first["low"]), shown(first["high"])]
 
     browser.click("#stacks .choice button", "Objects")
     thousands = float(re.match(r"([\d.]+)k objects", browser.boxes()[0][1])[1])
@@ -72,72 +57,74 @@ def test_flame_graphs_and_tables_agree_with_the_json_report(leak, browser):
     browser.assert_quiet()
 
 
-def test_search_zoom_inversion_sorting_and_picking(leak, browser):
-    browser.open(leak.page).click("#stacks .choice button", "Allocated")
-    browser.find(".flame input[type=search]").send_keys("leaky.CHURN")
-    assert [name for name, _, _, classes in browser.boxes() if "match" in classes] == ["Leaky.churn"]
-    assert browser.find("output").text == "99% matched"
+def test_a_suspect_is_not_in_the_headline(lab, browser):
+    jvm = lab.jvm("Leaky", flags=["-Xmx512m", "-Xmn16m", "-XX:MaxTenuringThreshold=0"])
+    recorder = lab.record(jvm, "-i", "128k")
+    jvm.ask("hidden-leak 16")
+    recording = recorder.stop()
+    assert lab.report(recording, "--view", "leaks")["verdict"] == "undecided"
 
-    def widths():
-        return {name: width for name, _, width, _ in browser.boxes()}
+    browser.open(page_of(lab, recording))
+    assert browser.texts(".verdict") == ["Undecided"]
+    assert browser.find("h1").text.startswith("No leak is proved")
+    assert browser.find("#finding .site").text.startswith("Leaky.leak")
+    assert "Not proved: it may be" in browser.find("#finding").text
 
-    assert widths()["Leaky.leak"] < 2
-    browser.click(".boxes button", "Leaky.leak\n")
-    assert widths()["Leaky.leak"] == 100 and "Leaky.churn" not in widths()
-    ActionChains(browser.driver).send_keys(Keys.ESCAPE).perform()
-    assert widths()["Leaky.leak"] < 2
 
-    browser.click(".flame label", "Inverted")
-    assert [box[0] for box in browser.boxes()[:4]] == ["all", "byte[]", "Leaky.churn", "Leaky.leak"]
-    browser.click(".flame label", "Lines")
-    assert browser.boxes()[2][0].startswith("Leaky.churn(Leaky.java:")
+def test_a_healthy_program_opens_on_no_growth(jdeps_page, browser):
+    browser.open(jdeps_page.page)
+    assert "Leak" not in browser.texts(".verdict") and "grow" not in browser.find("h1").text
+    assert browser.texts(".filtered") == []
 
-    for is_descending in (True, False):
-        browser.click(".sites th button", "Bytes")
-        sizes = [size_of(row[2]) for row in browser.rows(".sites")]
-        assert len(set(sizes)) > 1 and sizes == sorted(sizes, reverse=is_descending)
 
-    browser.click("#finding .link", "Leaky.leak")
-    assert [name.partition("(")[0] for name in list(widths())[:3]] == ["all", "byte[]", "Leaky.leak"]
-    assert "Picked site" in browser.find("#timeline").text
+def test_a_filtered_page_says_so_and_is_never_green(leak_page, browser):
+    browser.open(own_page(leak_page, "filtered.html", "--include", "nothing"))
+    assert (browser.texts(".verdict"), browser.texts("h1")) == (["Nothing to judge"], ["No sample passes the filter"])
+    assert browser.texts(".filtered code") == ["--include nothing"] and browser.texts("#finding.good") == []
     browser.assert_quiet()
 
-
-def test_a_dragged_range_agrees_with_from_and_to(leak, browser):
-    chart = browser.open(leak.page, height=2400).find("#timeline .u-over")
-    ActionChains(browser.driver).click_and_hold(chart).move_by_offset(100, 0).move_by_offset(200, 0).release().perform()
-    browser.settle()
-
-    options = re.search(r"--from \S+ --to \S+", browser.find(".range").text)[0].split()
-    report = leak.report(leak.recording, "--view", "alloc", *options)
-    assert 0.2 < 1 - report["range"]["from_ns"] / report["range"]["to_ns"] < 0.5
-    assert size_of(browser.find(".range b").text) == shown(report["total"]["bytes"]["estimate"])
-    name, allocated, *_ = browser.rows(".range-sites")[0]
-    assert name.startswith("Leaky.churn") and size_of(allocated) == shown(report["rows"][0]["bytes"]["estimate"])
-    assert any(row[0].startswith("young") for row in browser.rows(".range details"))
-    browser.assert_quiet()
+    browser.open(own_page(leak_page, "filtered.html", "--exclude", "site:Leaky.leak", "--from", "100ms"))
+    assert re.search("filtered.* from 100 ms to .* --exclude site:Leaky.leak", browser.find(".filtered").text)
+    assert browser.texts("#finding.good") == []
 
 
-def test_lifetimes_and_flow(leak, browser):
-    flow = leak.report(leak.recording, "--view", "lifetimes")["flow"]
-    browser.open(leak.page)
+def test_the_heap_s_chart_has_the_collections_and_only_measured_figures(leak_page, browser):
+    legends = browser.open(leak_page.page, height=2000).driver.execute_async_script("""(async () => {
+        const chart = document.querySelector("#timeline .uplot"), over = chart.querySelector(".u-over");
+        const { left, top, width } = over.getBoundingClientRect(), legends = [];
+        for (let x = 1; x < width; x++) {
+            const place = { clientX: left + x, clientY: top + 9, movementX: 1 };
+            for (const kind of ["mouseenter", "mousemove"]) over.dispatchEvent(new MouseEvent(kind, place));
+            await null;
+            legends.push(Object.fromEntries([...chart.querySelectorAll(".u-series")]
+                .map((row) => [...row.cells].map((cell) => cell.textContent))));
+        }
+        arguments[0](legends);
+    })()""")
+    assert set(legends[0]) <= {"At", "After a collection", "In use", "Committed", "Resident"}
+    after, used, committed = ({size_of(legend[line]) for legend in legends if legend[line]}
+                              for line in ("After a collection", "In use", "Committed"))
+    report = leak_page.report(leak_page.recording, "--view", "gc")
+    assert len(after) > len(report["gc"]) / 8 > 10
+    assert 0 < len(used) <= report["recording"]["duration_ns"] / 1e9 + 4
+    assert max(after | used) <= max(committed)
+
+
+def test_given_flags_are_told_from_the_jvm_s_choices(leak_page, browser):
+    given, chosen = (set(text.split()) for text in browser.open(leak_page.page).texts("#flags code"))
+    jvm = leak_page.report(leak_page.recording)["jvm"]
+    assert {"MaxTenuringThreshold=2", "UseG1GC=true"} <= given and given | chosen == set(jvm["flags"])
+    assert {flag.partition("=")[0] for flag in chosen} == set(jvm["ergonomic_flags"]) >= {"G1HeapRegionSize"}
+
+
+def test_lifetimes_and_flow(leak_page, browser):
+    flow = leak_page.report(leak_page.recording, "--view", "lifetimes")["flow"]
+    browser.open(leak_page.page)
     bands = {text.partition(":")[0]: size_of(text) for text in browser.texts(".flow path title")}
     assert bands["eden → freed"] == shown(flow["freed"]["eden"])
     assert bands["eden → survivor"] == shown(flow["moved"]["eden"]["survivor"])
     assert bands["survivor → old"] == shown(flow["moved"]["survivor"]["old"])
     assert browser.texts(".histograms figcaption") == ["Time lived", "Collections survived"]
-
-
-def test_dark_and_narrow(leak, browser):
-    def brightness():
-        return int(re.search(r"\d+", browser.find("body").value_of_css_property("background-color"))[0])
-
-    browser.open(leak.page, width=380, scheme="dark")
-    assert brightness() < 50
-    assert browser.evaluate("document.documentElement.scrollWidth") <= 380
-    browser.click("header button", "Light or dark")
-    assert brightness() > 200
-    browser.assert_quiet()
 
 
 def test_hostile_names_stay_text(lab, browser):
@@ -163,9 +150,6 @@ def test_says_what_it_cannot_know(lab, browser):
     assert browser.texts(".verdict") == ["Growth unknown"]
     assert browser.find("#finding .site").text.startswith("Leaky.leak")
     browser.assert_quiet()
-    browser.open(page_of(lab, recording, "--include", "nothing"))
-    assert browser.texts("h1") == ["No allocation was sampled"]
-    browser.assert_quiet()
     assert "leave out --by" in lab.heapsnoop("report", recording, "--format", "html", "--by", "class", status=2).stderr
 
 
@@ -179,12 +163,14 @@ def test_the_page_stays_small_with_100000_stacks(lab, browser):
     assert browser.evaluate("JSON.parse(document.getElementById('data').textContent).tree.leaves.length") >= 300_000
 
     for name, action in {
+        "range": "const from = find('#timeline input'); from.value = 300; from.onchange()",
         "objects": "find('#stacks .choice + .choice button:last-child').click()",
-        "search": "const box = find('.flame input'); box.value = '12'; box.oninput()",
+        "search": "const box = find('.flame [type=search]'); box.value = '12'; box.oninput()",
         "zoom": "find('.boxes button:nth-child(20)').click()",
         "invert": "find('.flame label').click()",
-        "lines": "find('.flame label + label').click()",
+        "lines": "find('.flame .start + label').click()",
         "sort": "find('.sites th button').click()",
+        "methods": "find('.by button:nth-child(2)').click()",
         "pick": "find('.sites .link').click()",
     }.items():
         time_ms = browser.driver.execute_async_script(

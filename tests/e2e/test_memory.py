@@ -210,5 +210,5 @@ def test_the_page_opens_on_growth_outside_the_heap(lab, browser):
     assert browser.find("h1").text.startswith("Memory outside the Java heap grew by")
     assert "heapsnoop record PID --off-heap" in browser.texts("#finding code")
     assert {"Resident memory outside the heap", "Threads and class loaders", "Classes"} < set(
-        browser.texts("#timeline figcaption"))
+        browser.texts("#outside figcaption"))
     browser.assert_quiet()

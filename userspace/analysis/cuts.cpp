@@ -34,6 +34,7 @@ void Cuts::define(const events::Frame& frame) {
 }
 
 void Cuts::define(const events::Stack& stack) {
+    if (!has_any_) return stacks_.push_back({});  // which saves a cache miss
     StackCuts cuts = stacks_[stack.caller];
     if ((cuts.causes & bit_of(Cut::kFullTree)) != 0 && ++cuts.frames_under_marker > events::kMostFramesInFullTree)
         cuts.causes = (cuts.causes & ~bit_of(Cut::kFullTree)) | bit_of(Cut::kTooDeep);

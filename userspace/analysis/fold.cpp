@@ -12,6 +12,9 @@ namespace {
                 Profile::kMaxLiveObjects);
 }
 
+size_t count_of(const TrackedObject& /*object*/) { return 1; }
+size_t count_of(const std::ranges::range auto& objects) { return objects.size(); }
+
 }  // namespace
 
 GroupingState::GroupingState(Grouping grouping, uint64_t from_ns, const Details& details) : table(std::move(grouping)) {
@@ -34,22 +37,50 @@ GroupingState& Fold::add_sites(const Details& details) {
     return sites_.emplace(Grouping{By::kSite, main.table.grouper.grouping().app_packages}, selection.from_ns, details);
 }
 
-/// Makes the call on the accumulators of `main`, and then on those of the sites. In between, `move_to_sites` must
-/// change the rows of the objects that the call passes.
-void Fold::notify(const auto& call, const auto& move_to_sites) {
-    for (const auto& accumulator : main.accumulators) call(*accumulator);
-    if (!sites_) return;
-    find_sites_of_new_rows();
-    move_to_sites();
-    for (const auto& accumulator : sites_->accumulators) call(*accumulator);
+void Fold::move_to_site(std::vector<TrackedObject>& objects) const {
+    for (TrackedObject& object : objects) move_to_site(object);
 }
 
-void Fold::notify_about(TrackedObject object, const auto& call) {
-    notify([&](ViewAccumulator& accumulator) { call(accumulator, object); }, [&] { move_to_site(object); });
+void Fold::move_to_site(std::vector<Birth>& births) const {
+    for (Birth& birth : births) move_to_site(birth.object);
+}
+
+void Fold::move_to_site(std::vector<Moved>& moves) const {
+    for (Moved& move : moves) move_to_site(move.object);
+}
+
+/// Makes the call, with the objects, on the accumulators of `main`. Then it moves the objects to the rows of their
+/// sites, for those of the sites. That may be done later and on copies, so `call` must capture by value.
+void Fold::notify(const auto& call, auto&... objects) {
+    const auto notify_all = [this, call](auto&... own) {
+        for (const auto& accumulator : main.accumulators) call(*accumulator, own...);
+        if (!sites_) return;
+        (move_to_site(own), ...);
+        for (const auto& accumulator : sites_->accumulators) call(*accumulator, own...);
+    };
+    if (!batches_) {
+        find_sites_of_new_rows();
+        return notify_all(objects...);
+    }
+    batches_->add((count_of(objects) + ... + 0), [notify_all, objects...]() mutable { notify_all(objects...); });
+    if (batches_->is_full()) start_batch();
+}
+
+/// A batch reads `site_rows_`, which therefore grows only between two.
+void Fold::start_batch() {
+    batches_->wait();
+    find_sites_of_new_rows();
+    batches_->start();
+}
+
+void Fold::settle() {
+    if (!batches_) return;
+    start_batch();
+    batches_->wait();
 }
 
 void Fold::find_sites_of_new_rows() {
-    while (site_rows_.size() < main.table.rows.size()) {
+    while (sites_ && site_rows_.size() < main.table.rows.size()) {
         const RowKey key = main.table.rows[site_rows_.size()].key;
         site_rows_.push_back(sites_->table.index_of(main.table.grouper.without_callers(key)));
         events::StackId& first_stack = sites_->table.rows[site_rows_.back()].first_stack;
@@ -59,6 +90,7 @@ void Fold::find_sites_of_new_rows() {
 
 const std::vector<Profile::Row>& Fold::rows_of(const GroupingState& state) {
     if (&state == &main || std::exchange(are_sites_summed_, true)) return state.table.rows;
+    settle();
     std::vector<Profile::Row>& sites = sites_->table.rows;
     for (Profile::Row& site : sites) site = {.key = site.key, .first_stack = site.first_stack};
     for (size_t index = 0; index < site_rows_.size(); ++index) {
@@ -71,6 +103,7 @@ const std::vector<Profile::Row>& Fold::rows_of(const GroupingState& state) {
 
 const std::vector<const TrackedObject*>& Fold::live_objects() {
     if (!live_objects_.empty()) return live_objects_;
+    settle();
     live_objects_.reserve(tracker_.size());
     for (const auto& [id, object] : tracker_.sorted_by_id()) live_objects_.push_back(object);
     return live_objects_;
@@ -111,8 +144,8 @@ void Fold::accept(const events::Event& event) {
 void Fold::accept_samples(std::span<const events::Sample> samples) {
     forget_results();
     if (samples.size() > 1) main.table.expect(samples, names);
-    if (births_.size() < samples.size()) births_.resize(samples.size());
-    const auto births = std::span(births_).first(samples.size());
+    births_.resize(samples.size());
+    const std::span births(births_);
     for (size_t index = 0; index < samples.size(); ++index) {
         Birth& birth = births[index];
         birth.object.set_from(samples[index]);
@@ -130,10 +163,7 @@ void Fold::accept_samples(std::span<const events::Sample> samples) {
         count_if_early(samples[index].thread, object);
         if (object.weight_bytes != 0) watch(samples[index].id, object);
     }
-    const auto move_to_sites = [&] {
-        for (Birth& birth : births) move_to_site(birth.object);
-    };
-    notify([births](ViewAccumulator& accumulator) { accumulator.born(births); }, move_to_sites);
+    notify([](ViewAccumulator& accumulator, std::span<const Birth> born) { accumulator.born(born); }, births_);
 }
 
 void Fold::accept_frees(std::span<const events::Free> frees) {
@@ -158,7 +188,7 @@ void Fold::free_without_collection(const TrackedObject& object) {
 }
 
 void Fold::add(const events::Start& start) {
-    notify([&](ViewAccumulator& accumulator) { accumulator.started(start); }, [] {});
+    notify([start](ViewAccumulator& accumulator) { accumulator.started(start); });
     history.add(start);
 }
 
@@ -199,7 +229,7 @@ void Fold::add(const events::Move& move) {
 
 void Fold::add(const events::Reweigh& reweigh) {
     tracker_.add(reweigh, [&](TrackedObject object) {
-        notify_about(object, [&](ViewAccumulator& accumulator, const TrackedObject& was) {
+        notify_about(object, [reweigh](ViewAccumulator& accumulator, const TrackedObject& was) {
             accumulator.reweighed(was, reweigh.live_weight_bytes);
         });
         object.weight_bytes = reweigh.live_weight_bytes;
@@ -209,19 +239,20 @@ void Fold::add(const events::Reweigh& reweigh) {
 }
 
 void Fold::add(const events::Collection& collection) {
-    const CollectionOutcome outcome{tracker_.add(collection), dead_, moved_, history.is_off_heap};
-    const auto move_to_sites = [this] {
-        for (TrackedObject& object : dead_) move_to_site(object);
-        for (Moved& move : moved_) move_to_site(move.object);
+    const NumberedCollection numbered = tracker_.add(collection);
+    const auto call = [numbered, is_off_heap = history.is_off_heap](ViewAccumulator& accumulator,
+                                                                    std::span<const TrackedObject> dead,
+                                                                    std::span<const Moved> moved) {
+        accumulator.collected({numbered, dead, moved, is_off_heap});
     };
-    notify([&](ViewAccumulator& accumulator) { accumulator.collected(outcome); }, move_to_sites);
+    notify(call, dead_, moved_);
     dead_.clear();
     moved_.clear();
-    history.add_collection(outcome.collection);
+    history.add_collection(numbered);
 }
 
 void Fold::add(const events::PastCollection& past) {
-    notify([&](ViewAccumulator& accumulator) { accumulator.recalled(past.collection); }, [] {});
+    notify([past](ViewAccumulator& accumulator) { accumulator.recalled(past.collection); });
     history.add_past_collection(tracker_.add(past));
 }
 
@@ -231,8 +262,9 @@ void Fold::add(const events::Survivor& survivor) {
     object.set_from(survivor);
     object.row = row_of(survivor.sample);
     history.cuts.add(survivor.sample);
-    notify_about(object, [this](ViewAccumulator& accumulator, TrackedObject carried) {
-        if (history.gauge_readings == 0) return accumulator.carried(carried);
+    const bool is_in_checkpoint = history.gauge_readings == 0;
+    notify_about(object, [is_in_checkpoint](ViewAccumulator& accumulator, TrackedObject carried) {
+        if (is_in_checkpoint) return accumulator.carried(carried);
         // After the checkpoint it is nothing new in the heap, but takes over weight from others.
         const uint64_t weight_bytes = std::exchange(carried.weight_bytes, 0);
         accumulator.reweighed(carried, weight_bytes);
@@ -249,14 +281,19 @@ void Fold::add(const events::Departed& departed) {
     TrackedObject object{};
     object.set_from(departed.sample);
     object.row = row_of(departed.sample);
-    notify_about(object, [&](ViewAccumulator& accumulator, const TrackedObject& dead) {
-        accumulator.departed(dead, departed.lifetime_ns);
+    notify_about(object, [lifetime_ns = departed.lifetime_ns](ViewAccumulator& accumulator, const TrackedObject& dead) {
+        accumulator.departed(dead, lifetime_ns);
     });
 }
 
 void Fold::add(const events::Gauges& gauges) {
-    notify([&](ViewAccumulator& accumulator) { accumulator.measured(gauges); }, [] {});
+    notify([gauges](ViewAccumulator& accumulator) { accumulator.measured(gauges); });
     history.add(gauges);
+}
+
+void Fold::add(const events::End& end) {
+    history.add(end);
+    main.table.drop_cache();
 }
 
 }  // namespace heapsnoop::analysis

@@ -5,6 +5,7 @@
 
 #include "analysis/rows/by_row.h"
 #include "analysis/rows/row_table.h"
+#include "analysis/task_batches.h"
 #include "events/tracker.h"
 
 namespace heapsnoop::analysis {
@@ -29,6 +30,11 @@ public:
     /// Only before the first event.
     GroupingState& add_sites(const Details& details);
 
+    /// Moves the work of the accumulators to another thread. Only before the first event.
+    void use_second_thread() { batches_.emplace(); }
+    /// Brings the accumulators and the sites up to date.
+    void settle();
+
     void accept(const events::Event& event) override;
     void accept_samples(std::span<const events::Sample> samples) override;
     void accept_frees(std::span<const events::Free> frees) override;
@@ -36,6 +42,7 @@ public:
     const std::vector<Profile::Row>& rows_of(const GroupingState& state);
     /// In the order of their ids, since sums of doubles depend on their order.
     const std::vector<const TrackedObject*>& live_objects();
+    std::span<const uint32_t> site_rows() const { return site_rows_; }
     /// With its row in that grouping.
     TrackedObject with_row_in(const GroupingState& state, TrackedObject object) const {
         if (&state != &main) move_to_site(object);
@@ -62,6 +69,7 @@ private:
     void add(const events::Survivor& survivor);
     void add(const events::Departed& departed);
     void add(const events::Gauges& gauges);
+    void add(const events::End& end);
     /// A filter has taken these away.
     void add(const events::OffHeapFree& /*free*/) {}
     void add(const events::OffHeapTotal& /*total*/) {}
@@ -76,9 +84,13 @@ private:
     void move_to_site(TrackedObject& object) const {
         if (object.row != TrackedObject::kNoRow) object.row = site_rows_[object.row];
     }
+    void move_to_site(std::vector<TrackedObject>& objects) const;
+    void move_to_site(std::vector<Birth>& births) const;
+    void move_to_site(std::vector<Moved>& moves) const;
     bool has_accumulators() const { return !main.accumulators.empty() || (sites_ && !sites_->accumulators.empty()); }
-    void notify(const auto& call, const auto& move_to_sites);
-    void notify_about(TrackedObject object, const auto& call);
+    void notify(const auto& call, auto&... objects);
+    void notify_about(TrackedObject object, const auto& call) { notify(call, object); }
+    void start_batch();
 
     events::Tracker<TrackedObject> tracker_{1 << 13};
     std::vector<const TrackedObject*> live_objects_;  // empty after an event
@@ -91,6 +103,7 @@ private:
     // Since the last Collection, and only for accumulators.
     std::vector<TrackedObject> dead_;
     std::vector<Moved> moved_;
+    std::optional<TaskBatches> batches_;  // last, since a running batch uses the rest
 };
 
 }  // namespace heapsnoop::analysis

@@ -69,6 +69,8 @@ Profile::Profile(Profile& stacks, const Details& details)
 
 Profile::~Profile() = default;
 
+void Profile::use_second_thread() { fold_->use_second_thread(); }
+
 const Names& Profile::names() const { return fold_->names; }
 
 const History& Profile::history() const { return fold_->history; }
@@ -76,6 +78,13 @@ const History& Profile::history() const { return fold_->history; }
 const Grouper& Profile::grouper() const { return state_.table.grouper; }
 
 const std::vector<Profile::Row>& Profile::rows() const { return fold_->rows_of(state_); }
+
+const std::vector<std::string>& Profile::pools() const { return state_.table.pools.labels(); }
+
+std::span<const uint32_t> Profile::rows_by_stack() const {
+    fold_->settle();
+    return fold_->site_rows();
+}
 
 void Profile::for_each_live(const ObjectVisitor& visit) const {
     for (const TrackedObject* object : fold_->live_objects())
@@ -100,6 +109,7 @@ UnsampledBound Profile::unsampled_live() const {
 }
 
 const ViewAccumulator& Profile::accumulator(const std::type_info& type) const {
+    fold_->settle();
     return *state_.accumulators.at(state_.index_of(type));
 }
 

@@ -57,6 +57,7 @@ public:
         Tally freed;
         double earliness = 0;  // its part of History::earliness
         events::StackId first_stack = 0;
+        uint32_t pool = 0;  // in `pools()`
     };
 
     /// An observer gets the stream as the profile does: the selected memory, up to the end of the range.
@@ -70,6 +71,10 @@ public:
     void accept_samples(std::span<const events::Sample> samples) override { input_->accept_samples(samples); }
     void accept_frees(std::span<const events::Free> frees) override { input_->accept_frees(frees); }
 
+    /// Keeps the Details up to date on a thread of their own, for a long stream that is read only at its end.
+    /// Only before the first event.
+    void use_second_thread();
+
     const Names& names() const;
     const History& history() const;
     const OutsideLog& outside() const { return *outside_; }
@@ -80,6 +85,10 @@ public:
     /// The end of the selection or of the stream, whichever is first.
     uint64_t end_ns() const;
     const std::vector<Row>& rows() const;
+    /// The labels of the thread pools, if the grouping splits them.
+    const std::vector<std::string>& pools() const;
+    /// Of the sites of a SiteAndStackProfile: for each row by stack, the row that it adds to.
+    std::span<const uint32_t> rows_by_stack() const;
     /// Visits the watched objects, selected or not, in the order of their ids.
     void for_each_live(const ObjectVisitor& visit) const;
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/view.h"
+#include "analysis/view_tallies.h"
 
 namespace heapsnoop::analysis {
 
@@ -22,6 +22,8 @@ struct Report {
     };
 
     Report(const Profile& profile, const View& view, Measure sort);
+    /// With only the first `top` rows.
+    Report(ViewTallies&& tallies, Measure sort, size_t top);
 
     const Profile& profile;
     const Names& names;

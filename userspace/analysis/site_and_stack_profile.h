@@ -9,8 +9,9 @@ namespace heapsnoop::analysis {
 /// One stream folded by site and by stack at once, for outputs that show several views, and by `by` if that is another.
 struct SiteAndStackProfile : events::Sink {
     SiteAndStackProfile(const std::vector<std::string>& app_packages, const Selection& selection,
-                        const Details& of_sites, const Details& of_stacks, const By& by = By::kSite)
-        : stacks({By::kStack, app_packages}, selection, of_stacks), sites(stacks, of_sites) {
+                        const Details& of_sites, const Details& of_stacks, const By& by = By::kSite,
+                        bool splits_pools = false)
+        : stacks({By::kStack, app_packages, splits_pools}, selection, of_stacks), sites(stacks, of_sites) {
         if (by != By::kSite) regrouped_.emplace(Grouping{by, app_packages}, selection);
     }
 

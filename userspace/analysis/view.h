@@ -65,6 +65,7 @@ struct View {
 ViewRows sampled_rows(const Profile& profile, const auto& tallies_of) {
     ViewRows found;
     const size_t count = profile.rows().size();
+    found.rows.reserve(count);
     for (uint32_t index = 0; index < count; ++index) {
         const RowTallies row = tallies_of(index);
         if (row.amount->samples() != 0 || row.part->samples() != 0) found.rows.push_back(row);

@@ -1,5 +1,7 @@
 #include "render/formats.h"
 
+#include <malloc.h>
+
 #include "analysis/both_memories.h"
 #include "analysis/rows/memory_filter.h"
 #include "analysis/views/collection_log.h"
@@ -65,11 +67,13 @@ void check_page_request(const ReportRequest& request) {
 }
 
 std::vector<std::string> write_all_views(const ReportRequest& request, const Output& out) {
+    // By default glibc keeps the blocks that the large tables have outgrown, which adds a tenth to the peak.
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
     analysis::BothMemories<analysis::SiteAndStackProfile> memories([&](bool off_heap) {
         analysis::Selection selection = request.selection;
         selection.off_heap = off_heap;
-        return std::make_unique<analysis::SiteAndStackProfile>(request.app_packages, selection, page_site_details(),
-                                                               page_stack_details());
+        return make_page_profiles(request.app_packages, selection);
     });
     request.replay(memories, memories.heap().stacks);
     if (request.selection.off_heap) {

@@ -28,7 +28,7 @@ public:
 
     void scalar(const auto& token) {
         begin(token);
-        if (level_stack_.Empty()) end_document();
+        end_value();
     }
 
     void open(char bracket, Layout layout) {
@@ -37,13 +37,11 @@ public:
     }
 
     void close(char bracket) {
-        constexpr size_t kPieceBytes = 64 * 1024;
         if (layout_ == Layout::kLinePerItem) buffer_.Put('\n');
         layout_ = outer_layouts_.back();
         outer_layouts_.pop_back();
         bracket == '}' ? EndObject() : EndArray();
-        if (level_stack_.Empty()) return end_document();
-        if (buffer_.GetSize() > kPieceBytes) flush();
+        end_value();
     }
 
     void raw(std::string_view json) {
@@ -89,6 +87,12 @@ private:
     [[gnu::noinline]] void flush() {
         out_({buffer_.GetString(), buffer_.GetSize()});
         buffer_.Clear();
+    }
+
+    void end_value() {
+        constexpr size_t kPieceBytes = 64 * 1024;
+        if (level_stack_.Empty()) return end_document();
+        if (buffer_.GetSize() > kPieceBytes) flush();
     }
 
     void end_document() {

@@ -1,8 +1,11 @@
 """Writes pages, and reads their figures."""
 
 import re
+from pathlib import Path
 
 import pytest
+
+from .lab import Lab
 
 # How a page spells the names of the program OddNames.
 ODD = "\\x1b]0title\\x07\\x1bc\\n\"'\\\\u202e\\x00漢字😀"
@@ -22,3 +25,13 @@ def page_of(lab, recording, *options):
     path = lab.dir / "report.html"
     lab.heapsnoop("report", recording, "-o", path, "--force", *options)
     return path
+
+
+def own_page(lab: Lab, name: str, *options: str) -> Path:
+    """Of `lab.recording`, beside the page that the lab's tests share."""
+    lab.heapsnoop("report", lab.recording, "-o", name, "--force", *options)
+    return lab.dir / name
+
+
+def ends_of(interval: str) -> list[float]:
+    return [size_of(end) for end in interval.split(" to ")]

@@ -3,7 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <set>
 
+#include "analysis/compare/frame_changes.h"
 #include "analysis/compare/stable_names.h"
 #include "tests/unit/analysis/stream.h"
 
@@ -54,6 +56,23 @@ TEST(Comparison, NoiseAtManySitesSeldomRaisesAnAlarm) {
     EXPECT_LE(alarms, 6);
 }
 
+TEST(Comparison, AFrameHasTheVerdictOfAllStacksThroughIt) {
+    Stream before({By::kStack}), after({By::kStack});
+    // The rows 0 to 2, and 3 to 5. Between the callers of `put` 200 MiB move, and `get` stays as it is.
+    for (const auto& [run, moved] : {std::pair(&before, 0), std::pair(&after, 200)}) {
+        run->samples(300 - moved, run->stack({"app.A.run", "app.A.old", "app.A.put"}));
+        run->samples(100 + moved, run->stack({"app.A.run", "app.A.fresh", "app.A.put"}));
+        run->samples(100, run->stack({"app.A.run", "app.A.get"}));
+    }
+    const JoinedStacks stacks(before.profile, after.profile, false);
+    for (const GraphStart start : {GraphStart::kRoot, GraphStart::kSite, GraphStart::kInnermost, GraphStart::kClass}) {
+        std::set<std::tuple<uint32_t, uint32_t, int64_t>> frames;
+        for (const FrameChange& frame : stacks.changed_frames({.compared_sites = 2}, start))
+            frames.emplace(frame.first_row, frame.rows, frame.estimate / int64_t{kMiB});
+        EXPECT_EQ(frames, (decltype(frames){{0, 2, -200}, {1, 2, 200}}));
+    }
+}
+
 TEST(Comparison, ListsOnlyTheFlagsThatDiffer) {
     const Stream first({}, {.flags = {"A=1", "B=1", "C=1"}}), second({}, {.flags = {"A=1", "B=2"}});
     const Profile* runs[] = {&first.profile, &second.profile};
@@ -72,6 +91,7 @@ TEST(Comparison, LeavesOutFlagsThatOnlyErgonomicsSet) {
     ASSERT_EQ(flags.size(), 1);
     EXPECT_EQ(flags[0].name, "B");
     EXPECT_EQ(flags[0].values[0], "1");
+    EXPECT_EQ(flags[0].is_ergonomic, (std::vector{true, false}));
 }
 
 TEST(StableNames, GeneratedClassesLoseWhatVaries) {

@@ -14,9 +14,10 @@ TEST(SiteAndStackProfile, ItsSitesAreThoseOfAProfileBySite) {
     const Details all = all_details();
     const Selection selection{.from_ns = 500'000'000, .exclude = {Pattern::parse("thread:http-1*")}};
     SiteAndStackProfile both({}, selection, all, all);
+    both.stacks.use_second_thread();
     Profile alone({}, selection, all);
     for (events::Sink* sink : std::initializer_list<events::Sink*>{&both, &alone}) {
-        synthetic::run_service({.samples = 20'000, .stacks = 300, .cached_samples = 100}, *sink, [] {});
+        synthetic::run_service({.samples = 60'000, .stacks = 300, .cached_samples = 100}, *sink, [] {});
     }
     ASSERT_LT(both.sites.rows().size(), both.stacks.rows().size());
 

@@ -29,24 +29,15 @@ double sigmas_for(size_t tests) {
     return sigmas;
 }
 
-std::vector<Tally> tallies_by_row(const Profile& run, const View& view) {
-    std::vector<Tally> tallies(run.rows().size());
-    if (view.counts_allocations) {
-        std::ranges::transform(run.rows(), tallies.begin(), &Profile::Row::allocated);
-        return tallies;
-    }
-    run.for_each_live([&](const TrackedObject& object, Evidence evidence) {
-        if (evidence != Evidence::kUnexamined && object.is_selected(run.selection().from_ns)) {
-            tallies[object.row].add(object.weighted());
-        }
-    });
-    return tallies;
+UnsampledBound unsampled_in(const Profile& run, const View& view) {
+    return view.counts_allocations ? run.unsampled_allocation() : run.unsampled_live();
 }
 
 struct MatchedSite {
     std::array<Tally, 2> tallies;
     std::array<double, 2> largest_line_bytes{};
-    SiteChange change;
+    const Names* names = nullptr;
+    RowKey key;
 };
 
 using MatchedSites = std::map<std::pair<std::string, std::string_view>, MatchedSite>;
@@ -59,14 +50,16 @@ std::string lasting_name(uint32_t place, const By& by, const Names& names) {
 
 void match_sites(const Profile& run, size_t side, const View& view, MatchedSites& sites) {
     const Names& names = run.names();
-    for (size_t row = 0; const Tally& tally : tallies_by_row(run, view)) {
-        const RowKey key = run.rows()[row++].key;
-        if (tally.samples() == 0) continue;
+    const ViewTallies tallies(run, view);
+    for (const RowTallies& row : tallies.found.rows) {
+        const RowKey key = run.rows()[row.index].key;
+        const Tally& tally = *row.amount;
         MatchedSite& site = sites[{lasting_name(key.place, run.grouper().grouping().by, names), names.texts[key.type]}];
         site.tallies[side] += tally;
         if (tally.bytes() <= site.largest_line_bytes[side]) continue;
         site.largest_line_bytes[side] = tally.bytes();
-        site.change = {&names, key};
+        site.names = &names;
+        site.key = key;
     }
 }
 
@@ -74,31 +67,35 @@ Changes changes_of(const Profile& before, const Profile& after, const View& view
     MatchedSites sites;
     match_sites(before, 0, view, sites);
     match_sites(after, 1, view, sites);
-    const auto amount = [&](const Profile& run, const Tally& tally) {
-        const UnsampledBound unsampled = view.counts_allocations ? run.unsampled_allocation() : run.unsampled_live();
-        return times(tally.bounds(unsampled).bytes, scale_of(run, per));
-    };
-    const auto gap = [](uint64_t from, uint64_t to) { return static_cast<double>(to) - static_cast<double>(from); };
-    const auto whole = [](double value) { return std::llround(std::clamp(value, -0x1p62, 0x1p62)); };
-    const double widening = sigmas_for(sites.size()) / sigmas_for(1);
-
     Changes changes{view, per, sites.size(), {}, after.grouper().grouping().by};
-    for (auto& [name, site] : sites) {
-        const Interval was = amount(before, site.tallies[0]);
-        const Interval is = amount(after, site.tallies[1]);
-        // Donner and Zou's interval of a difference, from the skewed intervals of its terms.
-        const double difference = gap(was.estimate, is.estimate);
-        const double below = std::hypot(gap(is.low, is.estimate), gap(was.estimate, was.high));
-        const double above = std::hypot(gap(is.estimate, is.high), gap(was.low, was.estimate));
-        if (std::abs(difference) <= widening * (difference > 0 ? below : above)) continue;
-        changes.sites.push_back({site.change.names, site.change.key, was, is, whole(difference),
-                                 whole(difference - below), whole(difference + above)});
+    const ChangeTest test(before, after, changes);
+    for (const auto& [name, site] : sites) {
+        if (const auto difference = test.difference(site.tallies))
+            changes.sites.push_back({*difference, site.names, site.key});
     }
     std::ranges::stable_sort(changes.sites, {}, [](const SiteChange& site) { return -std::abs(site.estimate); });
     return changes;
 }
 
 }  // namespace
+
+ChangeTest::ChangeTest(const Profile& before, const Profile& after, const Changes& changes)
+    : unsampled_{unsampled_in(before, changes.view), unsampled_in(after, changes.view)},
+      scales_{scale_of(before, changes.per), scale_of(after, changes.per)},
+      widening_(sigmas_for(changes.compared_sites) / sigmas_for(1)) {}
+
+std::optional<Difference> ChangeTest::difference(const std::array<Tally, 2>& tallies) const {
+    const auto gap = [](uint64_t from, uint64_t to) { return static_cast<double>(to) - static_cast<double>(from); };
+    const auto whole = [](double value) { return std::llround(std::clamp(value, -0x1p62, 0x1p62)); };
+    const Interval was = times(tallies[0].bounds(unsampled_[0]).bytes, scales_[0]);
+    const Interval is = times(tallies[1].bounds(unsampled_[1]).bytes, scales_[1]);
+    // Donner and Zou's interval of a difference, from the skewed intervals of its terms.
+    const double change = gap(was.estimate, is.estimate);
+    const double below = std::hypot(gap(is.low, is.estimate), gap(was.estimate, was.high));
+    const double above = std::hypot(gap(is.estimate, is.high), gap(was.low, was.estimate));
+    if (std::abs(change) <= widening_ * (change > 0 ? below : above)) return {};
+    return Difference{was, is, whole(change), whole(change - below), whole(change + above)};
+}
 
 Details compared_details() { return {kKeep<Lifetimes>, kKeep<CollectionLog, CollectionLog::Depth::kTotals>}; }
 
@@ -128,24 +125,34 @@ RunFigures::RunFigures(const Profile& profile)
     longest_pause_ns = pauses_ns.back();
 }
 
+std::vector<JvmFlag> flags_of(const events::Start& start) {
+    const std::set<std::string> ergonomic(start.ergonomic_flags.begin(), start.ergonomic_flags.end());
+    std::vector<JvmFlag> flags;
+    for (const std::string& flag : start.flags) {
+        const size_t equals = std::min(flag.find('='), flag.size());
+        const std::string name = flag.substr(0, equals);
+        flags.push_back({name, flag.substr(std::min(equals + 1, flag.size())), ergonomic.contains(name)});
+    }
+    return flags;
+}
+
 std::vector<DifferingFlag> differing_flags(std::span<const Profile* const> runs) {
-    std::map<std::string, std::vector<std::optional<std::string>>> by_name;
+    std::map<std::string, DifferingFlag> by_name;
     std::set<std::string> given;
     for (size_t run = 0; run < runs.size(); ++run) {
-        const events::Start& start = runs[run]->history().start;
-        const std::set<std::string> ergonomic(start.ergonomic_flags.begin(), start.ergonomic_flags.end());
-        for (const std::string& flag : start.flags) {
-            const size_t equals = std::min(flag.find('='), flag.size());
-            const std::string name = flag.substr(0, equals);
-            if (!ergonomic.contains(name)) given.insert(name);
-            auto& values = by_name.try_emplace(name, runs.size()).first->second;
-            values[run] = flag.substr(std::min(equals + 1, flag.size()));
+        for (const auto& [name, value, is_ergonomic] : flags_of(runs[run]->history().start)) {
+            if (!is_ergonomic) given.insert(name);
+            DifferingFlag& flag = by_name.try_emplace(name, DifferingFlag{name}).first->second;
+            flag.values.resize(runs.size());
+            flag.is_ergonomic.resize(runs.size());
+            flag.values[run] = value;
+            flag.is_ergonomic[run] = is_ergonomic;
         }
     }
     std::vector<DifferingFlag> flags;
     for (const std::string& name : given) {
-        const auto& values = by_name[name];
-        if (std::ranges::adjacent_find(values, std::not_equal_to()) != values.end()) flags.push_back({name, values});
+        const DifferingFlag& flag = by_name[name];
+        if (std::ranges::adjacent_find(flag.values, std::not_equal_to()) != flag.values.end()) flags.push_back(flag);
     }
     return flags;
 }

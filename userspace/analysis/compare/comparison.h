@@ -29,9 +29,19 @@ struct RunFigures {
     uint64_t longest_pause_ns = 0;
 };
 
+struct JvmFlag {
+    std::string name;
+    std::string value;
+    bool is_ergonomic = false;
+};
+
+std::vector<JvmFlag> flags_of(const events::Start& start);
+
 struct DifferingFlag {
     std::string name;
-    std::vector<std::optional<std::string>> values;  // by run; none where it had its default
+    // By run.
+    std::vector<std::optional<std::string>> values;  // none where it had its default
+    std::vector<bool> is_ergonomic;                  // the JVM chose that value by itself
 };
 
 /// Those that were given to at least one of the JVMs. What ergonomics derived from them would bury them.
@@ -46,16 +56,19 @@ Per natural_unit(const Profile& before, const Profile& after);
 /// What a run's bytes are multiplied by.
 double scale_of(const Profile& run, Per per);
 
-/// A row of both runs. Lines and the ids of threads are left out of the match, since they differ between runs.
-struct SiteChange {
-    const Names* names = nullptr;  // of the later run that has the site
-    RowKey key;                    // of its largest line there
+/// The bytes of two runs, and their difference with its 95% interval.
+struct Difference {
     Interval before;
     Interval after;
-    // The difference in bytes, and its 95% interval.
     int64_t estimate = 0;
     int64_t low = 0;
     int64_t high = 0;
+};
+
+/// A row of both runs. Lines and the ids of threads are left out of the match, since they differ between runs.
+struct SiteChange : Difference {
+    const Names* names = nullptr;  // of the later run that has the site
+    RowKey key;                    // of its largest line there
 };
 
 struct Changes {
@@ -64,6 +77,22 @@ struct Changes {
     size_t compared_sites = 0;
     std::vector<SiteChange> sites;  // those that changed by more than noise, the largest change first
     By by = By::kSite;
+};
+
+/// Tells a change from noise, so strictly that noise passes at any of the compared sites only once in 20 lists.
+class ChangeTest {
+public:
+    /// Does not read `changes.sites`.
+    ChangeTest(const Profile& before, const Profile& after, const Changes& changes);
+
+    /// None if it is within noise.
+    std::optional<Difference> difference(const std::array<Tally, 2>& tallies) const;
+
+private:
+    // By run.
+    std::array<UnsampledBound, 2> unsampled_;
+    std::array<double, 2> scales_;
+    double widening_;
 };
 
 /// The changes of live bytes, if both runs know them, and of allocation. The profiles must outlive it, and have the

@@ -127,14 +127,16 @@ void Grouper::define(const events::Frame& frame) {
     if (frame.kind == events::FrameKind::kNative && !text_allocators_[frame.method]) rank = Rank::kNoSource;
     has_seen_app_ |= rank == Rank::kApp;
     frame_ranks_.push_back({rank, rank == Rank::kOwnCode && text_relays_[frame.method] ? Rank::kLibrary : rank});
-    if (is_by_pool())
-        virtual_frames_.push_back(frame.kind == events::FrameKind::kMarker && virtual_texts_[frame.method]);
+    if (!is_by_pool()) return;
+    virtual_frames_.push_back(frame.kind == events::FrameKind::kMarker && virtual_texts_[frame.method]);
+    has_seen_virtual_ |= virtual_frames_.back();
 }
 
 void Grouper::define(const events::Stack& stack) {
     const events::FrameId outer = stack_sites_[stack.caller];
     stack_sites_.push_back(frame_ranks_[stack.frame].claim >= frame_ranks_[outer].hold ? stack.frame : outer);
-    if (is_by_pool()) virtual_stacks_.push_back(virtual_stacks_[stack.caller] || virtual_frames_[stack.frame]);
+    if (is_by_pool())
+        virtual_stacks_.push_back(has_seen_virtual_ && (virtual_stacks_[stack.caller] || virtual_frames_[stack.frame]));
 }
 
 }  // namespace heapsnoop::analysis

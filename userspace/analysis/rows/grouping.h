@@ -55,6 +55,7 @@ inline constexpr std::array kOneLineGroupings{By::kSite, By::kMethod, By::kPacka
 struct Grouping {
     By by = By::kSite;
     std::vector<std::string> app_packages;  // a site is the innermost frame in one of these, if the stack has any
+    bool splits_pools = false;  // each thread pool has rows of its own, so that several rows may have one key
 };
 
 struct RowKey {
@@ -84,11 +85,15 @@ public:
             case By::Place::kThread:
                 return {sample.thread, type};
             case By::Place::kPool:
-                return {virtual_stacks_[sample.stack] ? kVirtualThreads : sample.thread, type};
+                return {pool_place_of(sample), type};
             case By::Place::kNone:
                 break;
         }
         return {0, type};
+    }
+    /// Only by pool, or where pools are split.
+    uint32_t pool_place_of(const events::Sample& sample) const {
+        return has_seen_virtual_ && virtual_stacks_[sample.stack] ? kVirtualThreads : sample.thread;
     }
     /// The key by site of a row by stack. Any other key stays as it is.
     RowKey without_callers(RowKey key) const {
@@ -110,7 +115,7 @@ private:
     };
 
     Rank rank_of_class(std::string_view name) const;
-    bool is_by_pool() const { return grouping_.by.place == By::Place::kPool; }
+    bool is_by_pool() const { return grouping_.by.place == By::Place::kPool || grouping_.splits_pools; }
 
     Grouping grouping_;
     std::vector<Rank> text_ranks_{Rank::kNoSource};  // as class names
@@ -120,6 +125,7 @@ private:
     std::vector<events::FrameId> stack_sites_{0};
     std::vector<bool> virtual_texts_{false}, virtual_frames_{false}, virtual_stacks_{false};  // only by pool
     bool has_seen_app_ = false;
+    bool has_seen_virtual_ = false;
 };
 
 }  // namespace heapsnoop::analysis

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/profile.h"
+#include "analysis/rows/pool_numbers.h"
 #include "util/salted_hash.h"
 
 namespace heapsnoop::analysis {
@@ -14,9 +15,10 @@ public:
     explicit RowTable(Grouping grouping) : grouper(std::move(grouping)) {}
 
     /// Adds the row if it is new.
-    uint32_t index_of(RowKey key) {
-        const auto [entry, is_new] = indexes_.try_emplace(uint64_t{key.place} << 32 | key.type, rows.size());
-        if (is_new) rows.push_back({key});
+    uint32_t index_of(RowKey key, uint32_t pool = 0) {
+        if (pool >= indexes_.size()) indexes_.resize(pool + 1);
+        const auto [entry, is_new] = indexes_[pool].try_emplace(uint64_t{key.place} << 32 | key.type, rows.size());
+        if (is_new) rows.push_back({.key = key, .pool = pool});
         return entry->second;
     }
 
@@ -29,27 +31,35 @@ public:
         for (const events::Sample& sample : samples) __builtin_prefetch(&last_rows_[origin_of(sample)]);
     }
 
+    /// Frees what `expect` has taken.
+    void drop_cache() { last_rows_ = std::vector<LastRow>(); }
+
     uint32_t index_of(const events::Sample& sample, const Names& names) {
-        if (origin_of(sample) >= last_rows_.size()) return look_up(sample, names);
+        const uint32_t pool = grouper.grouping().splits_pools ? pools.of(grouper.pool_place_of(sample), names) : 0;
+        if (origin_of(sample) >= last_rows_.size() || sample.type >> kTypeBits != 0)
+            return look_up(sample, pool, names);
         LastRow& last = last_rows_[origin_of(sample)];
-        const events::TextId type = grouper.grouping().by.has_class ? sample.type : 0;
-        if (last.type != type || last.row == TrackedObject::kNoRow) last = {type, look_up(sample, names)};
+        const uint32_t kind = pool << kTypeBits | (grouper.grouping().by.has_class ? sample.type : 0);
+        if (last.kind != kind || last.row == TrackedObject::kNoRow) last = {kind, look_up(sample, pool, names)};
         return last.row;
     }
 
     Grouper grouper;
     std::vector<Profile::Row> rows;
+    PoolNumbers pools;
 
 private:
+    static constexpr uint32_t kTypeBits = 32 - PoolNumbers::kBits;
+
     struct LastRow {
-        events::TextId type = 0;
+        uint32_t kind = 0;  // its pool and class
         uint32_t row = TrackedObject::kNoRow;
     };
 
-    uint32_t look_up(const events::Sample& sample, const Names& names) {
+    uint32_t look_up(const events::Sample& sample, uint32_t pool, const Names& names) {
         RowKey key = grouper.key_of(sample);
         if (grouper.grouping().by.label != nullptr) key.place = first_with_label_of(key.place, names);
-        const uint32_t index = index_of(key);
+        const uint32_t index = index_of(key, pool);
         if (rows[index].first_stack == 0) rows[index].first_stack = sample.stack;
         return index;
     }
@@ -65,8 +75,8 @@ private:
     bool is_by_thread() const { return grouper.grouping().by.place == By::Place::kThread; }
     uint32_t origin_of(const events::Sample& sample) const { return is_by_thread() ? sample.thread : sample.stack; }
 
-    boost::unordered_flat_map<uint64_t, uint32_t, SaltedHash> indexes_;
-    std::vector<LastRow> last_rows_;  // by origin
+    std::vector<boost::unordered_flat_map<uint64_t, uint32_t, SaltedHash>> indexes_;  // by pool
+    std::vector<LastRow> last_rows_;                                                  // by origin
     std::map<std::string, uint32_t> places_by_label_;
     boost::unordered_flat_map<uint64_t, uint32_t, SaltedHash> first_places_;  // by place
 };

@@ -76,6 +76,7 @@ void Lifetimes::born(std::span<const Birth> births) {
         const TrackedObject& object = birth.object;
         if (!object.is_selected(from_ns_)) continue;
         flow_.born[index_of(object.space)] += static_cast<double>(birth.weight_bytes);
+        if (depth_ < Depth::kShares) continue;
         // Touching a row is slow, so the usual birth is left to be found by subtraction.
         if (!birth.in_tlab) outside_tlab_[object.row].add(birth.weighted());
         if (object.space != Space::kEden)
@@ -86,7 +87,7 @@ void Lifetimes::born(std::span<const Birth> births) {
 void Lifetimes::count_death(const TrackedObject& object) {
     if (!object.is_selected(from_ns_)) return;
     flow_.freed[index_of(object.space)] += bytes_of(object);
-    if (object.birth_space == Space::kUnknown) return;
+    if (depth_ < Depth::kShares || object.birth_space == Space::kUnknown) return;
     (object.is_promoted       ? promoted_
      : is_young(object.space) ? died_young_
                               : others_)[object.row]

@@ -54,7 +54,10 @@ public:
         Row& operator+=(const Row& other);
     };
 
-    explicit Lifetimes(uint64_t from_ns) : from_ns_(from_ns) {}
+    /// The first is only the flow, and the histograms of the freed bytes.
+    enum class Depth : uint8_t { kHistograms, kShares };
+
+    explicit Lifetimes(uint64_t from_ns, Depth depth = Depth::kShares) : from_ns_(from_ns), depth_(depth) {}
 
     void recalled(const events::Collection& collection) override;
     void carried(const TrackedObject& object) override;
@@ -70,6 +73,7 @@ private:
     size_t age_bucket(const TrackedObject& object) const;
 
     uint64_t from_ns_;
+    Depth depth_;
     // The members of Row.
     ByRow<Tally> died_young_, outside_tlab_, promoted_, others_;
     std::array<ByRow<double>, kAgeBounds.size()> age_at_death_, age_at_promotion_;

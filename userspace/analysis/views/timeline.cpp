@@ -4,6 +4,12 @@
 
 namespace heapsnoop::analysis {
 
+void Timeline::Slot::add_reading(uint64_t time_ns, uint64_t used_bytes, uint64_t committed_bytes) {
+    if (used_bytes > heap_used_bytes) reading_ns = time_ns;
+    heap_used_bytes = std::max(heap_used_bytes, used_bytes);
+    heap_committed_bytes = std::max(heap_committed_bytes, committed_bytes);
+}
+
 void Timeline::add_to_open_row(uint32_t row, const Amounts& amounts) {
     OpenRow& open = open_rows_[row];
     open += amounts;
@@ -33,8 +39,7 @@ void Timeline::add_to_open_row(uint32_t row, const Amounts& amounts) {
         whole += half;
         whole.promoted_bytes += half.promoted_bytes;
         whole.pause_ns += half.pause_ns;
-        whole.heap_used_bytes = std::max(whole.heap_used_bytes, half.heap_used_bytes);
-        whole.heap_committed_bytes = std::max(whole.heap_committed_bytes, half.heap_committed_bytes);
+        whole.add_reading(half.reading_ns, half.heap_used_bytes, half.heap_committed_bytes);
 
         open_slot_ = index / 2;
         for (const Entry& entry : std::exchange(entries_[index], {})) add_to_open_row(entry.row, entry.amounts());
@@ -59,7 +64,7 @@ void Timeline::open_slot_at(uint64_t time_ns) {
 
 void Timeline::add(const TrackedObject& object, const Amounts& amounts) {
     slots_[open_slot_] += amounts;
-    add_to_open_row(object.row, amounts);
+    if (depth_ == Depth::kRows) add_to_open_row(object.row, amounts);
 }
 
 void Timeline::started(const events::Start& start) { latest_ns_ = from_ns_ = std::max(from_ns_, start.segment_ns); }
@@ -111,9 +116,7 @@ void Timeline::freed_late(const TrackedObject& object) {
 
 void Timeline::measured(const events::Gauges& gauges) {
     if (gauges.time_ns < from_ns_ || gauges.heap_used_bytes == 0) return;
-    Slot& slot = slots_[slot_at(gauges.time_ns)];
-    slot.heap_used_bytes = std::max(slot.heap_used_bytes, gauges.heap_used_bytes);
-    slot.heap_committed_bytes = std::max(slot.heap_committed_bytes, gauges.heap_committed_bytes);
+    slots_[slot_at(gauges.time_ns)].add_reading(gauges.time_ns, gauges.heap_used_bytes, gauges.heap_committed_bytes);
 }
 
 void Timeline::for_each_series(std::span<const uint32_t> rows,

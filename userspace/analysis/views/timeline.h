@@ -13,6 +13,10 @@ namespace heapsnoop::analysis {
 class Timeline : public ViewAccumulator {
 public:
     static constexpr size_t kSlots = 128;
+    static constexpr uint64_t kShortestSlotNs = 1'000'000;
+
+    /// A series for each row takes most of the time and memory.
+    enum class Depth : uint8_t { kTotals, kRows };
 
     struct Amounts {
         double allocated_bytes = 0;
@@ -35,12 +39,16 @@ public:
         // The highest readings, for the whole JVM; 0 if there was none.
         uint64_t heap_used_bytes = 0;
         uint64_t heap_committed_bytes = 0;
+        uint64_t reading_ns = 0;  // when `heap_used_bytes` was read
+
+        void add_reading(uint64_t time_ns, uint64_t used_bytes, uint64_t committed_bytes);
     };
 
     /// One row's amounts in each slot. What it has in the heap is its carried bytes and the running sum of `net_bytes`.
     using Series = std::span<const Amounts>;
 
-    explicit Timeline(uint64_t from_ns) : born_from_ns_(from_ns), from_ns_(from_ns) {}
+    explicit Timeline(uint64_t from_ns, Depth depth = Depth::kRows)
+        : depth_(depth), born_from_ns_(from_ns), from_ns_(from_ns) {}
 
     void started(const events::Start& start) override;
     void carried(const TrackedObject& object) override;
@@ -56,7 +64,7 @@ public:
     /// By a checkpoint.
     double carried_bytes() const { return carried_bytes_; }
     double carried_bytes(size_t row) const { return carried_.get(row); }
-    /// In the order of `rows`, which must be distinct.
+    /// In the order of `rows`, which must be distinct. Needs Depth::kRows.
     void for_each_series(std::span<const uint32_t> rows, const std::function<void(uint32_t, Series)>& visit) const;
 
 private:
@@ -82,12 +90,13 @@ private:
     void count_death(const TrackedObject& object);
     void double_slots();
 
+    Depth depth_;
     uint64_t born_from_ns_;
     uint64_t from_ns_;
     double carried_bytes_ = 0;
     ByRow<double> carried_;
     uint64_t latest_ns_ = from_ns_;
-    uint64_t slot_ns_ = 1'000'000;
+    uint64_t slot_ns_ = kShortestSlotNs;
     std::array<Slot, kSlots> slots_{};
     std::array<std::vector<Entry>, kSlots> entries_;
 

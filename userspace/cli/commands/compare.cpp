@@ -52,7 +52,8 @@ int compare(const CompareOptions& options) {
         throw UsageError("the page compares sites and stacks; leave out --by, or choose text or json");
     OutputFile output = options.output.open();
     analysis::Details details = analysis::compared_details();
-    if (format.has_timelines) details.push_back(analysis::kKeep<analysis::Timeline>);
+    if (format.has_timelines)
+        details.push_back(analysis::kKeep<analysis::Timeline, analysis::Timeline::Depth::kTotals>);
     render::Comparison comparison{options.recordings};
     std::vector<const analysis::Profile*> runs;
     for (const std::string& path : options.recordings) {

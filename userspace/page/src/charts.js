@@ -3,7 +3,19 @@ import uPlot from "uplot";
 import { div, el, onWidth } from "./dom.js";
 import { bytes, duration, largest } from "./units.js";
 
-/** @typedef {{label: string, colour: string, values: (number | null)[], isFilled?: boolean}} Line */
+/**
+ * @typedef {object} Line
+ * @property {string} label
+ * @property {string} colour
+ * @property {(number | null)[]} values
+ * @property {number[]} [timesNs] of the values, unless there is one for each slot
+ * @property {boolean} [isFilled]
+ * @property {"dots" | "joined"} [readings] how to draw values that each hold for only a moment
+ */
+
+const MOST_DOTS = 200;
+/** The legend shows a value only this near to its time. */
+const HOVER_PX = 16;
 
 const BYTE_STEPS = Array.from({ length: 62 }, (_, power) => 2 ** power);
 const COUNT_STEPS = Array.from({ length: 30 }, (_, step) => [1, 2, 5][step % 3] * 10 ** Math.floor(step / 3));
@@ -48,7 +60,7 @@ function figure(title, options, data) {
 }
 
 /** The end of each slot, in seconds. @param {Timeline} timeline */
-export const slotEnds = ({ fromNs, toNs, slotNs, allocated }) =>
+const slotEnds = ({ fromNs, toNs, slotNs, allocated }) =>
     allocated.map((_, slot) => Math.min(fromNs + (slot + 1) * slotNs, toNs) / 1e9);
 
 /** @param {number[]} changes @param {number} total before the first */
@@ -76,6 +88,18 @@ function markCollections(chart, timeline) {
     }
 }
 
+/** @param {Line} line @param {(amount: number) => string} format @returns {uPlot.Series} */
+const seriesOf = ({ label, colour: name, values, isFilled, readings }, format) => ({
+    label,
+    stroke: colour(name),
+    fill: isFilled ? colour(name, "30") : undefined,
+    width: 1.5,
+    spanGaps: true,
+    ...(readings === "dots" && { paths: () => null }),
+    points: { show: Boolean(readings) && values.length <= MOST_DOTS, size: 4, fill: colour(name) },
+    value: (_, amount) => (typeof amount === "number" ? format(amount) : ""),
+});
+
 /**
  * Lines over a timeline, with its collections marked.
  * @param {string} title @param {Timeline} timeline @param {Line[]} lines
@@ -98,25 +122,18 @@ export function timeChart(title, timeline, lines, options = {}) {
     };
     const top = most ?? largest(lines.flatMap((line) => line.values.map(Number)));
     const { chart, element } = figure(title, {
-        height: 170,
+        height: 150,
         scales: { x: { time: false, range: [timeline.fromNs / 1e9, toNs / 1e9] }, y: { range: [0, 1.1 * top || 1] } },
         axes: [styled({ size: 28, space: 70, values: (_, ticks) => ticks.map((tick) => `${tick} s`) }),
             amountAxis(unit, format)],
-        cursor: { y: false, drag: { x: Boolean(onRange), y: false, setScale: false } },
+        cursor: { y: false, hover: { prox: HOVER_PX }, drag: { x: Boolean(onRange), y: false, setScale: false } },
         series: [
             { label: "At", value: (_, seconds) => (seconds === null ? "" : duration(seconds * 1e9)) },
-            ...lines.map((line) => /** @type {uPlot.Series} */ ({
-                label: line.label,
-                stroke: colour(line.colour),
-                fill: line.isFilled ? colour(line.colour, "30") : undefined,
-                width: 1.5,
-                spanGaps: true,
-                points: { show: false },
-                value: (_, amount) => (amount === null ? "" : format(amount) + unit),
-            })),
+            ...lines.map((line) => seriesOf(line, (amount) => format(amount) + unit)),
         ],
         hooks: { draw: [(plot) => markCollections(plot, timeline), shade], setSelect: [select] },
-    }, [slotEnds(timeline), ...lines.map((line) => line.values)]);
+    }, uPlot.join([[slotEnds(timeline)], ...lines.map(({ timesNs, values }) =>
+        /** @type {uPlot.AlignedData} */ ([timesNs?.map((ns) => ns / 1e9) ?? slotEnds(timeline), values]))]));
     /** @param {[number, number] | undefined} rangeS */
     const showRange = (rangeS) => {
         chosen = rangeS;
@@ -125,12 +142,21 @@ export function timeChart(title, timeline, lines, options = {}) {
     return { element, showRange };
 }
 
-/** @param {Timeline} timeline @returns {Line[]} */
-export const heapLines = (timeline) => [
-    { label: "Used", colour: "accent", isFilled: true, values: timeline.used.map((amount) => amount || null) },
-    { label: "Committed", colour: "muted", values: timeline.committed.map((amount) => amount || null) },
-    ...(timeline.knowsDeaths ? [{ label: "Sampled, not yet freed", colour: "good", values: held(timeline) }] : []),
-].filter(({ values }) => values.some((value) => value !== null));
+/** Only what the JVM has told. A line through its readings would hide the collections between them.
+ * @param {Timeline} timeline */
+export function heapLines({ collections, readings }) {
+    const measured = collections.filter((collection) => collection[6] !== 0);
+    const timesNs = readings.map(([timeNs]) => timeNs);
+    /** @type {Line[]} */
+    const lines = [
+        { label: "After a collection", colour: "accent", readings: "joined", values: measured.map((row) => row[6]),
+            timesNs: measured.map(([startNs, pauseNs]) => startNs + pauseNs) },
+        { label: "In use", colour: "good", readings: "dots", timesNs, values: readings.map(([, used]) => used) },
+        { label: "Committed", colour: "muted", readings: "dots", timesNs,
+            values: readings.map(([, , committed]) => committed || null) },
+    ];
+    return lines.filter(({ values }) => values.some(Boolean));
+}
 
 /** @param {Timeline} timeline @returns {Line[]} */
 export const rateLines = (timeline) => [
@@ -155,7 +181,7 @@ export function histogram(title, allLabels, allAmounts) {
         ],
         cursor: { x: false, y: false, drag: { x: false, y: false } },
         series: [
-            { label: "Bucket", value: (_, bucket) => labels[bucket] ?? "" },
+            { label: "Lived", value: (_, bucket) => labels[bucket] ?? "" },
             { label: "Freed", fill: colour("accent"), width: 0, points: { show: false },
                 paths: uPlot.paths.bars?.({ size: [0.8, 64] }),
                 value: (_, amount) => (amount === null ? "" : bytes(amount)) },

@@ -1,66 +1,76 @@
-/** @import { Changes, Comparison, Tree } from "./data" */
-/** @import { Box } from "./call_tree.js" */
-import { Load } from "./call_tree.js";
+/** @import { Changes, Comparison, GraphChanges, SiteChange } from "./data" */
+/** @import { Look } from "./flame.js" */
+/** @import { Box, Graph } from "./graph.js" */
+/** @import { Column } from "./table.js" */
+import { CallTree, Load } from "./call_tree.js";
 import { heapLines, rateLines, timeChart } from "./charts.js";
-import { choice, div, el, fill, hint, notes, section } from "./dom.js";
+import { choice } from "./controls.js";
+import { div, el, fill, hint, notes, section } from "./dom.js";
 import { Flame, legend } from "./flame.js";
-import { siteLink } from "./sites.js";
+import { forEachWeight, siteLink } from "./sites.js";
 import { VIEWS } from "./stacks.js";
-import { errorBar, table } from "./table.js";
+import { follow } from "./state.js";
+import { Table, intervalColumn } from "./table.js";
 import { MARKS } from "./timeline.js";
 import { bytes, largest, range, signedBytes } from "./units.js";
 
-const NOISE_SIGMAS = 3.5;
-
-/** @param {Box} box */
-function toneOf({ before, after, variance }) {
-    if (Math.abs(after - before) <= NOISE_SIGMAS * Math.sqrt(variance)) return "same";
-    const isLarge = Math.max(before, after) >= 2 * Math.min(before, after);
-    return (after > before ? "grew" : "shrank") + (isLarge ? " much" : "");
+/** Colours by the verdicts that came with the page. @param {GraphChanges[]} graphs @param {() => Changes} chosen
+ * @returns {Look} */
+function changeLook(graphs, chosen) {
+    /** @type {WeakMap<Graph, Map<string, number[]>>} */
+    const byGraph = new WeakMap();
+    /** The interval of a box's change, if that is more than noise. @param {Box} box @param {Graph} graph */
+    const changeOf = ({ leaves }, graph) => {
+        if (!byGraph.has(graph)) {
+            const { changed } = /** @type {GraphChanges} */ (graphs.find(({ view, start, hasLines }) =>
+                view === chosen().view && start === graph.start && hasLines === graph.hasLines));
+            byGraph.set(graph, new Map(changed.map(([first, count, ...ends]) => [`${first} ${count}`, ends])));
+        }
+        return byGraph.get(graph)?.get(`${leaves[0]} ${leaves.length}`);
+    };
+    return {
+        classOf: (box, graph) => {
+            if (!changeOf(box, graph)) return "same";
+            const isLarge = Math.max(box.before, box.after) >= 2 * Math.min(box.before, box.after);
+            return (box.after > box.before ? "grew" : "shrank") + (isLarge ? " much" : "");
+        },
+        describe: (box, graph) => {
+            const [{ unit }, ends] = [chosen(), changeOf(box, graph)];
+            return `${bytes(box.before)}${unit} → ${bytes(box.after)}${unit}, ` +
+                (ends ? `a change of ${range([0, ends[0], ends[1]], signedBytes)}${unit}` : "within noise");
+        },
+    };
 }
 
-/** @param {Changes} changes @param {(method: string) => void} search */
-function changeTable({ sites, unit }, search) {
-    const least = -largest(sites.map((site) => -site.change[1]));
-    const most = largest(sites.map((site) => site.change[2]));
-    return table([
-        { heading: "Site and class", className: "name", key: (site) => site.frame,
-            cell: (site) => siteLink(site.frame, site.type, () => search(site.method)) },
-        { heading: "Before", className: "extra", key: (site) => site.before[0],
-            cell: (site) => bytes(site.before[0]) + unit },
-        { heading: "After", className: "extra", key: (site) => site.after[0],
-            cell: (site) => bytes(site.after[0]) + unit },
-        { heading: "Change", key: (site) => site.change[0], cell: (site) => signedBytes(site.change[0]) + unit },
-        { heading: "95% interval", key: (site) => site.change[1],
-            cell: (site) => errorBar(site.change, least, most, range(site.change, signedBytes)) },
-    ], sites);
-}
+/** @param {Changes} changes @param {Flame} flame @returns {Column<SiteChange>[]} */
+const changeColumns = ({ sites, unit }, flame) => [
+    { heading: "Site and class", className: "name", key: (site) => site.frame,
+        cell: (site) => siteLink(site.frame, site.type, () => flame.search(`${site.method} ${site.type}`)) },
+    { heading: "Before", key: (site) => site.before[0], cell: (site) => bytes(site.before[0]) + unit },
+    { heading: "After", key: (site) => site.after[0], cell: (site) => bytes(site.after[0]) + unit },
+    { heading: "Change", key: (site) => site.change[0], cell: (site) => signedBytes(site.change[0]) + unit },
+    intervalColumn(sites, (site) => site.change, (amount) => signedBytes(amount) + unit),
+];
 
-/** @param {Changes[]} all @param {Tree[]} trees */
-function changesSection(all, trees) {
-    let changes = all.find((each) => each.sites.length !== 0) ?? all[0];
-    const flame = new Flame(trees, {
-        classOf: toneOf,
-        describe: ({ before, after }) => `${bytes(before)}${changes.unit} → ${bytes(after)}${changes.unit}`,
-    });
+/** @param {Comparison} comparison */
+function changesSection({ changes: all, graphs, runs }) {
+    const tree = new CallTree(runs.map((run) => run.tree));
+    const views = choice("view", all.map(({ view }) => [view, VIEWS[view][0]]),
+        { first: all.find(({ sites }) => sites.length !== 0)?.view });
+    const chosen = () => /** @type {Changes} */ (all.find(({ view }) => view === views.value()));
+    const flame = new Flame(tree, changeLook(graphs, chosen));
+    /** @type {Table<SiteChange>} */
+    const table = new Table("sort");
     const summary = div("summary");
-    const show = () => {
-        const load = new Load(trees);
-        changes.sides.forEach(({ weights, scale }, side) => {
-            for (let at = 0; at < weights.length; at += 4) {
-                load.add(flame.firstLeaves[side] + weights[at], scale * weights[at + 1], weights[at + 3]);
-            }
-        });
+    follow(["view"], () => {
+        const [changes, load] = [chosen(), new Load(tree)];
+        changes.sides.forEach(({ weights, scale }, side) => forEachWeight({ weights, cells: [] }, undefined,
+            (leaf, amount) => load.add(tree.firstLeaves[side] + leaf, scale * amount)));
         flame.show(load);
         fill(summary, el("h1", {}, changes.title),
-            changes.sites.length !== 0 && changeTable(changes, (method) => flame.search(method)));
-    };
-    const views = choice(all.map(({ view }) => [view, VIEWS[view][0]]), changes.view, (view) => {
-        changes = all.find((each) => each.view === view) ?? changes;
-        show();
+            changes.sites.length !== 0 && table.show(changeColumns(changes, flame), changes.sites));
     });
-    show();
-    return el("section", { id: "changes" }, div("controls", views), summary, flame.element,
+    return el("section", { id: "changes" }, div("controls", views.element), summary, flame.element,
         legend([["grew much", "Doubled, or new"], ["grew", "Grew"], ["same", "Within noise"], ["shrank", "Shrank"],
             ["shrank much", "Halved, or gone"]]),
         hint("A frame's width is the sum of both runs, so code that is gone shows too."));
@@ -70,7 +80,8 @@ function changesSection(all, trees) {
 function runsSection({ table: [files, ...rows], flagCount, runs }) {
     const body = rows.map(([heading, ...cells], row) => el("tr", { className: row < flagCount ? "flag" : "" },
         el("th", {}, heading), ...cells.map((cell) => el("td", {}, cell))));
-    return section("runs", "The runs", flagCount === 0 && hint("They were given the same heap and GC flags."),
+    return section("runs", "The runs",
+        flagCount === 0 && hint("No heap or GC flag that was given to a JVM differs between them."),
         div("table runs", el("table", {}, el("thead", {}, el("tr", {}, ...files.map((file) => el("th", {}, file)))),
             el("tbody", {}, ...body))),
         notes(runs.flatMap((run, index) => run.notes.map((note) => `${files[index + 1]}: ${note}`))));
@@ -93,7 +104,6 @@ function timelinesSection({ table: [files], runs }) {
 
 /** @param {Comparison} comparison */
 export function comparisonSections(comparison) {
-    const { changes, runs } = comparison;
-    return [changes.length !== 0 && changesSection(changes, runs.map((run) => run.tree)), runsSection(comparison),
+    return [comparison.changes.length !== 0 && changesSection(comparison), runsSection(comparison),
         timelinesSection(comparison)];
 }

@@ -14,12 +14,18 @@ export interface Tree {
     leaves: number[];
 }
 
-/** Four numbers for each leaf in a view: the leaf, bytes, objects and samples. */
+/** Four numbers for each leaf in a view: the leaf, bytes, hundredths of objects, and samples. */
 export type Weights = number[];
 
-export type Collection = [startNs: number, pauseNs: number, kind: string, cause: string, freed: number, promoted: number];
+/** Where a flame graph begins to follow each stack. From all but the root it goes towards the root. */
+export type GraphStart = "root" | "site" | "innermost" | "class";
 
-/** The lists of numbers have one for each slot. A gauge is 0 in a slot with no reading. */
+/** `heapAfter` is 0 if it is unknown. */
+export type Collection = [
+    startNs: number, pauseNs: number, kind: string, cause: string, freed: number, promoted: number, heapAfter: number,
+];
+
+/** The lists of numbers have one for each slot. */
 export interface Timeline {
     fromNs: number;
     toNs: number;
@@ -31,12 +37,15 @@ export interface Timeline {
     /** The change in what the watched objects weigh. */
     net: number[];
     promoted: number[];
-    used: number[];
-    committed: number[];
+    /** The highest of each slot that has any. */
+    readings: [timeNs: number, used: number, committed: number][];
     collections: Collection[];
 }
 
-export type SiteRow = [site: number, bytes: Interval, objects: Interval, samples: number, unchecked: number];
+export type By = "site" | "method" | "package" | "pool";
+
+/** Nine numbers for each row, in no order: its index, the Intervals of bytes and objects, samples, and unchecked bytes. */
+export type Rows = number[];
 
 export interface View {
     name: string;
@@ -44,8 +53,13 @@ export interface View {
     missing: string;
     notes: string[];
     total: Interval;
-    rows: SiteRow[];
+    siteRows: Rows;
+    groupRows: Record<Exclude<By, "site">, Rows>;
     weights: Weights;
+    /** Seven numbers for each of the cells that ranges are made of: those of Weights, and then an analysis::SlotSpan. */
+    cells: number[];
+    /** Whether the cells are a random part, with weights to match. */
+    isThinned: boolean;
 }
 
 /** It is only a suspect if there is a doubt. Of a group of sites, `group` is the label and `site` the largest. */
@@ -53,9 +67,7 @@ export interface Leak {
     site: number; group: string; doubt: string; rate: Interval; bytes: number; sinceNs: number; isGrowing: boolean;
 }
 export interface Lifetimes { time: number[]; age: number[] }
-export interface Detail {
-    site: number; carried: number; allocated: number[]; freed: number[]; net: number[]; lifetimes: Lifetimes;
-}
+export interface Detail { site: number; lifetimes: Lifetimes }
 export interface Flow { spaces: string[]; born: number[]; moved: number[][]; freed: number[] }
 
 /** Exact. */
@@ -90,7 +102,7 @@ export interface Search {
 
 export interface OutsideFinding { kind: string; isLeak: boolean; isMain: boolean; title: string; text: string }
 
-/** The lists of numbers are gauges, as in the Timeline. */
+/** The lists of numbers have one for each slot of the Timeline, which is 0 without a reading. */
 export interface Outside {
     findings: OutsideFinding[];
     /** The first is the heap. */
@@ -106,13 +118,15 @@ export interface Why { pid: number; search: Search }
 export interface Report {
     jvm: {
         main: string; pid: number; version: string; collector: string; startUnixMs: number;
-        heapMax: number; heapUsed: number; predating: number; isFiltered: boolean; ending: string;
-        isOffHeap: boolean;
+        heapMax: number; heapUsed: number; predating: number; ending: string; isOffHeap: boolean;
+        flags: { text: string; isErgonomic: boolean }[];
     };
+    /** The options that the page was written with, quoted for a shell. */
+    selection: { filters: string[]; others: string[]; hasFrom: boolean; hasTo: boolean };
     /** The Java heap or the memory off it, if the recording has sampled both. */
     otherMemory?: Report;
     view: string;
-    measure: string;
+    measure: "bytes" | "objects";
     views: View[];
     leaks: Leak[];
     leastLeak: number;
@@ -120,7 +134,11 @@ export interface Report {
     heapChange: string;
     /** Whether `check` would pass "no leaks". */
     hasNoLeak: boolean;
-    sites: [frame: number, type: string][];
+    /** For each leaf, the row of its site. */
+    leafSites: number[];
+    /** The other rows' labels, and the row that each frame or leaf belongs to. */
+    groupings: Record<"method" | "package", { labels: string[]; byFrame: number[] }> &
+        { pool: { labels: string[]; byLeaf: number[] } };
     /** Only of each view's largest sites. */
     details: Detail[];
     tree: Tree;
@@ -144,6 +162,14 @@ export interface Changes {
     sides: { scale: number; weights: Weights }[];
 }
 
+/** The frames of one graph that changed by more than noise. See analysis::FrameChange. */
+export interface GraphChanges {
+    view: string;
+    start: GraphStart;
+    hasLines: boolean;
+    changed: [firstLeaf: number, leaves: number, low: number, high: number][];
+}
+
 export interface Comparison {
     /** The files, then the flags that differ, then figures. Each row begins with its heading. */
     table: string[][];
@@ -151,4 +177,5 @@ export interface Comparison {
     /** There are trees only where there are changes. */
     runs: { notes: string[]; timeline: Timeline; tree: Tree }[];
     changes: Changes[];
+    graphs: GraphChanges[];
 }

@@ -25,8 +25,12 @@ export const div = (className, ...children) => el("div", { className }, ...child
 /** @param {Child[]} children */
 export const hint = (...children) => el("p", { className: "hint" }, ...children);
 
+/** A paragraph in which backticks mark commands, as they do in the text report. @param {string} text */
+export const sentence = (text) =>
+    el("p", {}, ...text.split("`").map((piece, index) => (index % 2 === 0 ? piece : el("code", {}, piece))));
+
 /** @param {string[]} texts */
-export const notes = (texts) => div("notes", ...texts.map((text) => el("p", {}, text)));
+export const notes = (texts) => div("notes", ...texts.map(sentence));
 
 /** @param {string} id @param {string} title @param {Child[]} children */
 export const section = (id, title, ...children) => el("section", { id }, el("h2", {}, title), ...children);
@@ -34,33 +38,16 @@ export const section = (id, title, ...children) => el("section", { id }, el("h2"
 /** @param {string} text @param {() => void} onclick */
 export const button = (text, onclick) => el("button", { type: "button", onclick }, text);
 
-/**
- * Buttons of which one is pressed.
- * @param {[value: string, label: string][]} options @param {string} chosen @param {(value: string) => void} choose
- */
-export function choice(options, chosen, choose) {
-    const buttons = options.map(([value, label]) => button(label, () => {
-        mark(value);
-        choose(value);
-    }));
-    /** @param {string} value */
-    const mark = (value) => buttons.forEach((each, index) => (each.ariaPressed = String(options[index][0] === value)));
-    mark(chosen);
-    return div("choice", ...buttons);
-}
-
-/** @param {string} label @param {(isOn: boolean) => void} change */
-export function toggle(label, change) {
-    const box = el("input", { type: "checkbox" });
-    box.onchange = () => change(box.checked);
-    return el("label", {}, box, label);
-}
-
-/** @param {string} placeholder @param {(lowerCaseText: string) => void} change */
-export function searchBox(placeholder, change) {
-    const input = el("input", { type: "search", placeholder, ariaLabel: placeholder });
-    input.oninput = () => change(input.value.toLowerCase());
-    return input;
+/** Shows a text, and copies it. Unlike navigator.clipboard, this works on a page that is served over plain HTTP.
+ * @param {string} title @param {string} text */
+export function copy(title, text) {
+    const [shown, result] = [el("pre", {}, text), hint()];
+    const dialog = el("dialog", { onclose: () => dialog.remove() },
+        div("controls", el("h3", {}, title), button("Close", () => dialog.close())), result, shown);
+    document.body.append(dialog);
+    dialog.showModal();
+    getSelection()?.selectAllChildren(shown);
+    result.textContent = document.execCommand("copy") ? "Copied to the clipboard." : "Press Ctrl-C to copy it.";
 }
 
 /** Calls `draw` once the element is laid out, and whenever its width changes.

@@ -1,157 +1,152 @@
-/** @import { Tree } from "./data" */
-/** @import { Box, Load } from "./call_tree.js" */
-import { CallTree, widthOf } from "./call_tree.js";
-import { button, div, el, fill, onWidth, searchBox, toggle } from "./dom.js";
-import { percent, sum } from "./units.js";
-
-const ROW_PX = 22;
-const NARROWEST_PX = 3;
-const MOST_BOXES = 2000;
-const MOST_LEVELS = 150;
-const SHOWN_CALLERS = 5;
+/** @import { GraphStart } from "./data" */
+/** @import { CallTree, Load } from "./call_tree.js" */
+/** @import { Box } from "./graph.js" */
+import { Boxes } from "./boxes.js";
+import { choice, searchBox, toggle } from "./controls.js";
+import { button, copy, div, el, fill, hint, onWidth } from "./dom.js";
+import { Graph, widthOf } from "./graph.js";
+import { Matches, queryOf } from "./matches.js";
+import { follow, get, set } from "./state.js";
+import { bytes, objects, percent } from "./units.js";
 
 /**
  * @typedef {object} Look
- * @property {(box: Box, kind: "class" | "app" | "jdk") => string} classOf
- * @property {(box: Box, root: Box) => string} describe
+ * @property {(box: Box, graph: Graph) => string} classOf
+ * @property {(box: Box, graph: Graph) => string} describe
  */
 
-/** A flame graph with its controls. It draws from the top down, and only what is wide enough to see. */
+/** Colours by whose code a frame is. @param {() => string} measure @returns {Look} */
+export const plainLook = (measure) => ({
+    classOf: (box, { tree }) => tree.labels[box.label].kind,
+    describe: ({ after }, { root }) =>
+        `${(measure() === "bytes" ? bytes : objects)(after)}, ${percent(after, root.after)}`,
+});
+
+/** @type {[GraphStart, string][]} */
+const INVERTED_STARTS = [["site", "From the site"], ["innermost", "Innermost frame"], ["class", "Class"]];
+
+/** A flame graph with its controls. */
 export class Flame {
-    #trees;
-    #look;
     #tree;
-    #isInverted = false;
-    #needsScrolling = false;
-    /** @type {Load | undefined} */
-    #load;
-    /** @type {ReturnType<CallTree["graph"]> | undefined} */
+    #look;
+    #keys;
+    #starts;
+    #boxes;
+    /** @type {Graph | undefined} */
     #graph;
-    /** From the root to the box that fills the width. @type {Box[]} */
-    #path = [];
-    #boxes = div("boxes");
-    #search = searchBox("Search frames", () => this.#draw());
-    #status = div("status");
+    /** @type {Matches | undefined} */
+    #matches;
+    #hasScrolled = false;
     #matched = el("output");
-    #reset = button("Zoom out", () => this.#zoom(this.#path[0]));
+    #figures = div("figures");
+    #advice = hint();
+    #reset = button("Zoom out", () => set({ [this.#keys.zoom]: "" }));
+    #next = button("Next match", () => this.#showNextMatch());
+    #copy = button("Copy stack", () => this.#copyStack());
 
-    /** @param {Tree[]} trees @param {Look} look */
-    constructor(trees, look) {
-        this.#trees = trees;
+    /** @param {CallTree} tree @param {Look} look
+     * @param {{prefix?: string, starts?: [GraphStart, string][]}} options the prefix of its keys in the state */
+    constructor(tree, look, { prefix = "", starts = INVERTED_STARTS } = {}) {
+        const [zoom, search, inverted, start, lines] =
+            ["zoom", "search", "inverted", "start", "lines"].map((key) => prefix + key);
+        this.#tree = tree;
         this.#look = look;
-        this.#tree = new CallTree(trees, false);
-        const inverted = toggle("Inverted", (isOn) => {
-            this.#isInverted = isOn;
-            this.#rebuild();
+        this.#keys = { zoom, search, inverted, lines };
+        this.#starts = choice(start, starts, { resets: [zoom] });
+        this.#boxes = this.#makeBoxes();
+        const input = searchBox(search, "Search frames");
+        input.onkeydown = ({ key }) => void (key === "Enter" && this.#showNextMatch());
+        this.element = div("flame",
+            div("controls", toggle(inverted, "Inverted", [zoom]), starts.length > 1 && this.#starts.element,
+                tree.hasLines && toggle(lines, "Lines", [zoom]), this.#reset, input, this.#next, this.#matched),
+            div("graph", this.#boxes.element, div("status", this.#figures, this.#copy)), this.#advice);
+        this.#boxes.element.onkeydown = ({ key }) => void (key === "Escape" && this.#reset.click());
+        follow([inverted, start, lines], () => {
+            this.#starts.element.hidden = get(inverted) === "";
+            if (this.#graph) this.show(this.#graph.load);
         });
-        const lines = toggle("Lines", (isOn) => {
-            this.#tree = new CallTree(this.#trees, isOn);
-            this.#rebuild();
-        });
-        const hasLines = trees.some((tree) => tree.frames.some(([, place]) => place !== ""));
-        this.element = div("flame", div("controls", this.#search, inverted, hasLines && lines, this.#reset,
-            this.#matched), div("scroller", this.#boxes), this.#status);
-        this.element.addEventListener("keydown", (event) => event.key === "Escape" && this.#zoom(this.#path[0]));
-        onWidth(this.element, () => this.#draw());
+        follow([search], () => this.#find());
+        follow([zoom], () => this.#draw(true));
+        onWidth(this.element, () => this.#draw(!this.#hasScrolled));
     }
 
-    get firstLeaves() {
-        return this.#tree.firstLeaves;
-    }
-
-    /** @param {Load} load */
+    /** Keeps the zoom and the search. @param {Load} load */
     show(load) {
-        this.#load = load;
-        this.#rebuild();
+        const start = get(this.#keys.inverted) ? this.#starts.value() : "root";
+        this.#graph = new Graph(this.#tree, load, start, get(this.#keys.lines) !== "");
+        this.#find();
     }
 
-    /** @param {string} text */
+    /** Searches the whole graph, and goes to the first match. @param {string} text */
     search(text) {
-        this.#search.value = text;
-        this.#draw();
+        set({ [this.#keys.search]: text, [this.#keys.zoom]: "" });
+        this.#find();
+        this.#showNextMatch();
+        this.element.scrollIntoView({ block: "nearest" });
     }
 
-    #rebuild() {
-        if (!this.#load) return;
-        this.#graph = this.#tree.graph(this.#load, this.#isInverted);
-        this.#zoom(this.#graph.root);
-    }
-
-    /** @param {Box | undefined} box */
-    #zoom(box) {
-        for (this.#path = []; box; box = box.parent) this.#path.push(box);
-        this.#path.reverse();
-        this.#needsScrolling = true;
-        this.#draw();
-    }
-
-    /** Starts at the top, unless that leaves the row out of sight. @param {number} row */
-    #scrollTo(row) {
-        const scroller = this.#boxes.parentElement;
-        scroller?.scrollTo(0, (row + 1) * ROW_PX > scroller.clientHeight ? (row - SHOWN_CALLERS) * ROW_PX : 0);
-        this.#needsScrolling = false;
-    }
-
-    #draw() {
-        const [graph, load, widthPx] = [this.#graph, this.#load, this.element.clientWidth];
-        if (!graph || !load || widthPx === 0) return;
-        const query = this.#search.value.toLowerCase();
-        const found = query === "" ? undefined : this.#tree.search(query);
-        const focus = this.#path[this.#path.length - 1];
-        const whole = widthOf(focus) || 1;
-        /** @type {HTMLElement[]} */
-        const elements = [];
-        let row = 0;
-        let widestOwn = { row: 0, width: 0 };
-        /** @param {Box} box @param {number} left @param {number} width */
-        const place = (box, left, width) => {
-            const element = this.#boxElement(box, graph.root, (width / whole) * widthPx);
-            if (found) element.classList.add(found.names[box.name] ? "match" : "faded");
-            element.style.left = `${(100 * left) / whole}%`;
-            element.style.width = `${(100 * width) / whole}%`;
-            element.style.top = `${row * ROW_PX}px`;
-            elements.push(element);
-            if (width > widestOwn.width && this.#tree.ownNames.has(box.name)) widestOwn = { row, width };
-        };
-
-        for (const caller of this.#path.slice(-1 - SHOWN_CALLERS, -1)) {
-            place(caller, 0, whole);
-            row++;
-        }
-        let level = [{ box: focus, left: 0 }];
-        for (let depth = this.#path.length - 1; level.length !== 0; depth++, row++) {
-            if (row >= MOST_LEVELS || elements.length >= MOST_BOXES) break;
-            level = level.flatMap(({ box, left }) => {
-                place(box, left, widthOf(box) || whole);
-                return graph.childrenOf(box, depth)
-                    .filter((child) => (widthOf(child) / whole) * widthPx >= NARROWEST_PX)
-                    .map((child) => ({ box: child, left: (left += widthOf(child)) - widthOf(child) }));
-            });
-        }
-        fill(this.#boxes, ...elements);
-        this.#boxes.style.height = `${row * ROW_PX}px`;
-        if (this.#needsScrolling) this.#scrollTo(focus === graph.root && !this.#isInverted ? widestOwn.row : 0);
-        this.#reset.disabled = focus === graph.root;
-        this.#status.textContent = `Click a frame to zoom in${level.length === 0 ? "" : ": the stacks go deeper"}.`;
-        const matched = found && sum(load.leaves.filter(found.hasLeaf).map((leaf) => load.amounts[leaf]));
-        this.#matched.value = matched === undefined ? "" : `${percent(matched, widthOf(graph.root))} matched`;
-    }
-
-    /** @param {Box} box @param {Box} root @param {number} widthPx */
-    #boxElement(box, root, widthPx) {
-        const name = this.#tree.names[box.name];
-        const withoutPackage = name.replace(/^([a-z_][a-z0-9_]*\.)+(?=[A-Z$])/, "");
-        const element = button(widthPx < 24 ? "" : name.length * 7.5 < widthPx ? name : withoutPackage, () => {
-            this.#zoom(box);
-            this.#reset.focus({ preventScroll: true });
+    #makeBoxes() {
+        const graph = () => /** @type {Graph} */ (this.#graph);
+        /** @param {Box} box */
+        const describe = (box) => this.#look.describe(box, graph());
+        return new Boxes({
+            describe,
+            classOf: (box) => this.#look.classOf(box, graph()) +
+                (!this.#matches ? "" : this.#matches.has(box) ? " match" : " faded"),
+            point: (box) => {
+                fill(this.#figures, el("code", {}, graph().nameOf(box.label)), " ", el("b", {}, describe(box)));
+                this.#copy.disabled = this.#boxes.selected === graph().root;
+            },
+            zoom: (box) => set({ [this.#keys.zoom]: graph().addressOf(box) }),
         });
-        const kind = this.#tree.classNames.has(box.name) ? "class" : this.#tree.ownNames.has(box.name) ? "app" : "jdk";
-        element.className = this.#look.classOf(box, kind);
-        element.title = `${name}\n${this.#look.describe(box, root)}`;
-        element.tabIndex = widthPx < 24 ? -1 : 0;
-        element.onmouseenter = element.onfocus = () => fill(this.#status, el("code", {}, name), " ",
-            el("b", {}, this.#look.describe(box, root)));
-        return element;
+    }
+
+    #find() {
+        const query = queryOf(get(this.#keys.search));
+        this.#matches = this.#graph && query !== "" ? new Matches(this.#graph, query) : undefined;
+        this.#draw(true);
+    }
+
+    #showNextMatch() {
+        const box = this.#matches?.next();
+        if (!box || !this.#graph) return;
+        if (!this.#boxes.shows(box)) set({ [this.#keys.zoom]: this.#graph.addressOf(box) });
+        this.#boxes.select(box);
+        this.#boxes.scrollTo(box);
+    }
+
+    #copyStack() {
+        const [graph, box] = [this.#graph, this.#boxes.selected];
+        if (graph && box) copy(`The heaviest stack of ${graph.nameOf(box.label)}`, graph.stackText(box));
+    }
+
+    /** @param {boolean} scrolls to the widest match or, in the whole graph, to the user's own code */
+    #draw(scrolls) {
+        const [graph, matches, boxes, address] = [this.#graph, this.#matches, this.#boxes, get(this.#keys.zoom)];
+        if (!graph || this.element.clientWidth === 0) return;
+        const focus = graph.boxAt(address);
+        boxes.draw(graph, focus);
+        const match = matches && boxes.widest((box) => box.depth >= focus.depth && matches.has(box));
+        if (scrolls) {
+            const isWhole = focus === graph.root && graph.start === "root";
+            boxes.scrollTo(match ?? boxes.widest((box) => isWhole && this.#tree.labels[box.label].kind === "app"));
+            this.#hasScrolled = true;
+        }
+        this.#reset.disabled = address === "";
+        this.#next.hidden = !matches;
+        this.#matched.value = matches ? this.#describeMatches(matches, focus, graph.root, Boolean(match)) : "";
+        fill(this.#advice,
+            graph.addressOf(focus) !== address && el("b", {}, "The frame that you zoomed to has nothing here. "),
+            boxes.isCut && el("b", {}, "The stacks go deeper. "),
+            "Click a frame to zoom in, or tap it twice. Arrow keys move among frames, Enter zooms in and Escape out.");
+    }
+
+    /** @param {Matches} matches @param {Box} focus @param {Box} root @param {boolean} isDrawn */
+    #describeMatches(matches, focus, root, isDrawn) {
+        const [near, all] = [focus, root].map((box) => percent(matches.amountIn(box), widthOf(box)));
+        if (all === "0%") return "No match";
+        const shares = focus === root ? `${all} matched` : `${near} of the zoomed frame matched, and ${all} of all`;
+        return isDrawn ? shares : `${shares}; none is drawn here`;
     }
 }
 

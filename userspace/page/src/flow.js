@@ -60,6 +60,23 @@ function diagram(links, widthPx) {
     return svg("svg", { width: widthPx, height: HEIGHT_PX }, ...bands, ...stages);
 }
 
+/** Moves each label down until it is clear of those above it. @param {SVGElement} picture that is in the page */
+function separateLabels(picture) {
+    /** @type {DOMRect[]} */
+    const taken = [];
+    const labels = [...picture.querySelectorAll("text")].map((label) => ({ label, box: label.getBBox() }));
+    for (const { label, box } of labels.sort((left, right) => left.box.y - right.box.y)) {
+        const top = box.y;
+        /** @param {DOMRect} other */
+        const touches = ({ x, y, width, height }) =>
+            box.x < x + width + 4 && x < box.x + box.width + 4 && box.y < y + height && y < box.y + box.height;
+        for (let other; (other = taken.find(touches));) box.y = other.y + other.height + 1;
+        label.setAttribute("transform", `translate(0 ${box.y - top})`);
+        taken.push(box);
+    }
+    picture.setAttribute("height", String(Math.max(HEIGHT_PX, ...taken.map(({ y, height }) => y + height))));
+}
+
 /** @param {{source: string, target: string, value: number}} link */
 const linkLabel = ({ source, target, value }) => `${source} → ${target}: ${bytes(value)}`;
 
@@ -67,6 +84,11 @@ const linkLabel = ({ source, target, value }) => `${source} → ${target}: ${byt
 export function flowFigure(flow) {
     const links = linksOf(flow);
     const holder = div("chart flow");
-    if (links.length !== 0) onWidth(holder, (widthPx) => fill(holder, diagram(links, widthPx)));
+    onWidth(holder, (widthPx) => {
+        if (links.length === 0) return;
+        const picture = diagram(links, widthPx);
+        fill(holder, picture);
+        separateLabels(picture);
+    });
     return el("figure", {}, holder, div("legend", ...links.map((link) => el("span", {}, linkLabel(link)))));
 }

@@ -2,11 +2,12 @@
 import { histogram } from "./charts.js";
 import { div, el, fill, hint, section } from "./dom.js";
 import { flowFigure } from "./flow.js";
+import { follow } from "./state.js";
 import { duration, sum } from "./units.js";
 
 /** @param {Sites} sites */
 export function lifetimesSection(sites) {
-    const { timeBoundsNs, ageBounds, lifetimes, timeline, flow } = sites.report;
+    const { timeBoundsNs, ageBounds, lifetimes, details, timeline, flow } = sites.report;
     if (!timeline.knowsDeaths) return section("lifetimes", "How long objects live", hint(sites.view("live").missing));
     const timeLabels = timeBoundsNs.map((ns, at) => (ns ? `≤${duration(ns)}` : `>${duration(timeBoundsNs[at - 1])}`));
     const ageLabels = ageBounds.map((age, at) =>
@@ -14,12 +15,12 @@ export function lifetimesSection(sites) {
     const histograms = div("histograms");
     const { isOffHeap } = sites.report.jvm;
     const end = isOffHeap ? "within a quarter second of its free" : "at the collection that finds the object dead";
-    sites.follow(() => {
-        const detail = sites.details.get(sites.picked ?? -1);
+    follow(["only"], () => {
+        const detail = details.find(({ site }) => sites.picked?.by === "site" && sites.picked.index === site);
         const { time, age } = detail?.lifetimes ?? lifetimes;
         fill(histograms,
             hint("The freed bytes of ", detail ? el("code", {}, sites.frame(detail.site)) : "all sites",
-                sum(time) === 0 ? ": none." : `. A life ends ${end}.`),
+                ", over the page's whole time", sum(time) === 0 ? ": none." : `. A life ends ${end}.`),
             sum(time) !== 0 && div("pair", histogram("Time lived", timeLabels, time),
                 !isOffHeap && histogram("Collections survived", ageLabels, age)));
     });

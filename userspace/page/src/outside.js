@@ -8,12 +8,12 @@ const PART_COLOURS = { malloc: "bad", other: "warn", metaspace: "good", stacks: 
     collector: "teal", mapped_buffers: "text", files: "muted", unknown: "line" };
 
 /** A line, unless nothing was measured. @param {string} label @param {string} colour @param {number[]} values
- * @returns {Line[]} */
-const measured = (label, colour, values) =>
-    (values.some(Boolean) ? [{ label, colour, values: values.map((value) => value || null) }] : []);
+ * @param {Line["readings"]} readings @returns {Line[]} */
+const measured = (label, colour, values, readings = "joined") =>
+    (values.some(Boolean) ? [{ label, colour, readings, values: values.map((value) => value || null) }] : []);
 
 /** @param {Report} report */
-export const residentHeapLines = ({ outside }) => measured("Resident", "violet", outside.parts[0].values);
+export const residentHeapLines = ({ outside }) => measured("Resident", "violet", outside.parts[0].values, "dots");
 
 /** @param {Report} report @param {string} title @param {Line[]} lines
  * @param {Parameters<typeof timeChart>[3]} options */

@@ -1,8 +1,10 @@
 /** @import { HeldSite, Holder, LoaderGroup, Search } from "./data" */
 /** @import { Sites } from "./sites.js" */
-import { Load } from "./call_tree.js";
-import { button, choice, div, el, hint, section } from "./dom.js";
-import { Flame, legend } from "./flame.js";
+import { CallTree, Load } from "./call_tree.js";
+import { measureChoice } from "./controls.js";
+import { button, div, el, hint, section } from "./dom.js";
+import { Flame, legend, plainLook } from "./flame.js";
+import { follow } from "./state.js";
 import { bytes, count, duration, percent, plural, range } from "./units.js";
 
 const FIRST_ENTRIES = 5;
@@ -48,7 +50,7 @@ const chainLines = (chain) => (chain ? [el("code", {}, chain)] : []);
 
 /** @param {HeldSite} held @param {Sites | undefined} sites */
 function siteLine(held, sites) {
-    const site = sites?.report.sites.findIndex((_, index) => isSite(held, sites, index)) ?? -1;
+    const site = sites?.indexOf("site", `${held.frame} ${held.type}`) ?? -1;
     const name = sites && site !== -1 ? sites.link(site)
         : el("code", {}, held.frame, " ", el("span", { className: "type" }, held.type));
     return el("span", {}, name, ` about ${bytes(held.bytes[0])} `,
@@ -88,25 +90,17 @@ function entries(className, items, isWeighty, draw) {
 
 /** @param {Search} search */
 function dominators({ tree, amounts }) {
-    let isBytes = true;
-    const flame = new Flame([tree], {
-        classOf: (_, kind) => kind,
-        describe: (box, root) =>
-            `${isBytes ? bytes(box.after) : `${count(box.after)} objects`}, ${percent(box.after, root.after)}`,
-    });
-    const show = () => {
-        const load = new Load([tree]);
-        amounts.forEach((amount, leaf) => load.add(leaf, amount[isBytes ? 0 : 1], Infinity));
+    const [links, measures] = [new CallTree([tree]), measureChoice("tree-measure", "bytes")];
+    const flame = new Flame(links, plainLook(measures.value), { prefix: "tree-", starts: [["class", "Class"]] });
+    follow(["tree-measure"], () => {
+        const load = new Load(links);
+        amounts.forEach((amount, leaf) => load.add(leaf, amount[measures.value() === "bytes" ? 0 : 1]));
         flame.show(load);
-    };
-    const measures = choice([["bytes", "Bytes"], ["objects", "Objects"]], "bytes", (measure) => {
-        isBytes = measure === "bytes";
-        show();
     });
-    show();
     const element = section("dominators", "The dominator tree",
-        hint("Roots are at the top. A link is as wide as what would be freed without it."), div("controls", measures),
-        flame.element, legend([["app", "Your classes"], ["jdk", "JDK and libraries"], ["class", "Retained class"]]));
+        hint("Roots are at the top. A link is as wide as what would be freed without it."),
+        div("controls", measures.element), flame.element,
+        legend([["app", "Your classes"], ["jdk", "JDK and libraries"], ["class", "Retained class"]]));
     return { flame, element };
 }
 
@@ -116,10 +110,7 @@ export function searchSections(search, sites) {
     const { used, holders, loaders, timeNs, pausedNs } = search;
     const { flame, element } = dominators(search);
     /** @param {Holder} holder */
-    const draw = (holder) => holderEntry(holder, used, () => {
-        flame.search(holder.text);
-        element.scrollIntoView();
-    }, sites);
+    const draw = (holder) => holderEntry(holder, used, () => flame.search(holder.text), sites);
     const [first] = holders;
     const headline = !first ? "No holder stands out"
         : `${first.text} retains ${bytes(first.retained[0])}, ${percent(first.retained[0], used)} of the heap in use`;

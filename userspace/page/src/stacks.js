@@ -1,110 +1,101 @@
-/** @import { SiteRow, View } from "./data" */
+/** @import { By, Report } from "./data" */
+/** @import { Load } from "./call_tree.js" */
+/** @import { Range } from "./range.js" */
+/** @import { Choice, Row } from "./rows.js" */
 /** @import { Sites } from "./sites.js" */
-import { Load } from "./call_tree.js";
-import { button, choice, div, el, fill, hint, notes, searchBox, section } from "./dom.js";
-import { Flame, legend } from "./flame.js";
-import { errorBar, table } from "./table.js";
-import { bytes, count, largest, percent, range, sum } from "./units.js";
+import { choice, measureChoice, searchBox } from "./controls.js";
+import { button, div, el, fill, hint, notes, section } from "./dom.js";
+import { Flame, legend, plainLook } from "./flame.js";
+import { queryOf } from "./matches.js";
+import { RANGE_KEYS, chosenRange, rangeCommand } from "./range.js";
+import { GROUPINGS, columnsOf, meaningOf, rowsOf } from "./rows.js";
+import { forEachWeight } from "./sites.js";
+import { follow, get, set } from "./state.js";
+import { Table } from "./table.js";
+import { bytes, range as interval } from "./units.js";
 
-/** @type {Record<string, [label: string, meaning: string]>} */
+/** @type {Record<string, [label: string, meaning: string, inRange: string]>} */
 export const VIEWS = {
-    live: ["Live", "Survived a collection, and not freed by the end."],
-    alloc: ["Allocated", "Everything allocated, whatever became of it."],
-    garbage: ["Garbage", "Allocated and then freed."],
-    peak: ["Peak", "Alive after the collection that left the heap fullest."],
-    leaks: ["Growing", "Live at sites that keep growing."],
-    gc: ["Promoted", "Moved to the old generation."],
+    live: ["Live", "Survived a collection, and not freed by the end.", "Allocated @, and still live then."],
+    alloc: ["Allocated", "Everything allocated, whatever became of it.", "Allocated @."],
+    garbage: ["Garbage", "Allocated and then freed.", "Allocated @, and freed by then."],
+    peak: ["Peak", "Alive after the collection that left the heap fullest.",
+        "Allocated @, and alive at the peak of the whole recording."],
+    leaks: ["Growing", "Live at the sites that leak, or are suspected to.",
+        "Allocated @ at the whole recording's leaks and suspects, and live at its end."],
+    gc: ["Promoted", "Moved to the old generation.", "Moved to the old generation @."],
 };
 
 /** @type {Record<string, string>} */
 const OFF_HEAP_MEANINGS = { live: "Not freed by the end.", peak: "Held at the moment when the most was." };
 
-/** @param {Sites} sites @param {View} view @param {boolean} isBytes @param {string} filter */
-function siteTable(sites, view, isBytes, filter) {
-    /** @param {SiteRow} row */
-    const measured = (row) => (isBytes ? row[1] : row[2]);
-    const format = isBytes ? bytes : count;
-    const total = sum(view.rows.map((row) => measured(row)[0]));
-    const rows = view.rows
-        .filter(([site]) => !filter || `${sites.frame(site)} ${sites.type(site)}`.toLowerCase().includes(filter))
-        .sort((left, right) => measured(right)[0] - measured(left)[0]);
-    const most = largest(rows.map((row) => measured(row)[2]));
-    /** @type {import("./table.js").Column<SiteRow>[]} */
-    const columns = [
-        { heading: "Site and class", className: "name", key: (row) => sites.frame(row[0]),
-            cell: (row) => sites.link(row[0]) },
-        { heading: "Share", className: "extra", key: (row) => measured(row)[0],
-            cell: (row) => percent(measured(row)[0], total) },
-        { heading: "Bytes", className: isBytes ? "" : "extra", key: (row) => row[1][0],
-            cell: (row) => bytes(row[1][0]) },
-        { heading: "Objects", className: isBytes ? "extra" : "", key: (row) => row[2][0],
-            cell: (row) => count(row[2][0]) },
-        { heading: "95% interval", key: (row) => measured(row)[1],
-            cell: (row) => errorBar(measured(row), 0, most, range(measured(row), format)) },
-        { heading: "Samples", className: "extra", key: (row) => row[3], cell: (row) => count(row[3]) },
-    ];
-    if (view.rows.some((row) => row[4] !== 0)) {
-        columns.push({ heading: "Unchecked", className: "extra", key: (row) => row[4] / row[1][0],
-            cell: (row) => percent(row[4], row[1][0]) });
-    }
-    return table(columns, rows);
+/** What the page cannot say about a range, and the command that can.
+ * @param {Report} report @param {Choice} chosen @param {Range} range */
+function rangeHint(report, { view, by, isBytes }, range) {
+    const options = [`--view ${view.name}`, by !== "site" && `--by ${by}`, !isBytes && "--sort objects"];
+    const lacking = { peak: "the range's own peak", leaks: "the range's own verdicts" }[view.name] ?? "95% intervals";
+    const command = rangeCommand(report, range, options.filter((option) => option !== false));
+    return hint(view.isThinned && "Ranges of so large a recording rest on a random part of its samples. ",
+        `For ${lacking}, run `, el("code", { className: "command" }, command));
 }
 
-/** The flame graph and the table of sites, for one view at a time. @param {Sites} sites */
+/** What the view counts, how much that is, and what to know about it. @param {Sites} sites @param {Choice} chosen */
+function summaryOf(sites, chosen) {
+    const [{ report }, { view, range }] = [sites, chosen];
+    let amount = 0;
+    forEachWeight(view, range, (_, more) => (amount += more));
+    const isUnknown = view.missing || (view.name === "gc" && !report.timeline.knowsMoves);
+    const total = isUnknown ? "Unknown" : range || view.name === "gc" ? bytes(amount)
+        : `${bytes(view.total[0])} (95% interval: ${interval(view.total, bytes)})`;
+    const meaning = range ? VIEWS[view.name][2].replace("@", `from ${range.endsS[0]} s to ${range.endsS[1]} s`)
+        : (report.jvm.isOffHeap && OFF_HEAP_MEANINGS[view.name]) || VIEWS[view.name][1];
+    return [hint(el("b", {}, total), `. ${meaning}`), range && rangeHint(report, chosen, range),
+        notes(view.notes.filter((note) => note === view.missing || !sites.view("live").notes.includes(note)))];
+}
+
+/** The row that the flame graph is narrowed to. @param {Sites} sites @param {Load} load @param {Choice} chosen */
+function pickedBar(sites, load, { range }) {
+    const showAll = button("Show all", () => set({ only: "" }));
+    if (!sites.picked) return get("only") === "" ? [] : ["The link names a row that this page lacks.", showAll];
+    return [el("span", {}, "Only ", el("code", {}, sites.picked.label),
+        load.leaves.length === 0 && `, which has nothing in this ${range ? "range" : "view"}`),
+    sites.copyButton(load), showAll];
+}
+
+/** The flame graph and the table, for one view at a time. @param {Sites} sites */
 export function stacksSection(sites) {
     const { report } = sites;
-    const asked = report.views.find((each) => each.name === report.view);
-    let view = asked && asked.rows.length !== 0 ? asked : sites.view("alloc");
-    let isBytes = report.measure === "bytes";
-    let filter = "";
-    const flame = new Flame([report.tree], {
-        classOf: (_, kind) => kind,
-        describe: (box, root) =>
-            `${isBytes ? bytes(box.after) : `${count(box.after)} objects`}, ${percent(box.after, root.after)}`,
-    });
-    const [summary, picked, rows] = [div("summary"), div("picked"), div("sites")];
+    const hasRows = report.views.some(({ name, weights }) => name === report.view && weights.length !== 0);
+    const first = hasRows ? report.view : "alloc";
+    const views = choice("view", report.views.map(({ name }) => [name, VIEWS[name][0]]), { first });
+    const measures = measureChoice("measure", report.measure);
+    const groupings = choice("by", Object.entries(GROUPINGS).map(([by, [label]]) => [/** @type {By} */ (by), label]));
+    /** @returns {Choice} */
+    const chosen = () => ({ view: sites.view(views.value()), by: groupings.value(),
+        isBytes: measures.value() === "bytes", range: chosenRange(report.timeline).range });
+    const flame = new Flame(sites.tree, plainLook(measures.value));
+    /** @type {Table<Row>} */
+    const table = new Table("sort");
+    const [summary, picked, meaning] = [div("summary"), div("picked"), hint()];
 
-    const showFlame = () => {
-        const [load, { weights }, site] = [new Load([report.tree]), view, sites.picked];
-        for (let at = 0; at < weights.length; at += 4) {
-            if (site !== undefined && !sites.hasLeaf(site, weights[at])) continue;
-            load.add(weights[at], weights[at + (isBytes ? 1 : 2)], weights[at + 3]);
-        }
+    const keys = ["view", "measure", ...RANGE_KEYS];
+    follow([...keys, "by"], () => fill(summary, ...summaryOf(sites, chosen())));
+    follow([...keys, "only"], () => {
+        const load = sites.load(chosen().view, { ...chosen(), pick: sites.picked });
         flame.show(load);
-        if (site === undefined) return fill(picked);
-        fill(picked, el("span", {}, "Only ", el("code", {}, `${sites.frame(site)} ${sites.type(site)}`),
-            load.leaves.length === 0 && ", which has nothing in this view"),
-        button("Show all sites", () => sites.pick(undefined)));
-    };
-    const showTable = () => fill(rows, siteTable(sites, view, isBytes, filter));
-    const show = () => {
-        const total = view.name === "gc" ? bytes(sum(view.rows.map((row) => row[1][0])))
-            : `${bytes(view.total[0])} (${range(view.total, bytes)})`;
-        const isUnknown = view.missing || (view.name === "gc" && !report.timeline.knowsMoves);
-        const unsaid = view.notes.filter((note) => note === view.missing || !sites.view("live").notes.includes(note));
-        const meaning = (report.jvm.isOffHeap && OFF_HEAP_MEANINGS[view.name]) || VIEWS[view.name][1];
-        fill(summary, hint(el("b", {}, isUnknown ? "Unknown" : total), `. ${meaning}`), notes(unsaid));
-        showTable();
-    };
-    const update = () => {
-        show();
-        showFlame();
-    };
-    const views = choice(report.views.map(({ name }) => [name, VIEWS[name][0]]), view.name, (name) => {
-        view = sites.view(name);
-        update();
+        fill(picked, ...pickedBar(sites, load, chosen()));
     });
-    const measures = choice([["bytes", "Bytes"], ["objects", "Objects"]], report.measure, (measure) => {
-        isBytes = measure === "bytes";
-        update();
+    follow([...keys, "by", "filter"], () => {
+        const [now, query] = [chosen(), queryOf(get("filter"))];
+        const rows = rowsOf(sites, now);
+        /** A pasted site finds its method too. @param {string} label */
+        const isFound = (label) => label.includes(query) || query.startsWith(`${label}(`);
+        const found = rows.filter(({ index }) => !query || isFound(sites.label(now.by, index).toLowerCase()));
+        table.show(columnsOf(sites, now, rows), found);
+        fill(meaning, query !== "" && found.length === 0 && el("b", {}, "No row matches. "), meaningOf(now.by, rows));
     });
-    const search = searchBox("Filter sites", (text) => {
-        filter = text;
-        showTable();
-    });
-    show();
-    sites.follow(showFlame);
-    return section("stacks", "Where the memory comes from", div("controls", views, measures), summary, picked,
-        flame.element, legend([["app", "Your code"], ["jdk", "JDK and libraries"], ["class", "Allocated class"]]),
-        div("controls", el("h3", {}, "Sites"), search), rows);
+    return section("stacks", "Where the memory comes from", div("controls", views.element, measures.element), summary,
+        picked, flame.element,
+        legend([["app", "Your code"], ["jdk", "JDK and libraries"], ["class", "Allocated class"]]),
+        div("controls", groupings.element, searchBox("filter", "Filter rows")), meaning, div("sites", table.element));
 }

@@ -14,6 +14,9 @@ export const count = (value) => scaled(value, 1000, ["", "k", "M", "G", "T", "P"
 /** @param {number} value */
 export const signedBytes = (value) => (value < 0 ? "−" : "+") + bytes(Math.abs(value));
 
+/** @param {number} value */
+export const objects = (value) => `${count(value)} ${Math.round(value) === 1 ? "object" : "objects"}`;
+
 /** @param {number} ns */
 export function duration(ns) {
     /** @type {[number, string][]} */

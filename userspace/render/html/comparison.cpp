@@ -1,10 +1,33 @@
 #include "render/comparison.h"
 
+#include "analysis/compare/frame_changes.h"
 #include "render/html/page_data.h"
 #include "render/labels.h"
 
 namespace heapsnoop::render {
 namespace {
+
+constexpr auto kGraphStarts =
+    std::to_array<Word<analysis::GraphStart>>({{"root", analysis::GraphStart::kRoot},
+                                               {"site", analysis::GraphStart::kSite},
+                                               {"innermost", analysis::GraphStart::kInnermost},
+                                               {"class", analysis::GraphStart::kClass}});
+
+/// The verdicts on the frames of every graph that the page can draw.
+void write_page_graphs(JsonWriter& json, const Comparison& comparison, bool has_lines) {
+    const analysis::JoinedStacks stacks(comparison.runs[0].stacks, comparison.runs[1].stacks, has_lines);
+    for (const analysis::Changes& changes : comparison.changes) {
+        for (const Word<analysis::GraphStart>& start : kGraphStarts) {
+            json.object([&] {
+                json.member("view", changes.view.word).member("start", start.first).member("hasLines", has_lines);
+                json.array("changed", [&] {
+                    for (const analysis::FrameChange& frame : stacks.changed_frames(changes, start.second))
+                        json.value(std::array<int64_t, 4>{frame.first_row, frame.rows, frame.low, frame.high});
+                });
+            });
+        }
+    }
+}
 
 void write_page_changes(JsonWriter& json, const Comparison& comparison, const analysis::Changes& changes, size_t top) {
     json.member("view", changes.view.word).member("title", changes_title(changes));
@@ -18,7 +41,7 @@ void write_page_changes(JsonWriter& json, const Comparison& comparison, const an
     });
     json.objects("sides", comparison.runs, [&](const analysis::SiteAndStackProfile& run) {
         json.member("scale", analysis::scale_of(run.stacks, changes.per));
-        write_page_weights(json, {run.stacks, changes.view, analysis::Measure::kBytes});
+        write_page_weights(json, {run.stacks, changes.view});
     });
 }
 
@@ -39,6 +62,10 @@ void write_comparison_html(const Comparison& comparison, size_t top, const Outpu
         });
         json.objects("changes", comparison.changes,
                      [&](const analysis::Changes& changes) { write_page_changes(json, comparison, changes, top); });
+        json.array("graphs", [&] {
+            if (comparison.changes.empty()) return;
+            for (const bool has_lines : {false, true}) write_page_graphs(json, comparison, has_lines);
+        });
     });
 }
 

@@ -2,11 +2,15 @@
 
 #include <set>
 
+#include "analysis/compare/comparison.h"
+#include "analysis/ranges/ranges.h"
 #include "analysis/views/collection_log.h"
 #include "analysis/views/leaks.h"
 #include "analysis/views/lifetimes.h"
 #include "analysis/views/timeline.h"
 #include "render/html/page_data.h"
+#include "render/html/page_rows.h"
+#include "render/html/page_selection.h"
 #include "render/labels.h"
 #include "render/memory/growth_text.h"
 #include "render/notes/advice.h"
@@ -21,7 +25,7 @@ namespace {
 
 using analysis::Report;
 
-/// So many of each view's first sites get a timeline and histograms of their own.
+/// So many of each view's first sites get histograms of their own.
 constexpr size_t kDetailedSites = 200;
 
 std::vector<int64_t> page_amounts(std::span<const double> amounts) { return page_column(amounts, std::identity()); }
@@ -37,23 +41,35 @@ auto page_lifetimes(const analysis::Lifetimes::Row& parts) {
     };
 }
 
-void write_page_view(JsonWriter& json, const Report& sites, const analysis::Profile& stacks) {
+void write_page_cells(JsonWriter& json, const analysis::ViewTallies& stacks, uint64_t slot_ns) {
+    const analysis::CellTable table = stacks.profile.kept<analysis::Ranges>().cells(stacks, slot_ns);
+    json.member("isThinned", table.is_thinned()).array("cells", [&] {
+        for (const analysis::Cell& cell : table.cells()) {
+            json.value(cell.row).value(analysis::rounded(cell.bytes)).value(page_objects(cell.objects));
+            json.value(cell.samples).value(cell.span.first).value(cell.span.since).value(cell.span.until);
+        }
+    });
+}
+
+/// Returns its first sites. The tallies of a view are large, so only one set of them exists at a time.
+Report write_page_view(JsonWriter& json, const analysis::SiteAndStackProfile& profiles, const analysis::View& view,
+                       const PageGroupings& groupings) {
+    json.member("name", view.word);
+    {
+        const analysis::ViewTallies stacks(profiles.stacks, view);
+        write_page_weights(json, stacks);
+        write_page_cells(json, stacks, profiles.sites.kept<analysis::Timeline>().slot_ns());
+        json.object("groupRows", [&] { groupings.write_rows(json, stacks); });
+    }
+    analysis::ViewTallies tallies(profiles.sites, view);
+    write_page_site_rows(json, tallies);
+    Report sites(std::move(tallies), analysis::Measure::kBytes, kDetailedSites);
     const auto missing = missing_evidence(sites);
-    json.member("name", sites.view.word).member("missing", printable(missing ? missing->text : ""));
+    json.member("total", page_interval(sites.total.bytes)).member("missing", printable(missing ? missing->text : ""));
     json.array("notes", [&] {
         for (const Note& note : notes_for(sites)) json.value(printable(note.text));
     });
-    json.member("total", page_interval(sites.total.bytes)).array("rows", [&] {
-        for (const Report::Row& row : sites.rows) {
-            const analysis::Estimate& amount = sites.ranking_amount(row);
-            if (amount.samples == 0) continue;
-            json.array([&] {
-                json.value(row.index).value(page_interval(amount.bytes)).value(page_interval(amount.objects));
-                json.value(amount.samples).value(&amount == &row.part ? 0 : row.part.bytes.estimate);
-            });
-        }
-    });
-    write_page_weights(json, {stacks, sites.view, sites.sort});
+    return sites;
 }
 
 void write_page_leaks(JsonWriter& json, const Report& leaks) {
@@ -67,30 +83,19 @@ void write_page_leaks(JsonWriter& json, const Report& leaks) {
         json.member("sinceNs", finding.since_ns).member("isGrowing", is_growing(finding.doubt));
     });
     json.member("leastLeak", found.least_bytes).member("heapChange", describe_heap_change(found, leaks.history));
-    json.member("hasNoLeak", decide_on(found, leaks.profile).result == analysis::Verdict::Result::kPass);
+    const analysis::Verdict verdict = allowing_for_a_cut(decide_on(found, leaks.profile), leaks.profile);
+    json.member("hasNoLeak", verdict.result == analysis::Verdict::Result::kPass);
 }
 
 /// Of the sites that are first in any of the views.
 void write_page_details(JsonWriter& json, const analysis::Profile& sites, const std::deque<Report>& views) {
-    using Amounts = analysis::Timeline::Amounts;
-    const auto& timeline = sites.kept<analysis::Timeline>();
     std::set<uint32_t> rows;
     for (const Report& view : views) {
-        for (const Report::Row& row : first_of(view.rows, kDetailedSites)) {
-            if (timeline.carried_bytes(row.index) != 0 || sites.rows()[row.index].allocated.samples() != 0)
-                rows.insert(row.index);
-        }
+        for (const Report::Row& row : view.rows) rows.insert(row.index);
     }
-    const auto write_site = [&](uint32_t row, analysis::Timeline::Series series) {
-        json.object([&] {
-            json.member("site", row).member("carried", analysis::rounded(timeline.carried_bytes(row)));
-            json.member("allocated", page_column(series, &Amounts::allocated_bytes));
-            json.member("freed", page_column(series, &Amounts::freed_bytes));
-            json.member("net", page_column(series, &Amounts::net_bytes));
-            json.member("lifetimes", page_lifetimes(sites.kept<analysis::Lifetimes>().row(row)));
-        });
-    };
-    json.array("details", [&] { timeline.for_each_series(std::vector(rows.begin(), rows.end()), write_site); });
+    json.objects("details", rows, [&](uint32_t row) {
+        json.member("site", row).member("lifetimes", page_lifetimes(sites.kept<analysis::Lifetimes>().row(row)));
+    });
 }
 
 void write_page_flow(JsonWriter& json, const analysis::Flow& flow) {
@@ -109,28 +114,30 @@ void write_page_jvm(JsonWriter& json, const Report& report) {
     json.member("version", printable(start.java_version)).member("collector", word_for(start.collector, kCollectors));
     json.member("startUnixMs", start.unix_time_ns / 1'000'000).member("heapMax", start.heap_max_bytes);
     json.member("heapUsed", report.history.last_gauges.heap_used_bytes).member("predating", report.predating_bytes());
-    json.member("isFiltered", report.profile.selection().has_patterns())
-        .member("isOffHeap", report.history.is_off_heap);
+    json.member("isOffHeap", report.history.is_off_heap);
+    json.objects("flags", analysis::flags_of(start), [&](const analysis::JvmFlag& flag) {
+        json.member("text", printable(flag.name + "=" + flag.value)).member("isErgonomic", flag.is_ergonomic);
+    });
     json.member("ending", printable(ending.is_routine ? "" : ending.text));
 }
 
 void write_page_report(JsonWriter& json, const analysis::SiteAndStackProfile& profiles, const analysis::View& view,
                        analysis::Measure sort) {
     const analysis::Profile& sites = profiles.sites;
+    const PageGroupings groupings(profiles);
+    groupings.write(json);
     std::deque<Report> views;
-    for (const ViewOutput* output : kViews) {
-        const bool applies = !sites.history().is_off_heap || output->view != analysis::View::kGc;
-        if (output->is_on_page && applies) views.emplace_back(sites, output->view, analysis::Measure::kBytes);
-    }
-    json.object("jvm", [&] { write_page_jvm(json, views.front()); });
-    json.member("view", view.word).member("measure", word_for(sort, kMeasures));
-    json.objects("views", views, [&](const Report& report) { write_page_view(json, report, profiles.stacks); });
-    write_page_leaks(json, *std::ranges::find(views, analysis::View::kLeaks, &Report::view));
-    json.array("sites", [&] {
-        for (const analysis::Profile::Row& row : sites.rows()) {
-            json.array([&] { json.value(row.key.place).value(printable(class_label(row.key.type, sites.names()))); });
+    json.array("views", [&] {
+        for (const ViewOutput* output : kViews) {
+            const bool applies = !sites.history().is_off_heap || output->view != analysis::View::kGc;
+            if (output->is_on_page && applies)
+                json.object([&] { views.push_back(write_page_view(json, profiles, output->view, groupings)); });
         }
     });
+    json.object("jvm", [&] { write_page_jvm(json, views.front()); });
+    json.member("view", view.word).member("measure", word_for(sort, kMeasures));
+    write_page_selection(json, sites);
+    write_page_leaks(json, *std::ranges::find(views, analysis::View::kLeaks, &Report::view));
     if (const auto& search = sites.history().search) write_page_search(json, *search, sites.grouper(), kAllRows);
     write_page_details(json, sites, views);
     write_page_tree(json, profiles.stacks);
@@ -144,18 +151,21 @@ void write_page_report(JsonWriter& json, const analysis::SiteAndStackProfile& pr
 
 }  // namespace
 
-analysis::Details page_stack_details() {
-    analysis::Details details{analysis::kKeep<analysis::CollectionLog, analysis::CollectionLog::Depth::kTotals>};
+std::unique_ptr<analysis::SiteAndStackProfile> make_page_profiles(const std::vector<std::string>& app_packages,
+                                                                  const analysis::Selection& selection) {
+    using analysis::kKeep, analysis::CollectionLog, analysis::Lifetimes, analysis::Timeline;
+    analysis::Details of_stacks{kKeep<CollectionLog, CollectionLog::Depth::kTotals>};
     for (const ViewOutput* output : kViews) {
-        if (output->is_on_page && output->view.detail) details.push_back(*output->view.detail);
+        if (output->is_on_page && output->view.detail) of_stacks.push_back(*output->view.detail);
     }
-    return details;
-}
-
-analysis::Details page_site_details() {
-    analysis::Details details = page_stack_details();
-    details.insert(details.end(), {analysis::kKeep<analysis::Lifetimes>, analysis::kKeep<analysis::Timeline>});
-    return details;
+    analysis::Details of_sites = of_stacks;
+    of_sites.insert(of_sites.end(),
+                    {kKeep<Lifetimes, Lifetimes::Depth::kHistograms>, kKeep<Timeline, Timeline::Depth::kTotals>});
+    of_stacks.push_back(kKeep<analysis::Ranges>);
+    auto profiles = std::make_unique<analysis::SiteAndStackProfile>(app_packages, selection, of_sites, of_stacks,
+                                                                    analysis::By::kSite, /*splits_pools=*/true);
+    profiles->stacks.use_second_thread();
+    return profiles;
 }
 
 void write_html(const analysis::SiteAndStackProfile& profiles, const analysis::View& view, analysis::Measure sort,

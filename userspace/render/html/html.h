@@ -5,9 +5,9 @@
 
 namespace heapsnoop::render {
 
-/// What the profiles must keep for the page.
-analysis::Details page_site_details();
-analysis::Details page_stack_details();
+/// Profiles that keep what the page needs.
+std::unique_ptr<analysis::SiteAndStackProfile> make_page_profiles(const std::vector<std::string>& app_packages,
+                                                                  const analysis::Selection& selection);
 
 /// One page with every view; `view` and `sort` are only the ones that it starts with. docs/html.md describes it.
 void write_html(const analysis::SiteAndStackProfile& profiles, const analysis::View& view, analysis::Measure sort,

@@ -59,12 +59,13 @@ void write_page_tree(JsonWriter& json, const analysis::Profile& stacks) {
     });
 }
 
-void write_page_weights(JsonWriter& json, const analysis::Report& report) {
+void write_page_weights(JsonWriter& json, const analysis::ViewTallies& stacks) {
     json.array("weights", [&] {
-        for (const analysis::Report::Row& row : report.rows) {
-            const analysis::Estimate& amount = report.ranking_amount(row);
-            if (amount.samples == 0) continue;
-            json.value(row.index).value(amount.bytes.estimate).value(amount.objects.estimate).value(amount.samples);
+        for (const analysis::RowTallies& row : stacks.found.rows) {
+            const analysis::Tally& tally = stacks.ranking_tally(row);
+            if (tally.samples() == 0) continue;
+            json.value(row.index).value(analysis::rounded(tally.bytes())).value(page_objects(tally.objects()));
+            json.value(tally.samples());
         }
     });
 }
@@ -82,6 +83,7 @@ void write_page_timeline(JsonWriter& json, const analysis::Profile& profile) {
                     .value(word_for(collection.kind, kCollectionKinds));
                 json.value(printable(cause_label(collection, profile.names())));
                 json.value(entry.freed.total.bytes.estimate).value(entry.promoted.total.bytes.estimate);
+                json.value(collection.heap_used_bytes);
             });
         }
     };
@@ -91,8 +93,13 @@ void write_page_timeline(JsonWriter& json, const analysis::Profile& profile) {
         json.member("knowsMoves", !profile.history().is_off_heap && analysis::shows_moves(start))
             .member("carried", analysis::rounded(timeline.carried_bytes()));
         json.member("allocated", column(&Slot::allocated_bytes)).member("net", column(&Slot::net_bytes));
-        json.member("promoted", column(&Slot::promoted_bytes)).member("used", column(&Slot::heap_used_bytes));
-        json.member("committed", column(&Slot::heap_committed_bytes)).array("collections", write_collections);
+        json.member("promoted", column(&Slot::promoted_bytes)).array("collections", write_collections);
+        json.array("readings", [&] {
+            for (const Slot& slot : timeline.slots()) {
+                if (slot.heap_used_bytes != 0)
+                    json.value(std::array{slot.reading_ns, slot.heap_used_bytes, slot.heap_committed_bytes});
+            }
+        });
     });
 }
 

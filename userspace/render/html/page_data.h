@@ -16,6 +16,8 @@ auto page_interval(const auto& interval) { return std::array{interval.estimate, 
 inline auto page_texts(const std::vector<std::string>& texts) { return std::views::transform(texts, printable); }
 
 int64_t page_number(double amount);
+/// In hundredths, since the page adds up many counts that are little over 1.
+inline int64_t page_objects(double objects) { return page_number(100 * objects); }
 
 /// One member of each item, in whole numbers.
 std::vector<int64_t> page_column(const auto& items, auto member) {
@@ -28,7 +30,7 @@ std::vector<int64_t> page_column(const auto& items, auto member) {
 /// "tree": the frames, stacks and allocating stacks of a profile by stack.
 void write_page_tree(JsonWriter& json, const analysis::Profile& stacks);
 /// "weights": what each of those allocating stacks weighs in a view.
-void write_page_weights(JsonWriter& json, const analysis::Report& report);
+void write_page_weights(JsonWriter& json, const analysis::ViewTallies& stacks);
 /// "timeline", of a profile that keeps the Timeline and the CollectionLog.
 void write_page_timeline(JsonWriter& json, const analysis::Profile& profile);
 

@@ -45,7 +45,7 @@ void write_comparison_json(const Comparison& comparison, size_t top, const Outpu
         json.objects("runs", comparison.files,
                      [&](const std::string& file) { write_run_members(json.member("file", file), (run++)->sites); });
         json.objects("flags", comparison.flags, [&](const analysis::DifferingFlag& flag) {
-            json.member("name", flag.name).member("values", flag.values);
+            json.member("name", flag.name).member("values", flag.values).member("ergonomic", flag.is_ergonomic);
         });
         json.objects("changes", comparison.changes,
                      [&](const analysis::Changes& changes) { write_changes_members(json, changes, top); });

@@ -16,6 +16,7 @@ void write_recording_members(JsonWriter& json, const analysis::History& history)
         json.member("pid", start.pid).member("java_version", start.java_version).member("main", start.main);
         json.member("flags", start.flags).member("collector", word_for(start.collector, kCollectors));
         json.member("heap_max_bytes", json_gauge(start.heap_max_bytes));
+        json.member("ergonomic_flags", start.ergonomic_flags);
     });
     json.object("recording", [&] {
         json.member("start_unix_ns", start.unix_time_ns).member("duration_ns", history.duration_ns);

@@ -13,6 +13,8 @@ std::string finding_label(const analysis::Finding& finding, const analysis::Prof
     using enum analysis::Scope;
     const analysis::Names& names = profile.names();
     const analysis::RowKey key = site_key(profile, finding.row);
+    const analysis::By& by = profile.grouper().grouping().by;
+    const bool has_sites = by == analysis::By::kSite || by == analysis::By::kStack;
     std::string largest = brief_row_label(finding.row, profile);
     switch (finding.scope) {
         case kSite:
@@ -26,7 +28,7 @@ std::string finding_label(const analysis::Finding& finding, const analysis::Prof
         case kClass:
             return fmt::format("{} from {} sites", class_label(key.type, names), finding.sites);
         case kTotal:
-            return fmt::format("the total of {} small rows", finding.sites);
+            return fmt::format("the total of {} small {}", finding.sites, has_sites ? "sites" : "rows");
     }
     return largest;
 }

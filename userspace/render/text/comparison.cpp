@@ -94,7 +94,10 @@ std::vector<std::vector<std::string>> comparison_table(const Comparison& compari
     rows[0].insert(rows[0].end(), comparison.files.begin(), comparison.files.end());
     for (const analysis::DifferingFlag& flag : comparison.flags) {
         rows.push_back({"-XX:" + flag.name});
-        for (const auto& value : flag.values) rows.back().push_back(flag_cell(flag.name, value));
+        for (size_t run = 0; run < flag.values.size(); ++run) {
+            rows.back().push_back(flag_cell(flag.name, flag.values[run]) +
+                                  (flag.is_ergonomic[run] ? " (chosen by the JVM)" : ""));
+        }
     }
     for (const analysis::SiteAndStackProfile& run : comparison.runs) {
         for (size_t row = 1 + comparison.flags.size(); const auto& [heading, cell] : figure_cells(run.sites)) {
