@@ -149,6 +149,21 @@ TEST(LeakRivals, SurvivorsThatWerePromotedAfterTheLastMarkingDoNotPutALeakInDoub
     EXPECT_EQ(findings_of(stream.report(View::kLeaks)).findings.at(0).doubt, Doubt::kNone);
 }
 
+TEST(LeakRivals, OnGenerationalZgcOnlyOldObjectsHaveHadTheirReferencesCleared) {
+    const auto doubt_with = [](events::Space space) {
+        Stream stream({}, {.collector = events::Collector::kGenerationalZ, .interval_bytes = kMiB});
+        stream.heap_holds(kMiB);
+        stream.samples(100, stream.stack({"app.WeakCache.put"}));
+        for (events::ObjectId id = 1; id <= 100; ++id) stream.add(events::Move{id, space});
+        stream.young_gc();
+        stream.full_gc();
+        stream.full_gc();
+        return findings_of(stream.report(View::kLeaks)).findings.at(0).doubt;
+    };
+    EXPECT_EQ(doubt_with(events::Space::kSurvivor), Doubt::kUnreleased);
+    EXPECT_EQ(doubt_with(events::Space::kOld), Doubt::kNone);
+}
+
 TEST(LeakRivals, ANameThatMatchesNothingDoesNotPass) {
     for (const char* name : {"app", "typo"}) {
         const Rule rule = Rule::parse(std::string("no leaks in package ") + name);

@@ -10,6 +10,16 @@ bool has_freed_much(const events::Collection& earlier, const events::Collection&
     return earlier.heap_used_bytes >= later.heap_used_bytes + later.heap_used_bytes / 32 + (1 << 20);
 }
 
+/// When the last of the survivors that were born by then became old.
+uint64_t all_old_ns(const SiteHistory& site, uint64_t born_by_ns) {
+    uint64_t time_ns = born_by_ns;
+    for (const TrackedObject& object : site.survivors) {
+        if (object.born_ns <= born_by_ns)
+            time_ns = std::max(time_ns, is_young(object.space) ? UINT64_MAX : object.old_since_ns);
+    }
+    return time_ns;
+}
+
 }  // namespace
 
 bool repeats(const events::Collection& earlier, const events::Collection& later) {
@@ -89,11 +99,14 @@ std::optional<events::Collection> Rounds::interim(uint64_t from_ns, uint64_t to_
 
 bool Rounds::has_second_round(const SiteHistory& site, const Growth& growth, const History& history) const {
     if (growth.period_ns == 0) return true;
-    const uint64_t early_ns = growth.since_ns + (site.to_ns - growth.since_ns) / 4;
+    uint64_t early_ns = growth.since_ns + (site.to_ns - growth.since_ns) / 4;
     const bool ends_forced = history.young_basis && history.young_basis->forced;
+    // Its young collections treat every reference as strong.
+    const bool needs_old = history.start.collector == events::Collector::kGenerationalZ && !ends_forced;
+    if (needs_old) early_ns = all_old_ns(site, early_ns);
     const bool is_young_enough =
-        ends_forced ||
-        std::ranges::all_of(site.survivors, events::is_young, [](const TrackedObject& object) { return object.space; });
+        ends_forced || (!needs_old && std::ranges::all_of(site.survivors, events::is_young,
+                                                          [](const TrackedObject& object) { return object.space; }));
     const uint64_t last_ns = is_young_enough ? young_horizon_ns_ : old_horizon_ns_;
     return std::ranges::any_of(collections_, [&](const events::Collection& first) {
         if (first.forced && has_jvm_ended(history) && first.young_horizon_ns >= site.to_ns) return false;
