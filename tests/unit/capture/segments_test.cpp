@@ -46,7 +46,7 @@ struct Consumer : events::Sink {
     }
 
     Events events;
-    Translator translator{*this, std::nullopt, {}};
+    Translator translator{*this, {}, {}};
 };
 
 /// Sends the records of a JVM to consumers. Like a program that has not seen a new salt yet, it sends a stack once.

@@ -22,7 +22,7 @@ struct ProcessStatus {
     uint64_t rss_bytes = 0;
     uint64_t shared_rss_bytes = 0;
     uint64_t anonymous_rss_bytes = 0;
-    uint64_t hugetlb_bytes = 0;   // not in the RSS
+    uint64_t hugetlb_bytes = 0;  // not in the RSS
     uint64_t swap_bytes = 0;
     uint64_t caught_signals = 0;  // bit 0 is signal 1
 
