@@ -4,8 +4,8 @@
 
 char LICENSE[] SEC("license") = "GPL";
 
-// The interval doubles with each 64th of the ring past the half. A loader that falls behind gets fewer and heavier
-// samples, and the ring does not fill.
+// The interval doubles once the ring is half full, and again for each further 64th of it that fills. A loader that
+// falls behind gets fewer and heavier samples, and the ring does not fill.
 static __always_inline __u64 lag_interval(const struct hs_jvm* jvm, __u64 interval_bytes, __u64 backlog) {
     const __u64 filled = pressure(jvm, backlog);
     if (filled < 32) return interval_bytes;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
-// Walks a Java stack without frame pointers. Every frame is stopped at a call, so each step is exact.
+// Walks a Java stack without frame pointers. Every frame is stopped at a call, so each step is exact: a compiled
+// frame is popped by its blob's frame size, and an interpreted one through its frame pointer.
 #pragma once
 
 #include "bpf/code_cache.h"

@@ -10,7 +10,8 @@ namespace vmstructs {
 /// Why something cannot be relied on. Later ones say more than earlier ones.
 enum class Fault : uint8_t { kNone, kMissing, kOtherKind, kOtherType, kMisplaced, kFailedCheck };
 
-/// What one JVM says of each of kEntries.
+/// What one JVM says of each of kEntries. An entry is sound only if it has the listed type, is static or not as listed,
+/// lies inside its class, and shares its place with no other.
 class Table {
 public:
     struct Found {

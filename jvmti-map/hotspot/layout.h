@@ -28,7 +28,7 @@ struct alignas(64) Layout {
     vmstructs::Collector collector;
     bool uses_tlabs;
     bool sampler_miscounts;  // before JDK 25 (JDK-8356372)
-    bool has_jdk11_sampler;  // with the three further faults in docs/sampler.md
+    bool has_jdk11_sampler;  // with the three further faults in sampling/sampler.h
     vmstructs::Spaces spaces;
     vmstructs::ZTables z;  // in their place on generational ZGC
 

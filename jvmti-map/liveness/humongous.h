@@ -1,5 +1,6 @@
 // From JDK 21 on, G1's last-ditch full GC, which directly follows another, moves humongous objects. They have no
-// handles, but it keeps their order. All of this runs inside the pause.
+// handles, but it keeps their order. So each is followed by its rank among those of its class and length, and is lost
+// if only some of those died. All of this runs inside the pause.
 #pragma once
 
 #include <cstddef>

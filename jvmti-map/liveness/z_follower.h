@@ -18,6 +18,8 @@ namespace helper {
 ///
 /// No verdict is passed on, and no pause reads without the pipe, before a marking has treated two objects of known fate
 /// rightly. Whatever then contradicts the layout ends the following for good, and its objects count as lost.
+/// It is contradicted if a forwarding table's entries do not lie where their hashes say, if a page that has aged has
+/// another bitmap, if the kept object is not where it was followed to, or if a pause leads to no next phase.
 class ZFollower {
 public:
     struct Storage {

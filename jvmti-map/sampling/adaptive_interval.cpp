@@ -12,8 +12,9 @@ constexpr double kHysteresis = 0.6;
 constexpr uint64_t kLeastEvidenceBytes = 32 << 20;
 constexpr uint64_t kWindowBytes = 256 << 20;
 
-/// An object goes outside when it does not fit what is left of the TLAB. The sampler then forgets the bytes since it
-/// last looked, and misses the object with the relative chance u / (e^u - 1), where u is its size in intervals.
+/// An object goes outside when it does not fit what is left of the TLAB, with a chance of about size / TLAB. The
+/// sampler then forgets the bytes since it last looked, which are exponential too. So it misses the object with the
+/// relative chance u / (e^u - 1), where u is its size in intervals.
 double missed_share(double size_bytes, double interval_bytes, double tlab_bytes) {
     const double u = size_bytes / interval_bytes;
     const double chance = chance_within(u);

@@ -1,6 +1,7 @@
 // Before JDK 25 HotSpot's sampler passes over objects outside a TLAB, and samples their neighbours instead
-// (JDK-8356372). The smaller the interval, the fewer it misses. This estimates how many it would miss at each
-// halving of the interval, and picks the coarsest that is right enough. docs/sampler.md derives the model.
+// (JDK-8356372). The smaller the interval, the fewer it misses. This estimates how many it would miss at each halving
+// of the interval, and picks the coarsest that misplaces under 1% of the bytes. The extra events are thinned before the
+// probe, and what the model leaves over becomes each sample's bias.
 #pragma once
 
 #include <atomic>

@@ -1,5 +1,18 @@
 // Each new thread seeds HotSpot's one generator of draws with its own address (threadHeapSampler.hpp, every JDK). While
-// threads come and go, addresses are reused and the same few draws repeat, so they are no longer random.
+// threads come and go, addresses are reused and the same few draws repeat, so they are no longer random. They hit the
+// same objects of each brief thread, and resonate with a periodic program.
+//
+// The Sampler then supplies the randomness. A draw is T e, where e is the generator's exponential number. After each
+// event and each thread's start it sets T to M f, where f is an exponential number of its own. Whatever e is, the next
+// draw M f e is exponential with mean M e. The thread reads its draw, divides by T to get e, and weighs its next event
+// with M e. A new thread drew before the helper saw it, so its e is computed from its address.
+//
+// M is four fifths of the wanted interval, unless the JVM already runs finer. That gives 25% more events and 29% fewer
+// samples, and costs up to a tenth more than a fixed interval at 16 KiB.
+//
+// If another thread changed T just before an event, e is unknown, and the next event stands for the distance drawn.
+// That keeps the thread's total right, but moves weight to the site that follows. It happens to one event in five at
+// 50,000 events a second from many threads.
 #pragma once
 
 #include <atomic>

@@ -1,5 +1,13 @@
 // Fires `heapsnoop:alloc`. Entering the kernel on cold caches costs more than all else in a sample, so samples that
-// come close together wait here, with copies of their stacks, and enter it together.
+// come close together wait here, with copies of their stacks, and enter it together. A later sample's thread sends
+// them, or the start of a pause, or the helper's thread, which does so before each report and at least four times a
+// second.
+//
+// A sample does not wait:
+// - if its stack is over 16 KiB or its object has 4 MiB or more;
+// - on a virtual thread, with --native, or while another tracer is on the USDT probe;
+// - while another thread is adding one;
+// - if classes were unloaded in the last ten seconds, or before JDK 20 if anything was compiled since the last sample.
 #pragma once
 
 #include <atomic>

@@ -1,4 +1,21 @@
-// Runs HotSpot's sampler, and says how many bytes each of its events stands for. docs/sampler.md has the reasons.
+// Runs HotSpot's sampler, and says how many bytes each of its events stands for. Ideally each thread draws an
+// exponential distance with mean T, and an object of s bytes stands for s / (1 - e^(-s/T)). HotSpot departs from that
+// in seven ways.
+//
+// In every JDK:
+// - A thread's first event may be forced, for bytes from before sampling was on. If it could be, it stands only for
+//   itself.
+// - Draws repeat while threads come and go. reseeding.h has the correction.
+// Before JDK 25:
+// - Objects outside a TLAB are passed over. adaptive_interval.h has the correction.
+// - The unused part of a TLAB that a GC retired is charged to the thread's next object. Its chance is computed for its
+//   size plus a TLAB.
+// In JDK 11:
+// - The draws from before sampling was first on are multiples of 355 KiB. Their events stand only for themselves.
+// - A draw is shortened by the last event's overshoot. chance.h has the distribution that results.
+// - After an allocation outside the TLAB, the rest of that TLAB is not sampled. The next samples make up for it.
+//
+// Where the layout that a correction reads is unconfirmed, the samples carry a bias instead.
 #pragma once
 
 #include <atomic>

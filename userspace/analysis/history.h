@@ -74,7 +74,8 @@ struct History : events::Horizons {
     uint64_t unseen_bytes(uint64_t from_ns) const;
 
     /// An upper bound, also where chance can explain the gap, on what threads allocated after `from_ns` while they
-    /// still had an old TLAB, or a draw from a coarser interval.
+    /// still had an old TLAB, or a draw from a coarser interval. Rows share it by their earliness. `check` adds all of
+    /// it to an amount, unless the range begins after the first collection, and `compare` adds none.
     uint64_t hidden_bytes(uint64_t from_ns) const;
 
     /// The mean interval that was in force. A budget, --rate and thinning make it another than was asked for.

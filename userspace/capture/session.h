@@ -42,6 +42,7 @@ public:
 
     /// Ends the present stream as rotated, and starts one on `next` with a checkpoint and with ids of its own. It does
     /// not wait for the JVM. The earlier sink is not used again. Does nothing once the session has ended.
+    /// The tables of names start afresh, which keeps their memory flat while class loaders come and go.
     void begin_segment(events::Sink& next);
 
     /// Forgets the names that no watched object needs, and defines the others anew, with ids that count from 1 again.

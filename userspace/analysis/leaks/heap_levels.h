@@ -1,4 +1,5 @@
-// What the whole heap held, as far as a stream says. docs/estimates.md gives the reasoning.
+// What the whole heap held, as far as a stream says. Two readings differ by noise, and by garbage that the collector
+// left in place, and neither may be taken for growth.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,11 @@
-// Tests the growth of sites against the whole heap's. Survivors that only replace older objects are turnover.
+// Tests the growth of sites against the whole heap's. Survivors that only replace older objects are turnover, and
+// objects that are older than the recording have no samples to show that. Either of these rules it out:
+// - The site has kept more since some moment than the whole heap held then. That soon holds for a JVM that is traced
+//   from its start.
+// - The heap grew with the site between two full collections. If several sites grow and the heap grew by less, each
+//   must be twice the shortfall. If a job or a batch holds enough to explain half the growth, only the rest counts.
+// Neither counts if sites that have ceased to allocate lost half as much meanwhile. A site is cleared as turnover only
+// if the heap stayed level apart from proved leaks, and the site is large enough to have shown in it.
 #pragma once
 
 #include "analysis/leaks/groups.h"

@@ -1,4 +1,15 @@
-// Tells from the birth times of one site's survivors whether it keeps growing. docs/estimates.md gives the reasoning.
+// Tells from the birth times of one site's survivors whether it keeps growing.
+//
+// The time from the oldest survivor to the last collection is cut into quarters, and the survivors are weighed by their
+// quarter of birth. So are the dead that may have lived for a quarter. A site is not growing if:
+// - its survivors are few, or all from the last moments, as those of requests in flight are;
+// - its last survivor is long past, as in a full cache;
+// - the last quarter has much less than the middle two, as in a cache that fills ever more slowly;
+// - its oldest survivor is just where the deaths have got to, as with a queue, expiry or a buffer that is flushed;
+// - an early quarter has less than the third and deaths explain that, as with eviction.
+// Where the estimate shows such a deficit and its 95% interval does not, the site is a suspect. The rate is a mean,
+// also for a leak that speeds up. Growth in steps, and an array that is replaced by larger ones, have rules of their
+// own.
 #pragma once
 
 #include <optional>

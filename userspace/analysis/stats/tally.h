@@ -76,7 +76,21 @@ private:
 };
 
 /// Sums over samples, from which follow the bytes and objects that they stand for, with their errors.
-/// docs/estimates.md derives the formulas.
+///
+/// One variance covers sampling and any number of thinnings. With each sample's final weight w and its size s, the
+/// estimate is E = sum of w, and V = sum of w (w - s). For objects, w / s and 1 take their places. E is treated as a
+/// Poisson count of n = E^2 / V events, each worth V / E. With G(q, n) for the q quantile of the gamma distribution of
+/// shape n:
+///
+///     low = (V / E) G(2.5%, n)        high = (V / E) G(97.5%, n + 1)
+///
+/// For many samples that is E +- 1.96 sqrt(V), and for few it is skewed upwards. These adjust the bounds:
+/// - Bias does not average out, so it adds linearly to B. Each side grows from d to sqrt(d^2 + B^2).
+/// - Hidden bytes widen the upper side in the same way.
+/// - A lost sample has no row, so it changes no estimate. Upper bounds rise in proportion, though losses come in bursts
+///   and one row may own them all.
+/// - Large objects are missed whole, so the upper bound has room for a whole number of them.
+/// - No lower bound is below what was sampled.
 class Tally {
 public:
     void add(const Weighted& sample) {

@@ -1,3 +1,10 @@
+// A leak must pass three tests. What fails one is a suspect, unless the evidence clears it.
+// - Its survivors have the shape of growth: stats/growth.h, leaks/array_sizes.h and leaks/backlog.h.
+// - Collections have confirmed them over three quarters of that growth, and have examined its start twice:
+//   leaks/rounds.h.
+// - The whole heap grew with them: leaks/turnover.h.
+// leaks/groups.h says which sites are judged together. After a change to any rule, measure docs/estimates.md's table
+// again with tools/leak-corpus.
 #pragma once
 
 #include <vector>
