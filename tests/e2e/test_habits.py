@@ -43,7 +43,8 @@ def test_the_manual_and_completion_have_every_option(lab):
 
 def test_the_reference_has_every_command(lab):
     table = (PROJECT / "docs" / "reference.md").read_text().split("\n## ")[1]
-    assert set(re.findall(r"^\| `([a-z-]+)", table, re.MULTILINE)) == helps(lab).keys()
+    first_cells = "".join(re.findall(r"^\|[^|]*", table, re.MULTILINE))
+    assert set(re.findall(r"`([a-z-]+)`", first_cells)) == helps(lab).keys()
 
 
 @pytest.mark.parametrize("shell, setup", [

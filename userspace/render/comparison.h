@@ -1,4 +1,4 @@
-// The outputs of `heapsnoop compare`. docs/compare.md describes them.
+// The outputs of `heapsnoop compare`. docs/reports.md describes them.
 #pragma once
 
 #include <deque>

@@ -1,4 +1,4 @@
-// Sets recordings side by side. docs/compare.md gives the reasoning.
+// Sets recordings side by side. docs/reports.md gives the reasoning.
 #pragma once
 
 #include <optional>

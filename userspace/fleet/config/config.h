@@ -16,7 +16,7 @@ struct ServiceRule {
     std::string match;
 };
 
-/// The daemon's settings. docs/daemon-config.md has their keys and ranges.
+/// The daemon's settings. docs/daemon-config.md has their keys.
 struct Config {
     std::string dir = "/var/lib/heapsnoop";
     uint64_t quota_bytes = uint64_t{1} << 30;

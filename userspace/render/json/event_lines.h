@@ -8,8 +8,8 @@
 
 namespace heapsnoop::render {
 
-/// Turns an event stream into the JSON lines of docs/stream.md. A line for which the queue has no room is dropped and
-/// counted. Only the first line and the last two may exceed the room.
+/// Turns an event stream into the JSON lines of docs/schema/stream.json. A line for which the queue has no room is
+/// dropped and counted. Only the first line and the last two may exceed the room.
 class EventLines : public events::Sink {
 public:
     /// Of the selection, only patterns for classes and threads apply.
