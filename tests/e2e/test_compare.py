@@ -127,6 +127,9 @@ def test_a_narrow_page_keeps_its_row_labels(runs, browser):
     assert browser.evaluate("(arguments[0].scrollLeft = 1000, arguments[0].scrollLeft)", table) > 0
     label, last = (browser.find(f".runs tbody {cell}").rect for cell in ("th", "td:last-child"))
     assert 0 <= label["x"] < label["x"] + label["width"] <= last["x"] < last["x"] + last["width"] <= 390
+    assert browser.evaluate("[...document.querySelectorAll('.flag th')].every((cell) => {"
+                            "const text = new Range(); text.selectNodeContents(cell);"
+                            "return text.getClientRects()[0].width > cell.clientWidth / 2})")
 
 
 def test_page_of_three_has_timelines_and_harmless_names(runs, browser):

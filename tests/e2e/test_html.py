@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from harness import HEAPSNOOP, site_row
+from harness import HEAPSNOOP, MIB, site_row
+from harness.off_heap import start_mallocs
 from harness.pages import ODD, ends_of, own_page, page_of, shown, size_of
 from testbed import programs
 from testbed.cache import PROJECT
@@ -70,11 +71,39 @@ def test_a_suspect_is_not_in_the_headline(lab, browser):
     assert browser.find("#finding .site").text.startswith("Leaky.leak")
     assert "Not proved: it may be" in browser.find("#finding").text
 
+    browser.open(page_of(lab, recording, "--from", "1ms"))
+    assert "throughout the recording" not in browser.find("#finding").text
+
 
 def test_a_healthy_program_opens_on_no_growth(jdeps_page, browser):
     browser.open(jdeps_page.page)
     assert "Leak" not in browser.texts(".verdict") and "grow" not in browser.find("h1").text
     assert browser.texts(".filtered") == []
+
+
+def test_suspects_say_what_they_include_and_share_one_doubt(lab, browser):
+    jvm = lab.jvm("Pools", flags=["-Xmx512m", "-Xmn8m", "-XX:MaxTenuringThreshold=0"])
+    recorder = lab.record(jvm, "-i", "32k")
+    for _ in range(8):
+        jvm.ask("work 8 8")
+    recording = recorder.stop()
+    text = " ".join(lab.heapsnoop("report", recording, "--view", "leaks").stdout.split())
+    browser.open(page_of(lab, recording))
+    names = browser.texts("#finding td.name")
+    # The list's own array grows on these lines too.
+    assert sum("its line's other classes" in name for name in names) == text.count("of its line's classes") > 0
+    is_shared = len(set(re.findall(r"suspect: (.*?) \d", text))) == 1
+    assert len(names) > 1 and (browser.find("#finding").text.count("Not proved") == 1) == is_shared
+
+
+def test_a_link_to_the_memory_off_the_heap_opens_on_its_finding(lab, browser):
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm, "--off-heap")
+    jvm.ask(f"leak mmap 63 {16 * MIB}")
+    browser.open(page_of(lab, recorder.stop()), fragment="#memory=off-heap")
+    assert browser.evaluate("scrollY") == 0
+    assert re.search(r"^10\d\d MiB \(95%", browser.find("#stacks .summary").text)
+    assert "may be garbage if a cleaner" in browser.find("#stacks").text
 
 
 def test_a_filtered_page_says_so_and_is_never_green(leak_page, browser):

@@ -19,6 +19,12 @@ def matches(browser: Browser) -> list[str]:
     return [name for name, _, _, classes in browser.boxes() if "match" in classes]
 
 
+def search_for(browser: Browser, text: str) -> None:
+    """Pastes it. Chromium warns of 200 changes of the URL in 10 s, which typing at full speed would make."""
+    browser.type(SEARCH, "")
+    browser.driver.execute_cdp_cmd("Input.insertText", {"text": text})
+
+
 def appearance(browser: Browser) -> list[object]:
     browser.settle()
     return [browser.boxes(), browser.rows(".sites"), browser.texts("input", "value"), browser.texts("input", "checked"),
@@ -81,18 +87,27 @@ def test_a_frame_s_and_a_site_s_stack_are_copied(leak_page: Lab, browser: Browse
 def test_search_takes_spaces_and_pasted_sites(leak_page: Lab, browser: Browser) -> None:
     browser.open(leak_page.page, fragment="#view=alloc")
     report = leak_page.heapsnoop("report", leak_page.recording, "--view", "alloc").stdout
-    site = re.search(r"Leaky.churn\(.*", report)[0]
-    for text in ("  leaky.CHURN ", site, f"at app//{site.split()[0]}"):
-        browser.type(SEARCH, text)
+    row, site = re.search(r".* (Leaky.churn\(.*)", report).group(0, 1)
+    for text in ("  leaky.CHURN ", site, row, f"at app//{site.split()[0]} ~[app.jar:1.0]"):
+        search_for(browser, text)
         assert (matches(browser), browser.find("output").text) == (["Leaky.churn"], "99% matched")
-    browser.type(SEARCH, site.replace("byte[]", "long[]"))
+    search_for(browser, site.replace("byte[]", "long[]"))
     assert (matches(browser), browser.find("output").text) == ([], "No match")
 
     browser.type("[placeholder='Filter rows']", f" {site} ")
     assert [row[0].split() for row in browser.rows(".sites")] == [site.split()]
     browser.click(".boxes button", "Leaky.leak\n")
-    browser.type(SEARCH, "Leaky.leak")
+    search_for(browser, "Leaky.leak")
     assert browser.find("output").text == "100% of the zoomed frame matched, and 1% of all"
+
+
+def test_a_site_does_not_find_longer_names(jdeps_page: Lab, browser: Browser) -> None:
+    browser.open(jdeps_page.page, fragment="#view=alloc&inverted=1&start=innermost")
+    assert "java.util.Arrays.copyOfRange" in widths(browser)
+    search_for(browser, "java.util.Arrays.copyOf byte[]")
+    assert "java.util.Arrays.copyOfRange" not in matches(browser)
+    search_for(browser, "copyOf byte")
+    assert "java.util.Arrays.copyOfRange" in matches(browser)
 
 
 def test_search_jumps_to_its_matches(jdeps_page: Lab, browser: Browser) -> None:
@@ -104,13 +119,13 @@ def test_search_jumps_to_its_matches(jdeps_page: Lab, browser: Browser) -> None:
     drawn = " ".join(box[0] for box in browser.boxes()).lower()
     deep = next(name for name in reversed(widths(browser)) if drawn.count(name.lower()) == 1)
     assert not is_in_sight(f'.boxes [title^="{deep}"]')
-    browser.type(SEARCH, deep)
+    search_for(browser, deep)
     assert is_in_sight(".boxes .match")
 
     stacks = jdeps_page.stacks(jdeps_page.recording, "--view", "alloc")
     rare = next(name for frames in sorted(stacks, key=stacks.get) for name in frames[-2:-1]
                 if name.lower() not in drawn and "[" not in name)
-    browser.type(SEARCH, rare)
+    search_for(browser, rare)
     assert matches(browser) == []
     browser.press(Keys.ENTER)
     assert is_in_sight(".boxes .match[aria-current]") and rare in browser.find(".status code").text
@@ -132,6 +147,16 @@ def test_another_view_keeps_zoom_and_sort(leak_page: Lab, browser: Browser) -> N
         assert browser.texts(".sites [aria-sort=ascending]") == ["Bytes"]
     browser.click(".flame button", "Zoom out")
     assert widths(browser)["Leaky.leak"] < 2
+
+
+@pytest.mark.parametrize("column, control, heading", [("Own objects", "Sites", "Objects"),
+                                                      ("Total bytes", "Objects", "Total objects"),
+                                                      ("Method", "Packages", "Package")])
+def test_the_sort_outlasts_its_heading(leak_page: Lab, browser: Browser, column: str, control: str,
+                                       heading: str) -> None:
+    browser.open(leak_page.page, fragment="#by=method").click(".sites th button", column)
+    browser.click("#stacks .choice button", control)
+    assert browser.texts(".sites [aria-sort]") == [heading]
 
 
 def test_a_double_click_zooms_once(jdeps_page: Lab, browser: Browser) -> None:

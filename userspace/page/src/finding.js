@@ -10,6 +10,7 @@ import { Table, intervalColumn } from "./table.js";
 import { bytes, duration, percent, plural, range } from "./units.js";
 
 const SHOWN_FRAMES = 4;
+const OTHER_CLASSES = " (with its line's other classes)";
 
 /** @param {number} rate */
 const perSecond = (rate) => `${bytes(rate)}/s`;
@@ -26,11 +27,21 @@ function callers({ tree }, load) {
 
 /** @typedef {{tone: string, verdict: string, headline: string, texts: string[], view: View, site?: number}} Finding */
 
+/** Whether a leak's figures include other classes that its site's line allocates.
+ * @param {Sites} sites @param {Leak} leak */
+function hasOtherClasses(sites, { site, group, bytes: held }) {
+    const rows = rowsOf(sites, { view: sites.view("leaks"), by: "site", isBytes: true });
+    return !group && rows.some((row) => row.index === site && row.bytes[0] < held);
+}
+
 /** Only a proved leak has its rate in the headline. @param {Sites} sites @param {Leak} leak @returns {Finding} */
-function growing(sites, { site, group, doubt, rate, bytes: held, sinceNs, isGrowing }) {
-    const { jvm: { heapMax, heapUsed }, timeline: { fromNs, toNs }, leaks } = sites.report;
-    const since = sinceNs - fromNs < (toNs - fromNs) / 20 ? "throughout" : `since ${duration(sinceNs)} into`;
-    const [subject, view] = [group || sites.type(site), sites.view("leaks")];
+function growing(sites, leak) {
+    const { site, group, doubt, rate, bytes: held, sinceNs, isGrowing } = leak;
+    const { jvm: { heapMax, heapUsed }, timeline: { fromNs, toNs }, leaks, selection } = sites.report;
+    const throughout = selection.hasFrom || selection.hasTo ? "throughout this part of" : "throughout";
+    const since = sinceNs - fromNs < (toNs - fromNs) / 20 ? throughout : `since ${duration(sinceNs)} into`;
+    const subject = group || sites.type(site) + (hasOtherClasses(sites, leak) ? OTHER_CLASSES : "");
+    const view = sites.view("leaks");
     const interval = `95% interval: ${range(rate, perSecond)}`;
     if (doubt) {
         const growth = isGrowing ? `, and gained ${perSecond(rate[0])} (${interval}) ${since} the recording` : "";
@@ -74,20 +85,25 @@ function notGrowing(sites) {
     };
 }
 
-/** @param {Sites} sites */
-function leakTable(sites) {
+/** A doubt that all suspects share is given once, unless the page has `stated` it already.
+ * @param {Sites} sites @param {string} stated */
+function leakTable(sites, stated = "") {
     const { leaks } = sites.report;
+    const doubts = [...new Set(leaks.map(({ doubt }) => doubt))].filter(Boolean);
+    /** @param {string} doubt */
+    const remark = (doubt) => doubt !== "" && div("hint", sentence(`Not proved: ${doubt}.`));
     /** @type {Table<Leak>} */
     const table = new Table("leak-sort");
-    return table.show([
+    table.show([
         { heading: "Leaks and suspects", className: "name", key: (leak) => sites.frame(leak.site),
             cell: (leak) => el("span", {}, leak.group || sites.link(leak.site),
-                leak.doubt !== "" && leak !== leaks[0] && div("hint", sentence(`Not proved: ${leak.doubt}.`))) },
+                hasOtherClasses(sites, leak) && OTHER_CLASSES, doubts.length > 1 && remark(leak.doubt)) },
         { heading: "Verdict", key: (leak) => leak.doubt, cell: (leak) => (leak.doubt ? "suspect" : "leak") },
         { heading: "Growth", key: (leak) => leak.rate[0], cell: (leak) => perSecond(leak.rate[0]) },
         intervalColumn(leaks, (leak) => leak.rate, perSecond),
         { heading: "Holds", key: (leak) => leak.bytes, cell: (leak) => bytes(leak.bytes) },
     ], leaks);
+    return el("div", {}, table.element, doubts.length === 1 && doubts[0] !== stated && remark(doubts[0]));
 }
 
 /** @param {Sites} sites @param {OutsideFinding} finding */
@@ -110,8 +126,9 @@ function aboutSite(sites, site, { view, tone }) {
     const load = sites.load(view, { pick });
     const isHeld = view.name !== "alloc";
     return {
-        lines: [Boolean(leaks[0]?.group) && hint("The largest of its sites:"), div("site", sites.link(site)),
-            load.leaves.length !== 0 && callers(sites, load), sites.copyButton(load), heldBy(sites, site)],
+        lines: [Boolean(leaks[0]?.group) && hint("This finding spans several sites. The largest:"),
+            div("site", sites.link(site)), load.leaves.length !== 0 && callers(sites, load), sites.copyButton(load),
+            heldBy(sites, site)],
         chart: timeChart(`${isHeld ? "Held" : "Allocated"} by this site`, timeline, [{ label: "Estimate", colour: tone,
             isFilled: true, values: isHeld ? sites.heldSeries(pick) : runningSum(sites.allocatedSeries(pick), 0) }]),
     };
@@ -132,5 +149,5 @@ export function findingSection(sites) {
             hint(`Up to about ${bytes(jvm.predating)} of the heap is older than the recording, and is in no row.`));
     const cautions = new Set([jvm.ending, ...sites.view("live").notes].filter((text) => text && !texts.includes(text)));
     return el("section", { id: "finding", className: tone }, div("pair", words, about?.chart.element),
-        leaks.length > 1 && leakTable(sites), notes([...cautions]));
+        leaks.length > 1 && leakTable(sites, leaks[0].doubt), notes([...cautions]));
 }

@@ -90,8 +90,9 @@ if ("jvm" in data) {
     setSubject(data.table[0].slice(1).join(" · "));
     fill(find("main"), ...comparisonSections(data));
 }
-// A link with a state is about a graph, which may lie far down. After a reload the browser knows where the reader was.
+// A link that chooses more than a memory is about a graph, which may lie far down. After a reload the browser knows
+// where the reader was.
 const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-if (location.hash.length > 1 && arrival?.type === "navigate") {
+if (!/^#?(memory=[^&]*)?$/.test(location.hash) && arrival?.type === "navigate") {
     document.querySelector(/[#&]tree-/.test(location.hash) ? "#dominators" : "#stacks")?.scrollIntoView();
 }

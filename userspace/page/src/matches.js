@@ -1,9 +1,11 @@
 /** @import { Box, Graph } from "./graph.js" */
 import { sum } from "./units.js";
 
-/** What was typed or pasted, without what a stack trace or a report puts around a frame. @param {string} text */
-export const queryOf = (text) =>
-    text.trim().replace(/\s+/g, " ").replace(/^(at|from) (\S*\/)?(?=\S+\()/, "").toLowerCase();
+/** What a stack trace puts before a frame, the jar that a logger puts after it, and the figures of a report's row. */
+const SURROUNDINGS = /^(at|from) (\S*\/)?(?=\S+\()|(?<=\)) ~?\[\S*:\S*\]$|^<?\d+% (.* )?\d+( <?\d+%)? /g;
+
+/** What was typed or pasted, without its surroundings. @param {string} text */
+export const queryOf = (text) => text.trim().replace(/\s+/g, " ").replace(SURROUNDINGS, "").toLowerCase();
 
 /** The frames of a graph that a search finds. A site, which is a frame and then a class, finds that frame's stacks that
  * allocate the class. */
@@ -24,12 +26,19 @@ export class Matches {
             label !== 0 && (hasPlace ? tree.text(label) : graph.nameOf(label)).toLowerCase().includes(part));
         const [whole, space] = [labelsWith(query), query.lastIndexOf(" ")];
         const isSite = space !== -1 && !whole.includes(true);
-        const found = isSite ? labelsWith(query.slice(0, space)) : whole;
+        /** A whole name does not find the longer ones that contain it. @param {string} part */
+        const labelsNamed = (part) => {
+            const named = tree.labels.map(({ method }, label) =>
+                [method, tree.text(label)].some((name) => name.toLowerCase() === part));
+            return named.includes(true) ? named : labelsWith(part);
+        };
+        const found = isSite ? labelsNamed(query.slice(0, space)) : whole;
+        const types = isSite ? labelsNamed(query.slice(space + 1)) : undefined;
         const hasFrame = tree.passesThrough((label) => found[label]);
         this.#graph = graph;
         this.#labels = new Set(graph.firstLabels.filter((_, label) => found[label]));
         this.#hasLeaf = (/** @type {number} */ leaf) =>
-            hasFrame(leaf) && (!isSite || tree.type(leaf).toLowerCase().startsWith(query.slice(space + 1)));
+            hasFrame(leaf) && (!types || types[tree.nodeLabels[tree.leafNodes[leaf]]]);
     }
 
     /** @param {Box} box */

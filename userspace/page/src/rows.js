@@ -32,9 +32,12 @@ export const GROUPINGS = {
         "virtual threads."],
 };
 
-/** Explains a table's rows and columns. @param {By} by @param {Row[]} rows */
-export const meaningOf = (by, rows) => GROUPINGS[by][2] +
-    (hasUnchecked(rows) ? " A share may be garbage if it was promoted, and no collection has examined it since." : "");
+/** Explains a table's rows and columns. @param {By} by @param {Row[]} rows @param {boolean} isOffHeap */
+export function meaningOf(by, rows, isOffHeap) {
+    const cause = isOffHeap ? "a cleaner can still free it, after the next full collection"
+        : "it was promoted, and no collection has examined it since";
+    return GROUPINGS[by][2] + (hasUnchecked(rows) ? ` A share may be garbage if ${cause}.` : "");
+}
 
 /** @param {Row[]} rows */
 const hasUnchecked = (rows) => rows.some((row) => row.unchecked !== 0);
@@ -83,15 +86,16 @@ export function columnsOf(sites, { by, isBytes, range }, rows) {
     const whole = sum(rows.map((row) => measured(row)[0]));
     /** @type {(Column<Row> | false)[]} */
     const columns = [
-        { heading: GROUPINGS[by][1], className: "name", key: (row) => sites.label(by, row.index),
+        { id: "Name", heading: GROUPINGS[by][1], className: "name", key: (row) => sites.label(by, row.index),
             cell: (row) => sites.link(row.index, by) },
         { heading: "Share", key: (row) => measured(row)[0], cell: (row) => percent(measured(row)[0], whole) },
-        { heading: hasTotals ? "Own bytes" : "Bytes", key: (row) => row.bytes[0], cell: (row) => bytes(row.bytes[0]) },
-        { heading: hasTotals ? "Own objects" : "Objects", key: (row) => row.objects[0],
+        { id: "Bytes", heading: hasTotals ? "Own bytes" : "Bytes", key: (row) => row.bytes[0],
+            cell: (row) => bytes(row.bytes[0]) },
+        { id: "Objects", heading: hasTotals ? "Own objects" : "Objects", key: (row) => row.objects[0],
             cell: (row) => count(row.objects[0]) },
         !range && { ...intervalColumn(rows, measured, format), ...(hasTotals && { heading: "95% interval of own" }) },
         { heading: "Samples", key: (row) => row.samples, cell: (row) => count(row.samples) },
-        hasTotals && { heading: isBytes ? "Total bytes" : "Total objects", key: (row) => row.total,
+        hasTotals && { id: "Total", heading: isBytes ? "Total bytes" : "Total objects", key: (row) => row.total,
             cell: (row) => format(row.total) },
         hasUnchecked(rows) && { heading: "May be garbage",
             key: (row) => row.unchecked / (row.bytes[0] || 1), cell: (row) => percent(row.unchecked, row.bytes[0]) },

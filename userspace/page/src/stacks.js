@@ -92,7 +92,8 @@ export function stacksSection(sites) {
         const isFound = (label) => label.includes(query) || query.startsWith(`${label}(`);
         const found = rows.filter(({ index }) => !query || isFound(sites.label(now.by, index).toLowerCase()));
         table.show(columnsOf(sites, now, rows), found);
-        fill(meaning, query !== "" && found.length === 0 && el("b", {}, "No row matches. "), meaningOf(now.by, rows));
+        fill(meaning, query !== "" && found.length === 0 && el("b", {}, "No row matches. "),
+            meaningOf(now.by, rows, report.jvm.isOffHeap));
     });
     return section("stacks", "Where the memory comes from", div("controls", views.element, measures.element), summary,
         picked, flame.element,

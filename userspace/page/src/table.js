@@ -12,6 +12,7 @@ const MORE_ROWS = 100;
  * @property {string} heading
  * @property {(row: Row) => Node | string} cell
  * @property {(row: Row) => number | string} key numbers sort from the largest, and text from A
+ * @property {string} [id] in the state, if the heading varies with what the table shows
  * @property {string} [className] "name" for the column that takes the spare width
  */
 
@@ -34,7 +35,7 @@ export class Table {
     });
     element = div("table", el("table", {}, el("thead", {}, this.#head), this.#body), this.#more);
 
-    /** @param {string} sortKey where the state has the heading to sort by, after a "-" if the order is reversed */
+    /** @param {string} sortKey where the state has the column to sort by, after a "-" if the order is reversed */
     constructor(sortKey) {
         this.#sortKey = sortKey;
         follow([sortKey], () => this.#draw());
@@ -43,15 +44,15 @@ export class Table {
     /** @param {Column<Row>[]} columns @param {Row[]} rows in their first order */
     show(columns, rows) {
         [this.#columns, this.#rows, this.#shown] = [columns, rows, FIRST_ROWS];
-        fill(this.#head, ...columns.map(({ heading, className = "" }) => el("th", { className }, button(heading,
-            () => set({ [this.#sortKey]: get(this.#sortKey) === heading ? `-${heading}` : heading })))));
+        fill(this.#head, ...columns.map(({ heading, id = heading, className = "" }) => el("th", { className },
+            button(heading, () => set({ [this.#sortKey]: get(this.#sortKey) === id ? `-${id}` : id })))));
         this.#draw();
         return this.element;
     }
 
     #sortedRows() {
         const order = get(this.#sortKey);
-        const index = this.#columns.findIndex(({ heading }) => heading === order.replace(/^-/, ""));
+        const index = this.#columns.findIndex(({ heading, id = heading }) => id === order.replace(/^-/, ""));
         for (const cell of this.#head.cells) cell.ariaSort = null;
         if (index === -1) return this.#rows;
         const keyed = this.#rows.map((row) => ({ row, key: this.#columns[index].key(row) }));
@@ -98,5 +99,5 @@ export function intervalColumn(rows, intervalOf, format) {
         return el("span", { className: "interval" }, range(intervalOf(row), format),
             div("error-bar", bar, span("whisker", low, high)));
     };
-    return { heading: "95% interval", key: (row) => intervalOf(row)[1], cell };
+    return { id: "Interval", heading: "95% interval", key: (row) => intervalOf(row)[1], cell };
 }

@@ -3,8 +3,8 @@
 /** @param {number} value @param {number} step @param {string[]} units */
 function scaled(value, step, units) {
     let unit = 0;
-    for (; Math.abs(value) >= 999.5 && unit + 1 < units.length; unit++) value /= step;
-    return (unit === 0 ? Math.round(value) : Number(value.toPrecision(3))) + units[unit];
+    for (; Math.abs(value) >= step - 0.5 && unit + 1 < units.length; unit++) value /= step;
+    return (unit === 0 || Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3))) + units[unit];
 }
 
 /** @param {number} value */
