@@ -31,6 +31,7 @@ size_t GroupingState::index_of(const std::type_info& type) const {
 Fold::Fold(Grouping grouping, Selection chosen, const Details& details)
     : selection(std::move(chosen)), main(std::move(grouping), selection.from_ns, details), filter_(selection) {
     history.is_off_heap = selection.off_heap;
+    history.to_ns = selection.to_ns;
 }
 
 GroupingState& Fold::add_sites(const Details& details) {

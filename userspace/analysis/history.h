@@ -19,7 +19,8 @@ struct History : events::Horizons {
     events::Start start;
     bool is_off_heap = false;  // the samples are those of malloc and mmap; see OffHeapFilter
     bool has_lost_total = false;
-    uint64_t duration_ns = 0;  // the latest time of any event
+    uint64_t duration_ns = 0;     // the latest time of any event
+    uint64_t to_ns = UINT64_MAX;  // where --to cuts the stream off
     std::optional<events::End> end;
     events::Quality quality;
     uint64_t evicted_samples = 0;  // watched objects that were dropped to make room

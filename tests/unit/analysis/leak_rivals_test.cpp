@@ -22,6 +22,11 @@ public:
         sites_.push_back({stream.stack({method}, line), std::move(allocate)});
     }
 
+    /// On the line that was added last.
+    void add_class(const std::string& name, std::function<Allocation(int)> allocate) {
+        sites_.push_back({sites_.back().stack, std::move(allocate), stream.text(name)});
+    }
+
     void add_cache(int lifetime_s) {
         add("app.Cache.put", [=](int second) { return Allocation(1024, second + lifetime_s); });
     }
@@ -37,6 +42,7 @@ public:
                 const events::Sample sample{.size_bytes = size_bytes,
                                             .weight_bytes = bytes,
                                             .live_weight_bytes = bytes,
+                                            .type = site.type,
                                             .stack = site.stack,
                                             .space = events::Space::kEden};
                 alive_.emplace_back(born(second, sample), death_s);
@@ -53,6 +59,7 @@ private:
     struct Site {
         events::StackId stack;
         std::function<Allocation(int)> allocate;
+        events::TextId type = 0;
     };
 
     events::ObjectId born(int second, const events::Sample& sample) {
@@ -92,6 +99,33 @@ TEST(LeakRivals, AJobThatKeepsALittleOnEachOfItsLinesDoesNotPass) {
     EXPECT_EQ(verdict.result, Verdict::Result::kUndecided);
     EXPECT_EQ(verdict.leaks.findings.at(0).doubt, Doubt::kStopped);
     EXPECT_EQ(verdict.leaks.findings.at(0).sites, 6);
+}
+
+TEST(LeakRivals, TheSparseClassOfAJobThatIsDoneIsNoLeak) {
+    Scene scene;
+    scene.add("app.Cache.load", keeps(1, 80));
+    scene.add_class("app.Entry", [](int second) { return keeps(1, 80)(second % 5 == 0 && second != 40 ? second : 0); });
+    const Verdict verdict = scene.verdict();
+    EXPECT_EQ(std::ranges::count(verdict.leaks.findings, Doubt::kStopped, &Finding::doubt), 2);
+    EXPECT_EQ(verdict.result, Verdict::Result::kUndecided);
+}
+
+TEST(LeakRivals, AClassThatOutlastsItsLineIsStillALeak) {
+    Scene scene;
+    scene.add("app.Cache.load", keeps(1, 60));
+    scene.add_class("app.Entry", [](int second) { return keeps(1, Scene::kEnd)(second % 2 == 0 ? second : 0); });
+    const Verdict verdict = scene.verdict();
+    EXPECT_EQ(std::ranges::count(verdict.leaks.findings, Doubt::kStopped, &Finding::doubt), 1);
+}
+
+TEST(LeakRivals, ARowOfOneExactSampleHasNoExactRate) {
+    Scene scene;
+    scene.add("app.Log.add", keeps(1, Scene::kEnd));
+    scene.add_class("Object[]",
+                    [](int second) { return Scene::Allocation(second == 50 ? 8 * kMiB : 0, Scene::kNever); });
+    const Verdict verdict = scene.verdict();
+    ASSERT_EQ(verdict.leaks.rows.size(), 2);
+    EXPECT_LT(verdict.leaks.rows[1].bytes_per_s.low, verdict.leaks.rows[1].bytes_per_s.estimate);
 }
 
 TEST(LeakRivals, AWarmCacheIsNotBlamedForWhatABatchHolds) {

@@ -47,6 +47,21 @@ TEST(Notes, ExplainAnEmptyLiveView) {
     }
 }
 
+TEST(Notes, DoNotAskForAGcThatOnlyToCutsOff) {
+    Stream stream({}, {.interval_bytes = kMiB}, {.to_ns = 80 * kSecond});
+    const auto force_gc = [&] {
+        const uint64_t time_ns = stream.now_ns += kSecond / 10;
+        stream.add(Collection{CollectionKind::kFull, 0, time_ns, 0, time_ns, time_ns, true});
+    };
+    force_gc();
+    stream.samples(100);
+    force_gc();
+    stream.heap_holds(kMiB);
+    std::string text;
+    for (const Note& note : notes_for(stream.report(View::kLeaks))) text += note.text;
+    EXPECT_THAT(text, testing::AllOf(HasSubstr("leave out --to"), testing::Not(HasSubstr("record"))));
+}
+
 TEST(Notes, AppearOnlyWithTheirCause) {
     EXPECT_THAT(kinds_after({}), IsEmpty());
     EXPECT_THAT(kinds_after({Gauges{0, 110 * kMiB, 0, 0, 30 * kMiB, 40, 500 * kMiB, 600 * kMiB, 0, 2}}), IsEmpty());

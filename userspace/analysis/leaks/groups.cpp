@@ -93,6 +93,27 @@ bool is_worth_listing(const SiteGroup& group) {
     return !has_doubt(group, Doubt::kFewSamples);
 }
 
+/// The classes of one line stop together, and the one with the most samples shows that best.
+void stop_with_their_lines(std::vector<SiteGroup>& sites, const Profile& profile) {
+    for (auto& [key, members] : sorted_into(Scope::kLine, std::exchange(sites, {}), profile)) {
+        const SiteGroup& densest =
+            *std::ranges::max_element(members, {}, [](const SiteGroup& member) { return member.survivors.size(); });
+        if (has_doubt(densest, Doubt::kStopped) || has_doubt(densest, Doubt::kIdle)) {
+            const Growth stopped = densest.growth.value_or(Growth());
+            // By chance, one site in 1,000 goes on for that many mean gaps after its last sample.
+            constexpr uint64_t kMostGaps = 7;
+            const uint64_t end_ns =
+                stopped.until_ns + kMostGaps * (stopped.until_ns - stopped.since_ns) / densest.survivors.size();
+            for (SiteGroup& member : members) {
+                if (member.growth && member.growth->period_ns != 0 && member.growth->until_ns <= end_ns &&
+                    is_growing(member.growth->doubt))
+                    member.growth->doubt = stopped.doubt;
+            }
+        }
+        std::ranges::move(members, std::back_inserter(sites));
+    }
+}
+
 /// A line that surely grows takes in its other classes. Leaves the other sparse sites in `sparse`.
 void join_lines(std::vector<SiteGroup>& listed, std::vector<SiteGroup>& sparse, const Profile& profile) {
     std::vector<SiteGroup> sure;
@@ -162,7 +183,10 @@ std::vector<SiteGroup> growing_groups(std::map<RowKey, SiteGroup> sites, uint64_
             filled.push_back(std::move(site));
         }
     }
-    if (has_frames(profile)) join_lines(listed, sparse, profile);
+    if (has_frames(profile)) {
+        stop_with_their_lines(listed, profile);
+        join_lines(listed, sparse, profile);
+    }
 
     list_in_groups(sparse, listed, profile, [&](SiteGroup& group) {
         judge(group);

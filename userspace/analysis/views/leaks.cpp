@@ -88,10 +88,14 @@ void add_finding(LeakFindings& found, const SiteGroup& group, const Growth& grow
     std::set<RowKey> sites;
     for (auto& [row, leak] : by_row) {
         if (by_row.size() > 1) {
-            const double scale = static_cast<double>(growth.bytes_per_s.estimate) / finding.live.bytes();
-            const auto [estimate, low, high] = leak.live.estimate().bytes;
-            const auto scaled = [scale](uint64_t bytes) { return rounded(scale * static_cast<double>(bytes)); };
-            leak.bytes_per_s = {scaled(estimate), scaled(low), scaled(high)};
+            const Interval &rate = growth.bytes_per_s, live = leak.live.estimate().bytes;
+            const auto share = [&](uint64_t bytes_per_s, uint64_t bytes) {
+                return rounded(static_cast<double>(bytes_per_s) * static_cast<double>(bytes) / finding.live.bytes());
+            };
+            // A row whose size is exact is still no surer of its rate than the group is.
+            leak.bytes_per_s = {share(rate.estimate, live.estimate),
+                                std::min(share(rate.estimate, live.low), share(rate.low, live.estimate)),
+                                std::max(share(rate.estimate, live.high), share(rate.high, live.estimate))};
         }
         sites.insert(site_key(profile, row));
         found.rows.push_back(leak);

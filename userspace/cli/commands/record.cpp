@@ -70,9 +70,8 @@ void add_record(Command& root) {
     command.rest("PID|COMMAND", options->target, "A JVM's pid, main class or jar; or, after --, a command to run");
     options->is_command = command.has_dashes();
     options->capture.add_to(command);
-    command.flag(
-        "--gc", options->capture.given.session.collect_at_end,
-        "Force full collections at the start, midway and at the end, to confirm what is live. They pause the JVM");
+    command.flag("--gc", options->capture.given.session.collect_at_end,
+                 "Force full collections after an attach and at the end, to confirm what is live. They pause the JVM");
     command.flag("--why", options->why,
                  "Keep what retains the heap at the end, or at an OutOfMemoryError. This pauses the JVM");
     options->copy.add_to(command);

@@ -14,12 +14,18 @@ struct Steps {
         longer = has_jvm_ended(history) ? "record a longer run" : is_daemon ? "look again later" : "record for longer";
         finer = is_daemon ? "run `heapsnoop record PID -i 64k --gc`" : "record with a smaller -i";
         collect = is_daemon ? "run `heapsnoop record PID --gc`" : "record with --gc";
+        collect += ", which pauses the JVM for full collections";
         both_ends = is_daemon || history.start.segment_ns != 0 ? "run `heapsnoop record PID -d 1m --gc --no-join`"
                                                                : "attach to the warm JVM with --gc";
+        if (history.to_ns >= history.duration_ns) return;
+        longer = "leave out --to";
+        if (history.begins_with_forced_gc) collect = both_ends = "leave out --to, which cuts off a collection of --gc";
     }
 };
 
 }  // namespace
+
+std::string step_to_collect(const analysis::History& history) { return Steps(history).collect; }
 
 std::string_view doubt_label(analysis::Doubt doubt) {
     using enum analysis::Doubt;
@@ -60,13 +66,11 @@ std::string advice_for(analysis::Doubt doubt, const analysis::History& history) 
     const bool has_both_ends = history.begins_with_forced_gc && history.young_basis && history.young_basis->forced;
     if (history.has_lost_total && (doubt == kReplacing || doubt == kBacklog)) {
         return "it may only replace older blocks, and the total that would tell is unknown, as when FFM or JNA calls "
-               "free; "
-               "see whether malloc grows in `heapsnoop memory PID`";
+               "free; see whether malloc grows in `heapsnoop memory PID`";
     }
     if (history.is_off_heap && (doubt == kReplacing || doubt == kBacklog)) {
         return "it may only replace older blocks, as in a cache or a queue, since the total off the heap was not seen "
-               "to "
-               "grow with it; " +
+               "to grow with it; " +
                steps.longer;
     }
     if (history.is_off_heap && doubt == kStopped) {
@@ -77,7 +81,7 @@ std::string advice_for(analysis::Doubt doubt, const analysis::History& history) 
         case kUnconfirmed:
             return (history.is_off_heap ? "a cleaner may still free it; "
                                         : "it may be garbage in the old generation; ") +
-                   steps.collect + ", which pauses the JVM for full collections";
+                   steps.collect;
         case kFewSamples:
             return "it has too few samples; " + steps.longer + ", or " + steps.finer;
         case kUneven:

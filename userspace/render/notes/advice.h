@@ -7,6 +7,9 @@
 
 namespace heapsnoop::render {
 
+/// How to get a full collection at the end, as a clause.
+std::string step_to_collect(const analysis::History& history);
+
 /// The doubt in at most 15 characters, for a table. Empty for a proved leak.
 std::string_view doubt_label(analysis::Doubt doubt);
 

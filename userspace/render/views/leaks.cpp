@@ -75,9 +75,8 @@ void write_leaks_table(const Report& report, size_t top, const Output& out) {
 std::optional<Note> undecided_note(const Report& report) {
     if (missing_evidence(report)) return {};
     if (!is_examined_to_its_end(report.profile)) {
-        return Note{"stale",
-                    "No collection ran near the end, so a later leak would not show. `heapsnoop record PID --gc` "
-                    "pauses the JVM for full collections, and shows it."};
+        return Note{"stale", fmt::format("No collection ran near the end, so a later leak would not show; {}.",
+                                         step_to_collect(report.history))};
     }
     const std::string remedy = remedy_for(verdict_of(report).obstacle, report.history);
     return remedy.empty() ? std::nullopt : std::optional(Note{"undecided", remedy});

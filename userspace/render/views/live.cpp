@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "analysis/diagnostics.h"
+#include "render/notes/advice.h"
 #include "render/views/view_output.h"
 #include "util/units.h"
 
@@ -14,13 +15,13 @@ std::optional<Note> unchecked_note(const analysis::Report& report) {
     if (report.history.is_off_heap) {
         return Note{"unchecked",
                     fmt::format("{} is unchecked: a cleaner may free it after the next full collection, as with "
-                                "direct buffers. To be sure, record with --gc, which pauses the JVM.",
-                                format_bytes(report.unchecked.bytes.estimate))};
+                                "direct buffers. To be sure, {}.",
+                                format_bytes(report.unchecked.bytes.estimate), step_to_collect(report.history))};
     }
     return Note{"unchecked",
                 fmt::format("{} is unchecked: no collection of old objects has examined it, so it may be garbage. To "
-                            "be sure, record with --gc, which pauses the JVM for full collections.",
-                            format_bytes(report.unchecked.bytes.estimate))};
+                            "be sure, {}.",
+                            format_bytes(report.unchecked.bytes.estimate), step_to_collect(report.history))};
 }
 
 }  // namespace
