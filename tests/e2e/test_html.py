@@ -104,6 +104,7 @@ def test_a_link_to_the_memory_off_the_heap_opens_on_its_finding(lab, browser):
     assert browser.evaluate("scrollY") == 0
     assert re.search(r"^10\d\d MiB \(95%", browser.find("#stacks .summary").text)
     assert "may be garbage if a cleaner" in browser.find("#stacks").text
+    assert "report FILE --off-heap" not in browser.evaluate("document.documentElement.textContent")
 
 
 def test_a_filtered_page_says_so_and_is_never_green(leak_page, browser):

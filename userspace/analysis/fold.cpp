@@ -12,8 +12,8 @@ namespace {
                 Profile::kMaxLiveObjects);
 }
 
-size_t count_of(const TrackedObject& /*object*/) { return 1; }
-size_t count_of(const std::ranges::range auto& objects) { return objects.size(); }
+size_t bytes_in(const TrackedObject& object) { return sizeof object; }
+size_t bytes_in(const std::ranges::range auto& objects) { return std::span(objects).size_bytes(); }
 
 }  // namespace
 
@@ -59,34 +59,32 @@ void Fold::notify(const auto& call, auto&... objects) {
         (move_to_site(own), ...);
         for (const auto& accumulator : sites_->accumulators) call(*accumulator, own...);
     };
-    if (!batches_) {
-        find_sites_of_new_rows();
-        return notify_all(objects...);
-    }
-    batches_->add((count_of(objects) + ... + 0), [notify_all, objects...]() mutable { notify_all(objects...); });
-    if (batches_->is_full()) start_batch();
-}
-
-/// A batch reads `site_rows_`, which therefore grows only between two.
-void Fold::start_batch() {
-    batches_->wait();
     find_sites_of_new_rows();
-    batches_->start();
+    if (!batches_) return notify_all(objects...);
+    batches_->add((bytes_in(objects) + ... + 0), [notify_all, objects...]() mutable { notify_all(objects...); });
 }
 
 void Fold::settle() {
-    if (!batches_) return;
-    start_batch();
-    batches_->wait();
+    find_sites_of_new_rows();
+    if (batches_) batches_->finish();
 }
 
+/// The rows of the sites belong to the accumulators' thread.
 void Fold::find_sites_of_new_rows() {
-    while (sites_ && site_rows_.size() < main.table.rows.size()) {
-        const RowKey key = main.table.rows[site_rows_.size()].key;
-        site_rows_.push_back(sites_->table.index_of(main.table.grouper.without_callers(key)));
-        events::StackId& first_stack = sites_->table.rows[site_rows_.back()].first_stack;
-        if (first_stack == 0) first_stack = key.place;
+    if (!sites_ || rows_with_sites_ == main.table.rows.size()) return;
+    std::vector<std::pair<RowKey, events::StackId>> sites;
+    for (; rows_with_sites_ < main.table.rows.size(); ++rows_with_sites_) {
+        const RowKey key = main.table.rows[rows_with_sites_].key;
+        sites.emplace_back(main.table.grouper.without_callers(key), key.place);
     }
+    const auto add_rows = [this, sites] {
+        for (const auto& [site, stack] : sites) {
+            site_rows_.push_back(sites_->table.index_of(site));
+            events::StackId& first_stack = sites_->table.rows[site_rows_.back()].first_stack;
+            if (first_stack == 0) first_stack = stack;
+        }
+    };
+    batches_ ? batches_->add(bytes_in(sites), add_rows) : add_rows();
 }
 
 const std::vector<Profile::Row>& Fold::rows_of(const GroupingState& state) {

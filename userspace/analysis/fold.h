@@ -90,13 +90,13 @@ private:
     bool has_accumulators() const { return !main.accumulators.empty() || (sites_ && !sites_->accumulators.empty()); }
     void notify(const auto& call, auto&... objects);
     void notify_about(TrackedObject object, const auto& call) { notify(call, object); }
-    void start_batch();
 
     events::Tracker<TrackedObject> tracker_{1 << 13};
     std::vector<const TrackedObject*> live_objects_;  // empty after an event
     Filter filter_;
     std::optional<GroupingState> sites_;
     std::vector<uint32_t> site_rows_;  // by row of `main`
+    size_t rows_with_sites_ = 0;
     bool are_sites_summed_ = false;
     ByRow<uint8_t> early_samples_;  // by thread
     std::vector<Birth> births_;     // only to reuse its memory

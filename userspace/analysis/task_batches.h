@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <future>
 #include <utility>
@@ -7,39 +8,51 @@
 
 namespace heapsnoop::analysis {
 
-/// Runs tasks in their order on another thread, one batch while the next is collected. One thread calls all of this.
+/// Runs tasks in their order on other threads, while a few more batches are collected. One thread calls all of this.
+/// What a task throws, a later call throws, and no further task runs.
 class TaskBatches {
 public:
-    /// `items` is how many objects the task is about.
-    void add(size_t items, std::function<void()> task) {
+    /// `bytes` is how much memory the task holds.
+    void add(size_t bytes, std::function<void()> task) {
         pending_.push_back(std::move(task));
-        items_ += items + kItemsPerTask;
-    }
-    bool is_full() const { return items_ >= kItemsPerBatch; }
-
-    /// Waits for the running batch, and throws what it threw.
-    void wait() {
-        if (running_.valid()) running_.get();
+        bytes_ += bytes + kBytesPerTask;
+        if (bytes_ >= kBytesPerBatch) start();
     }
 
-    /// Only after `wait`. Where no thread can be had, the batch runs in the next `wait`.
+    /// Where no thread can be had, a batch runs when it is waited for.
     void start() {
-        items_ = 0;
+        bytes_ = 0;
         if (pending_.empty()) return;
-        running_ = std::async([tasks = std::make_shared<Tasks>(std::exchange(pending_, {}))] {
-            for (const auto& task : *tasks) task();
-        });
+        wait_until_at_most(kMostBatches - 1);
+        const auto batch = std::make_shared<Batch>(std::exchange(pending_, {}), std::shared_future<void>());
+        if (!running_.empty()) batch->second = running_.back();
+        running_.push_back(std::async([batch] {
+            const auto [tasks, previous] = std::move(*batch);
+            if (previous.valid()) previous.get();
+            for (const auto& task : tasks) task();
+        }));
+    }
+
+    void finish() {
+        start();
+        wait_until_at_most(0);
     }
 
 private:
     using Tasks = std::vector<std::function<void()>>;
+    using Batch = std::pair<Tasks, std::shared_future<void>>;  // and the one before it
 
-    static constexpr size_t kItemsPerBatch = 1 << 15;
-    static constexpr size_t kItemsPerTask = 4;
+    static constexpr size_t kBytesPerBatch = 2 << 20;
+    static constexpr size_t kBytesPerTask = 256;
+    static constexpr size_t kMostBatches = 8;
+
+    void wait_until_at_most(size_t batches) {
+        for (; running_.size() > batches; running_.pop_front()) running_.front().get();
+    }
 
     Tasks pending_;
-    size_t items_ = 0;
-    std::future<void> running_;  // its destructor waits
+    size_t bytes_ = 0;
+    std::deque<std::shared_future<void>> running_;  // their destructors wait
 };
 
 }  // namespace heapsnoop::analysis

@@ -73,6 +73,11 @@ public:
         for (const char at : std::string_view(ascii.GetString())) at == '\x7f' ? append("\\u007f") : buffer_.Put(at);
     }
 
+    [[gnu::noinline]] void flush() {
+        out_({buffer_.GetString(), buffer_.GetSize()});
+        buffer_.Clear();
+    }
+
 private:
     void append(std::string_view text) { std::copy_n(text.data(), text.size(), buffer_.Push(text.size())); }
 
@@ -82,11 +87,6 @@ private:
         const size_t token_bytes = buffer_.GetSize() - start - (separator == ',' ? 1 : 0);
         char* const end = buffer_.Push(1);
         *(std::copy_backward(end - token_bytes, end, end + 1) - 1) = '\n';
-    }
-
-    [[gnu::noinline]] void flush() {
-        out_({buffer_.GetString(), buffer_.GetSize()});
-        buffer_.Clear();
     }
 
     void end_value() {
@@ -109,6 +109,8 @@ private:
 JsonWriter::JsonWriter(Output out) : stream_(std::make_unique<Stream>(std::move(out))) {}
 
 JsonWriter::~JsonWriter() = default;
+
+void JsonWriter::flush() { stream_->flush(); }
 
 // Most tokens are a few bytes, so the calls within RapidJSON would cost more than the writing.
 [[gnu::flatten]] JsonWriter& JsonWriter::key(const Name& name) {

@@ -103,6 +103,9 @@ public:
         return close(']');
     }
 
+    /// Hands the text so far to `out`.
+    void flush();
+
 private:
     class Stream;
 

@@ -28,6 +28,7 @@ void OutsideLog::add(const events::Frame& frame) {
 
 void OutsideLog::accept_samples(std::span<const events::Sample> samples) {
     constexpr size_t kMaxWitnesses = 1 << 14;
+    for (const events::Sample& sample : samples) __builtin_prefetch(&stacks_[sample.stack]);
     for (const events::Sample& sample : samples) {
         uint8_t signs = stacks_[sample.stack] | texts_[sample.type].as_type;
         if (signs == 0) continue;

@@ -134,7 +134,9 @@ void Grouper::define(const events::Frame& frame) {
 
 void Grouper::define(const events::Stack& stack) {
     const events::FrameId outer = stack_sites_[stack.caller];
-    stack_sites_.push_back(frame_ranks_[stack.frame].claim >= frame_ranks_[outer].hold ? stack.frame : outer);
+    // A branch here would be mispredicted half of the time.
+    const std::array candidates{outer, stack.frame};
+    stack_sites_.push_back(candidates[frame_ranks_[stack.frame].claim >= frame_ranks_[outer].hold ? 1 : 0]);
     if (is_by_pool())
         virtual_stacks_.push_back(has_seen_virtual_ && (virtual_stacks_[stack.caller] || virtual_frames_[stack.frame]));
 }

@@ -5,6 +5,7 @@
 
 #include "analysis/profile.h"
 #include "analysis/rows/pool_numbers.h"
+#include "util/large_vector.h"
 #include "util/salted_hash.h"
 
 namespace heapsnoop::analysis {
@@ -18,7 +19,9 @@ public:
     uint32_t index_of(RowKey key, uint32_t pool = 0) {
         if (pool >= indexes_.size()) indexes_.resize(pool + 1);
         const auto [entry, is_new] = indexes_[pool].try_emplace(uint64_t{key.place} << 32 | key.type, rows.size());
-        if (is_new) rows.push_back({.key = key, .pool = pool});
+        if (!is_new) return entry->second;
+        make_large_room(rows, rows.size() + 1);
+        rows.push_back({.key = key, .pool = pool});
         return entry->second;
     }
 
@@ -27,7 +30,9 @@ public:
     void expect(std::span<const events::Sample> samples, const Names& names) {
         const By::Place place = grouper.grouping().by.place;
         if (place == By::Place::kNone || place == By::Place::kPool) return;
-        last_rows_.resize(is_by_thread() ? names.threads.size() : names.stacks.size());
+        const size_t origins = is_by_thread() ? names.threads.size() : names.stacks.size();
+        make_large_room(last_rows_, origins);
+        last_rows_.resize(origins);
         for (const events::Sample& sample : samples) __builtin_prefetch(&last_rows_[origin_of(sample)]);
     }
 

@@ -48,7 +48,7 @@ void write_page_changes(JsonWriter& json, const Comparison& comparison, const an
 }  // namespace
 
 void write_comparison_html(const Comparison& comparison, size_t top, const Output& out) {
-    write_page(out, [&](JsonWriter& json) {
+    PageWriter::write_page(out, [&](PageWriter& json) {
         const auto table = comparison_table(comparison);
         json.member("table", std::views::transform(table, page_texts)).member("flagCount", comparison.flags.size());
         json.objects("runs", comparison.runs, [&](const analysis::SiteAndStackProfile& run) {

@@ -51,23 +51,25 @@ void write_page_cells(JsonWriter& json, const analysis::ViewTallies& stacks, uin
     });
 }
 
-/// Returns its first sites. The tallies of a view are large, so only one set of them exists at a time.
+/// Returns its first sites. The tallies of a view are large, so those of only one exist at a time.
 Report write_page_view(JsonWriter& json, const analysis::SiteAndStackProfile& profiles, const analysis::View& view,
                        const PageGroupings& groupings) {
     json.member("name", view.word);
+    analysis::ViewTallies tallies(profiles.sites, view);
     {
         const analysis::ViewTallies stacks(profiles.stacks, view);
         write_page_weights(json, stacks);
         write_page_cells(json, stacks, profiles.sites.kept<analysis::Timeline>().slot_ns());
-        json.object("groupRows", [&] { groupings.write_rows(json, stacks); });
+        json.object("groupRows", [&] { groupings.write_rows(json, stacks, tallies); });
     }
-    analysis::ViewTallies tallies(profiles.sites, view);
     write_page_site_rows(json, tallies);
     Report sites(std::move(tallies), analysis::Measure::kBytes, kDetailedSites);
     const auto missing = missing_evidence(sites);
     json.member("total", page_interval(sites.total.bytes)).member("missing", printable(missing ? missing->text : ""));
     json.array("notes", [&] {
-        for (const Note& note : notes_for(sites)) json.value(printable(note.text));
+        for (const Note& note : notes_for(sites)) {
+            if (note.kind != "has_off_heap") json.value(printable(note.text));  // the page has a switch for that
+        }
     });
     return sites;
 }
@@ -121,9 +123,10 @@ void write_page_jvm(JsonWriter& json, const Report& report) {
     json.member("ending", printable(ending.is_routine ? "" : ending.text));
 }
 
-void write_page_report(JsonWriter& json, const analysis::SiteAndStackProfile& profiles, const analysis::View& view,
+void write_page_report(PageWriter& json, const analysis::SiteAndStackProfile& profiles, const analysis::View& view,
                        analysis::Measure sort) {
     const analysis::Profile& sites = profiles.sites;
+    write_page_tree(json, profiles.stacks);
     const PageGroupings groupings(profiles);
     groupings.write(json);
     std::deque<Report> views;
@@ -140,7 +143,6 @@ void write_page_report(JsonWriter& json, const analysis::SiteAndStackProfile& pr
     write_page_leaks(json, *std::ranges::find(views, analysis::View::kLeaks, &Report::view));
     if (const auto& search = sites.history().search) write_page_search(json, *search, sites.grouper(), kAllRows);
     write_page_details(json, sites, views);
-    write_page_tree(json, profiles.stacks);
     write_page_timeline(json, sites);
     write_page_outside(json, views.front());
     json.member("lifetimes", page_lifetimes(analysis::LifetimeTable(sites).total().parts));
@@ -170,7 +172,7 @@ std::unique_ptr<analysis::SiteAndStackProfile> make_page_profiles(const std::vec
 
 void write_html(const analysis::SiteAndStackProfile& profiles, const analysis::View& view, analysis::Measure sort,
                 const Output& out, const analysis::SiteAndStackProfile* other_memory) {
-    write_page(out, [&](JsonWriter& json) {
+    PageWriter::write_page(out, [&](PageWriter& json) {
         write_page_report(json, profiles, view, sort);
         if (other_memory != nullptr)
             json.object("otherMemory", [&] { write_page_report(json, *other_memory, view, sort); });

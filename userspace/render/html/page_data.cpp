@@ -2,7 +2,6 @@
 
 #include "analysis/views/collection_log.h"
 #include "analysis/views/timeline.h"
-#include "page/image.h"
 #include "render/labels.h"
 #include "render/words.h"
 
@@ -49,8 +48,8 @@ int64_t page_number(double amount) {
     return amount <= -1 ? -size : size;
 }
 
-void write_page_tree(JsonWriter& json, const analysis::Profile& stacks) {
-    json.object("tree", [&] {
+void write_page_tree(PageWriter& page, const analysis::Profile& stacks) {
+    page.object_aside("tree", [&stacks](JsonWriter& json) {
         write_page_frames(json, stacks);
         json.array("stacks", [&] {
             for (const events::Stack& stack : stacks.names().stacks) json.value(stack.caller).value(stack.frame);
@@ -101,24 +100,6 @@ void write_page_timeline(JsonWriter& json, const analysis::Profile& profile) {
             }
         });
     });
-}
-
-void write_page(const Output& out, const std::function<void(JsonWriter&)>& write_members) {
-    constexpr std::string_view kPlace = "@DATA@";
-    const std::string_view page = page_image();
-    const size_t place = page.find(kPlace);
-    // With a "<", which JSON has only in its texts, a name could end the script element that holds the data.
-    const auto write_escaped = [&out](std::string_view piece) {
-        for (size_t at = piece.find('<'); at != std::string_view::npos; at = piece.find('<')) {
-            out(piece.substr(0, at));
-            out("\\u003c");
-            piece.remove_prefix(at + 1);
-        }
-        out(piece);
-    };
-    out(page.substr(0, place));
-    JsonWriter(write_escaped).value(write_members);
-    out(page.substr(place + kPlace.size()));
 }
 
 }  // namespace heapsnoop::render

@@ -5,8 +5,8 @@
 #include <array>
 #include <ranges>
 
+#include "render/html/page_writer.h"
 #include "render/output.h"
-#include "util/json.h"
 #include "util/text.h"
 
 namespace heapsnoop::render {
@@ -28,13 +28,10 @@ std::vector<int64_t> page_column(const auto& items, auto member) {
 }
 
 /// "tree": the frames, stacks and allocating stacks of a profile by stack.
-void write_page_tree(JsonWriter& json, const analysis::Profile& stacks);
+void write_page_tree(PageWriter& page, const analysis::Profile& stacks);
 /// "weights": what each of those allocating stacks weighs in a view.
 void write_page_weights(JsonWriter& json, const analysis::ViewTallies& stacks);
 /// "timeline", of a profile that keeps the Timeline and the CollectionLog.
 void write_page_timeline(JsonWriter& json, const analysis::Profile& profile);
-
-/// Writes the page around its data, which is an object with these members.
-void write_page(const Output& out, const std::function<void(JsonWriter&)>& write_members);
 
 }  // namespace heapsnoop::render

@@ -24,7 +24,7 @@ PageGroupings::PageGroupings(const analysis::SiteAndStackProfile& profiles)
     : profiles_(profiles),
       groupings_{groups_of_frames(analysis::By::kMethod), groups_of_frames(analysis::By::kPackage)} {
     Groups& pools = groupings_.emplace_back(Groups{analysis::By::kPool.word, profiles.stacks.pools()});
-    for (const analysis::Profile::Row& row : profiles.stacks.rows()) pools.by_leaf.push_back(row.pool);
+    for (const analysis::Profile::Row& row : profiles.stacks.rows()) pools.by_row.push_back(row.pool);
 }
 
 PageGroupings::Groups PageGroupings::groups_of_frames(const analysis::By& by) const {
@@ -36,9 +36,8 @@ PageGroupings::Groups PageGroupings::groups_of_frames(const analysis::By& by) co
         if (is_new) groups.labels.push_back(entry->first);
         groups.by_frame.push_back(entry->second);
     }
-    const std::vector<analysis::Profile::Row>& sites = profiles_.sites.rows();
-    for (const uint32_t site : profiles_.sites.rows_by_stack())
-        groups.by_leaf.push_back(groups.by_frame[sites[site].key.place]);
+    for (const analysis::Profile::Row& site : profiles_.sites.rows())
+        groups.by_row.push_back(groups.by_frame[site.key.place]);
     return groups;
 }
 
@@ -47,19 +46,22 @@ void PageGroupings::write(JsonWriter& json) const {
         for (const Groups& groups : groupings_) {
             json.object(groups.word, [&] {
                 json.member("labels", page_texts(groups.labels));
-                groups.by_frame.empty() ? json.member("byLeaf", groups.by_leaf)
+                groups.by_frame.empty() ? json.member("byLeaf", groups.by_row)
                                         : json.member("byFrame", groups.by_frame);
             });
         }
     });
 }
 
-void PageGroupings::write_rows(JsonWriter& json, const analysis::ViewTallies& stacks) const {
+void PageGroupings::write_rows(JsonWriter& json, const analysis::ViewTallies& stacks,
+                               const analysis::ViewTallies& sites) const {
     const auto write_row = [&](uint32_t index, const analysis::Estimate& amount, const analysis::Estimate& part) {
         write_page_row(json, stacks.view, index, amount, part);
     };
-    for (const Groups& groups : groupings_)
-        json.array(groups.word, [&] { stacks.for_each_group(groups.by_leaf, write_row); });
+    for (const Groups& groups : groupings_) {
+        const analysis::ViewTallies& parts = groups.by_frame.empty() ? stacks : sites;
+        json.array(groups.word, [&] { parts.for_each_group(groups.by_row, write_row); });
+    }
 }
 
 void write_page_site_rows(JsonWriter& json, const analysis::ViewTallies& sites) {

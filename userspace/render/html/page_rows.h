@@ -15,14 +15,14 @@ public:
     /// "leafSites" and "groupings".
     void write(JsonWriter& json) const;
     /// A member for each grouping but that by site, with its rows in one view.
-    void write_rows(JsonWriter& json, const analysis::ViewTallies& stacks) const;
+    void write_rows(JsonWriter& json, const analysis::ViewTallies& stacks, const analysis::ViewTallies& sites) const;
 
 private:
     struct Groups {
         std::string_view word;
         std::vector<std::string> labels;
         std::vector<uint32_t> by_frame;  // empty for pools
-        std::vector<uint32_t> by_leaf;
+        std::vector<uint32_t> by_row;    // of the sites, or for pools of the stacks
     };
 
     Groups groups_of_frames(const analysis::By& by) const;

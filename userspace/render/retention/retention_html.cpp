@@ -79,7 +79,7 @@ void write_page_search(JsonWriter& json, const events::Retention& search, const 
 
 void write_retention_html(const analysis::RetentionReport& report, size_t top, const Output& out) {
     const analysis::Grouper grouper({.app_packages = report.app_packages});
-    write_page(out, [&](JsonWriter& json) {
+    PageWriter::write_page(out, [&](PageWriter& json) {
         write_page_search(json.member("pid", report.pid), report.retention, grouper, top);
     });
 }

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "retention/graph/heap_reader.h"
-#include "retention/graph/large_vector.h"
+#include "util/large_vector.h"
 
 namespace heapsnoop::retention {
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace heapsnoop::retention {
+namespace heapsnoop {
 
 /// An empty vector with room for `capacity` items in huge pages, which take a fraction of the time to touch and to
 /// look up. Room that is never used costs nothing.
@@ -22,6 +22,16 @@ std::vector<T> large_room(size_t capacity) {
     return items;
 }
 
+/// For a table that grows and is read at random. Once it is large, it moves seldom, and into huge pages.
+template <typename T>
+void make_large_room(std::vector<T>& items, size_t size) {
+    constexpr size_t kLargeBytes = 4 << 20;
+    if (size <= items.capacity() || size * sizeof(T) < kLargeBytes) return;
+    std::vector<T> moved = large_room<T>(4 * size);
+    moved.assign(items.begin(), items.end());
+    items = std::move(moved);
+}
+
 template <typename T>
 std::vector<T> large_vector(size_t size, T value = {}) {
     std::vector<T> items = large_room<T>(size);
@@ -29,4 +39,4 @@ std::vector<T> large_vector(size_t size, T value = {}) {
     return items;
 }
 
-}  // namespace heapsnoop::retention
+}  // namespace heapsnoop
