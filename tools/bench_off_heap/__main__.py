@@ -16,11 +16,11 @@ def _parse_arguments() -> argparse.Namespace:
         description="Measures the CPU time that `heapsnoop record --off-heap` adds, its own process included: to a "
                     "malloc and its free, beside async-profiler's nativemem=512k, and to RocksDB and Netty. "
                     "The status is 1 if a pair, or the threads of a program, miss the target.",
-        epilog="A quick look: tools/benchmark-off-heap --sizes 64 --programs --rounds 100")
+        epilog="A quick look: tools/benchmark-off-heap --sizes 64 --programs --rounds 64")
     parser.add_argument("--jdk", type=int, choices=jdks.MAIN, default=21, help="version")
     parser.add_argument("--sizes", nargs="*", type=int, default=[64, 4096, 65536], help="of the blocks, in bytes")
     parser.add_argument("--programs", nargs="*", choices=PROGRAMS, default=list(PROGRAMS), help="what to run")
-    parser.add_argument("--rounds", type=int, default=2000, help="for each program, and a quarter for each size")
+    parser.add_argument("--rounds", type=int, default=400, help="for each program, and a quarter for each size")
     arguments = parser.parse_args()
     if arguments.rounds < 32:
         parser.error("--rounds must be 32 or more")

@@ -1,9 +1,10 @@
-"""Each figure compares JVMs that take turns, so that a machine whose speed drifts slows them alike."""
+"""Each figure compares two JVMs that work at the same time and swap CPUs, so that drifts in speed slow them alike."""
 
 import contextlib
 import math
-import random
+import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median, quantiles
@@ -22,7 +23,7 @@ PROGRAMS = {
     "netty": Workload("NettyDriver", (), tuple(jar.fetch for jar in NETTY), _SOURCES / "NettyDriver.java"),
 }
 PAIRS_PER_UNIT = 100_000  # as in MallocLoop
-_TURN_NS = 7_000_000
+_TURN_NS = 100_000_000  # the helper limits samples by the second, so the breaks between turns must be a small part
 
 
 @contextlib.contextmanager
@@ -50,10 +51,22 @@ def _cpu_ns(jvm: Process, units: int) -> int:
     return usage.cpu_ns(jvm.pid) - before_ns
 
 
-def _pair_ns(traced: Process, plain: Process, units: int) -> tuple[int, int]:
-    """A turn of each, in random order. Only Java threads count, which leaves out the noise of RocksDB's compactions."""
-    taken_ns = {jvm: workloads.work(jvm, units).threads_cpu_ns for jvm in random.sample([traced, plain], 2)}
-    return taken_ns[traced], taken_ns[plain]
+def _turn_ns(jvm: Process, cpu: int, units: int) -> int:
+    """Only Java threads count, which leaves out the noise of RocksDB's compactions."""
+    for thread in os.listdir(f"/proc/{jvm.pid}/task"):
+        with contextlib.suppress(ProcessLookupError):
+            os.sched_setaffinity(int(thread), {cpu})
+    return workloads.work(jvm, units).threads_cpu_ns
+
+
+def _round_ns(jvms: list[Process], units: int) -> list[int]:
+    """What each of the two takes for a turn on each of two CPUs."""
+    cpus = sorted(os.sched_getaffinity(0))[:2]
+    if len(cpus) < 2:
+        raise RuntimeError("this needs two CPUs")
+    with ThreadPoolExecutor() as pool:
+        turns = [list(pool.map(_turn_ns, jvms, order, [units] * 2)) for order in (cpus, cpus[::-1])]
+    return [sum(of_jvm) for of_jvm in zip(*turns)]
 
 
 def _own_ns(jvm: Process, recorder: Process) -> int:
@@ -71,24 +84,21 @@ class Cost:
 
 
 def cost_of(jdk: Jdk, workload: Workload, rounds: int, directory: Path) -> Cost:
-    """Two JVMs differ by more than a recording costs, so each is recorded for half of the rounds.
-
-    heapsnoop's own work is counted in a longer run.
-    """
+    """Two JVMs differ by more than a recording costs, so each is recorded for half of the rounds."""
     with _jvm(jdk, workload, directory / "one") as one, _jvm(jdk, workload, directory / "other") as other:
         units = 1
-        for _ in range(200):
-            units = max(1, round(units * 2 * _TURN_NS / (_cpu_ns(one, units) + _cpu_ns(other, units))))
+        for _ in range(30):
+            units = max(1, round(units * 4 * _TURN_NS / sum(_round_ns([one, other], units))))
         halves, alone_ns, own_ns, busy_ns = [], [], 0, 0
         for traced, plain in (one, other), (other, one):
             with _recorder(traced, directory) as recorder:
-                turns = [_pair_ns(traced, plain, units) for _ in range(rounds // 2)]
                 own_ns -= _own_ns(traced, recorder)
-                busy_ns += _cpu_ns(traced, rounds // 4 * units)
+                busy_ns -= usage.cpu_ns(traced.pid)
+                taken_ns = [_round_ns([traced, plain], units) for _ in range(rounds // 2)]
                 own_ns += _own_ns(traced, recorder)
-            _cpu_ns(plain, rounds // 4 * units)  # so that both have done the same
-            halves.append([math.log(traced_ns / plain_ns) for traced_ns, plain_ns in turns])
-            alone_ns += [plain_ns / units for _, plain_ns in turns]
+                busy_ns += usage.cpu_ns(traced.pid)
+            halves.append([math.log(traced_ns / plain_ns) for traced_ns, plain_ns in taken_ns])
+            alone_ns += [plain_ns / 2 / units for _, plain_ns in taken_ns]
     # Of a median, by the quartiles.
     errors = [0.93 * (quantiles(half)[2] - quantiles(half)[0]) / math.sqrt(len(half)) for half in halves]
     return Cost(median(alone_ns), math.expm1(mean(median(half) for half in halves)), math.hypot(*errors) / 2,
