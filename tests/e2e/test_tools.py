@@ -28,11 +28,11 @@ def test_benchmark_compares_the_profilers(lab):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("workload", ["lucene", "spring", "rhino", "saxon"])
+@pytest.mark.parametrize("workload", ["lucene", "spring", "spring-virtual", "kafka", "rhino", "saxon"])
 def test_benchmark_runs_each_program(lab, workload):
-    output = run_tool(lab, "benchmark", "--parts", "profilers", "--jdks", "17", "--workloads", workload,
-                      "--profilers", "heapsnoop", "async-profiler", "--intervals", "512k", "--scale", "0.05")
-    assert has_ratio(output, "cost on allocating threads")
+    output = run_tool(lab, "benchmark", "--parts", "headline", "--jdks", "21", "--workloads", workload,
+                      "--scale", "0.05")
+    assert has_ratio(output, "cost on allocating threads") and has_ratio(output, "all counted CPU in 1.5 s")
 
 
 @pytest.mark.full

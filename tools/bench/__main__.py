@@ -11,18 +11,19 @@ from testbed import jdks
 
 from .cases import CASES
 from .contest import Settings, contest
+from .headline import headline
 from .profilers import PROFILERS
 from .start import first_sample
 from .table import table
 
-_PARTS = ["profilers", "start", "reports"]
+_PARTS = ["headline", "profilers", "start", "reports"]
 _STARTS_PER_ROUND = 5
 
 
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tools/benchmark", description="Measures heapsnoop beside async-profiler and JFR, in interleaved turns.",
-        epilog="A quick look: tools/benchmark --parts profilers --jdks 21 --workloads h2",
+        epilog="A quick look: tools/benchmark --parts headline --jdks 21 --workloads h2",
         formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--parts", nargs="+", choices=_PARTS, default=_PARTS, help="what to measure")
     parser.add_argument("--jdks", nargs="+", type=int, choices=jdks.MAIN, default=[17, 21, 25], help="versions")
@@ -60,7 +61,12 @@ def main() -> None:
     print(f"{_machine()}; collector {settings.collector}, rounds {arguments.rounds}, scale {settings.scale:g}",
           flush=True)
     for jdk in map(jdks.require, arguments.jdks):
-        for name in arguments.workloads if "profilers" in arguments.parts else []:
+        workloads = [name for name in arguments.workloads if jdk.version >= CASES[name].first_jdk]
+        for name in workloads if "headline" in arguments.parts else []:
+            if CASES[name].is_real:
+                recordings = [headline(CASES[name], jdk, settings) for _ in range(arguments.rounds)]
+                _show(f"{name}, JDK {jdk.version}, a whole recording", table(recordings, settings.profilers))
+        for name in workloads if "profilers" in arguments.parts else []:
             rounds = [contest(CASES[name], jdk, settings) for _ in range(arguments.rounds)]
             for interval in settings.intervals:
                 _show(f"{name}, JDK {jdk.version}, {interval}",

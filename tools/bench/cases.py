@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
-from testbed.workloads import H2_DATABASE, JAVAC, LUCENE_INDEX, RHINO_SCRIPT, SAXON_XSLT, SPRING, Workload, tight_loop
+from testbed.workloads import (H2_DATABASE, JAVAC, KAFKA, LUCENE_INDEX, RHINO_SCRIPT, SAXON_XSLT, SPRING,
+                               SPRING_ON_VIRTUAL_THREADS, Workload, tight_loop)
 
 
 @dataclass(frozen=True)
@@ -9,6 +10,8 @@ class Case:
     units_per_turn: int
     warm_up_turns: int
     turns: int  # in each phase
+    first_jdk: int = 11
+    is_real: bool = True
 
 
 CASES = {
@@ -16,11 +19,14 @@ CASES = {
     "h2": Case(H2_DATABASE, units_per_turn=12, warm_up_turns=16, turns=12),
     "lucene": Case(LUCENE_INDEX, units_per_turn=4, warm_up_turns=16, turns=10),
     "spring": Case(SPRING, units_per_turn=8, warm_up_turns=20, turns=10),
-    # Nothing is tuned on these two.
+    # Nothing is tuned on these four.
+    "spring-virtual": Case(SPRING_ON_VIRTUAL_THREADS, units_per_turn=8, warm_up_turns=20, turns=10, first_jdk=21),
+    "kafka": Case(KAFKA, units_per_turn=20, warm_up_turns=16, turns=10),
     "rhino": Case(RHINO_SCRIPT, units_per_turn=40, warm_up_turns=8, turns=10),
     "saxon": Case(SAXON_XSLT, units_per_turn=15, warm_up_turns=10, turns=10),
     **{
-        f"loop-{frames}x{threads}": Case(tight_loop(frames, threads), units, warm_up_turns=8 // units, turns=6)
+        f"loop-{frames}x{threads}": Case(tight_loop(frames, threads), units, warm_up_turns=8 // units, turns=6,
+                                         is_real=False)
         for frames, units in ((8, 4), (30, 4), (100, 2), (1000, 1))
         for threads in (1, 64)
     },

@@ -44,7 +44,7 @@ class Contender(contextlib.ExitStack):
 
     def _cpu_ns(self) -> tuple[int, int, int]:
         jvm_ns = usage.cpu_ns(self.jvm.pid) - usage.threads_cpu_ns(self.jvm.pid, r"C\d Compiler")
-        return jvm_ns, sum(map(usage.cpu_ns, self._profile.pids)), self._profile.agent_ns()
+        return jvm_ns, self._profile.process_ns(), self._profile.agent_ns()
 
     def turn(self, units: int) -> Turn:
         self._stopwatch.lap()

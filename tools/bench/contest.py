@@ -20,7 +20,15 @@ class Settings:
     scale: float
 
 
-def _take_turns(contenders: list[Contender], count: int, units: int) -> Turns:
+def start_contenders(jvms: contextlib.ExitStack, profilers: list[str], case: Case, jdk: Jdk,
+                     collector: str) -> list[Contender]:
+    contenders = [jvms.enter_context(Contender(profiler, case.workload, jdk, collector)) for profiler in profilers]
+    for contender in contenders:
+        contender.jvm.expect("^ready$")
+    return contenders
+
+
+def rotate_turns(contenders: list[Contender], count: int, units: int) -> Turns:
     turns: Turns = {contender.profiler: [] for contender in contenders}
     for index in range(count):
         first = index % len(contenders)
@@ -32,7 +40,7 @@ def _take_turns(contenders: list[Contender], count: int, units: int) -> Turns:
 def contest(case: Case, jdk: Jdk, settings: Settings) -> dict[str, Figures]:
     """The figures at each interval."""
     def take_turns(count: float) -> Turns:
-        return _take_turns(contenders, math.ceil(count * settings.scale), case.units_per_turn)
+        return rotate_turns(contenders, math.ceil(count * settings.scale), case.units_per_turn)
 
     def take_profiled_turns(count: int, interval: str) -> tuple[Turns, dict[str, Profile]]:
         with contextlib.ExitStack() as profilers:
@@ -42,10 +50,7 @@ def contest(case: Case, jdk: Jdk, settings: Settings) -> dict[str, Figures]:
 
     figures = {}
     with contextlib.ExitStack() as jvms:
-        contenders = [jvms.enter_context(Contender(profiler, case.workload, jdk, settings.collector))
-                      for profiler in settings.profilers]
-        for contender in contenders:
-            contender.jvm.expect("^ready$")
+        contenders = start_contenders(jvms, settings.profilers, case, jdk, settings.collector)
         # JFR's first start makes the JVM compile much of its code again.
         take_profiled_turns(1, settings.intervals[0])
         take_turns(case.warm_up_turns)

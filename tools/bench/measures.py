@@ -52,7 +52,7 @@ def measure(unprofiled: Turns, turns: Turns, profiles: dict[str, Profile]) -> Fi
             elapsed = _growth(lambda turn: turn.work.elapsed_ns, profiler, unprofiled, turns)
             figures["throughput lost, %"][profiler] = [100 * (1 - 1 / ratio) for ratio in elapsed]
         for name, of in _OF_OTHER_WORK.items():
-            figures[name][profiler] = [of(turn) for turn in turns[profiler] if profiles[profiler].pids]
+            figures[name][profiler] = [of(turn) for turn in turns[profiler] if profiles[profiler].ended_ns]
         for name, value in profiles[profiler].facts.items():
             figures[name][profiler] = [value]
     figures["allocation, GiB/s"] = {profiler: [turn.work.allocated_bytes / _GIB / (turn.work.elapsed_ns / 1e9)

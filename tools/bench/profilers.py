@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import resource
 import signal
 import subprocess
 from collections.abc import Callable, Iterator
@@ -35,6 +36,15 @@ class Profile:
     pids: list[int] = field(default_factory=list)  # the profiler's own processes
     agent_ns: Callable[[], int] = int  # its work so far in the JVM's pauses and on a thread of its own, if it tells
     facts: dict[str, float] = field(default_factory=dict)  # of the whole profile, once it has ended
+    ended_ns: int = 0  # the CPU time of those of its processes that have ended
+
+    def process_ns(self) -> int:
+        return self.ended_ns + sum(map(usage.cpu_ns, self.pids))
+
+
+def _children_cpu_ns() -> int:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return round((used.ru_utime + used.ru_stime) * 1e9)
 
 
 @contextlib.contextmanager
@@ -53,8 +63,10 @@ def _heapsnoop(target: Target, env: dict[str, str] | None = None) -> Iterator[Pr
                           lambda: helper.state()["gc_callback_ns"] + usage.threads_cpu_ns(target.pid, "heapsnoop$"))
         yield profile
         memory_mb = usage.resident_mb(recorder.pid, "VmHWM") + usage.bpf_mb(recorder.pid)
+        before_ns = _children_cpu_ns()
         recorder.signal(signal.SIGINT)
         recorder.wait()
+        profile.pids, profile.ended_ns = [], _children_cpu_ns() - before_ns
     report = json.loads(subprocess.check_output([HEAPSNOOP, "report", recording, "--format", "json"]))
     quality = report["quality"]
     profile.facts = {

@@ -38,8 +38,8 @@ class Artifact:
 
 
 ASYNC_PROFILER = Artifact(
-    "tools.profiler:async-profiler:4.5:jar:linux-x64",
-    "9c1045baf2ff2a79729d0f09fa1a4e86dce7c9fd15c9caf5ebb8d96102b51e72",
+    "tools.profiler:async-profiler:4.6:jar:linux-x64",
+    "5299f13e7eeb7187e39d0c61552f03ecc2441045d95ae3734104ccff3ad8dc94",
 )
 COMMONS_LANG_SOURCES = Artifact(
     "org.apache.commons:commons-lang3:3.14.0:jar:sources",

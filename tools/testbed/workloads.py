@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import programs, spring_shop
+from . import corpus, programs, spring_shop
 from .artifacts import COMMONS_LANG_SOURCES, H2, LUCENE, RHINO, SAXON, Artifact
 from .cache import PROJECT
 from .jdks import Jdk
@@ -17,7 +17,7 @@ _TIMEOUT_S = 1800
 class Workload:
     main: str
     arguments: tuple[str | Artifact, ...] = ()  # an artifact stands for the directory of its contents
-    libraries: tuple[Callable[[], Path], ...] = ()
+    libraries: tuple[Callable[[], Path | str], ...] = ()  # each gives a jar or a class path
     source: Path | None = None  # if it is not in tests/programs
 
     def words(self) -> list[str]:
@@ -44,7 +44,7 @@ def work(jvm: Process, units: int) -> Work:
     return Work(*map(int, jvm.ask(f"run {units}", _TIMEOUT_S).split()))
 
 
-def _driver(main: str, library: Callable[[], Path], *arguments: Artifact) -> Workload:
+def _driver(main: str, library: Callable[[], Path | str], *arguments: str | Artifact) -> Workload:
     return Workload(main, arguments, (library,), PROJECT / "tools" / "bench" / "src" / f"{main}.java")
 
 
@@ -52,6 +52,8 @@ JAVAC = Workload("JavacDriver", (COMMONS_LANG_SOURCES,))
 H2_DATABASE = Workload("H2Driver", libraries=(H2.fetch,))
 LUCENE_INDEX = _driver("LuceneDriver", LUCENE.fetch, COMMONS_LANG_SOURCES)
 SPRING = _driver("SpringDriver", spring_shop.jar)
+SPRING_ON_VIRTUAL_THREADS = _driver("SpringDriver", spring_shop.jar, "--spring.threads.virtual.enabled=true")
+KAFKA = _driver("KafkaDriver", corpus.classpath)
 RHINO_SCRIPT = _driver("RhinoDriver", RHINO.fetch)
 SAXON_XSLT = _driver("SaxonDriver", SAXON.fetch)
 

@@ -1,6 +1,7 @@
 import java.lang.ProcessBuilder.Redirect;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.util.stream.Stream;
 import org.springframework.boot.loader.launch.JarLauncher;
 
 /** Runs the service in tests/spring-shop. A unit is 100 requests, which curl sends over four connections. */
@@ -23,8 +24,9 @@ public class SpringDriver {
 
     public static void main(String[] args) throws Exception {
         int port = freePort();
-        JarLauncher.main(new String[] {"--server.port=" + port, "--logging.level.root=off",
-            "--server.tomcat.max-keep-alive-requests=-1"});
+        Stream<String> options = Stream.of("--server.port=" + port, "--logging.level.root=off",
+            "--server.tomcat.max-keep-alive-requests=-1");
+        JarLauncher.main(Stream.concat(options, Stream.of(args)).toArray(String[]::new));
         Units.serve(units -> load(port, units));
         System.exit(0);
     }

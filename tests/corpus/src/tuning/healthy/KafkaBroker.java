@@ -28,7 +28,8 @@ public class KafkaBroker {
         if (number % 5 == 0) producer.send(new ProducerRecord<>("events", new byte[10_000])).get();
     }
 
-    public static void main(String[] args) throws Exception {
+    /** Returns the broker's address. */
+    static String start() throws Exception {
         String broker = freeAddress(), controller = freeAddress();
         String settings = String.join("\n", "process.roles=broker,controller", "node.id=1", "log.dirs=kafka",
             "listeners=PLAINTEXT://" + broker + ",CONTROLLER://" + controller, "controller.listener.names=CONTROLLER",
@@ -41,6 +42,11 @@ public class KafkaBroker {
         new KafkaRaftServer(KafkaConfig.fromProps(properties), Time.SYSTEM).startup();
         producer = new KafkaProducer<>(Map.of("bootstrap.servers", broker), new ByteArraySerializer(),
             new ByteArraySerializer());
+        return broker;
+    }
+
+    public static void main(String[] args) throws Exception {
+        start();
         Service.run(10, KafkaBroker::handle);
     }
 }
