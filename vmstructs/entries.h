@@ -37,7 +37,7 @@ enum class Id : uint16_t {
     kFieldGeneric, kFieldContended, kVmSymbols, kPoolLength,
     kJniGlobals, kThreadObject, kThreadObjectHandle, kThreadHandles, kStackBytes, kTlabEnd, kHandleBlockTop,
     kHandleBlockNext, kBlobOopMaps, kOopMapBytes, kOopMapTypeBits, kOopMapOop, kOopMapNarrowOop, kOopMapCalleeSaved,
-    kOopMapDerived, kFirstStackSlot,
+    kOopMapDerived, kFirstStackSlot, kConstMethodLocals,
     kIsCollecting, kG1RegionBottom, kG1RegionTop, kParallelOld, kParallelOldStatic, kParallelOldSpace, kSerialOld,
     kSerialOldSpace, kCmsSpace, kEpsilonSpace, kShenandoahRegionCount, kShenandoahRegions, kShenandoahBottom,
     kShenandoahTop,
@@ -292,6 +292,7 @@ inline constexpr Entry kEntries[] = {
     {kOopMapCalleeSaved, kConstant, "OopMapValue::callee_saved_value"},
     {kOopMapDerived, kConstant, "OopMapValue::derived_oop_value"},
     {kFirstStackSlot, kStatic, "VMRegImpl::stack0", "VMReg"},
+    {kConstMethodLocals, kField, "ConstMethod::_max_locals", "i16"},
 
     // The part of the heap that is in use
     {kIsCollecting, kField, "CollectedHeap::_is_stw_gc_active", "i8"},

@@ -9,6 +9,7 @@ namespace heapsnoop::hotspot {
 struct FrameShape {
     int caller_sp, last_sp, method, locals, call_wrapper;
     uint32_t call_bytes;
+    bool pads_locals = false;  // to keep the stack aligned
 };
 extern const FrameShape kFrameShape;
 

@@ -26,12 +26,24 @@ FramePosition behind_link(const StackCopy& stack, Address link, Address sp) {
 OopMapLayout OopMapLayout::read(vmstructs::Lookup& in) {
     using enum vmstructs::Id;
     const auto value = [&](vmstructs::Id id) { return static_cast<uint32_t>(in[id]); };
-    const OopMapLayout layout{value(kBlobOopMaps),     value(kOopMapBytes),
-                              value(kOopMapTypeBits),  value(kOopMapOop),
-                              value(kOopMapNarrowOop), value(kOopMapCalleeSaved),
-                              value(kOopMapDerived),   in.value<uint32_t>(kFirstStackSlot)};
+    const OopMapLayout layout{value(kBlobOopMaps),
+                              value(kOopMapBytes),
+                              value(kOopMapTypeBits),
+                              value(kOopMapOop),
+                              value(kOopMapNarrowOop),
+                              value(kOopMapCalleeSaved),
+                              value(kOopMapDerived),
+                              in.value<uint32_t>(kFirstStackSlot),
+                              kFrameShape.pads_locals ? value(kConstMethodLocals) : 0};
     in.require(layout.type_bits <= 5 && layout.first_stack_slot >= 32 && layout.first_stack_slot <= 4096);
     return layout;
+}
+
+/// `locals` reaches down to the frame's link. A native method states no locals.
+Address FrameWalker::find_padding(Address method, Range locals) const {
+    if (!kFrameShape.pads_locals) return 0;
+    const auto count = jvm_.at<uint16_t>(jvm_.at(method + code_.method.const_method) + maps_.method_locals);
+    return count != 0 && locals.bytes() == (count + 1) * kWord ? locals.start : 0;
 }
 
 /// Each byte of a code heap's segment map says how many segments back to look for the start of its block.
@@ -121,6 +133,7 @@ std::optional<StackFrame> FrameWalker::pop(const StackCopy& stack, FramePosition
         frame.slots = {std::clamp(last_sp != 0 ? absolute(at.fp, last_sp) : 0, at.sp, at.fp), locals_end};
         frame.is_interpreted = true;
         frame.method = in_frame(kFrameShape.method);
+        frame.padding = find_padding(frame.method, {at.fp + kLinkBytes, locals_end});
         // On aarch64 an interpreted caller's sp leaves room for operands, and this frame may lie inside that room.
         at = behind_link(stack, at.fp, std::max(absolute(at.fp, in_frame(kFrameShape.caller_sp)), at.fp + kLinkBytes));
     } else if (at.pc == code_.walker.call_stub_return) {

@@ -47,10 +47,12 @@ struct StackFrame {
     Address method = 0;           // 0 if unknown. Of compiled code, the one that the others were inlined into.
     const OopMap* map = nullptr;  // without one, any slot may be a reference
     bool is_interpreted = false;  // and so has no compressed references
+    Address padding = 0;          // a slot that the frame never wrote
 };
 
 struct OopMapLayout {
     uint32_t blob_maps, map_bytes, type_bits, oop, narrow_oop, callee_saved, derived, first_stack_slot;
+    uint32_t method_locals;  // for interpreted frames, which have no map
 
     static OopMapLayout read(vmstructs::Lookup& in);
 };
@@ -83,6 +85,7 @@ private:
     bool is_interpreted(Address pc) const {
         return pc >= code_.walker.interpreter_low && pc < code_.walker.interpreter_high;
     }
+    Address find_padding(Address method, Range locals) const;
     Address find_blob(Address pc) const;
     CallSite call_site(Address pc);
     const OopMap* read_map(Address blob, Address pc);

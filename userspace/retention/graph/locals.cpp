@@ -52,7 +52,7 @@ void Locals::add_of_frames(const Stack& stack, std::vector<Local>& locals) const
         if (frame.map == nullptr) {
             // The arguments of an interpreted callee lie in both frames.
             for (Address at = std::max(frame.slots.start, stack.copy.start); at < frame.slots.end; at += sizeof at) {
-                add_guess(stack, stack.copy.at(at), !frame.is_interpreted, link, locals);
+                if (at != frame.padding) add_guess(stack, stack.copy.at(at), !frame.is_interpreted, link, locals);
             }
             continue;
         }

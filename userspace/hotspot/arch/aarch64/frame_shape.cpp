@@ -2,8 +2,13 @@
 
 namespace heapsnoop::hotspot {
 
-const FrameShape kFrameShape{
-    .caller_sp = -1, .last_sp = -2, .method = -3, .locals = -8, .call_wrapper = -8, .call_bytes = 4};
+const FrameShape kFrameShape{.caller_sp = -1,
+                             .last_sp = -2,
+                             .method = -3,
+                             .locals = -8,
+                             .call_wrapper = -8,
+                             .call_bytes = 4,
+                             .pads_locals = true};
 
 // It states none of it here. Only the walker's trial against JVMTI shows that it is right.
 void require_frame_shape(vmstructs::Lookup&) {}
