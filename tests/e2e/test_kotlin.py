@@ -12,7 +12,8 @@ def line_of(text):
 
 
 def start(lab, jdk, collector="g1"):
-    return lab.jvm("InlinedKt", jdk=jdk, collector=collector, flags=[*heap(64, 8), "-Xcheck:jni"],
+    mib = 256 if collector == "z" else 64  # in less, JDK 11 has no medium page for Kotlin's largest class file
+    return lab.jvm("InlinedKt", jdk=jdk, collector=collector, flags=[*heap(mib, 8), "-Xcheck:jni"],
                    jars=kotlin.classpath())
 
 
