@@ -68,6 +68,16 @@ struct ZPageHead {
     std::array<uint64_t, 1 + sizeof(ZLiveMap) / sizeof(uint64_t)> rest;
 };
 
+/// ZGC's own, from zHash.inline.hpp: Thomas Wang's hash of 32 bits.
+inline uint32_t z_hash(uint32_t key) {
+    key = ~key + (key << 15);
+    key ^= key >> 12;
+    key += key << 2;
+    key ^= key >> 4;
+    key *= 2057;
+    return key ^ key >> 16;
+}
+
 /// The start of a ZForwarding, which a hash table of 64-bit entries follows.
 struct ZForwardingHead {
     uint64_t start, extent;

@@ -287,16 +287,6 @@ private:
         return kind == ZMark::kAlive ? Result(object) : std::nullopt;
     }
 
-    /// ZGC's own, from zHash.inline.hpp: Thomas Wang's hash of 32 bits.
-    static uint32_t hash(uint32_t key) {
-        key = ~key + (key << 15);
-        key ^= key >> 12;
-        key += key << 2;
-        key ^= key >> 4;
-        key *= 2057;
-        return key ^ key >> 16;
-    }
-
     std::optional<uint64_t> entry_at(uint64_t slot) const {
         uint64_t entry = 0;
         const Address address = forwarding_.address + tables_.forwarding_bytes + slot * sizeof entry;
@@ -305,7 +295,7 @@ private:
 
     /// 0 if there is none yet.
     std::optional<uint64_t> find_entry(uint64_t index) const {
-        const uint64_t length = forwarding_.head.length, first = hash(index);
+        const uint64_t length = forwarding_.head.length, first = z_hash(index);
         for (uint64_t probes = 0; probes < length; probes++) {
             const std::optional<uint64_t> entry = entry_at((first + probes) & (length - 1));
             if (!entry || *entry == 0 || *entry >> kIndexShift == index) return entry;

@@ -145,6 +145,20 @@ TAMPERED = [(27, "g1"), (27, "parallel"), (27, "serial"), (27, "shenandoah"), (2
             (17, "z"), (17, "g1"), (11, "g1"), (11, "z")]
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("jdk,collector", [(27, "generational-z"), (17, "z")])
+def test_forwarding_tables_that_lie_elsewhere_are_refused(lab, jdk, collector):
+    jvm = lab.jvm("Holders", jdk=jdk, collector=collector, flags=["-Xmx64m"])
+    leak(jvm, "map")
+    with VmTables(jvm.pid) as tables, tables.changed("ZForwarding", "moved"):
+        for _ in range(5):  # not every cycle leaves a table
+            jvm.ask("gc")
+            if (command := lab.start(HEAPSNOOP, "why", jvm.pid, "--tree").finish(None)).status != 0:
+                break
+            jvm.ask("churn 8")
+    assert command.status == 1 and "forwarding tables" in command.stderr
+
+
 @cases("jdk,collector,only,hows", [(*case, "", ("hidden", "moved")) for case in TAMPERED],
        (27, "g1", "Klass::_(la|ja|vt)|G1|ClassLoaderData::_k", ("moved",)))
 def test_whatever_the_tables_say_the_answer_is_right_or_a_refusal(lab, jdk, collector, only, hows):

@@ -117,6 +117,26 @@ std::optional<std::vector<Range>> ranges_outside(const Snapshot& snapshot) {
     return hotspot::sort_and_join(ranges) ? std::optional(ranges) : std::nullopt;
 }
 
+/// Only the size that the JVM states for a ZForwarding says where its entries begin. If that is right, an entry that
+/// follows a free slot lies at its hash. A table that is being set up may hold anything.
+bool are_forwardings_in_place(const Snapshot& snapshot) {
+    constexpr int kIndexShift = 46;
+    if (snapshot.extent.z.kind == hotspot::ZKind::kJdk11) return true;  // it points to its entries
+    int64_t votes = 0;
+    for (const auto& generation : snapshot.extent.z.forwardings) {
+        for (const hotspot::ZForwarding& forwarding : generation) {
+            const std::span<const std::byte> bytes = snapshot.outside.from(forwarding.entries.start);
+            const std::span entries(reinterpret_cast<const uint64_t*>(bytes.data()),
+                                    std::min(bytes.size(), forwarding.entries.bytes()) / sizeof(uint64_t));
+            for (size_t slot = 1; slot < std::min<size_t>(entries.size(), 256); ++slot) {
+                if (entries[slot] == 0 || entries[slot - 1] != 0) continue;
+                votes += vmstructs::z_hash(entries[slot] >> kIndexShift) % entries.size() == slot ? 1 : -1;
+            }
+        }
+    }
+    return votes >= 0;
+}
+
 }  // namespace
 
 Copier::Copier(const target::Jvm& jvm, CopyLimits limits)
@@ -281,6 +301,7 @@ void Copier::copy(const hs_watched_table& watched) {
         target::Suspension::run(jvm_.process(),
                                 [&](target::Suspension& suspension) { is_copied = try_copy(suspension, watched); });
     }
+    if (!are_forwardings_in_place(snapshot_)) throw senseless(jvm_, "forwarding tables");
 }
 
 }  // namespace heapsnoop::retention
