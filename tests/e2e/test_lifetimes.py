@@ -180,11 +180,11 @@ MAX_RELEASE_ROUNDS = 5
 COMPACT = "-XX:MarkSweepDeadRatio=0"
 
 
-def serve(lab, *record_options, **java_options):
+def serve(lab, *record_options, ticks=4000, **java_options):
     jvm = lab.jvm("Retainers", "leaky", **java_options)
     jvm.ask("warm")
     recorder = lab.record(jvm, "-i", "16k", *record_options)  # enough samples to acquit the evicting cache
-    jvm.ask("serve 4000")
+    jvm.ask(f"serve {ticks}")
     return lab.report(recorder.stop(), "--view", "leaks") | {"path": recorder.path}
 
 
@@ -194,14 +194,16 @@ def sites_with(verdict, report):
 
 @each_collector((17, "g1"))
 def test_a_leak_is_told_from_caches_and_long_lived_data(lab, jdk, collector):
-    report = serve(lab, "--gc", "--live", jdk=jdk, collector=collector, flags=["-Xmx1g", "-Xmn32m", COMPACT])
+    ticks = 12_000 if collector.endswith("z") else 4000  # ZGC counts whole pages, which could hide a smaller leak
+    report = serve(lab, "--gc", "--live", ticks=ticks, jdk=jdk, collector=collector,
+                   flags=["-Xmx1g", "-Xmn32m", COMPACT])
     assert sites_with("leak", report) == ["Retainers.leak"] and sites_with("suspect", report) == []
     leak = report["rows"][0]
-    assert_covers(leak["bytes"], 4000 * 8 * KIB)
+    assert_covers(leak["bytes"], ticks * 8 * KIB)
     judged = next(each for each in lab.report(report["path"], "--view", "gc")["gc"]
                   if each["forced"] and each["start_ns"] > leak["since_ns"])
     seconds = (judged["start_ns"] - leak["since_ns"]) / 1e9
-    assert_covers(leak["bytes_per_second"], 4000 * 8 * KIB / seconds)
+    assert_covers(leak["bytes_per_second"], ticks * 8 * KIB / seconds)
 
 
 def test_forced_collections_alone_find_a_leak(lab):

@@ -81,7 +81,8 @@ def test_the_parts_agree_with_native_memory_tracking_and_smaps(lab, jdk, collect
     tracked_malloc = sum(int(kib) << 10 for kib in re.findall(r"^ +\((?:malloc|arena)=(\d+)KB", summary, re.MULTILINE))
     assert 24 * MIB < parts["malloc"] - found["malloc_free_bytes"] < tracked_malloc + 16 * MIB
     assert parts["mapped_buffers"] == 16 * MIB
-    assert parts["other"] < 5 * MIB and parts["unknown"] < 2 * MIB
+    mark_stacks = resident_bytes(jvm.pid, 21 << 40, (21 << 40) + 64 * MIB) if (jdk, collector) == (11, "z") else 0
+    assert parts["other"] - mark_stacks < 5 * MIB and parts["unknown"] < 2 * MIB
     assert found["direct_buffer_bytes"] == direct_bytes >= 24 * MIB
     assert found["classes"] == pytest.approx(classes, abs=20)
     assert 501 <= found["class_loaders"] <= 504 and 41 < found["threads"] < 70
@@ -209,6 +210,6 @@ def test_the_page_opens_on_growth_outside_the_heap(lab, browser):
     assert browser.texts(".verdict") == ["Growth outside the heap"]
     assert browser.find("h1").text.startswith("Memory outside the Java heap grew by")
     assert "heapsnoop record PID --off-heap" in browser.texts("#finding code")
-    assert {"Resident memory outside the heap", "Threads and class loaders", "Classes"} < set(
-        browser.texts("#outside figcaption"))
+    assert browser.texts("#outside figcaption") == ["Resident memory outside the heap", "Threads and class loaders",
+                                                    "Classes"]
     browser.assert_quiet()
