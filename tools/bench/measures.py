@@ -1,4 +1,4 @@
-"""From turns to figures. docs/benchmark.md says what each means."""
+"""From turns to figures. docs/benchmark.md has the method."""
 
 from collections import defaultdict
 from collections.abc import Callable

@@ -37,7 +37,7 @@ public:
     /// The window must have samples. The budget is at most `most_cores`, however many the JVM uses.
     double update(const Window& window, double most_cores);
 
-    /// On the allocating threads and in the helper, by the costs that docs/benchmark.md lists.
+    /// On the allocating threads and in the helper, by fixed costs that follow the benchmark.
     static double seconds_in_jvm(const Window& window);
 
 private:
