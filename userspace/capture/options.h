@@ -23,6 +23,8 @@ struct Options {
     bool off_heap = false;
     /// Unless 0, the interval is only where it starts: it is steered to hold this rate.
     uint64_t samples_per_second = 0;
+    /// Without a rate: the interval is the coarsest, and a JVM that allocates slowly is sampled more finely.
+    bool refines_when_slow = false;
     /// With a rate: cost comes before accuracy, and the interval is the finest that the rate may lead to.
     bool on_budget = false;
     /// Unless 0, the rate is that of the stream, and survivors are as finely sampled as this share of the JVM's CPU

@@ -33,8 +33,13 @@ hs_notice SamplingControl::request(const Options& options, hs_stack_mode stacks,
 
 void SamplingControl::enable(const Options& options, const target::Helper& helper) {
     constexpr uint64_t kFinestSteeredBytes = 1 << 10;
+    constexpr uint64_t kRefinedSamplesPerSecond = 400, kMostRefinement = 8;
     slot_.settings().interval_bytes = options.interval_bytes;
     slot_.settings().off_heap_interval_bytes = request_.off_heap_interval_bytes;
+    if (options.refines_when_slow) {
+        rate_.emplace(kRefinedSamplesPerSecond, options.interval_bytes, Clock::now(),
+                      options.interval_bytes / kMostRefinement, options.interval_bytes);
+    }
     if (options.samples_per_second == 0) return;
     rate_.emplace(options.samples_per_second, options.interval_bytes, Clock::now(),
                   options.on_budget ? options.interval_bytes : kFinestSteeredBytes);

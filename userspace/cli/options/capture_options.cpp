@@ -38,6 +38,7 @@ void CaptureOptions::add_to(Command& command) {
         "-i,--interval", "SIZE",
         [this](const std::string& text) {
             given.session.interval_bytes = std::max<uint64_t>(parse_bytes_within(text, 0, 1 << 30), HS_EVERY_OBJECT);
+            has_interval = true;
         },
         "Take one sample per this many allocated bytes (default: 512k). 0 takes every object, and first forces a GC");
     command.option(
@@ -83,6 +84,9 @@ tracing::Settings CaptureOptions::checked() const {
     tracing::Settings settings = given;
     if (live) settings.session.live = capture::LiveTracking::kOn;
     if (no_live) settings.session.live = capture::LiveTracking::kOff;
+    // Beside forced collections the samples cost little, and a verdict on a slow leak needs them.
+    settings.session.refines_when_slow =
+        given.session.collect_at_end && !has_interval && given.session.samples_per_second == 0;
     if (no_join) settings.joins_daemon = false;
     return settings;
 }

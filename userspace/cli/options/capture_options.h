@@ -19,7 +19,7 @@ struct CaptureOptions {
     tracing::Settings checked() const;
 
     tracing::Settings given;
-    bool live = false, no_live = false, no_join = false;
+    bool has_interval = false, live = false, no_live = false, no_join = false;
 };
 
 }  // namespace heapsnoop::cli
