@@ -84,13 +84,17 @@ static __always_inline void send_native_runs(struct hs_jvm* jvm, struct scratch*
 static __always_inline void take_stacks(struct hs_jvm* jvm, struct scratch* scratch, union sample* sample) {
     const struct hs_alloc* alloc = &sample->alloc;
     __u32 gaps = 0;
-    const bool walks = jvm->stack_mode != HS_STACKS_JVMTI && !alloc->object.virtual_thread;
+    const __u32 mode = alloc->object.thread_kind == HS_PLATFORM_THREAD    ? jvm->stack_mode
+                       : alloc->object.thread_kind == HS_VIRTUAL_ON_STACK ? jvm->virtual_stack_mode
+                                                                          : HS_STACKS_JVMTI;
+    const bool walks = mode != HS_STACKS_JVMTI;
     if (walks) {
         walk_stack(jvm, scratch, alloc);
+        scratch->stack.flags |= virtual_flag(alloc);
         sample->record.stack_id = stack_id(jvm, scratch, alloc->object.class_epoch);
         gaps = scratch->walk.gaps;
     }
-    if (!walks || jvm->stack_mode == HS_STACKS_VERIFY) {
+    if (mode != HS_STACKS_AUTO) {
         copy_jvmti_stack(jvm, scratch, alloc);
         const __u64 id = stack_id(jvm, scratch, 0);
         sample->record.other_stack_id = walks ? id : 0;

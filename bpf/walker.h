@@ -168,15 +168,18 @@ static long hash_frame(__u32 index, struct loop* walker) {
 }
 LOOP(hash_frame, HS_MAX_FRAMES)
 
-// The same for the stack that the helper took.
+static __always_inline __u64 virtual_flag(const struct hs_alloc* alloc) {
+    return alloc->object.thread_kind != HS_PLATFORM_THREAD ? HS_STACK_VIRTUAL : 0;
+}
+
+// As `walk_stack`, for the stack that the helper took.
 static __always_inline void copy_jvmti_stack(struct hs_jvm* jvm, struct scratch* scratch,
                                              const struct hs_alloc* alloc) {
     struct loop walker = {.jvm = jvm, .scratch = scratch};
     __u64 depth = alloc->jvmti_depth;
     barrier_var(depth);
     scratch->walk = (struct walk){.hash = jvm->salt};
-    scratch->stack.flags = HS_STACK_JVMTI | (alloc->object.virtual_thread ? HS_STACK_VIRTUAL : 0) |
-                           (alloc->jvmti_truncated ? HS_STACK_TRUNCATED : 0);
+    scratch->stack.flags = HS_STACK_JVMTI | virtual_flag(alloc) | (alloc->jvmti_truncated ? HS_STACK_TRUNCATED : 0);
     if (!alloc->jvmti_frames || depth > HS_MAX_FRAMES ||
         !read_jvm(scratch->stack.frames, depth * sizeof(struct hs_frame), alloc->jvmti_frames)) {
         scratch->stack.flags |= HS_STACK_FAILED;

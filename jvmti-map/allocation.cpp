@@ -13,6 +13,15 @@ uintptr_t address_of(JNIEnv* jni, jobject object, uint64_t size_bytes) {
     return object != nullptr ? hotspot::raw_address(object) : JavaThread(jni).tlab_top() - size_bytes;
 }
 
+[[gnu::noinline]] hs_thread_kind kind_of_virtual(JNIEnv* jni, jthread thread) {
+    return instances.continuation_fields.is_all_on_stack(jni, thread) ? HS_VIRTUAL_ON_STACK : HS_VIRTUAL_PARTLY_IN_HEAP;
+}
+
+bool needs_jvmti_stack(hs_thread_kind kind) {
+    if (kind == HS_PLATFORM_THREAD) return instances.filter.wants_jvmti_stacks;
+    return kind == HS_VIRTUAL_PARTLY_IN_HEAP || instances.filter.wants_virtual_jvmti_stacks;
+}
+
 [[gnu::noinline, gnu::flatten]] void take_sample(JNIEnv* jni, jthread thread, jobject object, jclass type,
                                                  uint64_t size_bytes, PerThread& own, const Sampler::Weight& weight,
                                                  uint32_t interval_bytes) {
@@ -23,6 +32,7 @@ uintptr_t address_of(JNIEnv* jni, jobject object, uint64_t size_bytes) {
     const JavaThread java_thread(jni);
     const ThreadIdentity identity(jni, thread, instances.thread_fields, own.identity, pauses);
     const ClassName class_name(jni, type, tables.class_names, pauses);
+    const hs_thread_kind thread_kind = identity.is_virtual() ? kind_of_virtual(jni, thread) : HS_PLATFORM_THREAD;
 
     const uint64_t weight_bytes = std::max<uint64_t>(to_bytes(weight.bytes), interval_bytes);
     hs_alloc alloc{
@@ -34,7 +44,7 @@ uintptr_t address_of(JNIEnv* jni, jobject object, uint64_t size_bytes) {
                    .space = static_cast<uint8_t>(heap::birth_space(address_of(jni, object, size_bytes), size_bytes)),
                    .in_tlab = weight.in_tlab,
                    .bias_percent = instances.sampler.adapt(own.draw, java_thread, size_bytes, weight_bytes),
-                   .virtual_thread = identity.is_virtual()},
+                   .thread_kind = static_cast<uint8_t>(thread_kind)},
         .priority_bytes = to_bytes(weight.priority_bytes),
         .type = class_name.text(),
         .thread_name = identity.name(),
@@ -42,7 +52,7 @@ uintptr_t address_of(JNIEnv* jni, jobject object, uint64_t size_bytes) {
     read_epochs(alloc);
     java_thread.read_anchor(alloc);
     JvmtiStack stack;
-    if (instances.filter.wants_jvmti_stacks || identity.is_virtual()) stack.take(jni, tables.known_frames, alloc);
+    if (needs_jvmti_stack(thread_kind)) stack.take(jni, tables.known_frames, alloc);
 
     const WatchedSet::Admission admission(tables.watched, jni, object, alloc);
     if (hotspot::layout.collector == vmstructs::Collector::kGenerationalZ && admission.is_admitted())
@@ -65,6 +75,7 @@ void init() {
 
 void configure(uint32_t interval_bytes, uint32_t wants) {
     instances.filter.wants_jvmti_stacks = (wants & HS_WANT_JVMTI_STACKS) != 0;
+    instances.filter.wants_virtual_jvmti_stacks = (wants & HS_WANT_VIRTUAL_JVMTI_STACKS) != 0;
     instances.batcher.allow_waiting((wants & HS_WANT_NATIVE) == 0);
     instances.filter.interval_bytes = interval_bytes;
 }

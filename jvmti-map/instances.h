@@ -5,6 +5,7 @@
 // helper's thread. None waits for another, except that the helper's thread waits for the others.
 #pragma once
 
+#include "jvmti-map/hotspot/continuation_fields.h"
 #include "jvmti-map/leases.h"
 #include "jvmti-map/liveness/forced_gc.h"
 #include "jvmti-map/liveness/pause_observer.h"
@@ -36,7 +37,7 @@ struct SampleFilter {
     std::atomic<uint32_t> interval_bytes;  // 0 for none
     std::atomic<uint32_t> in_flight;       // the threads that are working on a sample
     std::atomic<uint64_t> last_id;
-    std::atomic<bool> wants_jvmti_stacks;
+    std::atomic<bool> wants_jvmti_stacks, wants_virtual_jvmti_stacks;
 };
 
 struct alignas(64) Instances {
@@ -49,6 +50,7 @@ struct alignas(64) Instances {
     SampleBatcher batcher{tables.waiting_samples};
     Sampler sampler;
     Wakeup wakeup;
+    hotspot::ContinuationFields continuation_fields;
 
     // The helper's thread.
     ChangeReporter reporter{batcher, pauses};

@@ -13,7 +13,7 @@
 
 // The helper exports its `struct hs_state` under this name. Any change to what the helper sends or receives needs a
 // new number, so that a loader finds only helpers that it understands and loads its own beside any other.
-#define HS_STATE_SYMBOL "heapsnoop_state_7"
+#define HS_STATE_SYMBOL "heapsnoop_state_8"
 
 #define HS_START_WAIT_MS 30000
 
@@ -70,7 +70,8 @@ enum hs_want {
     HS_WANT_GC_AT_EXIT = 1 << 4,
     HS_WANT_JITDUMP = 1 << 5,
     HS_WANT_NATIVE = 1 << 6,
-    HS_WANT_HANDLES = 1 << 7,  // on generational ZGC, if HS_NEED_SPACES is unconfirmed
+    HS_WANT_HANDLES = 1 << 7,               // on generational ZGC, if HS_NEED_SPACES is unconfirmed
+    HS_WANT_VIRTUAL_JVMTI_STACKS = 1 << 8,  // also where the programs could walk them
 };
 
 enum hs_action {

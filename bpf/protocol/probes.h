@@ -39,6 +39,9 @@ struct hs_text {
     __u64 length;
 };
 
+// A virtual thread that has parked gets its frames back from the heap as it returns to them.
+enum hs_thread_kind { HS_PLATFORM_THREAD, HS_VIRTUAL_PARTLY_IN_HEAP, HS_VIRTUAL_ON_STACK };
+
 // What the helper knows of a sample, and passes on unchanged.
 struct hs_object {
     __u64 id;
@@ -51,7 +54,7 @@ struct hs_object {
     __u8 space;
     __u8 in_tlab;
     __u8 bias_percent;
-    __u8 virtual_thread;
+    __u8 thread_kind;
     __u32 watch_slot;  // no two watched objects have the same, and the lowest are used first
 };
 

@@ -41,7 +41,7 @@ enum hs_stack_flag {
     HS_STACK_TRUNCATED = 1 << 0,
     HS_STACK_FAILED = 1 << 1,
     HS_STACK_JVMTI = 1 << 2,
-    HS_STACK_VIRTUAL = 1 << 3,
+    HS_STACK_VIRTUAL = 1 << 3,    // one that was walked goes on into the frames of its carrier
     HS_STACK_PAGED_OUT = 1 << 4,  // it failed at memory that was not resident, and the programs cannot wait for that
 };
 

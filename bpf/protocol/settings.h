@@ -22,10 +22,10 @@ struct hs_jvm {
     __u32 live_offset;              // where its watch slots start in the map of live objects
     __u32 wakes_for_stacks;         // each new stack wakes the loader, because its frames must be read soon
     __u32 stack_mode;
+    __u32 virtual_stack_mode;  // for HS_VIRTUAL_ON_STACK
     __u32 wants_live;
     __u32 wants_native;
     __u32 wants_all_changes;  // it follows objects that another consumer sampled
-    __u32 reserved;
     struct hs_layout layout;
 
     // Written by the programs.

@@ -125,7 +125,7 @@ void SampleBatcher::post(const hs_alloc& alloc, const PauseCounters& pauses) {
         return fire(alloc);
     const hs_object& object = alloc.object;
     const bool compiling = has_compiled(alloc);
-    if (unloads_classes(object) || compiling || overdue_ || object.virtual_thread != 0 ||
+    if (unloads_classes(object) || compiling || overdue_ || object.thread_kind == HS_VIRTUAL_PARTLY_IN_HEAP ||
         object.size_bytes >= kLargeObjectBytes || object.time_ns > fired_ns_ + kGatherNs ||
         waiting_ + 1 == HS_MAX_CHAINED || !add(alloc)) {
         if (waiting_ == 0) {

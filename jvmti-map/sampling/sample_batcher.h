@@ -5,7 +5,7 @@
 //
 // A sample does not wait:
 // - if its stack is over 16 KiB or its object has 4 MiB or more;
-// - on a virtual thread, with --native, or while another tracer is on the USDT probe;
+// - on a virtual thread with frames in the heap, with --native, or while another tracer is on the USDT probe;
 // - while another thread is adding one;
 // - if classes were unloaded in the last ten seconds, or before JDK 20 if anything was compiled since the last sample.
 #pragma once

@@ -13,10 +13,11 @@ hs_notice SamplingControl::request(const Options& options, hs_stack_mode stacks,
     renew_salt();
     volatile hs_jvm& settings = slot_.settings();
     settings.stack_mode = stacks == HS_STACKS_AUTO ? HS_STACKS_VERIFY : stacks;
+    settings.virtual_stack_mode = settings.stack_mode;
     settings.wakes_for_stacks = is_on_trial() ? 1 : 0;
     settings.wants_live = live ? 1 : 0;
     settings.wants_native = options.native_frames ? 1 : 0;
-    uint32_t wants = HS_WANT_SAMPLES | HS_WANT_JVMTI_STACKS;
+    uint32_t wants = HS_WANT_SAMPLES | HS_WANT_JVMTI_STACKS | HS_WANT_VIRTUAL_JVMTI_STACKS;
     if (live) wants |= HS_WANT_LIVE;
     if (options.live == LiveTracking::kOn) wants |= HS_WANT_HANDLES;
     if (options.native_frames) wants |= HS_WANT_NATIVE;
@@ -57,7 +58,7 @@ void SamplingControl::disable() {
 void SamplingControl::adjust() {
     slot_.settings().wakes_for_stacks = translator_.unloading_seen() || is_on_trial() ? 1 : 0;
     ask_for_what_was_lost();
-    choose_stack_mode();
+    choose_stack_modes();
     steer_interval();
 }
 
@@ -82,18 +83,29 @@ void SamplingControl::ask_for_what_was_lost() {
     if (resend || resync) resend_due_ = Clock::now() + kResendPeriod;
 }
 
-bool SamplingControl::is_on_trial() const { return translator_.walker_verdict() == WalkerTrial::Verdict::kOpen; }
+/// A JVM may allocate on only one kind of thread, so the other trial may never end.
+bool SamplingControl::is_on_trial() const {
+    const auto& trials = translator_.walker_trials();
+    return trials && trials->platform.verdict() == WalkerTrial::Verdict::kOpen &&
+           trials->virtual_threads.verdict() == WalkerTrial::Verdict::kOpen;
+}
 
-void SamplingControl::choose_stack_mode() {
-    if (!translator_.walker_verdict() || is_on_trial()) return;
-    const hs_stack_mode mode = translator_.walker_verdict() != WalkerTrial::Verdict::kTrusted ? HS_STACKS_JVMTI
-                               : translator_.loses_freed_code()                               ? HS_STACKS_VERIFY
-                                                                                              : HS_STACKS_AUTO;
-    if (slot_.settings().stack_mode == mode) return;
-    slot_.settings().stack_mode = mode;
-    request_.wants =
-        mode == HS_STACKS_AUTO ? request_.wants & ~HS_WANT_JVMTI_STACKS : request_.wants | HS_WANT_JVMTI_STACKS;
-    lease_.send(request_);
+void SamplingControl::choose_stack_modes() {
+    using enum WalkerTrial::Verdict;
+    const auto& trials = translator_.walker_trials();
+    if (!trials) return;
+    const auto choose = [&](const WalkerTrial& trial, volatile uint32_t& setting, hs_want jvmti_stacks) {
+        const hs_stack_mode mode = trial.verdict() == kDistrusted || trials->platform.verdict() == kDistrusted
+                                       ? HS_STACKS_JVMTI
+                                   : trial.verdict() == kOpen || translator_.loses_freed_code() ? HS_STACKS_VERIFY
+                                                                                                : HS_STACKS_AUTO;
+        if (setting == mode) return;
+        setting = mode;
+        request_.wants = mode == HS_STACKS_AUTO ? request_.wants & ~jvmti_stacks : request_.wants | jvmti_stacks;
+        lease_.send(request_);
+    };
+    choose(trials->platform, slot_.settings().stack_mode, HS_WANT_JVMTI_STACKS);
+    choose(trials->virtual_threads, slot_.settings().virtual_stack_mode, HS_WANT_VIRTUAL_JVMTI_STACKS);
 }
 
 /// The rate gives the stream's interval. A budget may allow a finer one for the samples, which are then thinned.

@@ -19,8 +19,8 @@ public:
     SamplingControl(BpfPrograms::Slot& slot, Lease& lease, Translator& translator)
         : slot_(slot), lease_(lease), translator_(translator) {}
 
-    /// Returns the helper's answer. No sample passes before `enable`. With HS_STACKS_AUTO, the translator must have a
-    /// walker trial.
+    /// Returns the helper's answer. No sample passes before `enable`. With HS_STACKS_AUTO, the translator must have
+    /// walker trials.
     hs_notice request(const Options& options, hs_stack_mode stacks, events::Liveness liveness, hs_request off_heap);
     void enable(const Options& options, const target::Helper& helper);
     void disable();
@@ -41,7 +41,7 @@ public:
 private:
     void ask_for_what_was_lost();
     bool is_on_trial() const;
-    void choose_stack_mode();
+    void choose_stack_modes();
     void steer_interval();
 
     BpfPrograms::Slot& slot_;

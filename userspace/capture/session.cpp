@@ -74,7 +74,7 @@ void Session::start(const Options& options) {
     start.by_daemon = options.on_budget;
     start.liveness = choose_liveness(options.live, layouts_);
     const hs_stack_mode stacks = layouts_.code ? options.stacks : HS_STACKS_JVMTI;
-    if (stacks == HS_STACKS_AUTO) translator_->begin_walker_trial(jvm_.flags().boolean("UseCompiler").value_or(true));
+    if (stacks == HS_STACKS_AUTO) translator_->begin_walker_trials(jvm_.flags().boolean("UseCompiler").value_or(true));
     const JoinedRecording* joined = options.joined.get();
     has_joined_ = start.liveness == events::Liveness::kTracked && joined != nullptr &&
                   joined->start.helper_address == start.helper_address &&

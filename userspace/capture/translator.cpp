@@ -81,7 +81,7 @@ void Translator::read(hs_record_kind kind, std::span<const std::byte> record) {
         case HS_RECORD_STACK: {
             const auto& stack = as<hs_stack_record>(record);
             const size_t depth = (record.size() - offsetof(hs_stack_record, frames)) / sizeof(hs_frame);
-            if (trial_) trial_->note_stack(stack.id, {stack.frames, depth});
+            if (trials_) trials_->of((stack.flags & HS_STACK_VIRTUAL) != 0).note_stack(stack.id, {stack.frames, depth});
             stacks_.add(stack, depth);
             break;
         }
@@ -117,10 +117,11 @@ Stacks::Named Translator::choose_stack(const hs_sample_record& record) {
     if (record.other_stack_id == 0 || HS_IS_OFF_HEAP(record.object.space)) return walked;
     const Stacks::Named reference = stacks_.find(record.other_stack_id);
     const bool comparable = walked.whole && reference.whole, same = comparable && walked.id == reference.id;
-    if (trial_) {
+    if (trials_) {
         using enum WalkerTrial::Outcome;
-        if (reference.whole) trial_->observe(record.stack_id, same ? kAgreed : comparable ? kDiffered : kFailed);
-        const bool is_trusted = trial_->verdict() == WalkerTrial::Verdict::kTrusted;
+        WalkerTrial& trial = trials_->of(record.object.thread_kind != HS_PLATFORM_THREAD);
+        if (reference.whole) trial.observe(record.stack_id, same ? kAgreed : comparable ? kDiffered : kFailed);
+        const bool is_trusted = trial.verdict() == WalkerTrial::Verdict::kTrusted;
         return same || (is_trusted && !reference.whole) ? walked : reference;
     }
     if (comparable) quality_.verified_stacks++;
@@ -203,7 +204,7 @@ void Translator::read_collection(const hs_gc& gc) {
 events::Quality Translator::quality() const {
     events::Quality quality = quality_;
     quality.lost_live_bytes = liveness_.lost_bytes();
-    quality.walker_rejected = walker_verdict() == WalkerTrial::Verdict::kDistrusted ? 1 : 0;
+    quality.walker_rejected = trials_ && trials_->platform.verdict() == WalkerTrial::Verdict::kDistrusted ? 1 : 0;
     return quality;
 }
 

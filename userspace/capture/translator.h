@@ -23,12 +23,9 @@ public:
 
     void read(hs_record_kind kind, std::span<const std::byte> record);
 
-    /// From here on, a walked stack is used only where a WalkerTrial allows.
-    void begin_walker_trial(bool jvm_compiles) { trial_.emplace(jvm_compiles); }
-    /// Empty without a trial.
-    std::optional<WalkerTrial::Verdict> walker_verdict() const {
-        return trial_ ? std::optional(trial_->verdict()) : std::nullopt;
-    }
+    /// From here on, a walked stack is used only where the trials allow.
+    void begin_walker_trials(bool jvm_compiles) { trials_.emplace(jvm_compiles); }
+    const std::optional<WalkerTrials>& walker_trials() const { return trials_; }
 
     /// `process` must outlive the translator.
     void unwind_native_frames(const target::Process& process, const hs_layout& layout);
@@ -77,7 +74,7 @@ private:
 
     events::Sink& sink_;
     OnDifference on_difference_;
-    std::optional<WalkerTrial> trial_;
+    std::optional<WalkerTrials> trials_;
     RecordingClock clock_;
     Dictionary dictionary_;
     Stacks stacks_;

@@ -90,7 +90,7 @@ TEST_F(SampleBatcherTest, ASampleThatMustNotWaitTakesTheOthersAlong) {
     const std::vector<uint64_t> deep_stack(SampleBatcher::kMaxSampleBytes / 8, 2);
     const std::function<void(hs_alloc&)> reasons[] = {
         [](hs_alloc& alloc) { alloc.object.size_bytes = 4 << 20; },
-        [](hs_alloc& alloc) { alloc.object.virtual_thread = 1; },
+        [](hs_alloc& alloc) { alloc.object.thread_kind = HS_VIRTUAL_PARTLY_IN_HEAP; },
         [](hs_alloc& alloc) { alloc.object.time_ns = 21'000'000; },
         [&](hs_alloc& alloc) {
             alloc.sp = reinterpret_cast<uintptr_t>(&deep_stack[1]);
@@ -117,7 +117,7 @@ TEST_F(SampleBatcherTest, NothingWaitsInAPauseOrForAnotherTracerOrAfterUnloading
     EXPECT_EQ(take_fired(), Ids{2});
     heapsnoop_semaphore_alloc = 0;
 
-    post(3, [](hs_alloc& alloc) { alloc.object.virtual_thread = 1; });
+    post(3, [](hs_alloc& alloc) { alloc.object.thread_kind = HS_VIRTUAL_PARTLY_IN_HEAP; });
     for (const uint64_t id : {4, 5}) post(id, [](hs_alloc& alloc) { alloc.object.class_epoch = 1; });
     EXPECT_EQ(take_fired(), (Ids{3, 4, 5}));
 }

@@ -31,7 +31,10 @@ void Stacks::age_jvmti_frames(size_t limit) {
 events::FrameId Stacks::define_frame(hotspot::Address holder, std::string_view type, std::string_view method,
                                      std::string_view file, uint32_t line) {
     const auto real = kotlin_lines_ ? kotlin_lines_->find(holder, type, file, line) : std::nullopt;
-    return real ? dictionary_.frame(type, method, real->file, real->line) : dictionary_.frame(type, method, file, line);
+    if (real) return dictionary_.frame(type, method, real->file, real->line);
+    const events::FrameId id = dictionary_.frame(type, method, file, line);
+    if (method == "enterSpecial" && type == "jdk.internal.vm.Continuation") continuation_entry_ = id;
+    return id;
 }
 
 events::FrameId Stacks::define_jvmti_frame(std::string_view parts) {
@@ -109,6 +112,8 @@ void Stacks::add(const hs_stack_record& record, size_t depth) {
     failures_left_ = kMaxFailuresPerStack;
     has_freed_code_ = false;
 
+    const bool is_virtual = (record.flags & HS_STACK_VIRTUAL) != 0;
+    uint64_t flags = record.flags;
     bool named = true;
     frames_.clear();
     for (const hs_frame& frame : std::span(record.frames, depth)) {
@@ -117,24 +122,29 @@ void Stacks::add(const hs_stack_record& record, size_t depth) {
             frames_.push_back(0);
             continue;
         }
-        if (from_jvmti ? append_jvmti(frame.where) : append_walked(frame, record.class_epoch)) continue;
-        frames_.push_back(dictionary_.marker(events::kUnnamed));
-        named = false;
+        if (!(from_jvmti ? append_jvmti(frame.where) : append_walked(frame, record.class_epoch))) {
+            frames_.push_back(dictionary_.marker(events::kUnnamed));
+            named = false;
+        } else if (is_virtual && frames_.back() == continuation_entry_) {
+            frames_.pop_back();
+            flags = 0;  // of the carrier's frames
+            break;
+        }
     }
-    const bool truncated = frames_.size() > HS_MAX_FRAMES || (record.flags & HS_STACK_TRUNCATED) != 0;
-    const bool failed = !truncated && (record.flags & HS_STACK_FAILED) != 0;
+    const bool truncated = frames_.size() > HS_MAX_FRAMES || (flags & HS_STACK_TRUNCATED) != 0;
+    const bool failed = !truncated && (flags & HS_STACK_FAILED) != 0;
     if (frames_.size() > HS_MAX_FRAMES) frames_.resize(HS_MAX_FRAMES);
     if (truncated) frames_.push_back(dictionary_.marker(events::kTruncated));
     if (failed) frames_.push_back(dictionary_.marker(events::kIncomplete));
     if (frames_.empty()) frames_.push_back(dictionary_.marker("[no Java frames]"));
-    if ((record.flags & HS_STACK_VIRTUAL) != 0) frames_.push_back(dictionary_.marker(events::kVirtualThread));
+    if (is_virtual) frames_.push_back(dictionary_.marker(events::kVirtualThread));
 
     if (gapped_) {
         gapped_->add(record.id, frames_);
         wants_stacks_ |= gapped_->age(kMaxRecentStacks / 4);
         std::erase(frames_, 0);
     }
-    const bool needs_jvmti = has_freed_code_ || (record.flags & HS_STACK_PAGED_OUT) != 0;
+    const bool needs_jvmti = has_freed_code_ || (flags & HS_STACK_PAGED_OUT) != 0;
     stacks_.add(record.id, {dictionary_.stack(frames_), from_jvmti, named && !failed, needs_jvmti,
                             static_cast<uint16_t>(frames_.size())});
     wants_stacks_ |= stacks_.age(kMaxRecentStacks) || !named;
@@ -150,6 +160,7 @@ void Stacks::retire(events::Names names) {
     if (gapped_) gapped_.emplace();
     compiled_ = {};
     interpreted_ = {};
+    continuation_entry_ = 0;
     if (decoder_) decoder_->forget_methods();
     age_jvmti_frames(kJvmtiFramesAcrossSegments);
     jvmti_frames_.for_each([](JvmtiFrame& frame) { frame.id = 0; });

@@ -100,7 +100,8 @@ private:
     std::deque<Retired> retired_;
     FrameCache compiled_, interpreted_;
     uint64_t interpreted_epoch_ = 0, source_maps_epoch_ = 0;
-    std::vector<events::FrameId> frames_;  // of the stack in hand
+    std::vector<events::FrameId> frames_;     // of the stack in hand
+    events::FrameId continuation_entry_ = 0;  // a carrier's innermost frame
     std::optional<uint64_t> class_epoch_;
     CodeTurnover turnover_;
     uint64_t newest_compile_id_ = 0;

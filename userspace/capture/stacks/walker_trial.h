@@ -30,4 +30,13 @@ private:
     Verdict verdict_ = Verdict::kOpen;
 };
 
+/// The stacks of virtual threads end in frames of their own, so agreement on other threads does not vouch for them.
+struct WalkerTrials {
+    explicit WalkerTrials(bool jvm_compiles) : platform(jvm_compiles), virtual_threads(jvm_compiles) {}
+
+    WalkerTrial& of(bool is_virtual) { return is_virtual ? virtual_threads : platform; }
+
+    WalkerTrial platform, virtual_threads;
+};
+
 }  // namespace heapsnoop::capture
