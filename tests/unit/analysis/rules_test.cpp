@@ -157,6 +157,19 @@ TEST(Verdicts, TakeAForcedCollectionForTheEndOnlyIfLittleFollows) {
     EXPECT_EQ(result_of(stream, "no leaks"), kUndecided);
 }
 
+TEST(Verdicts, DoNotPassABurstThatCameAfterTheLastCollection) {
+    for (const bool is_forced : {false, true}) {
+        Stream stream;
+        for (int count = 0; count < 200; ++count) stream.add(Free{stream.sample()});
+        const uint64_t start_ns = stream.now_ns += 1000 * kSecond;
+        stream.add(Collection{CollectionKind::kFull, 0, start_ns, 1000, start_ns, start_ns, is_forced});
+        stream.samples(20);
+        EXPECT_EQ(result_of(stream, "no leaks"), kPass);
+        stream.samples(150);
+        EXPECT_EQ(result_of(stream, "no leaks"), kUndecided);
+    }
+}
+
 TEST(ShareCoverage, IsAtLeast95Percent) {
     constexpr int kTrials = 2000;
     std::mt19937_64 random(1);

@@ -162,8 +162,15 @@ Verdict on_metric(const Rule& rule, const Profile& profile, const Tally& allocat
 bool is_examined_to_its_end(const Profile& profile) {
     const uint64_t from_ns = std::min(profile.selection().from_ns, profile.end_ns());
     const auto& basis = profile.history().young_basis;
-    return ends_with_forced_gc(profile) ||
-           (basis && basis->young_horizon_ns >= profile.end_ns() - (profile.end_ns() - from_ns) / 5);
+    if (ends_with_forced_gc(profile)) return true;
+    if (!basis || basis->young_horizon_ns < profile.end_ns() - (profile.end_ns() - from_ns) / 5) return false;
+    // A program that was idle at first can do most of its work in that last fifth.
+    Tally allocated, unexamined;
+    for (const Profile::Row& row : profile.rows()) allocated += row.allocated;
+    profile.for_each_live([&](const TrackedObject& object, Evidence) {
+        if (object.is_selected(basis->young_horizon_ns + 1)) unexamined.add(object.weighted());
+    });
+    return static_cast<double>(unexamined.estimate().bytes.low) <= allocated.bytes() / 4;
 }
 
 Verdict decide(const Rule& rule, const Profile& profile) {

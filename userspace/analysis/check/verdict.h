@@ -47,7 +47,7 @@ Verdict decide_on(const LeakFindings& found, const Profile& profile);
 /// Takes a pass back if the range reaches past the end of a recording that is cut short.
 Verdict allowing_for_a_cut(Verdict verdict, const Profile& profile);
 
-/// Whether a collection came late enough in the range to say what leaks.
+/// Whether a collection came late enough in the range, by time and by allocation, to say what leaks.
 bool is_examined_to_its_end(const Profile& profile);
 
 }  // namespace heapsnoop::analysis
