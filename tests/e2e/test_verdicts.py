@@ -1,6 +1,8 @@
 """The verdict of `no leaks` on shapes that mislead. tools/leak-corpus has many more."""
 
 import pytest
+from testbed.helper import Helper
+from testbed.process import wait_until
 
 PASS, FAIL, UNDECIDED = 0, 1, 3
 NO_YOUNG_GC = ["-Xms512m", "-Xmn400m"]
@@ -11,6 +13,17 @@ def record(lab, way, flags=("-Xmx256m", "-Xmn16m")):
     recorder = lab.record(jvm, "--gc", "-i", "64k")
     jvm.ask("start")
     return recorder.stop()
+
+
+@pytest.mark.parametrize("options,interval_kib", [((), 64), (("-i", "512k"), 512)])
+def test_gc_samples_a_slow_jvm_more_finely_unless_the_interval_is_given(lab, options, interval_kib):
+    jvm = lab.jvm("Leaky", jdk=25)
+    recorder = lab.record(jvm, "--gc", *options)
+    wait_until(lambda: Helper(jvm.pid).state()["jvm_interval_bytes"] <= interval_kib << 10, "the interval")
+    jvm.ask("leak 8")
+    samples = lab.report(recorder.stop())["total"]["samples"]
+    expected = (8 << 10) / interval_kib
+    assert samples == pytest.approx(expected, abs=5 * expected**0.5)  # 5 sigmas
 
 
 def test_a_cache_whose_entries_outlive_the_recording_is_no_leak(lab):

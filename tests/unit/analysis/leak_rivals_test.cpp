@@ -15,6 +15,9 @@ class Scene {
 public:
     static constexpr int kEnd = 90, kNever = 1000;
 
+    explicit Scene(events::Collector collector = events::Collector::kG1)
+        : stream({}, {.collector = collector, .interval_bytes = kMiB}) {}
+
     /// Its size, and the second in which it dies. A size of 0 is no object.
     using Allocation = std::pair<uint64_t, int>;
 
@@ -27,6 +30,9 @@ public:
         sites_.push_back({sites_.back().stack, std::move(allocate), stream.text(name)});
     }
 
+    /// For the site that was added last.
+    void sample_finely(uint64_t interval_bytes) { sites_.back().interval_bytes = interval_bytes; }
+
     void add_cache(int lifetime_s) {
         add("app.Cache.put", [=](int second) { return Allocation(1024, second + lifetime_s); });
     }
@@ -38,7 +44,7 @@ public:
             for (const Site& site : sites_) {
                 const auto [size_bytes, death_s] = site.allocate(second);
                 if (size_bytes == 0) continue;
-                const uint64_t bytes = std::max(size_bytes, kMiB);
+                const uint64_t bytes = std::max(size_bytes, site.interval_bytes);
                 const events::Sample sample{.size_bytes = size_bytes,
                                             .weight_bytes = bytes,
                                             .live_weight_bytes = bytes,
@@ -53,13 +59,14 @@ public:
         return decide(Rule::parse("no leaks"), stream.profile);
     }
 
-    Stream stream{{}, {.collector = events::Collector::kG1, .interval_bytes = kMiB}};
+    Stream stream;
 
 private:
     struct Site {
         events::StackId stack;
         std::function<Allocation(int)> allocate;
         events::TextId type = 0;
+        uint64_t interval_bytes = kMiB;
     };
 
     events::ObjectId born(int second, const events::Sample& sample) {
@@ -76,7 +83,7 @@ private:
         for (const Site& site : sites_) {
             for (int born_s = -kNever; born_s <= second; ++born_s) {
                 const auto [size_bytes, death_s] = site.allocate(born_s);
-                if (size_bytes != 0 && death_s > second) heap_bytes += std::max(size_bytes, kMiB);
+                if (size_bytes != 0 && death_s > second) heap_bytes += std::max(size_bytes, site.interval_bytes);
             }
         }
         const uint64_t time_ns = stream.now_ns += kSecond / 10;
@@ -108,6 +115,45 @@ TEST(LeakRivals, TheSparseClassOfAJobThatIsDoneIsNoLeak) {
     const Verdict verdict = scene.verdict();
     EXPECT_EQ(std::ranges::count(verdict.leaks.findings, Doubt::kStopped, &Finding::doubt), 2);
     EXPECT_EQ(verdict.result, Verdict::Result::kUndecided);
+}
+
+TEST(LeakRivals, AClassOfVeryFewSamplesStopsWithItsLine) {
+    Scene scene;
+    scene.add("app.Cache.load", keeps(1, 60));
+    scene.add_class("app.Entry", [](int second) { return keeps(1, 60)(second % 20 < 2 ? second : 0); });
+    const Verdict verdict = scene.verdict();
+    EXPECT_EQ(std::ranges::count(verdict.leaks.findings, Doubt::kStopped, &Finding::doubt), 2);
+}
+
+TEST(LeakRivals, LinesThatEachGrowByLessThanTheHeapsNoiseAreOneLeak) {
+    Scene scene(events::Collector::kShenandoah);
+    for (uint32_t line = 1; line <= 20; ++line) {
+        scene.add("app.Order.read", keeps(1, Scene::kEnd), line);
+        scene.sample_finely(64 << 10);
+    }
+    const Verdict verdict = scene.verdict();
+    EXPECT_EQ(verdict.result, Verdict::Result::kFail);
+    ASSERT_EQ(verdict.leaks.findings.size(), 1);
+    EXPECT_EQ(verdict.leaks.findings[0].sites, 20);
+}
+
+TEST(LeakRivals, ASmallSiteIsASuspectUnlessAFullCacheDwarfsIt) {
+    for (const bool has_cache : {false, true}) {
+        Scene scene;
+        if (has_cache) scene.add_cache(200);
+        scene.add("app.Cache.link", [](int second) { return Scene::Allocation(64, second + 200); });
+        scene.sample_finely(32 << 10);
+        EXPECT_EQ(scene.verdict().result, has_cache ? Verdict::Result::kPass : Verdict::Result::kUndecided);
+    }
+}
+
+TEST(LeakRivals, TheInterimCollectionIsTheForcedOne) {
+    Rounds rounds;
+    for (const uint64_t second : {0, 59, 60, 90}) {
+        const uint64_t time_ns = second * kSecond;
+        rounds.add({events::CollectionKind::kCycle, 0, time_ns, 0, time_ns, time_ns, second != 60});
+    }
+    EXPECT_EQ(rounds.interim(0, 90 * kSecond).value_or(events::Collection{}).start_ns, 59 * kSecond);
 }
 
 TEST(LeakRivals, AClassThatOutlastsItsLineIsStillALeak) {

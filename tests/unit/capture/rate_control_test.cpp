@@ -29,5 +29,13 @@ TEST(RateControl, HoldsTheRateAtAnyAllocationRate) {
     }
 }
 
+TEST(RateControl, StaysWithinItsBounds) {
+    Clock::time_point now;
+    RateControl control(400, 512 << 10, now, 64 << 10, 512 << 10);
+    EXPECT_EQ(control.update(0, now += 1s), 64 << 10);
+    EXPECT_EQ(control.update(0, now += 1s), 64 << 10);
+    EXPECT_EQ(control.update(100'000, now += 1s), 512 << 10);
+}
+
 }  // namespace
 }  // namespace heapsnoop::capture

@@ -94,23 +94,22 @@ bool is_worth_listing(const SiteGroup& group) {
 }
 
 /// The classes of one line stop together, and the one with the most samples shows that best.
-void stop_with_their_lines(std::vector<SiteGroup>& sites, const Profile& profile) {
-    for (auto& [key, members] : sorted_into(Scope::kLine, std::exchange(sites, {}), profile)) {
-        const SiteGroup& densest =
-            *std::ranges::max_element(members, {}, [](const SiteGroup& member) { return member.survivors.size(); });
-        if (has_doubt(densest, Doubt::kStopped) || has_doubt(densest, Doubt::kIdle)) {
-            const Growth stopped = densest.growth.value_or(Growth());
+void stop_with_their_lines(std::vector<SiteGroup>& listed, std::vector<SiteGroup>& sparse, const Profile& profile) {
+    std::map<GroupKey, std::pair<size_t, Growth>> densest;  // by line, with its number of survivors
+    for (const SiteGroup& site : listed) {
+        auto& known = densest[key_in(Scope::kLine, site, profile)];
+        if (site.survivors.size() > known.first) known = {site.survivors.size(), site.growth.value_or(Growth())};
+    }
+    for (std::vector<SiteGroup>* sites : {&listed, &sparse}) {
+        for (SiteGroup& site : *sites) {
+            if (!site.growth || site.growth->period_ns == 0 || !is_growing(site.growth->doubt)) continue;
+            const auto& [survivors, line] = densest[key_in(Scope::kLine, site, profile)];
+            if (line.doubt != Doubt::kStopped && line.doubt != Doubt::kIdle) continue;
             // By chance, one site in 1,000 goes on for that many mean gaps after its last sample.
             constexpr uint64_t kMostGaps = 7;
-            const uint64_t end_ns =
-                stopped.until_ns + kMostGaps * (stopped.until_ns - stopped.since_ns) / densest.survivors.size();
-            for (SiteGroup& member : members) {
-                if (member.growth && member.growth->period_ns != 0 && member.growth->until_ns <= end_ns &&
-                    is_growing(member.growth->doubt))
-                    member.growth->doubt = stopped.doubt;
-            }
+            if (site.growth->until_ns <= line.until_ns + kMostGaps * (line.until_ns - line.since_ns) / survivors)
+                site.growth->doubt = line.doubt;
         }
-        std::ranges::move(members, std::back_inserter(sites));
     }
 }
 
@@ -149,6 +148,24 @@ void list_in_groups(std::vector<SiteGroup>& sites, std::vector<SiteGroup>& liste
     }
 }
 
+/// Sites that each grow by too little to show in the heap may show together. Those that do take in sparse ones.
+void join_the_small(std::vector<SiteGroup>& listed, std::vector<SiteGroup>& sparse, double provable_bytes,
+                    const Profile& profile, const std::function<void(SiteGroup&)>& judge) {
+    const auto is_provable = [&](const SiteGroup& group) { return group.born_between().bytes() >= provable_bytes; };
+    const auto small = std::ranges::stable_partition(listed, [&](const SiteGroup& site) {
+        return !site.growth || site.growth->period_ns == 0 || !is_growing(site.growth->doubt) || is_provable(site);
+    });
+    if (small.empty()) return;
+    std::vector<SiteGroup> sites = std::exchange(sparse, {});
+    std::ranges::move(small, std::back_inserter(sites));
+    listed.erase(small.begin(), small.end());
+    list_in_groups(sites, listed, profile, [&](SiteGroup& group) {
+        if (is_provable(group)) judge(group);
+        return has_doubt(group, Doubt::kNone);
+    });
+    for (SiteGroup& site : sites) (is_sparse(site) ? sparse : listed).push_back(std::move(site));
+}
+
 }  // namespace
 
 Tally SiteGroup::born_between(uint64_t after_ns, uint64_t by_ns) const {
@@ -168,8 +185,8 @@ bool has_filled_by(const SiteGroup& site, uint64_t time_ns) {
     return !site.growth && !is_sparse(site) && site.survivors.back().born_ns <= time_ns;
 }
 
-std::vector<SiteGroup> growing_groups(std::map<RowKey, SiteGroup> sites, uint64_t half_ns, const Profile& profile,
-                                      const std::function<void(SiteGroup&)>& judge) {
+std::vector<SiteGroup> growing_groups(std::map<RowKey, SiteGroup> sites, uint64_t half_ns, double provable_bytes,
+                                      const Profile& profile, const std::function<void(SiteGroup&)>& judge) {
     std::vector<SiteGroup> listed, sparse, filled;
     for (auto& entry : sites) {
         SiteGroup& site = entry.second;
@@ -184,9 +201,10 @@ std::vector<SiteGroup> growing_groups(std::map<RowKey, SiteGroup> sites, uint64_
         }
     }
     if (has_frames(profile)) {
-        stop_with_their_lines(listed, profile);
+        stop_with_their_lines(listed, sparse, profile);
         join_lines(listed, sparse, profile);
     }
+    join_the_small(listed, sparse, provable_bytes, profile, judge);
 
     list_in_groups(sparse, listed, profile, [&](SiteGroup& group) {
         judge(group);

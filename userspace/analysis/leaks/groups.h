@@ -33,10 +33,10 @@ bool is_sparse(const SiteGroup& site);
 /// Whether it kept too little to be listed by itself, and nothing after that time.
 bool has_filled_by(const SiteGroup& site, uint64_t time_ns);
 
-/// The groups that have growth: single sites, and those that have it together, being sparse or filled by `half_ns`.
-/// `judge` sets a group's growth.
-std::vector<SiteGroup> growing_groups(std::map<RowKey, SiteGroup> sites, uint64_t half_ns, const Profile& profile,
-                                      const std::function<void(SiteGroup&)>& judge);
+/// The groups that have growth: single sites, and those that have it together, being sparse, filled by `half_ns`, or
+/// under `provable_bytes`, the least that the whole heap can prove. `judge` sets a group's growth.
+std::vector<SiteGroup> growing_groups(std::map<RowKey, SiteGroup> sites, uint64_t half_ns, double provable_bytes,
+                                      const Profile& profile, const std::function<void(SiteGroup&)>& judge);
 
 /// Makes one of the leaks in each method, and of the suspects there that lack only samples.
 void merge_leaks_by_method(std::vector<SiteGroup>& groups, const Profile& profile);

@@ -19,7 +19,8 @@ struct HeapChange {
     double garbage_bytes;  // the most that the collector may have left in place
 
     double bytes() const { return static_cast<double>(after_bytes) - static_cast<double>(before_bytes); }
-    double least_bytes() const { return bytes() - std::max(noise_bytes, garbage_bytes); }
+    double doubtful_bytes() const { return std::max(noise_bytes, garbage_bytes); }
+    double least_bytes() const { return bytes() - doubtful_bytes(); }
     double most_bytes() const { return bytes() + noise_bytes; }
     /// The JVM gives back the compilers' memory some seconds after their work.
     bool is_level_off_heap() const { return bytes() <= noise_bytes && bytes() >= -4 * noise_bytes; }

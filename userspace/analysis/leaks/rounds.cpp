@@ -87,11 +87,12 @@ uint64_t Rounds::horizon_before_ns(uint64_t to_ns) const {
 std::optional<events::Collection> Rounds::interim(uint64_t from_ns, uint64_t to_ns) const {
     const uint64_t sixth_ns = (to_ns - from_ns) / 6, best_ns = to_ns - 2 * sixth_ns;
     std::optional<events::Collection> nearest;
-    uint64_t least_ns = sixth_ns;
+    std::pair best_rank(true, sixth_ns);
     for (const events::Collection& collection : collections_) {
         const auto [early_ns, late_ns] = std::minmax(collection.old_horizon_ns, best_ns);
-        if (late_ns - early_ns >= least_ns) continue;
-        least_ns = late_ns - early_ns;
+        const std::pair rank(!collection.forced, late_ns - early_ns);
+        if (rank.second >= sixth_ns || rank >= best_rank) continue;
+        best_rank = rank;
         nearest = collection;
     }
     return nearest;

@@ -30,6 +30,7 @@ public:
     uint64_t horizon_before_ns(uint64_t to_ns) const;
 
     /// Of the collections of the whole heap in the later part of the range, the nearest to two thirds of it.
+    /// A forced one comes first, since only that tells what a concurrent cycle has left in the heap.
     std::optional<events::Collection> interim(uint64_t from_ns, uint64_t to_ns) const;
 
     /// Whether a collection examined the start of that growth, and left the program time to let go before the last

@@ -55,6 +55,13 @@ bool outgrows_the_older(const SiteGroup& group, std::span<const HeapLevels::Ceil
     });
 }
 
+/// Samples that are finer than the stated interval also show a cache's lesser classes, which the heap can never clear.
+bool is_trifling(const SiteGroup& group, const TurnoverEvidence& evidence) {
+    const double bytes = group.born_between().bytes();
+    return group.survivors.size() >= kLeastSuspectSamples && bytes < evidence.newer_bytes / 10 &&
+           bytes < evidence.least_bytes * kLeastSuspectSamples / kLeastLeakSamples;
+}
+
 /// Marks the groups without which the heap's growth cannot be explained.
 void share_out(std::vector<SiteGroup>& groups, const HeapChange& heap, const TurnoverEvidence& evidence) {
     double unlisted_bytes = evidence.newer_bytes;
@@ -116,6 +123,7 @@ bool test_against_heap(std::vector<SiteGroup>& groups, const TurnoverEvidence& e
         if (group.is_shared_by_heap || is_copied_array(group) || !spans_range) return false;
         if (!claims_growth(group)) return is_level;
         const double bytes = born_within(heap, group).bytes();
+        if (is_level && is_trifling(group, evidence)) return true;
         return bytes >= noise_bytes + std::clamp(std::abs(rest_bytes), noise_bytes / 4, noise_bytes) &&
                std::abs(rest_bytes) <= std::max(noise_bytes, bytes / 10);
     });

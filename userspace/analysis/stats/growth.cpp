@@ -9,7 +9,6 @@
 namespace heapsnoop::analysis {
 namespace {
 
-constexpr size_t kLeastSuspectSamples = 5;
 // The growth must span 1/N of the range.
 constexpr uint64_t kLeakSpanDivisor = 8;
 constexpr uint64_t kSuspectSpanDivisor = 20;

@@ -72,6 +72,7 @@ struct SiteHistory {
     uint64_t least_bytes;                      // see least_leak_bytes
 };
 
+inline constexpr uint64_t kLeastSuspectSamples = 5;
 /// Less than this is never a leak.
 inline constexpr uint64_t kLeastLeakSamples = 12;
 inline constexpr uint64_t kLeastLeakBytes = 64 << 10;

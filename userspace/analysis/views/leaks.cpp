@@ -285,7 +285,8 @@ LeakFindings Leaks::find(const Profile& profile) const {
                                     filled_bytes(sites, half_ns),
                                     static_cast<double>(found.least_bytes)};
 
-    std::vector<SiteGroup> groups = growing_groups(std::move(sites), half_ns, profile, judge);
+    const double provable_bytes = found.heap ? 2 * found.heap->doubtful_bytes() : 0;
+    std::vector<SiteGroup> groups = growing_groups(std::move(sites), half_ns, provable_bytes, profile, judge);
     // The heap's growth says nothing about a part of the program.
     found.has_unexplained_growth = test_against_heap(groups, evidence) && !profile.selection().has_patterns();
     if (found.heap) prove_backlogs(groups, {from_ns_, to_ns, {}, {}, found.least_bytes}, *found.heap);

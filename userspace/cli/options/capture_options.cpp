@@ -40,7 +40,8 @@ void CaptureOptions::add_to(Command& command) {
             given.session.interval_bytes = std::max<uint64_t>(parse_bytes_within(text, 0, 1 << 30), HS_EVERY_OBJECT);
             has_interval = true;
         },
-        "Take one sample per this many allocated bytes (default: 512k). 0 takes every object, and first forces a GC");
+        "Take one sample per this many allocated bytes (default: 512k, or less with --gc). 0 takes every object, and "
+        "first forces a GC");
     command.option(
         "--rate", "N",
         [this](const std::string& text) { given.session.samples_per_second = parse_count_within(text, 1, 100'000); },
