@@ -102,19 +102,22 @@ ThreadSlot& count(uint64_t bytes) {
     return own_slot();
 }
 
-// Each hook does the usual case with no further call, and leaves all others to one of these.
-
-[[gnu::noinline, gnu::flatten]] void* allocated_unusually(void* block, uint64_t size_bytes, bool is_sample) {
+[[gnu::noinline, gnu::flatten]] void* allocated(void* block, uint64_t size_bytes) {
     if (block == nullptr) return nullptr;
     Tracker& tracker = tables.off_heap;
-    count(held_bytes(block));
+    ThreadSlot& slot = count(held_bytes(block));
     // A watched block at this address was freed through a pointer that is not redirected, such as one from dlsym.
     if (tracker.mallocs.may_hold(block) && tracker.mallocs.free(block)) tracker.unseen_frees++;
-    if (is_sample) sample_block(own_slot(), block, size_bytes, HS_SPACE_MALLOC);
+    if (ByteSampler::is_due(slot, size_bytes)) sample_block(slot, block, size_bytes, HS_SPACE_MALLOC);
     return block;
 }
 
-[[gnu::noinline, gnu::flatten]] void free_unusually(void* block, Word second, Word third, void* function) {
+template <size_t kReal>
+void* on_malloc(size_t size_bytes, Word second, Word third) {
+    return allocated(call<void*>(real.at[kReal], size_bytes, second, third), size_bytes);
+}
+
+[[gnu::noinline, gnu::flatten]] void free_with(void* block, Word second, Word third, void* function) {
     if (block != nullptr) {
         count(-held_bytes(block));
         if (tables.off_heap.mallocs.may_hold(block)) tables.off_heap.mallocs.free(block);
@@ -122,33 +125,31 @@ ThreadSlot& count(uint64_t bytes) {
     call<void>(function, block, second, third);
 }
 
-[[gnu::always_inline]] inline bool is_usual(const void* block) {
-    if (block == nullptr || !real.has_chunk_sizes) [[unlikely]]
-        return false;
-    return !tables.off_heap.mallocs.may_hold(block);
+template <size_t kReal>
+void on_free(void* block, Word second, Word third) {
+    free_with(block, second, third, real.at[kReal]);
 }
 
-/// The sampler comes first, so that its arithmetic runs beside the allocator's work.
-[[gnu::always_inline]] inline void* allocate(uint64_t size_bytes, auto call_real) {
+// In a large program a hook has left the instruction cache by its next call. So the usual case of glibc's malloc and
+// free has code of its own, which is short and lies together.
+
+[[gnu::flatten, gnu::section(".text.glibc_hooks"), gnu::aligned(64)]] void* on_glibc_malloc(size_t size_bytes) {
+    void* block = call<void*>(real.at[kMalloc], size_bytes);
     ThreadSlot& slot = own_slot();
-    const bool is_sample = tables.off_heap.sampler.is_due(slot, size_bytes);
-    void* block = call_real();
-    if (is_sample || !is_usual(block) || !slot.count_if_owned(ThreadSlots::this_thread(), chunk_bytes(block)))
-        [[unlikely]]
-        return allocated_unusually(block, size_bytes, is_sample);
+    if (block == nullptr || !tables.off_heap.mallocs.has_none_near(block) ||
+        !slot.is_owned_by(ThreadSlots::this_thread()) || ByteSampler::is_due(slot, size_bytes)) [[unlikely]]
+        return allocated(block, size_bytes);
+    slot.count_as_owner(chunk_bytes(block));
     return block;
 }
 
-template <size_t kReal>
-[[gnu::flatten, gnu::hot, gnu::aligned(64)]] void* on_malloc(size_t size_bytes, Word second, Word third) {
-    return allocate(size_bytes, [&] { return call<void*>(real.at[kReal], size_bytes, second, third); });
-}
-
-template <size_t kReal>
-[[gnu::flatten, gnu::hot, gnu::aligned(64)]] void on_free(void* block, Word second, Word third) {
-    if (!is_usual(block) || !own_slot().count_if_owned(ThreadSlots::this_thread(), -chunk_bytes(block))) [[unlikely]]
-        return free_unusually(block, second, third, real.at[kReal]);
-    call<void>(real.at[kReal], block, second, third);
+[[gnu::flatten, gnu::section(".text.glibc_hooks"), gnu::aligned(64)]] void on_glibc_free(void* block) {
+    ThreadSlot& slot = own_slot();
+    if (block == nullptr || !tables.off_heap.mallocs.has_none_near(block) ||
+        !slot.is_owned_by(ThreadSlots::this_thread())) [[unlikely]]
+        return on_free<kFree>(block, 0, 0);
+    slot.count_as_owner(-chunk_bytes(block));
+    call<void>(real.at[kFree], block);
 }
 
 template <size_t kReal>
@@ -166,21 +167,21 @@ void* on_realloc(void* block, size_t size_bytes, Word third) {
     } else {
         resize();
     }
-    return allocate(size_bytes, [&] { return moved; });
+    return allocated(moved, size_bytes);
 }
 
 void* on_calloc(size_t items, size_t item_bytes) {
-    return allocate(items * item_bytes, [&] { return call<void*>(real.at[kCalloc], items, item_bytes); });
+    return allocated(call<void*>(real.at[kCalloc], items, item_bytes), items * item_bytes);
 }
 
 template <size_t kReal>
 void* on_memalign(size_t alignment, size_t size_bytes) {
-    return allocate(size_bytes, [&] { return call<void*>(real.at[kReal], alignment, size_bytes); });
+    return allocated(call<void*>(real.at[kReal], alignment, size_bytes), size_bytes);
 }
 
 int on_posix_memalign(void** block, size_t alignment, size_t size_bytes) {
     const int error = call<int>(real.at[kPosixMemalign], block, alignment, size_bytes);
-    if (error == 0) allocate(size_bytes, [&] { return *block; });
+    if (error == 0) allocated(*block, size_bytes);
     return error;
 }
 
@@ -198,7 +199,7 @@ void unmapped(const void* start, uint64_t bytes, uint64_t last_id) {
 }
 
 void mapped(ThreadSlot& slot, const void* start, uint64_t bytes) {
-    if (tables.off_heap.sampler.is_due(slot, bytes)) sample_mapping(slot, start, bytes);
+    if (ByteSampler::is_due(slot, bytes)) sample_mapping(slot, start, bytes);
 }
 
 /// ZGC maps its heap from a file, and so does class data sharing with its archive.
@@ -269,8 +270,8 @@ int on_pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void*
     tracker.started_threads++;
     tracker.started_stack_bytes += stack_bytes;
     ThreadSlot& slot = count(0);
-    auto* sampled = static_cast<SampledThread*>(
-        tracker.sampler.is_due(slot, stack_bytes) ? malloc(sizeof(SampledThread)) : nullptr);
+    auto* sampled =
+        static_cast<SampledThread*>(ByteSampler::is_due(slot, stack_bytes) ? malloc(sizeof(SampledThread)) : nullptr);
     if (sampled == nullptr) return call<int>(real.at[kPthreadCreate], thread, attributes, run, argument);
     *sampled = {run, argument};
     sample_block(slot, sampled, stack_bytes, HS_SPACE_MMAP);
@@ -362,6 +363,10 @@ bool prepare_hooks(JNIEnv* jni) {
     tracker.can_count_frees = tracker.redirection.is_allocators(real.usable_size);
     if (!tracker.can_count_frees) real.usable_size = untyped(&unknown_size);
     real.has_chunk_sizes = confirm_chunk_sizes(tracker.redirection);
+    if (real.has_chunk_sizes) {
+        redirects[kMalloc].hook = untyped(&on_glibc_malloc);
+        redirects[kFree].hook = untyped(&on_glibc_free);
+    }
     tracker.thread_key = find_thread_key(jni);
     tracker.pid = getpid();
     guard_forks();

@@ -11,19 +11,27 @@ constexpr int64_t kSamplesPerHalving = 16;
 }  // namespace
 
 std::optional<ByteSampler::Weight> ByteSampler::weigh(ThreadSlot& slot, uint64_t size_bytes) {
-    uint64_t random = slot.random.load(std::memory_order_relaxed);
-    const double intervals = intervals_in(size_bytes);
-    const bool is_first = slot.intervals_left.load(std::memory_order_relaxed) == 0;
-    const bool is_sample = intervals > 0 && (!is_first || uniform(random) <= chance_within(intervals));
-    slot.intervals_left.store(exponential(uniform(random)), std::memory_order_relaxed);
-    const double for_priority = uniform(random);
-    slot.random.store(random, std::memory_order_relaxed);
-    if (!is_sample) return std::nullopt;
+    constexpr float kLeastPerByte = 1.0F / HS_DEFAULT_INTERVAL_BYTES;
+    const auto size = static_cast<double>(size_bytes);
+    const size_t size_class = std::bit_width(size_bytes / 2);
+    const bool is_first = slot.bytes_left.load(std::memory_order_relaxed) == 0;
+    const double candidates_chance =
+        is_first ? 1 : chance_within(size * slot.drawn_per_byte.load(std::memory_order_relaxed));
+    const double chance = std::min(
+        candidates_chance, chance_within(size * intervals_per_byte_[size_class].load(std::memory_order_relaxed)));
 
-    const size_t size_class = class_of(size_bytes);
+    uint64_t random = slot.random.load(std::memory_order_relaxed);
+    const float per_byte = std::max(most_intervals_per_byte_.load(std::memory_order_relaxed), kLeastPerByte);
+    slot.drawn_per_byte.store(per_byte, std::memory_order_relaxed);
+    slot.bytes_left.store(1 + static_cast<int64_t>(exponential(uniform(random)) / per_byte), std::memory_order_relaxed);
+    // Of a sample, this is a uniform draw again.
+    const double for_priority = uniform(random) * candidates_chance / chance;
+    slot.random.store(random, std::memory_order_relaxed);
+    if (chance == 0 || for_priority > 1) return std::nullopt;
+
     if (const int64_t left = --samples_left_[size_class]; left < 0 && left % kSamplesPerHalving == 0)
         scale_rate(size_class, 0.5);
-    const double bytes = static_cast<double>(size_bytes) / chance_within(intervals);
+    const double bytes = size / chance;
     return Weight{bytes, bytes / for_priority};
 }
 
@@ -33,10 +41,10 @@ void ByteSampler::scale_rate(size_t size_class, float factor) {
     }
 }
 
-void ByteSampler::configure(uint32_t interval_bytes, uint32_t samples_per_second) {
+bool ByteSampler::configure(uint32_t interval_bytes, uint32_t samples_per_second) {
     constexpr float kCertain = 64;  // intervals
     samples_per_second_ = samples_per_second;
-    if (std::exchange(interval_bytes_, interval_bytes) == interval_bytes) return;
+    if (std::exchange(interval_bytes_, interval_bytes) == interval_bytes) return false;
     const float rate = interval_bytes == 0                 ? 0
                        : interval_bytes == HS_EVERY_OBJECT ? kCertain
                                                            : 1 / static_cast<float>(interval_bytes);
@@ -45,6 +53,7 @@ void ByteSampler::configure(uint32_t interval_bytes, uint32_t samples_per_second
         samples_left_[size_class] = left_at_refill_[size_class] = kSavedSeconds * samples_per_second;
         intervals_per_byte_[size_class] = rate;
     }
+    return true;
 }
 
 void ByteSampler::refill(uint64_t now_ns) {

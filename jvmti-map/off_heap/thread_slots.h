@@ -12,22 +12,23 @@ namespace helper::off_heap {
 /// storage will not do: in a library that is loaded late, it calls malloc.
 struct alignas(64) ThreadSlot {
     // Two threads that race for these get the same draw, which is as random for each.
-    std::atomic<double> intervals_left;  // until the next sample; 0 before the first draw
+    std::atomic<uint64_t> bytes_left;   // until the next candidate for a sample; 0 before the first draw
+    std::atomic<float> drawn_per_byte;  // the rate of that draw
     std::atomic<uint64_t> random;
 
     std::atomic<uintptr_t> owner;
     std::atomic<uint64_t> owners_bytes, others_bytes;
 
-    /// Modulo 2^64. The owner does without a locked instruction.
-    bool count_if_owned(uintptr_t thread, uint64_t bytes) {
-        if (owner.load(std::memory_order_relaxed) != thread) [[unlikely]]
-            return false;
+    bool is_owned_by(uintptr_t thread) const { return owner.load(std::memory_order_relaxed) == thread; }
+
+    /// The owner does without a locked instruction.
+    void count_as_owner(uint64_t bytes) {
         owners_bytes.store(owners_bytes.load(std::memory_order_relaxed) + bytes, std::memory_order_relaxed);
-        return true;
     }
 
+    /// Modulo 2^64.
     void count(uintptr_t thread, uint64_t bytes) {
-        if (count_if_owned(thread, bytes)) return;
+        if (is_owned_by(thread)) return count_as_owner(bytes);
         others_bytes.fetch_add(bytes, std::memory_order_relaxed);
         if (uintptr_t nobody = 0; owner.load(std::memory_order_relaxed) == 0)
             owner.compare_exchange_strong(nobody, thread);
@@ -52,6 +53,13 @@ public:
             if (std::exchange(last_owners_bytes_[index], owners) == owners) slot.owner = 0;
         }
         return sum;
+    }
+
+    /// Makes each thread draw anew. One that is just counting down may miss this, which adds no bias.
+    void forget_draws() {
+        for (ThreadSlot& slot : slots_) {
+            if (slot.bytes_left.load(std::memory_order_relaxed) != 0) slot.bytes_left = 0;
+        }
     }
 
 private:

@@ -34,7 +34,7 @@ bool Tracker::configure(const Demand& demand) {
     const uint32_t interval_bytes = is_on_ ? demand.interval_bytes : 0;
     mallocs.configure(interval_bytes);
     mappings.configure(interval_bytes);
-    sampler.configure(interval_bytes, demand.samples_per_second);
+    if (sampler.configure(interval_bytes, demand.samples_per_second)) threads.forget_draws();
     heapsnoop_state.off_heap_watched = mallocs.size() + mappings.size();
     return is_on_ == is_wanted;
 }

@@ -8,12 +8,16 @@ namespace helper::off_heap {
 /// quarter full, so about 1 sample in 5,000 finds none.
 class WatchedMallocs : public WatchedBlocks<1 << 16, 1 << 14> {
 public:
-    /// The path of every block. False for all but a few in a thousand of those that are not watched.
+    /// The path of every block. A block for which this is true is not watched.
+    bool has_none_near(const void* block) const {
+        return tagged_[Place(block).bucket].load(std::memory_order_relaxed) == 0;
+    }
+
+    /// False for all but a few in a thousand of the blocks that are not watched.
     bool may_hold(const void* block) const {
         constexpr uint64_t kLowBits = 0x0101010101010101;
         const Place place(block);
-        if (tagged_[place.bucket].load(std::memory_order_relaxed) == 0) [[likely]]
-            return false;
+        if (has_none_near(block)) return false;
         const uint64_t differences = tags_[place.bucket].load(std::memory_order_relaxed) ^ place.tag * kLowBits;
         return ((differences - kLowBits) & ~differences & kLowBits << 7) != 0;
     }

@@ -38,7 +38,7 @@ TEST_F(OffHeapTest, AHotSizeIsSampledMoreCoarselyAndWithoutBias) {
     double sum = 0, variance = 0, samples = 0;
     for (uint64_t index = 0; index < kBlocks; index++) {
         if (index % 50'000 == 0) sampler.refill(index * 5'000);
-        const auto weight = sampler.is_due(slot, kBytes) ? sampler.weigh(slot, kBytes) : std::nullopt;
+        const auto weight = ByteSampler::is_due(slot, kBytes) ? sampler.weigh(slot, kBytes) : std::nullopt;
         if (!weight) continue;
         sum += weight->bytes;
         variance += weight->bytes * weight->bytes;
@@ -55,9 +55,29 @@ TEST_F(OffHeapTest, AThreadsFirstBlockIsNoMoreLikelyASample) {
     double samples = 0;
     for (uint64_t thread = 1; thread <= kThreads; thread++) {
         ThreadSlot slot{.random = mix(thread, 1)};
-        samples += sampler.is_due(slot, 1024) && sampler.weigh(slot, 1024) ? 1 : 0;
+        samples += ByteSampler::is_due(slot, 1024) && sampler.weigh(slot, 1024) ? 1 : 0;
     }
     EXPECT_NEAR(samples, kThreads * kChance, kSigmas * std::sqrt(kThreads * kChance));
+}
+
+TEST_F(OffHeapTest, CandidatesAreThinnedToAnyIntervalWithoutBias) {
+    constexpr uint64_t kBlocks = 200'000;
+    for (const uint64_t size_bytes : {24, 4096, 3 << 20}) {
+        ByteSampler sampler{};
+        ThreadSlot slot{};
+        double sum = 0, variance = 0, thinned_bytes = 0;
+        // The slot's draws outlast each change, as they do when its thread misses one.
+        for (uint64_t index = 0; index < kBlocks; index++) {
+            if (index % 1000 == 0) sampler.configure(index % 2000 == 0 ? 4 << 10 : 8 << 20, 100'000);
+            const auto weight = ByteSampler::is_due(slot, size_bytes) ? sampler.weigh(slot, size_bytes) : std::nullopt;
+            if (!weight) continue;
+            sum += weight->bytes;
+            variance += weight->bytes * weight->bytes;
+            thinned_bytes += weight->priority_bytes >= 2 * weight->bytes ? 2 * weight->bytes : 0;
+        }
+        EXPECT_NEAR(sum, kBlocks * size_bytes, kSigmas * std::sqrt(variance)) << size_bytes;
+        EXPECT_NEAR(thinned_bytes, sum, kSigmas * std::sqrt(variance)) << size_bytes;
+    }
 }
 
 TEST_F(OffHeapTest, EachFreeIsReportedOnceWhileThreadsReuseAddresses) {
