@@ -147,6 +147,44 @@ TEST(LeakRivals, ASmallSiteIsASuspectUnlessAFullCacheDwarfsIt) {
     }
 }
 
+TEST(LeakRivals, ABufferThatWasMadeOnceDoesNotProveACacheALeak) {
+    for (const bool is_one_site : {false, true}) {
+        Scene scene;
+        const Scene::Allocation buffer(15 * kMiB, Scene::kNever);
+        scene.add("app.Cache.put", [=](int second) {
+            return is_one_site && second == 5 ? buffer : Scene::Allocation(64, second + 200);
+        });
+        scene.sample_finely(32 << 10);
+        scene.add("app.Export.run",
+                  [=](int second) { return !is_one_site && second == 5 ? buffer : Scene::Allocation(); });
+        EXPECT_NE(scene.verdict().result, Verdict::Result::kFail) << is_one_site;
+    }
+}
+
+TEST(LeakRivals, ManySmallSitesAreNotDroppedBesideACache) {
+    Scene scene(events::Collector::kShenandoah);
+    scene.add_cache(200);
+    for (uint32_t line = 1; line <= 12; ++line) {
+        scene.add("app.Order.read", keeps(1, Scene::kEnd), line);
+        scene.sample_finely(24 << 10);
+    }
+    const LeakFindings found = scene.verdict().leaks;
+    EXPECT_GE(found.rows.size(), 12);
+}
+
+TEST(LeakRivals, ACacheThatStandsOutDoesNotJoinASpreadLeak) {
+    Scene scene;
+    scene.add_cache(200);
+    scene.sample_finely(96 << 10);
+    for (uint32_t line = 1; line <= 12; ++line) {
+        scene.add("app.Order" + std::to_string(line) + ".read", keeps(1, Scene::kEnd));
+        scene.sample_finely(48 << 10);
+    }
+    const Verdict verdict = scene.verdict();
+    EXPECT_EQ(verdict.result, Verdict::Result::kFail);
+    EXPECT_EQ(verdict.leaks.findings.at(0).sites, 12);
+}
+
 TEST(LeakRivals, TheInterimCollectionIsTheForcedOne) {
     Rounds rounds;
     for (const uint64_t second : {0, 59, 60, 90}) {

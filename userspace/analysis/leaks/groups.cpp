@@ -148,22 +148,38 @@ void list_in_groups(std::vector<SiteGroup>& sites, std::vector<SiteGroup>& liste
     }
 }
 
-/// Sites that each grow by too little to show in the heap may show together. Those that do take in sparse ones.
+void move_if(std::vector<SiteGroup>& from, std::vector<SiteGroup>& to, const auto& condition) {
+    for (SiteGroup& site : std::exchange(from, {})) (condition(site) ? to : from).push_back(std::move(site));
+}
+
+/// Sites that each grow by too little to show in the heap may show together. The group vouches for no member, so one
+/// that stands out stays by itself: it may be a cache, or a buffer that was made once.
 void join_the_small(std::vector<SiteGroup>& listed, std::vector<SiteGroup>& sparse, double provable_bytes,
                     const Profile& profile, const std::function<void(SiteGroup&)>& judge) {
     const auto is_provable = [&](const SiteGroup& group) { return group.born_between().bytes() >= provable_bytes; };
-    const auto small = std::ranges::stable_partition(listed, [&](const SiteGroup& site) {
-        return !site.growth || site.growth->period_ns == 0 || !is_growing(site.growth->doubt) || is_provable(site);
-    });
-    if (small.empty()) return;
-    std::vector<SiteGroup> sites = std::exchange(sparse, {});
-    std::ranges::move(small, std::back_inserter(sites));
-    listed.erase(small.begin(), small.end());
+    const auto is_small = [&](const SiteGroup& site) {
+        const bool is_steady = has_doubt(site, Doubt::kNone) || has_doubt(site, Doubt::kUneven);
+        return is_steady && site.growth.value_or(Growth()).period_ns != 0 && !is_provable(site);
+    };
+    std::vector<double> sizes;
+    for (const SiteGroup& site : listed) {
+        if (is_small(site)) sizes.push_back(site.born_between().bytes());
+    }
+    if (sizes.empty()) return;
+    std::ranges::sort(sizes);
+    const auto is_usual = [usual_bytes = sizes[sizes.size() / 2]](const SiteGroup& site) {
+        return static_cast<double>(site.born_between().estimate().bytes.low) <= 1.5 * usual_bytes;
+    };
+    std::vector<SiteGroup> sites;
+    move_if(listed, sites, [&](const SiteGroup& site) { return is_small(site) && is_usual(site); });
+    move_if(sparse, sites,
+            [&](const SiteGroup& site) { return is_usual(site) && (!site.growth || is_growing(site.growth->doubt)); });
     list_in_groups(sites, listed, profile, [&](SiteGroup& group) {
         if (is_provable(group)) judge(group);
         return has_doubt(group, Doubt::kNone);
     });
-    for (SiteGroup& site : sites) (is_sparse(site) ? sparse : listed).push_back(std::move(site));
+    move_if(sites, sparse, is_sparse);
+    std::ranges::move(sites, std::back_inserter(listed));
 }
 
 }  // namespace

@@ -48,18 +48,36 @@ double retired_bytes(const SiteGroup& group, std::span<const Departed> retired) 
     return bytes;
 }
 
+/// What it holds beyond its rate, if that is most of it. Such a load makes the heap grow, and proves nothing of the
+/// rest.
+double loaded_bytes(const SiteGroup& group, uint64_t after_ns = 0, uint64_t by_ns = kForever) {
+    if (!group.growth || group.growth->period_ns == 0) return 0;
+    const Growth& growth = *group.growth;
+    const uint64_t since_ns = std::max(growth.since_ns, after_ns), until_ns = std::min(growth.until_ns, by_ns);
+    const double steady_bytes = static_cast<double>(growth.bytes_per_s.estimate) *
+                                static_cast<double>(until_ns - std::min(since_ns, until_ns)) / 1e9;
+    const Tally held = group.born_between(after_ns, by_ns);
+    return least_of(held) > 2 * steady_bytes ? held.bytes() - steady_bytes : 0;
+}
+
 /// It has kept more since some moment than the heap held then.
 bool outgrows_the_older(const SiteGroup& group, std::span<const HeapLevels::Ceiling> ceilings) {
     return std::ranges::any_of(ceilings, [&](const HeapLevels::Ceiling& ceiling) {
-        return least_of(group.born_between(ceiling.time_ns)) > static_cast<double>(ceiling.bytes);
+        const double kept_bytes = least_of(group.born_between(ceiling.time_ns)) - loaded_bytes(group, ceiling.time_ns);
+        return kept_bytes > static_cast<double>(ceiling.bytes);
     });
 }
 
 /// Samples that are finer than the stated interval also show a cache's lesser classes, which the heap can never clear.
-bool is_trifling(const SiteGroup& group, const TurnoverEvidence& evidence) {
-    const double bytes = group.born_between().bytes();
-    return group.survivors.size() >= kLeastSuspectSamples && bytes < evidence.newer_bytes / 10 &&
-           bytes < evidence.least_bytes * kLeastSuspectSamples / kLeastLeakSamples;
+/// Many of them may be one leak, so they must be little together too.
+void drop_trifles(std::vector<SiteGroup>& groups, const TurnoverEvidence& evidence) {
+    const auto is_trifle = [&](const SiteGroup& group) {
+        return !group.is_shared_by_heap && !is_copied_array(group) && group.survivors.size() >= kLeastSuspectSamples &&
+               group.born_between().bytes() < evidence.least_bytes * kLeastSuspectSamples / kLeastLeakSamples;
+    };
+    double bytes = 0;
+    for (const SiteGroup& group : groups) bytes += is_trifle(group) ? group.born_between().bytes() : 0;
+    if (bytes < evidence.least_bytes / 2 && bytes < evidence.newer_bytes / 10) std::erase_if(groups, is_trifle);
 }
 
 /// Marks the groups without which the heap's growth cannot be explained.
@@ -81,7 +99,9 @@ void share_out(std::vector<SiteGroup>& groups, const HeapChange& heap, const Tur
     for (SiteGroup& group : groups) {
         if (!fits(group)) continue;
         const Tally grown = gain_within(heap, group);
-        if (grown.samples() == 0 || heap.least_bytes() < least_of(grown) / 2) continue;
+        const double load_bytes = loaded_bytes(group, heap.from_ns, heap.to_ns);
+        if (grown.samples() == 0 || heap.least_bytes() - load_bytes < std::max(0.0, least_of(grown) - load_bytes) / 2)
+            continue;
         const double own_bytes = heap.least_bytes() - rivals_bytes - (fitting.bytes() - grown.bytes());
         group.is_shared_by_heap = (is_match && grown.bytes() >= 2 * replaced_bytes) || own_bytes >= grown.bytes() / 2 ||
                                   is_copied_array(group);
@@ -118,12 +138,12 @@ bool test_against_heap(std::vector<SiteGroup>& groups, const TurnoverEvidence& e
     const uint64_t quarter_ns = (evidence.to_ns - evidence.from_ns) / 4;
     const bool spans_range = heap.from_ns <= evidence.from_ns + quarter_ns && heap.to_ns + quarter_ns >= evidence.to_ns;
 
+    if (is_level && spans_range) drop_trifles(groups, evidence);
     // A heap that shrank clears nothing: whatever shrank may hide a leak.
     std::erase_if(groups, [&](const SiteGroup& group) {
         if (group.is_shared_by_heap || is_copied_array(group) || !spans_range) return false;
         if (!claims_growth(group)) return is_level;
         const double bytes = born_within(heap, group).bytes();
-        if (is_level && is_trifling(group, evidence)) return true;
         return bytes >= noise_bytes + std::clamp(std::abs(rest_bytes), noise_bytes / 4, noise_bytes) &&
                std::abs(rest_bytes) <= std::max(noise_bytes, bytes / 10);
     });

@@ -6,8 +6,8 @@
 //   must be twice the shortfall. If a job or a batch holds enough to explain half the growth, only the rest counts.
 // Neither counts if sites that have ceased to allocate lost half as much meanwhile. A site is cleared as turnover only
 // if the heap stayed level apart from proved leaks, and the site is large enough to have shown in it. Beside
-// such a heap, a site is also dropped if it is too small to be listed at the stated interval, and others keep ten times
-// as much.
+// such a heap, sites that are too small to be listed at the stated interval are dropped, if others keep ten times as
+// much as all of them.
 #pragma once
 
 #include "analysis/leaks/groups.h"
