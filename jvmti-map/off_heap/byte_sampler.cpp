@@ -41,19 +41,22 @@ void ByteSampler::scale_rate(size_t size_class, float factor) {
     }
 }
 
-bool ByteSampler::configure(uint32_t interval_bytes, uint32_t samples_per_second) {
+bool ByteSampler::expect(uint32_t interval_bytes) {
     constexpr float kCertain = 64;  // intervals
-    samples_per_second_ = samples_per_second;
-    if (std::exchange(interval_bytes_, interval_bytes) == interval_bytes) return false;
     const float rate = interval_bytes == 0                 ? 0
                        : interval_bytes == HS_EVERY_OBJECT ? kCertain
                                                            : 1 / static_cast<float>(interval_bytes);
-    most_intervals_per_byte_ = rate;
+    return most_intervals_per_byte_.exchange(rate) != rate;
+}
+
+void ByteSampler::configure(uint32_t interval_bytes, uint32_t samples_per_second) {
+    samples_per_second_ = samples_per_second;
+    expect(interval_bytes);
+    if (std::exchange(interval_bytes_, interval_bytes) == interval_bytes) return;
     for (size_t size_class = 0; size_class < kSizeClasses; size_class++) {
         samples_left_[size_class] = left_at_refill_[size_class] = kSavedSeconds * samples_per_second;
-        intervals_per_byte_[size_class] = rate;
+        intervals_per_byte_[size_class] = most_intervals_per_byte_.load();
     }
-    return true;
 }
 
 void ByteSampler::refill(uint64_t now_ns) {

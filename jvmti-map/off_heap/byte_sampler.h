@@ -33,8 +33,11 @@ public:
 
     // The rest is for the helper's thread.
 
-    /// With an interval of 0 nothing is sampled. Returns whether the interval has changed.
-    bool configure(uint32_t interval_bytes, uint32_t samples_per_second);
+    /// Draws candidates for that interval from here on. Returns whether that is a change.
+    bool expect(uint32_t interval_bytes);
+
+    /// With an interval of 0 nothing is sampled.
+    void configure(uint32_t interval_bytes, uint32_t samples_per_second);
 
     /// Lets each size have more samples, and samples it more finely if it has had few.
     void refill(uint64_t now_ns);

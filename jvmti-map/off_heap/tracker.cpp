@@ -24,6 +24,8 @@ bool Tracker::configure(const Demand& demand) {
         heap_start = demand.heap_start;
         heap_end = demand.heap_end;
     }
+    // Before the hooks run, since a thread that is in one can miss this, and -i 0 would then skip blocks.
+    if (sampler.expect(demand.interval_bytes)) threads.forget_draws();
     const bool was_on = std::exchange(is_on_, is_wanted);
     if (is_wanted && !was_on) {
         unseen_frees = 0;
@@ -34,7 +36,7 @@ bool Tracker::configure(const Demand& demand) {
     const uint32_t interval_bytes = is_on_ ? demand.interval_bytes : 0;
     mallocs.configure(interval_bytes);
     mappings.configure(interval_bytes);
-    if (sampler.configure(interval_bytes, demand.samples_per_second)) threads.forget_draws();
+    sampler.configure(interval_bytes, demand.samples_per_second);
     heapsnoop_state.off_heap_watched = mallocs.size() + mappings.size();
     return is_on_ == is_wanted;
 }

@@ -64,6 +64,18 @@ def test_threads_that_have_all_their_frames_back_are_walked_again(lab, jdk):
     assert (quality["differing_stacks"], quality["failed_stacks"]) == (0, 0)
 
 
+@each_jdk(21, since=21)
+def test_a_continuation_inside_a_virtual_thread_keeps_its_callers(lab, jdk):
+    jvm = lab.jvm("NestedContinuation", jdk=jdk, flags=["--add-exports=java.base/jdk.internal.vm=ALL-UNNAMED"])
+    recorder = lab.record(jvm, "--stacks", "verify", "-i", "16k")
+    jvm.ask("run 100 256")
+    recording = recorder.stop()
+    stacks = [stack for stack in lab.stacks(recording, "--view", "alloc") if "VirtualThreads.allocate" in stack]
+    assert stacks and all("NestedContinuation.outer" in stack for stack in stacks)
+    quality = lab.report(recording)["quality"]
+    assert quality["verified_stacks"] > 1000 and quality["differing_stacks"] == 0
+
+
 @pytest.mark.full
 @each_jdk(since=21)
 def test_walked_stacks_agree_with_jvmti_on_a_spring_service(lab, jdk):

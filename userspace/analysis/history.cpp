@@ -88,7 +88,8 @@ uint64_t History::hidden_bytes(uint64_t from_ns) const {
     if (start.interval_bytes == 0 || is_off_heap) return 0;
     // A collection retires the TLABs, and leaves the draws.
     if (last_gauges.allocated_bytes == 0 || from_ns >= first_collection_ns) {
-        return start.interval_bytes < kJvmIntervalBytes ? rounded(kLongDrawBytes) : 0;
+        return std::min(start.interval_bytes, effective_interval_bytes()) < kJvmIntervalBytes ? rounded(kLongDrawBytes)
+                                                                                              : 0;
     }
     const double gap_bytes =
         static_cast<double>(last_gauges.allocated_bytes) - counted.bytes() - static_cast<double>(quality.lost_bytes);

@@ -81,8 +81,8 @@ void Translator::read(hs_record_kind kind, std::span<const std::byte> record) {
         case HS_RECORD_STACK: {
             const auto& stack = as<hs_stack_record>(record);
             const size_t depth = (record.size() - offsetof(hs_stack_record, frames)) / sizeof(hs_frame);
-            if (trials_) trials_->of((stack.flags & HS_STACK_VIRTUAL) != 0).note_stack(stack.id, {stack.frames, depth});
-            stacks_.add(stack, depth);
+            const auto frames = stacks_.add(stack, depth);
+            if (trials_) trials_->of((stack.flags & HS_STACK_VIRTUAL) != 0).note_stack(stack.id, frames);
             break;
         }
         case HS_RECORD_SAMPLE:

@@ -69,6 +69,12 @@ TEST(Verdicts, AllowForWhatPassedBeforeTheFirstSample) {
     EXPECT_EQ(result_of(stream, "allocated bytes < 100400000"), kPass);
 }
 
+TEST(Verdicts, AllowForALongFirstDrawWhereTheIntervalWasRefined) {
+    Stream stream({}, {.interval_bytes = 512 << 10});
+    for (int count = 0; count < 100; ++count) stream.sample({.weight_bytes = 64 << 10});
+    EXPECT_GT(stream.profile.history().hidden_bytes(0), 512 << 10);
+}
+
 TEST(Verdicts, AreExactUntilSamplesAreThinned) {
     Stream stream({}, {.interval_bytes = 1});
     const ObjectId id = stream.sample({.size_bytes = 24, .weight_bytes = 24, .live_weight_bytes = 24});

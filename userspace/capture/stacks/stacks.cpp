@@ -14,6 +14,11 @@ constexpr size_t kMaxCachedFrames = 100'000;
 constexpr size_t kMaxJvmtiBytes = 16 << 20;
 constexpr size_t kJvmtiFramesAcrossSegments = 4096;
 
+/// JVMTI leaves this frame out. The outermost one lies between a virtual thread's frames and its carrier's.
+bool enters_continuation(const hotspot::Method& method) {
+    return method.name == "enterSpecial" && method.type == "jdk.internal.vm.Continuation";
+}
+
 }  // namespace
 
 void Stacks::add_jvmti_frame(uint64_t key, std::string_view parts) {
@@ -31,10 +36,7 @@ void Stacks::age_jvmti_frames(size_t limit) {
 events::FrameId Stacks::define_frame(hotspot::Address holder, std::string_view type, std::string_view method,
                                      std::string_view file, uint32_t line) {
     const auto real = kotlin_lines_ ? kotlin_lines_->find(holder, type, file, line) : std::nullopt;
-    if (real) return dictionary_.frame(type, method, real->file, real->line);
-    const events::FrameId id = dictionary_.frame(type, method, file, line);
-    if (method == "enterSpecial" && type == "jdk.internal.vm.Continuation") continuation_entry_ = id;
-    return id;
+    return real ? dictionary_.frame(type, method, real->file, real->line) : dictionary_.frame(type, method, file, line);
 }
 
 events::FrameId Stacks::define_jvmti_frame(std::string_view parts) {
@@ -79,13 +81,14 @@ bool Stacks::append_walked(const hs_frame& frame, uint64_t class_epoch) {
     auto known = cache.runs.find(key);
     if (known == cache.runs.end()) {
         if (!decoder_ || failures_left_ == 0) return false;
-        const auto locations = decoder_->decode(frame, class_epoch);
+        auto locations = decoder_->decode(frame, class_epoch);
         if (locations.empty()) {
             failures_left_--;
             has_freed_code_ |= &cache == &compiled_ && !decoder_->classes_unloaded_since();
             return false;
         }
         if (&cache == &compiled_) note_code(frame);
+        if (enters_continuation(*locations.back().method)) locations.clear();
         if (cache.runs.size() > kMaxCachedFrames || cache.ids.size() > 8 * kMaxCachedFrames) cache = {};
         known =
             cache.runs
@@ -99,7 +102,7 @@ bool Stacks::append_walked(const hs_frame& frame, uint64_t class_epoch) {
     return true;
 }
 
-void Stacks::add(const hs_stack_record& record, size_t depth) {
+std::span<const hs_frame> Stacks::add(const hs_stack_record& record, size_t depth) {
     const bool from_jvmti = (record.flags & HS_STACK_JVMTI) != 0;
     const uint64_t epoch = record.class_epoch + record.code_epoch;
     if (!from_jvmti && decoder_ && std::exchange(interpreted_epoch_, epoch) != epoch) {
@@ -113,26 +116,25 @@ void Stacks::add(const hs_stack_record& record, size_t depth) {
     has_freed_code_ = false;
 
     const bool is_virtual = (record.flags & HS_STACK_VIRTUAL) != 0;
-    uint64_t flags = record.flags;
-    bool named = true;
+    std::optional<std::pair<size_t, size_t>> own;  // the numbers of its raw and its named frames
+    size_t first_unnamed = SIZE_MAX;
     frames_.clear();
-    for (const hs_frame& frame : std::span(record.frames, depth)) {
-        if (frames_.size() > HS_MAX_FRAMES) break;
+    for (size_t index = 0; index < depth && frames_.size() <= HS_MAX_FRAMES; index++) {
+        const hs_frame& frame = record.frames[index];
+        const size_t count = frames_.size();
         if (gapped_ && frame.where == 0 && frame.detail == 0) {
             frames_.push_back(0);
-            continue;
-        }
-        if (!(from_jvmti ? append_jvmti(frame.where) : append_walked(frame, record.class_epoch))) {
+        } else if (!(from_jvmti ? append_jvmti(frame.where) : append_walked(frame, record.class_epoch))) {
             frames_.push_back(dictionary_.marker(events::kUnnamed));
-            named = false;
-        } else if (is_virtual && frames_.back() == continuation_entry_) {
-            frames_.pop_back();
-            flags = 0;  // of the carrier's frames
-            break;
+            first_unnamed = std::min(first_unnamed, count);
+        } else if (is_virtual && frames_.size() == count) {
+            own = {index, count};
         }
     }
-    const bool truncated = frames_.size() > HS_MAX_FRAMES || (flags & HS_STACK_TRUNCATED) != 0;
-    const bool failed = !truncated && (flags & HS_STACK_FAILED) != 0;
+    if (own) frames_.resize(own->second);
+    const bool named = first_unnamed >= frames_.size();
+    const bool truncated = frames_.size() > HS_MAX_FRAMES || (record.flags & HS_STACK_TRUNCATED) != 0;
+    const bool failed = !truncated && (record.flags & HS_STACK_FAILED) != 0;
     if (frames_.size() > HS_MAX_FRAMES) frames_.resize(HS_MAX_FRAMES);
     if (truncated) frames_.push_back(dictionary_.marker(events::kTruncated));
     if (failed) frames_.push_back(dictionary_.marker(events::kIncomplete));
@@ -144,10 +146,11 @@ void Stacks::add(const hs_stack_record& record, size_t depth) {
         wants_stacks_ |= gapped_->age(kMaxRecentStacks / 4);
         std::erase(frames_, 0);
     }
-    const bool needs_jvmti = has_freed_code_ || (flags & HS_STACK_PAGED_OUT) != 0;
+    const bool needs_jvmti = has_freed_code_ || (record.flags & HS_STACK_PAGED_OUT) != 0;
     stacks_.add(record.id, {dictionary_.stack(frames_), from_jvmti, named && !failed, needs_jvmti,
                             static_cast<uint16_t>(frames_.size())});
     wants_stacks_ |= stacks_.age(kMaxRecentStacks) || !named;
+    return {record.frames, own ? own->first : depth};
 }
 
 std::span<const events::FrameId> Stacks::with_gaps(uint64_t id) {
@@ -160,7 +163,6 @@ void Stacks::retire(events::Names names) {
     if (gapped_) gapped_.emplace();
     compiled_ = {};
     interpreted_ = {};
-    continuation_entry_ = 0;
     if (decoder_) decoder_->forget_methods();
     age_jvmti_frames(kJvmtiFramesAcrossSegments);
     jvmti_frames_.for_each([](JvmtiFrame& frame) { frame.id = 0; });

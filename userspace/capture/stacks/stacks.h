@@ -35,7 +35,8 @@ public:
           kotlin_lines_(std::move(readers.kotlin_lines)) {}
 
     void add_jvmti_frame(uint64_t key, std::string_view parts);
-    void add(const hs_stack_record& record, size_t depth);
+    /// Returns the frames that are the thread's own, and not its carrier's.
+    std::span<const hs_frame> add(const hs_stack_record& record, size_t depth);
 
     /// After `keep_gaps`, `with_gaps` gives a stack's frames, innermost first, with a 0 wherever native code called
     /// Java.
@@ -87,6 +88,7 @@ private:
                                  std::string_view file, uint32_t line);
     events::FrameId define_jvmti_frame(std::string_view parts);
     void note_code(const hs_frame& frame);
+    /// Appends nothing for the entry of a continuation.
     bool append_walked(const hs_frame& frame, uint64_t class_epoch);
     bool append_jvmti(uint64_t key);
 
@@ -100,8 +102,7 @@ private:
     std::deque<Retired> retired_;
     FrameCache compiled_, interpreted_;
     uint64_t interpreted_epoch_ = 0, source_maps_epoch_ = 0;
-    std::vector<events::FrameId> frames_;     // of the stack in hand
-    events::FrameId continuation_entry_ = 0;  // a carrier's innermost frame
+    std::vector<events::FrameId> frames_;  // of the stack in hand
     std::optional<uint64_t> class_epoch_;
     CodeTurnover turnover_;
     uint64_t newest_compile_id_ = 0;

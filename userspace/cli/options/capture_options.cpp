@@ -85,9 +85,10 @@ tracing::Settings CaptureOptions::checked() const {
     tracing::Settings settings = given;
     if (live) settings.session.live = capture::LiveTracking::kOn;
     if (no_live) settings.session.live = capture::LiveTracking::kOff;
-    // Beside forced collections the samples cost little, and a verdict on a slow leak needs them.
+    // Beside forced collections the samples cost little, and a verdict on a slow leak needs them. With
+    // --live, though, each may keep garbage alive.
     settings.session.refines_when_slow =
-        given.session.collect_at_end && !has_interval && given.session.samples_per_second == 0;
+        given.session.collect_at_end && !has_interval && !live && given.session.samples_per_second == 0;
     if (no_join) settings.joins_daemon = false;
     return settings;
 }
