@@ -2,6 +2,7 @@ import argparse
 import sys
 import tempfile
 from pathlib import Path
+from statistics import mean, stdev
 
 from testbed import jdks
 
@@ -20,10 +21,11 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--jdk", type=int, choices=jdks.MAIN, default=21, help="version")
     parser.add_argument("--sizes", nargs="*", type=int, default=[64, 4096, 65536], help="of the blocks, in bytes")
     parser.add_argument("--programs", nargs="*", choices=PROGRAMS, default=list(PROGRAMS), help="what to run")
-    parser.add_argument("--rounds", type=int, default=400, help="for each program, and a quarter for each size")
+    parser.add_argument("--rounds", type=int, default=200, help="for each pair of JVMs, and half for each size")
+    parser.add_argument("--pairs", type=int, default=8, help="of JVMs, for each program")
     arguments = parser.parse_args()
-    if arguments.rounds < 32:
-        parser.error("--rounds must be 32 or more")
+    if arguments.rounds < 32 or arguments.pairs < 2:
+        parser.error("--rounds must be 32 or more, and --pairs 2 or more")
     return arguments
 
 
@@ -34,19 +36,24 @@ def main() -> int:
     print("| Block | Alone, ns a pair | heapsnoop adds | nativemem adds | Ratio |\n|---|---|---|---|---|")
     for size in arguments.sizes:
         with tempfile.TemporaryDirectory() as directory:
-            cost = cost_of(jdk, malloc_loop(size), arguments.rounds // 4, Path(directory))
+            cost = cost_of(jdk, malloc_loop(size), arguments.rounds // 2, Path(directory))
             alone = cost.unit_ns / PAIRS_PER_UNIT
             theirs = nativemem_unit_ns(jdk, malloc_loop(size), Path(directory)) / PAIRS_PER_UNIT - alone
         ours = alone * (cost.threads + cost.own)
         print(f"| {size:,} B | {alone:.0f} | {ours:.1f} ±{alone * cost.error:.1f} | {theirs:.0f} | "
               f"{ours / theirs:.3f} |", flush=True)
         are_met &= ours <= min(_MOST_ADDED_NS, _MOST_OF_NATIVEMEM * theirs)
-    print("\n| Program | Added to its threads | heapsnoop's own |\n|---|---|---|")
+    print("\n| Program | Added to its threads | In the worst pair | heapsnoop's own |\n|---|---|---|---|")
     for name in arguments.programs:
-        with tempfile.TemporaryDirectory() as directory:
-            cost = cost_of(jdk, PROGRAMS[name], arguments.rounds, Path(directory))
-        print(f"| {name} | {cost.threads:.2%} ±{cost.error:.2%} | {cost.own:.2%} |", flush=True)
-        are_met &= cost.threads < _MOST_SHARE
+        # Pairs differ by more than the rounds of one pair suggest.
+        costs = []
+        for _ in range(arguments.pairs):
+            with tempfile.TemporaryDirectory() as directory:
+                costs.append(cost_of(jdk, PROGRAMS[name], arguments.rounds, Path(directory)))
+        shares = [cost.threads for cost in costs]
+        print(f"| {name} | {mean(shares):.2%} ±{stdev(shares) / len(shares) ** 0.5:.2%} | {max(shares):.2%} | "
+              f"{mean(cost.own for cost in costs):.2%} |", flush=True)
+        are_met &= mean(shares) < _MOST_SHARE
     print("\nAll targets are met." if are_met else "\nA target is missed.")
     return 0 if are_met else 1
 
