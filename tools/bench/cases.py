@@ -19,8 +19,8 @@ CASES = {
     "h2": Case(H2_DATABASE, units_per_turn=12, warm_up_turns=16, turns=12),
     "lucene": Case(LUCENE_INDEX, units_per_turn=4, warm_up_turns=16, turns=10),
     "spring": Case(SPRING, units_per_turn=8, warm_up_turns=20, turns=10),
-    # Nothing is tuned on these four.
     "spring-virtual": Case(SPRING_ON_VIRTUAL_THREADS, units_per_turn=8, warm_up_turns=20, turns=10, first_jdk=21),
+    # Nothing is tuned on these three.
     "kafka": Case(KAFKA, units_per_turn=20, warm_up_turns=16, turns=10),
     "rhino": Case(RHINO_SCRIPT, units_per_turn=40, warm_up_turns=8, turns=10),
     "saxon": Case(SAXON_XSLT, units_per_turn=15, warm_up_turns=10, turns=10),
