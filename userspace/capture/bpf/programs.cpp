@@ -74,9 +74,9 @@ BpfPrograms::~BpfPrograms() = default;
 bool BpfPrograms::drain() {
     epoll_event wakeup{};
     epoll_wait(wakeup_.get(), &wakeup, 1, 0);
-    has_fleeting_frames_ = false;
+    had_new_stacks_ = false;
     for (const auto& [session, slot] : slots_) {
-        has_fleeting_frames_ |= slot->settings().has_new_stacks != 0 && slot->settings().layout.has_sweeper != 0;
+        had_new_stacks_ |= slot->settings().has_new_stacks != 0;
         slot->settings().has_new_stacks = 0;
         slot->settings().unread_bytes = 0;
     }

@@ -195,8 +195,7 @@ void FrameWalker::walk_running(const StackCopy& stack, FramePosition registers, 
 
 const std::string& FrameWalker::method_name(Address method) {
     const auto [name, is_new] = names_.try_emplace(method, "?");
-    ClassesByPool classes;
-    if (const auto read = is_new ? Method::read(jvm_, code_, method, classes) : std::nullopt) {
+    if (const auto read = is_new ? Method::read(jvm_, code_, method) : std::nullopt) {
         name->second = read->type + '.' + read->name;
     }
     return name->second;
