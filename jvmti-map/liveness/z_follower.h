@@ -54,6 +54,11 @@ public:
 private:
     using Word = vmstructs::AtomicZFollowed;
     using Walker = vmstructs::ZWalker<hotspot::GuardedMemory>;
+    using ZResult = std::optional<vmstructs::ZFollowed>;
+
+    static constexpr uint32_t kWitness = HS_MAX_WATCHED;  // in place of an index
+    static constexpr int kMostTries = 64;                 // to get something done between two pauses
+    static constexpr std::atomic<bool> kAlwaysMapped = true, kNeverProved = false;
 
     /// How far the helper's thread has got with a generation. A pause that finds it finished looks at no object.
     class Progress {
@@ -76,6 +81,7 @@ private:
         std::atomic<uint32_t> moved_;
     };
 
+    static void prefetch_page(uint32_t granule);
     std::optional<uint64_t> enter(JNIEnv* jni, jobject object, Word& word);
     bool make_witnesses(JNIEnv* jni);
     bool is_kept_witness_in_place(JNIEnv* jni) const;

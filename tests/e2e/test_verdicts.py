@@ -71,6 +71,19 @@ def test_a_queue_that_falls_behind_is_a_leak_and_a_window_is_none(lab):
     lab.heapsnoop("check", window.wait().path, "no leaks", status=PASS)
 
 
+@pytest.mark.parametrize("collector", ["generational-z", *(pytest.param(name, marks=pytest.mark.full)
+                                                           for name in ("g1", "parallel", "z", "shenandoah"))])
+def test_an_array_is_a_leak_between_its_resizes_only_while_it_fills(lab, collector):
+    recorders = []
+    for last_ms in (20_000, 6_500):
+        jvm = lab.jvm("Appender", str(last_ms), jdk=21, flags=["-Xmx256m"], collector=collector)
+        recorders.append(lab.record(jvm, "--gc", "-d", "10s"))
+        jvm.ask("start")
+    filling, stopped = (recorder.wait().path for recorder in recorders)
+    assert "Appender.run" in lab.heapsnoop("check", filling, "no leaks", status=FAIL).stdout
+    lab.heapsnoop("check", stopped, "no leaks", status=UNDECIDED)
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("way", ["weak", "finalizable"])
 def test_a_quiet_program_that_exits_without_collecting_has_no_leak(lab, way):

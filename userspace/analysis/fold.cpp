@@ -237,6 +237,13 @@ void Fold::add(const events::Reweigh& reweigh) {
     });
 }
 
+void Fold::add(const events::ArrayFill& fill) {
+    const TrackedObject* array = tracker_.find(fill.id);
+    if (array == nullptr) return;
+    notify_about(*array,
+                 [fill](ViewAccumulator& accumulator, const TrackedObject& own) { accumulator.filled(own, fill); });
+}
+
 void Fold::add(const events::Collection& collection) {
     const NumberedCollection numbered = tracker_.add(collection);
     const auto call = [numbered, is_off_heap = history.is_off_heap](ViewAccumulator& accumulator,

@@ -64,6 +64,7 @@ private:
     void add(const events::Free& free) { accept_frees({&free, 1}); }
     void add(const events::Move& move);
     void add(const events::Reweigh& reweigh);
+    void add(const events::ArrayFill& fill);
     void add(const events::Collection& collection);
     void add(const events::PastCollection& past);
     void add(const events::Survivor& survivor);

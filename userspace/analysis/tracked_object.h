@@ -69,6 +69,7 @@ public:
     virtual void born(std::span<const Birth> /*births*/) {}
     /// `object` still has its old weight. With 0 it is no longer watched.
     virtual void reweighed(const TrackedObject& /*object*/, uint64_t /*weight_bytes*/) {}
+    virtual void filled(const TrackedObject& /*array*/, const events::ArrayFill& /*fill*/) {}
     virtual void collected(const CollectionOutcome& /*outcome*/) {}
     /// No collection is credited with it: its death was found late.
     virtual void freed_late(const TrackedObject& /*object*/) {}

@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "capture/array_fills.h"
 #include "capture/translator.h"
 #include "hotspot/java_names.h"
 #include "target/jdk_bugs.h"
@@ -139,6 +140,10 @@ void Session::take_gauges() {
     gauge_sampler_.take(elapsed_ns(), quality, sink_);
 }
 
+void Session::take_array_fills() {
+    if (collect_at_end_) read_array_fills(helper_, translator_->liveness().state(), elapsed_ns(), sink_);
+}
+
 std::optional<hs_status> Session::read_notices(std::optional<hs_action> awaited) {
     // A bound, since a hostile JVM could send them for ever.
     for (int left = 64; left > 0; left--) {
@@ -146,6 +151,7 @@ std::optional<hs_status> Session::read_notices(std::optional<hs_action> awaited)
         if (!notice) break;
         if (notice->kind == HS_NOTICE_DONE && notice->action == HS_ACTION_FORCE_GC && unawaited_collections_ > 0) {
             unawaited_collections_--;
+            take_array_fills();
         } else if (notice->kind == HS_NOTICE_DONE && notice->action == awaited) {
             return notice->status == HS_OK ? HS_OK : HS_GC_REFUSED;
         }
@@ -187,6 +193,7 @@ void Session::let_go() {
         ask(HS_ACTION_RESYNC, drain_limit_);
         drain_all();
     }
+    take_array_fills();
     gauge_sampler_.count_next_time();
     take_gauges();
     if (!is_held_) lease_.close();

@@ -91,6 +91,7 @@ private:
     std::optional<hs_status> ask(hs_action action, Clock::duration limit);
     std::optional<hs_status> await(hs_action action, Clock::time_point deadline);
     void take_gauges();
+    void take_array_fills();
     void let_go();
     void end(events::Ending ending, uint32_t code);
     void end_with_jvm();

@@ -162,6 +162,13 @@ struct Reweigh {
     uint64_t live_weight_bytes = 0;
 };
 
+/// How much of a large watched array is in use: after that it has only zeros. Taken now and then with --gc.
+struct ArrayFill {
+    ObjectId id = 0;
+    uint64_t time_ns = 0;
+    uint64_t bytes = 0;
+};
+
 enum class CollectionKind : uint8_t {
     kYoung,
     kFull,
@@ -304,8 +311,9 @@ struct End {
     uint32_t code = 0;
 };
 
-using Event = std::variant<Start, Text, Frame, Stack, Thread, Sample, Free, Move, Reweigh, Collection, Gauges, Quality,
-                           OutOfMemory, End, PastCollection, Survivor, Departed, OffHeapFree, Retention, OffHeapTotal>;
+using Event =
+    std::variant<Start, Text, Frame, Stack, Thread, Sample, Free, Move, Reweigh, Collection, Gauges, Quality,
+                 OutOfMemory, End, PastCollection, Survivor, Departed, OffHeapFree, Retention, OffHeapTotal, ArrayFill>;
 static_assert(sizeof(Retention) <= sizeof(Start), "a rare event must not make all of them larger");
 
 template <typename Type, typename... Choices>

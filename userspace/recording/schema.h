@@ -13,10 +13,11 @@
 namespace heapsnoop::recording {
 
 /// A record's tag is its position here, counting from 1.
-using Records = std::tuple<events::Start, events::Text, events::Frame, events::Stack, events::Thread, events::Sample,
-                           events::Free, events::Move, events::Reweigh, events::Collection, events::Gauges,
-                           events::Quality, events::OutOfMemory, events::End, events::PastCollection, events::Survivor,
-                           events::Departed, events::OffHeapFree, events::Retention, events::OffHeapTotal>;
+using Records =
+    std::tuple<events::Start, events::Text, events::Frame, events::Stack, events::Thread, events::Sample, events::Free,
+               events::Move, events::Reweigh, events::Collection, events::Gauges, events::Quality, events::OutOfMemory,
+               events::End, events::PastCollection, events::Survivor, events::Departed, events::OffHeapFree,
+               events::Retention, events::OffHeapTotal, events::ArrayFill>;
 static_assert(std::tuple_size_v<Records> == std::variant_size_v<events::Event>, "every event needs a record");
 
 template <typename Record, size_t Index = 0>
@@ -111,6 +112,12 @@ void fields(auto& codec, events::OffHeapFree& free, const events::OffHeapFree& b
 void fields(auto& codec, events::OffHeapTotal& total, const events::OffHeapTotal& before) {
     codec.time(total.time_ns, before.time_ns);
     codec.delta(total.bytes, before.bytes);
+}
+
+void fields(auto& codec, events::ArrayFill& fill, const events::ArrayFill& before) {
+    codec.delta(fill.id, before.id);
+    codec.time(fill.time_ns, before.time_ns);
+    codec.number(fill.bytes);
 }
 
 void fields(auto& codec, events::Move& move, const events::Move& before) {

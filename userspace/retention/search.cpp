@@ -38,7 +38,7 @@ std::vector<bool> classes_called(const std::string& name, const hotspot::ClassGr
 
 void find_samples(const Tracer& tracer, const HeapReader& heap, std::vector<SampledObject>& samples) {
     boost::unordered_flat_map<events::ObjectId, Address> addresses;
-    for (const WatchedPlace& place : heap.snapshot().watched) {
+    for (const hotspot::WatchedPlace& place : heap.snapshot().watched) {
         addresses[place.id] = place.address != 0 ? place.address : heap.references().in_handle(place.handle_value);
     }
     for (SampledObject& sample : samples) sample.node = tracer.node_at(addresses[sample.id]);

@@ -79,4 +79,8 @@ private:
     events::ObjectId last_id_ = 0;
 };
 
+inline void force_gc(Stream& stream, uint64_t time_ns, uint64_t heap_bytes) {
+    stream.add(events::Collection{events::CollectionKind::kFull, 0, time_ns, 0, time_ns, time_ns, true, heap_bytes});
+}
+
 }  // namespace heapsnoop::analysis

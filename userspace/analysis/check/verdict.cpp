@@ -63,16 +63,27 @@ uint64_t unsampled_bytes(const Profile& profile, const UnsampledBound& unsampled
     return std::max(unsampled.unseen_bytes, is_counted ? unsampled.hidden_bytes : 0);
 }
 
+Tally tally_allocated(const Profile& profile) {
+    Tally allocated;
+    for (const Profile::Row& row : profile.rows()) allocated += row.allocated;
+    return allocated;
+}
+
+Tally tally_live(const Profile& profile, const auto& counts) {
+    Tally live;
+    profile.for_each_live([&](const TrackedObject& object, Evidence) {
+        if (counts(object)) live.add(object.weighted());
+    });
+    return live;
+}
+
 /// --gc marks the moment that the user asks about, so what is allocated after it does not count. But any other
 /// command on the same JVM can force a collection too, at any time.
 bool ends_with_forced_gc(const Profile& profile) {
     const auto& basis = profile.history().young_basis;
     if (!basis || !basis->forced || basis->start_ns <= profile.selection().from_ns) return false;
     const uint64_t over_ns = basis->start_ns + basis->pause_ns;
-    Tally tail;
-    profile.for_each_live([&](const TrackedObject& object, Evidence) {
-        if (object.born_ns > over_ns) tail.add(object.weighted());
-    });
+    const Tally tail = tally_live(profile, [&](const TrackedObject& object) { return object.born_ns > over_ns; });
     return tail.samples() == 0 || (profile.end_ns() <= over_ns + kLongestTailNs &&
                                    tail.bytes() <= kLargestTailShare * profile.history().allocated.bytes());
 }
@@ -165,17 +176,13 @@ bool is_examined_to_its_end(const Profile& profile) {
     if (ends_with_forced_gc(profile)) return true;
     if (!basis || basis->young_horizon_ns < profile.end_ns() - (profile.end_ns() - from_ns) / 5) return false;
     // A program that was idle at first can do most of its work in that last fifth.
-    Tally allocated, unexamined;
-    for (const Profile::Row& row : profile.rows()) allocated += row.allocated;
-    profile.for_each_live([&](const TrackedObject& object, Evidence) {
-        if (object.is_selected(basis->young_horizon_ns + 1)) unexamined.add(object.weighted());
-    });
-    return static_cast<double>(unexamined.estimate().bytes.low) <= allocated.bytes() / 4;
+    const Tally unexamined = tally_live(
+        profile, [&](const TrackedObject& object) { return object.is_selected(basis->young_horizon_ns + 1); });
+    return static_cast<double>(unexamined.estimate().bytes.low) <= tally_allocated(profile).bytes() / 4;
 }
 
 Verdict decide(const Rule& rule, const Profile& profile) {
-    Tally allocated;
-    for (const Profile::Row& row : profile.rows()) allocated += row.allocated;
+    const Tally allocated = tally_allocated(profile);
     Verdict verdict = on_metric(rule, profile, allocated);
     verdict.samples = allocated.samples();
     const bool lacks_samples = verdict.obstacle == Obstacle::kFewSamples || verdict.obstacle == Obstacle::kNoSamples;

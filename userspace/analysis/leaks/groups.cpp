@@ -66,6 +66,10 @@ SiteGroup joined(Scope scope, std::span<const SiteGroup> members) {
     return group;
 }
 
+void move_if(std::vector<SiteGroup>& from, std::vector<SiteGroup>& to, const auto& condition) {
+    for (SiteGroup& site : std::exchange(from, {})) (condition(site) ? to : from).push_back(std::move(site));
+}
+
 bool has_doubt(const SiteGroup& group, Doubt doubt) { return group.growth && group.growth->doubt == doubt; }
 
 /// The others add their share to the rate of the largest, which must have growth.
@@ -116,8 +120,7 @@ void stop_with_their_lines(std::vector<SiteGroup>& listed, std::vector<SiteGroup
 /// A line that surely grows takes in its other classes. Leaves the other sparse sites in `sparse`.
 void join_lines(std::vector<SiteGroup>& listed, std::vector<SiteGroup>& sparse, const Profile& profile) {
     std::vector<SiteGroup> sure;
-    for (SiteGroup& site : std::exchange(listed, {}))
-        (has_doubt(site, Doubt::kNone) ? sure : listed).push_back(std::move(site));
+    move_if(listed, sure, [](const SiteGroup& site) { return has_doubt(site, Doubt::kNone); });
     auto lines = sorted_into(Scope::kLine, std::move(sure), profile);
     for (SiteGroup& site : std::exchange(sparse, {})) {
         const auto line = lines.find(key_in(Scope::kLine, site, profile));
@@ -146,10 +149,6 @@ void list_in_groups(std::vector<SiteGroup>& sites, std::vector<SiteGroup>& liste
             std::ranges::move(members, std::back_inserter(sites));
         }
     }
-}
-
-void move_if(std::vector<SiteGroup>& from, std::vector<SiteGroup>& to, const auto& condition) {
-    for (SiteGroup& site : std::exchange(from, {})) (condition(site) ? to : from).push_back(std::move(site));
 }
 
 /// Sites that each grow by too little to show in the heap may show together. The group vouches for no member, so one
@@ -239,11 +238,10 @@ std::vector<SiteGroup> growing_groups(std::map<RowKey, SiteGroup> sites, uint64_
 void merge_leaks_by_method(std::vector<SiteGroup>& groups, const Profile& profile) {
     if (!has_frames(profile)) return;
     std::vector<SiteGroup> mergeable;
-    for (SiteGroup& group : std::exchange(groups, {})) {
-        const bool may_merge =
-            group.scope <= Scope::kMethod && (has_doubt(group, Doubt::kNone) || has_doubt(group, Doubt::kFewSamples));
-        (may_merge ? mergeable : groups).push_back(std::move(group));
-    }
+    move_if(groups, mergeable, [](const SiteGroup& group) {
+        return group.scope <= Scope::kMethod &&
+               (has_doubt(group, Doubt::kNone) || has_doubt(group, Doubt::kFewSamples));
+    });
     for (auto& [key, members] : sorted_into(Scope::kMethod, std::move(mergeable), profile)) {
         const auto is_leak = [](const SiteGroup& member) { return has_doubt(member, Doubt::kNone); };
         if (members.size() > 1 && std::ranges::any_of(members, is_leak)) {

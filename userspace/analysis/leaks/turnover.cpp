@@ -48,23 +48,21 @@ double retired_bytes(const SiteGroup& group, std::span<const Departed> retired) 
     return bytes;
 }
 
-/// What it holds beyond its rate, if that is most of it. Such a load makes the heap grow, and proves nothing of the
-/// rest.
-double loaded_bytes(const SiteGroup& group, uint64_t after_ns = 0, uint64_t by_ns = kForever) {
+/// Of what it holds from that time: the part beyond its rate, if that is most of it.
+double loaded_bytes(const SiteGroup& group, const Tally& held, uint64_t after_ns, uint64_t by_ns = kForever) {
     if (!group.growth || group.growth->period_ns == 0) return 0;
     const Growth& growth = *group.growth;
     const uint64_t since_ns = std::max(growth.since_ns, after_ns), until_ns = std::min(growth.until_ns, by_ns);
     const double steady_bytes = static_cast<double>(growth.bytes_per_s.estimate) *
                                 static_cast<double>(until_ns - std::min(since_ns, until_ns)) / 1e9;
-    const Tally held = group.born_between(after_ns, by_ns);
     return least_of(held) > 2 * steady_bytes ? held.bytes() - steady_bytes : 0;
 }
 
 /// It has kept more since some moment than the heap held then.
 bool outgrows_the_older(const SiteGroup& group, std::span<const HeapLevels::Ceiling> ceilings) {
     return std::ranges::any_of(ceilings, [&](const HeapLevels::Ceiling& ceiling) {
-        const double kept_bytes = least_of(group.born_between(ceiling.time_ns)) - loaded_bytes(group, ceiling.time_ns);
-        return kept_bytes > static_cast<double>(ceiling.bytes);
+        const Tally kept = group.born_between(ceiling.time_ns);
+        return least_of(kept) - loaded_bytes(group, kept, ceiling.time_ns) > static_cast<double>(ceiling.bytes);
     });
 }
 
@@ -99,7 +97,7 @@ void share_out(std::vector<SiteGroup>& groups, const HeapChange& heap, const Tur
     for (SiteGroup& group : groups) {
         if (!fits(group)) continue;
         const Tally grown = gain_within(heap, group);
-        const double load_bytes = loaded_bytes(group, heap.from_ns, heap.to_ns);
+        const double load_bytes = loaded_bytes(group, grown, heap.from_ns, heap.to_ns);
         if (grown.samples() == 0 || heap.least_bytes() - load_bytes < std::max(0.0, least_of(grown) - load_bytes) / 2)
             continue;
         const double own_bytes = heap.least_bytes() - rivals_bytes - (fitting.bytes() - grown.bytes());

@@ -4,6 +4,7 @@
 //   from its start.
 // - The heap grew with the site between two full collections. If several sites grow and the heap grew by less, each
 //   must be twice the shortfall. If a job or a batch holds enough to explain half the growth, only the rest counts.
+// A load at once, far beyond the site's rate, makes the heap grow too, and is left out of both.
 // Neither counts if sites that have ceased to allocate lost half as much meanwhile. A site is cleared as turnover only
 // if the heap stayed level apart from proved leaks, and the site is large enough to have shown in it. Beside
 // such a heap, sites that are too small to be listed at the stated interval are dropped, if others keep ten times as

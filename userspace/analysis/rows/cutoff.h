@@ -20,8 +20,8 @@ private:
     void pass(const events::Start& start);
     void pass(const events::Sample& sample) { accept_samples({&sample, 1}); }
     void pass(const events::Free& free) { accept_frees({&free, 1}); }
-    void pass(const events::Retention& search) {
-        if (search.time_ns <= to_ns_) sink_.accept(search);
+    void pass(const events::AnyOf<events::Retention, events::ArrayFill> auto& reading) {
+        if (reading.time_ns <= to_ns_) sink_.accept(reading);
     }
     void pass(const events::Move& move);
     void pass(const events::Reweigh& reweigh);

@@ -202,6 +202,21 @@ std::optional<Growth> stepping(const SiteHistory& site) {
                   period_ns};
 }
 
+/// Whether the array has filled at most of that rate, from a moment in the last two fifths of the range to its end.
+bool keeps_filling(const SiteHistory& site, const Fill& at_birth, uint64_t bytes_per_s) {
+    const uint64_t range_ns = site.to_ns - site.from_ns;
+    Fill first = at_birth, last = at_birth;
+    for (const Fill& fill : site.fills) {
+        if (fill.born_ns != at_birth.born_ns || fill.size_bytes != at_birth.size_bytes) continue;
+        if (fill.time_ns <= site.to_ns - range_ns / 8) first = fill;
+        last = fill;
+    }
+    const double expected_bytes =
+        static_cast<double>(bytes_per_s) * static_cast<double>(last.time_ns - first.time_ns) / 1e9;
+    return first.time_ns >= site.to_ns - range_ns / 5 * 2 && last.time_ns >= site.to_ns &&
+           static_cast<double>(last.used_bytes) - static_cast<double>(first.used_bytes) >= 0.75 * expected_bytes;
+}
+
 /// An array that is replaced by ever larger ones, as in a StringBuilder, leaves one survivor however much it leaks.
 std::optional<Growth> resizing(const SiteHistory& site) {
     const TrackedObject& array = *std::ranges::max_element(site.survivors, {}, &TrackedObject::size_bytes);
@@ -224,10 +239,11 @@ std::optional<Growth> resizing(const SiteHistory& site) {
     if (is_overdue || span_ns < range_ns / kLeakSpanDivisor) return {};
     // Each array is made when the one before is full.
     const uint64_t filled_bytes = steps[1].size_bytes - steps[2].size_bytes;
-    return Growth{
-        quiet_ns < range_ns / 4 ? Doubt::kNone : Doubt::kResized,
-        per_second({filled_bytes, filled_bytes, array.size_bytes - steps[1].size_bytes + filled_bytes}, step_ns),
-        steps.back().born_ns, array.born_ns};
+    const Interval rate =
+        per_second({filled_bytes, filled_bytes, array.size_bytes - steps[1].size_bytes + filled_bytes}, step_ns);
+    const Fill at_birth{array.born_ns, array.size_bytes, array.born_ns, steps[1].size_bytes};
+    const bool goes_on = quiet_ns < range_ns / 4 || keeps_filling(site, at_birth, rate.estimate);
+    return Growth{goes_on ? Doubt::kNone : Doubt::kResized, rate, steps.back().born_ns, array.born_ns};
 }
 
 /// Objects lived as long early in the range as the survivors have now. In a queue that falls behind they wait longer

@@ -27,7 +27,7 @@ enum class Doubt : uint8_t {
     kUneven,   // as when a cache is nearly full, or has begun to evict
     kRecent,   // it began too late in the recording
     kIdle,     // it stopped when the whole JVM did
-    kResized,  // an array that has been replaced by larger ones, and whose next resize is not yet due
+    kResized,  // an array that has been replaced by larger ones, and is not seen to fill up
     kFewSteps,
     kUnreleased,  // a weak map or a finalizer may be about to let go of its objects
     kReplacing,   // its objects may only take the place of older ones
@@ -64,12 +64,21 @@ struct Departed {
     uint64_t least_lifetime_ns;  // that a collection saw
 };
 
+/// How much of an array was in use at one time. Its birth and size identify it.
+struct Fill {
+    uint64_t born_ns;
+    uint64_t size_bytes;
+    uint64_t time_ns;
+    uint64_t used_bytes;
+};
+
 struct SiteHistory {
     uint64_t from_ns;
     uint64_t to_ns;
     std::span<const TrackedObject> survivors;  // born in that range, in order of birth
     std::span<const Departed> departed;        // all that may have had a long lifetime, in order of birth
     uint64_t least_bytes;                      // see least_leak_bytes
+    std::span<const Fill> fills;               // of any site, in order of time
 };
 
 inline constexpr uint64_t kLeastSuspectSamples = 5;

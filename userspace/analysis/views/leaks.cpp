@@ -249,7 +249,7 @@ LeakFindings Leaks::find(const Profile& profile) const {
     const uint64_t to_ns = rounds_.horizon_ns(from_ns_);
     if (to_ns <= from_ns_) return found;
     const auto history_of = [&](const SiteGroup& group) {
-        return SiteHistory{from_ns_, to_ns, group.survivors, group.departed, found.least_bytes};
+        return SiteHistory{from_ns_, to_ns, group.survivors, group.departed, found.least_bytes, fills_};
     };
     const auto judge = [&](SiteGroup& group) { group.growth = shape_of(history_of(group)); };
 

@@ -31,6 +31,9 @@ public:
         heap_.add(births);
         arrays_.add(births);
     }
+    void filled(const TrackedObject& array, const events::ArrayFill& fill) override {
+        fills_.push_back({array.born_ns, array.size_bytes, fill.time_ns, std::min(fill.bytes, array.size_bytes)});
+    }
     void recalled(const events::Collection& collection) override;
     void collected(const CollectionOutcome& outcome) override;
     void measured(const events::Gauges& gauges) override { heap_.add_ceiling(gauges.time_ns, gauges.heap_used_bytes); }
@@ -60,6 +63,7 @@ private:
     Rounds rounds_;
     HeapLevels heap_;
     ArraySizes arrays_;
+    std::vector<Fill> fills_;
 };
 
 /// Of a report of View::kLeaks.

@@ -123,7 +123,7 @@ public:
 
     /// `stream` joins no other tracing, so it has no checkpoint, and it makes no search.
     void operator()(const events::AnyOf<events::PastCollection, events::Survivor, events::Departed,
-                                        events::OffHeapTotal, events::Retention> auto& /*event*/) {}
+                                        events::OffHeapTotal, events::ArrayFill, events::Retention> auto& /*event*/) {}
 
     void operator()(const events::End& end) {
         for (const Change& pending : changes_) {

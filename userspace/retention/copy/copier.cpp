@@ -77,36 +77,6 @@ std::vector<StoppedThread> with_registers(std::vector<hotspot::JavaThread> threa
     return stopped;
 }
 
-/// On generational ZGC the helper's addresses may be a cycle behind, and their pages half moved.
-std::optional<vmstructs::ZWalker<vmstructs::Reader>> z_walker(const hotspot::Memory& memory, Address tables_address,
-                                                              std::atomic<bool>& forwardings_proved) {
-    if (tables_address == 0) return {};
-    const auto tables = memory.at<vmstructs::ZTables>(tables_address);
-    const auto phase = [&](int generation) {
-        return memory.at<vmstructs::ZPhase>(tables.maps.generations[generation] + tables.phase);
-    };
-    return {
-        {tables, {phase(vmstructs::kZYoung), phase(vmstructs::kZOld)}, {memory, memory, memory}, forwardings_proved}};
-}
-
-std::vector<WatchedPlace> read_watched(const hotspot::Memory& memory, const hs_watched_table& table) {
-    constexpr Address kHandleTags = 7;
-    std::vector<WatchedPlace> places;
-    std::atomic<bool> forwardings_proved = false;
-    auto walker = z_walker(memory, table.z_tables, forwardings_proved);
-    const uint32_t used = table.used != 0 ? std::min<uint32_t>(memory.at<uint32_t>(table.used), HS_MAX_WATCHED) : 0;
-    for (uint64_t index = 0; index < used; index++) {
-        if (memory.at<uint8_t>(table.states + index) != table.watched_state) continue;
-        auto [handle, address] = memory.at<std::array<Address, 2>>(table.places + index * 2 * sizeof(Address));
-        if (walker && handle == 0)
-            address =
-                walker->locate(vmstructs::ZFollowed::unpack(memory.at(table.z_followed + index * sizeof(uint64_t))));
-        places.push_back({memory.at(table.ids + index * table.id_stride),
-                          handle != 0 ? memory.at(handle & ~kHandleTags) : 0, handle != 0 ? 0 : address});
-    }
-    return places;
-}
-
 /// The stacks and forwarding tables. Empty if any overlap.
 std::optional<std::vector<Range>> ranges_outside(const Snapshot& snapshot) {
     std::vector<Range> ranges;
@@ -266,7 +236,7 @@ void Copier::read_stopped(const target::Suspension& suspension, const hs_watched
     snapshot_.jni_globals = snapshot_.jvm_globals = {};
     read_globals(layouts_.roots.jni_globals, snapshot_.jni_globals);
     for (const Address storage : layouts_.roots.jvm_globals) read_globals(storage, snapshot_.jvm_globals);
-    snapshot_.watched = read_watched(memory, watched);
+    snapshot_.watched = hotspot::read_watched(memory, watched);
 
     auto extent = layouts_.heap.extent(process);
     if (!extent) throw senseless(jvm_, "heap's spaces");

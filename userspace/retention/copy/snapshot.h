@@ -4,6 +4,7 @@
 #include "hotspot/heap/class_graph.h"
 #include "hotspot/heap/heap_extent.h"
 #include "hotspot/heap/root_layout.h"
+#include "hotspot/watched_table.h"
 #include "retention/copy/memory_copy.h"
 
 namespace heapsnoop::retention {
@@ -13,13 +14,6 @@ struct StoppedThread : hotspot::JavaThread {
     hotspot::FramePosition running;
     std::vector<uint64_t> registers;
     Range used_stack;
-};
-
-/// An object that the helper watches: by a handle's value, or by its address if it is humongous or on generational ZGC.
-struct WatchedPlace {
-    events::ObjectId id;
-    uint64_t handle_value;
-    Address address;
 };
 
 /// A JVM's heap and its roots at one moment. All of it is untrusted.
@@ -35,7 +29,7 @@ struct Snapshot {
 
     std::vector<StoppedThread> threads;
     std::vector<uint64_t> jni_globals, jvm_globals;
-    std::vector<WatchedPlace> watched;
+    std::vector<hotspot::WatchedPlace> watched;
 };
 
 }  // namespace heapsnoop::retention
