@@ -149,9 +149,11 @@ std::optional<hs_status> Session::read_notices(std::optional<hs_action> awaited)
     for (int left = 64; left > 0; left--) {
         const auto notice = lease_.receive();
         if (!notice) break;
-        if (notice->kind == HS_NOTICE_DONE && notice->action == HS_ACTION_FORCE_GC && unawaited_collections_ > 0) {
-            unawaited_collections_--;
-            take_array_fills();
+        if (notice->kind == HS_NOTICE_DONE && notice->action == HS_ACTION_FORCE_GC && unawaited_) {
+            const Unawaited done = *unawaited_;
+            unawaited_.reset();
+            // Answers come in order, so a repeat would be taken for the one that is awaited.
+            if (!awaited) follow_up_collection(done);
         } else if (notice->kind == HS_NOTICE_DONE && notice->action == awaited) {
             return notice->status == HS_OK ? HS_OK : HS_GC_REFUSED;
         }
@@ -233,9 +235,19 @@ void Session::service() {
 bool Session::collect() { return ask(HS_ACTION_FORCE_GC, kCollectionLimit) == HS_OK; }
 
 void Session::request_collection() {
-    if (let_go_at_ || unawaited_collections_ > 0) return;
+    if (let_go_at_ || unawaited_) return;
     lease_.send({.action = HS_ACTION_FORCE_GC});
-    unawaited_collections_++;
+    unawaited_ = {helper_.state().heap_used_bytes, 0};
+}
+
+/// One cycle of Shenandoah has too little room to compact a heap that is mostly garbage, and it hardly pauses.
+void Session::follow_up_collection(Unawaited done) {
+    const uint64_t used_bytes = helper_.state().heap_used_bytes;
+    if (start_.collector != events::Collector::kShenandoah || done.repeats == HS_MAX_RELEASE_ROUNDS ||
+        HS_HAS_RELEASED_ALL(done.before_bytes, used_bytes))
+        return take_array_fills();
+    lease_.send({.action = HS_ACTION_FORCE_GC});
+    unawaited_ = {used_bytes, done.repeats + 1};
 }
 
 bool Session::collect_until_released() {

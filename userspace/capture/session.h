@@ -85,7 +85,14 @@ private:
         events::Sink* sink;
     };
 
+    /// A collection that has been requested.
+    struct Unawaited {
+        uint64_t before_bytes;
+        int repeats;
+    };
+
     void start(const Options& options);
+    void follow_up_collection(Unawaited done);
     /// Handles notices until there is none, or one that answers `awaited`.
     std::optional<hs_status> read_notices(std::optional<hs_action> awaited);
     std::optional<hs_status> ask(hs_action action, Clock::duration limit);
@@ -112,7 +119,7 @@ private:
     Clock::time_point started_, gauges_due_;
     std::optional<Clock::time_point> let_go_at_, stop_deadline_;
     Clock::time_point out_of_memory_due_;
-    int unawaited_collections_ = 0;
+    std::optional<Unawaited> unawaited_;
     bool is_answering_ = true;
     events::Start start_;
     bool has_joined_ = false;

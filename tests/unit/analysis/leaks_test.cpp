@@ -33,6 +33,16 @@ TEST(Leaks, DoNotHideInTheGarbageThatTheFirstCollectionLeaves) {
     EXPECT_EQ(result_of(stream), Verdict::Result::kFail);
 }
 
+TEST(HeapLevels, GrowFromTheLastRepeatOfAnInterimCollection) {
+    HeapLevels levels;
+    for (const auto& [second, mib] : {std::pair{1, 50}, {60, 200}, {61, 120}, {62, 70}, {90, 80}}) {
+        const uint64_t time_ns = second * kSecond;
+        levels.add({CollectionKind::kCycle, 0, time_ns, 0, time_ns, time_ns, true, mib * kMiB}, 0);
+    }
+    EXPECT_EQ(levels.growth_since(60 * kSecond), 10 * kMiB);
+    EXPECT_EQ(levels.growth_since(kSecond), 30 * kMiB);
+}
+
 TEST(Leaks, AreNotProvedByOneMorePageOfZgc) {
     for (const uint64_t size_bytes : {100'000, 400'000}) {
         Stream stream({},

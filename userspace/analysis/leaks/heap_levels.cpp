@@ -88,8 +88,10 @@ const HeapLevels::Level& HeapLevels::level_at_start(uint64_t from_ns) const {
 }
 
 double HeapLevels::growth_since(uint64_t time_ns) const {
-    const auto level = std::ranges::find(levels_, time_ns, &Level::time_ns);
-    return level == levels_.end() ? 0 : static_cast<double>(levels_.back().bytes) - static_cast<double>(level->bytes);
+    auto level = std::ranges::find(levels_, time_ns, &Level::time_ns);
+    if (level == levels_.end()) return 0;
+    while (level + 1 != levels_.end() && level[1].is_repeat) ++level;
+    return static_cast<double>(levels_.back().bytes) - static_cast<double>(level->bytes);
 }
 
 std::optional<HeapChange> HeapLevels::change(uint64_t from_ns, uint64_t to_ns, const History& history) const {
