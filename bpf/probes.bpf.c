@@ -35,6 +35,15 @@ static __always_inline __u64 text_id(struct hs_jvm* jvm, struct scratch* scratch
     return id;
 }
 
+// The loader may clear both fields at any point, and then reads the ring. So the flag is set before the wake-up: set
+// after it, it could outlast that clearing and hold back the next ones.
+static __always_inline void count_new_stack(volatile struct hs_jvm* jvm) {
+    __sync_fetch_and_add(&jvm->new_stacks, 1);
+    if (jvm->new_stacks < jvm->stacks_per_wakeup || jvm->has_woken_loader) return;
+    jvm->has_woken_loader = 1;
+    wake_loader();
+}
+
 static __noinline bool send_stack(struct hs_jvm* jvm, struct scratch* scratch, __u64 id, __u64 class_epoch) {
     __u64 depth = scratch->walk.depth;
     barrier_var(depth);
@@ -45,8 +54,7 @@ static __noinline bool send_stack(struct hs_jvm* jvm, struct scratch* scratch, _
     scratch->stack.code_epoch = scratch->walk.code_epoch;
     if (!send(jvm, &scratch->stack, offsetof(struct hs_stack_record, frames) + depth * sizeof(struct hs_frame)))
         return false;
-    if (jvm->wakes_for_stacks && !jvm->has_new_stacks) wake_loader();
-    jvm->has_new_stacks = 1;
+    count_new_stack(jvm);
     return true;
 }
 
@@ -182,7 +190,7 @@ static __always_inline int on_frame(struct hs_jvm* jvm, struct pt_regs* register
 
 // A collection may unload classes, so the loader has to name the frames in the ring now.
 static __always_inline int on_pause(const struct hs_jvm* jvm) {
-    if (jvm->has_new_stacks) wake_loader();
+    if (jvm->new_stacks) wake_loader();
     return 0;
 }
 

@@ -20,7 +20,7 @@ struct hs_jvm {
     __u64 off_heap_interval_bytes;  // 0 for no such samples
     __u32 session;                  // tells this JVM's records from those of an earlier one at the same index
     __u32 live_offset;              // where its watch slots start in the map of live objects
-    __u32 wakes_for_stacks;         // each new stack wakes the loader, because its frames must be read soon
+    __u32 stacks_per_wakeup;  // so many new stacks wake the loader, since their frames must be read before they unload
     __u32 stack_mode;
     __u32 virtual_stack_mode;  // for HS_VIRTUAL_ON_STACK
     __u32 wants_live;
@@ -29,7 +29,8 @@ struct hs_jvm {
     struct hs_layout layout;
 
     // Written by the programs.
-    __u64 has_new_stacks;  // the loader clears these two before it reads the ring
+    __u32 new_stacks;  // the loader clears these three before it reads the ring
+    __u32 has_woken_loader;
     __u64 unread_bytes;
     __u64 thinned_samples;
     __u64 lost_samples;

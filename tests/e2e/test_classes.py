@@ -45,7 +45,7 @@ def test_throwaway_loaders_are_collected_and_their_methods_named(lab, jdk, colle
     others = [row for row in rows if method_name(row["site"]) != row["class"].replace("[]", ".get")]
     unnamed = [stack for stack in lab.stacks(recorder.path, "--view", "alloc") if stack[-2] == "[unnamed]"]
     assert {row["class"] for row in others} <= {stack[-1] for stack in unnamed}
-    assert len(unnamed) <= min(report["quality"]["failed_stacks"], len(rows) / 100)
+    assert len(unnamed) <= min(report["quality"]["failed_stacks"], max(5, len(rows) / 500))
     class_bytes = (128 if collector == "z" else 64) * KIB  # ZGC has no compressed references
     assert_estimate(sum(row["bytes"]["estimate"] for row in rows), classes * class_bytes, 128 * KIB, bias=0.05)
     jvm.finish()

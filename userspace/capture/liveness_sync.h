@@ -29,8 +29,12 @@ public:
     /// Changes all names to those of a new stream, and gives `checkpoint` that stream's.
     void carry_over(IdRemapper& remapper, events::Sink& checkpoint);
 
-    /// For a stream that will need no further checkpoint: the long-lived dead are no longer kept.
-    void forget_the_dead() { keeps_the_dead_ = false; }
+    /// For a stream that will need no further checkpoint, before its first object. The long-lived dead are not kept,
+    /// and the memory goes to a faster table.
+    void forget_the_dead() {
+        keeps_the_dead_ = false;
+        state_.objects() = events::Tracker<CheckpointState::Object>(1 << 13);
+    }
 
     /// Ends the stream.
     void finish() {

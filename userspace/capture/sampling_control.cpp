@@ -14,7 +14,7 @@ hs_notice SamplingControl::request(const Options& options, hs_stack_mode stacks,
     volatile hs_jvm& settings = slot_.settings();
     settings.stack_mode = stacks == HS_STACKS_AUTO ? HS_STACKS_VERIFY : stacks;
     settings.virtual_stack_mode = settings.stack_mode;
-    settings.wakes_for_stacks = is_on_trial() ? 1 : 0;
+    settings.stacks_per_wakeup = stacks_per_wakeup();
     settings.wants_live = live ? 1 : 0;
     settings.wants_native = options.native_frames ? 1 : 0;
     uint32_t wants = HS_WANT_SAMPLES | HS_WANT_JVMTI_STACKS | HS_WANT_VIRTUAL_JVMTI_STACKS;
@@ -56,7 +56,7 @@ void SamplingControl::disable() {
 }
 
 void SamplingControl::adjust() {
-    slot_.settings().wakes_for_stacks = translator_.unloading_seen() || is_on_trial() ? 1 : 0;
+    slot_.settings().stacks_per_wakeup = stacks_per_wakeup();
     ask_for_what_was_lost();
     choose_stack_modes();
     steer_interval();
@@ -88,6 +88,11 @@ bool SamplingControl::is_on_trial() const {
     const auto& trials = translator_.walker_trials();
     return trials && trials->platform.verdict() == WalkerTrial::Verdict::kOpen &&
            trials->virtual_threads.verdict() == WalkerTrial::Verdict::kOpen;
+}
+
+uint32_t SamplingControl::stacks_per_wakeup() const {
+    constexpr uint32_t kNamedWithinAPause = 64;
+    return translator_.unloading_seen() || is_on_trial() ? 1 : kNamedWithinAPause;
 }
 
 void SamplingControl::choose_stack_modes() {

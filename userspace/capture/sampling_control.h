@@ -41,6 +41,7 @@ public:
 private:
     void ask_for_what_was_lost();
     bool is_on_trial() const;
+    uint32_t stacks_per_wakeup() const;
     void choose_stack_modes();
     void steer_interval();
 

@@ -16,6 +16,7 @@ size_t name_hash(const Method& method) { return std::hash<std::string>()(method.
 
 void FrameDecoder::forget_methods() {
     methods_.clear();
+    classes_.clear();
     methods_bytes_ = 0;
 }
 
@@ -38,13 +39,17 @@ std::vector<FrameDecoder::Location> FrameDecoder::decode(const hs_frame& frame, 
 std::vector<FrameDecoder::Location> FrameDecoder::decode_interpreted(Address address, Address bytecode) {
     const bool vouched_for = methods_.contains(address);
     std::shared_ptr<const Method> method = method_at(address);
+    if (method && !vouched_for && classes_unloaded_since()) {
+        // Another class may have taken the place of one that is remembered.
+        methods_.erase(address);
+        classes_.clear();
+        method = method_at(address);
+        const auto known = method ? class_name_hashes_.find(method->holder) : class_name_hashes_.end();
+        if (known == class_name_hashes_.end() || known->second != name_hash(*method)) return {};
+    }
     if (!method) return {};
     const uint64_t bci = method->code_bytes != 0 ? bytecode - method->bytecodes : 0;
     if (bci > method->code_bytes) return {};
-    if (!vouched_for && classes_unloaded_since()) {
-        const auto known = class_name_hashes_.find(method->holder);
-        if (known == class_name_hashes_.end() || known->second != name_hash(*method)) return {};
-    }
     const uint32_t line = method->line_at(static_cast<uint32_t>(bci));
     return {{std::move(method), line}};
 }
@@ -63,7 +68,7 @@ std::vector<FrameDecoder::Location> FrameDecoder::decode_compiled(Address pc, Ad
 
 std::shared_ptr<const Method> FrameDecoder::method_at(Address address) {
     if (const auto known = methods_.find(address); known != methods_.end()) return known->second;
-    std::optional<Method> method = Method::read(memory_, layout_, address);
+    std::optional<Method> method = Method::read(memory_, layout_, address, classes_);
     if (!method || methods_bytes_ > 2 * kMaxMethodsBytes) return nullptr;
     methods_bytes_ += sizeof(Method) + method->type.size() + method->name.size() + method->file.size() +
                       method->lines.capacity() * sizeof(Method::Line);

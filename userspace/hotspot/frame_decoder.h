@@ -50,6 +50,7 @@ private:
     ClassEpoch epoch_;
     uint64_t methods_epoch_ = 0;
     std::unordered_map<Address, std::shared_ptr<const Method>> methods_;
+    ClassesByPool classes_;  // of those methods
     size_t methods_bytes_ = 0;
     std::unordered_map<Address, size_t> class_name_hashes_;  // of the classes in frames that were vouched for
 };

@@ -22,37 +22,56 @@ std::vector<Method::Line> decode_lines(CompressedStream table) {
     return lines;
 }
 
+Address pool_entry(const MethodLayout& layout, Address pool, uint16_t index) {
+    return pool + layout.pool_entries + index * sizeof(Address);
+}
+
+std::optional<DeclaringClass> read_class(const Memory& memory, const MethodLayout& layout, Address pool_address) {
+    const Snapshot pool(memory, pool_address, layout.pool_entries);
+    const auto holder = pool.at<Address>(layout.pool_holder);
+    const auto type = read_symbol(memory, layout.symbol, holder + layout.class_name);
+    if (pool.empty() || !type) return std::nullopt;
+    const uint16_t file_index = layout.source_file_in_class ? memory.at<uint16_t>(holder + layout.source_file_index)
+                                                            : pool.at<uint16_t>(layout.source_file_index);
+    const auto file = file_index != 0 ? read_symbol(memory, layout.symbol, pool_entry(layout, pool_address, file_index))
+                                      : std::nullopt;
+    return DeclaringClass{holder, class_name(*type), from_modified_utf8(file.value_or(""))};
+}
+
 }  // namespace
 
 std::optional<std::string> read_symbol(const Memory& memory, const SymbolLayout& layout, Address pointer) {
+    // The first read has most texts whole. It stops at the end of the page, since the next may not be mapped.
+    constexpr size_t kUsualBytes = 96, kPageBytes = 4096;
     const auto symbol = memory.get<Address>(pointer);
-    const auto length = symbol ? memory.get<uint16_t>(*symbol + layout.length) : std::nullopt;
-    if (!symbol || !length || *length == 0) return std::nullopt;
-    std::string text(std::min<size_t>(*length, HS_MAX_TEXT_BYTES), '\0');
+    if (!symbol) return std::nullopt;
+    const Snapshot head(memory, *symbol,
+                        std::max<size_t>(layout.body, std::min(kUsualBytes, kPageBytes - *symbol % kPageBytes)));
+    const size_t length = std::min<size_t>(head.at<uint16_t>(layout.length), HS_MAX_TEXT_BYTES);
+    if (length == 0) return std::nullopt;
+    if (layout.body + length <= head.bytes().size())
+        return std::string(reinterpret_cast<const char*>(&head.bytes()[layout.body]), length);
+    std::string text(length, '\0');
     if (!memory.read(*symbol + layout.body, std::as_writable_bytes(std::span(text)))) return std::nullopt;
     return text;
 }
 
-std::optional<Method> Method::read(const Memory& memory, const CodeLayout& code_layout, Address address) {
+std::optional<Method> Method::read(const Memory& memory, const CodeLayout& code_layout, Address address,
+                                   ClassesByPool& classes) {
     const MethodLayout& layout = code_layout.method;
-    const Address const_method = memory.get<Address>(address + layout.const_method).value_or(0);
+    const Address const_method = memory.at(address + layout.const_method);
     const Snapshot header(memory, const_method, layout.bytecodes);
-    const auto pool_address = header.at<Address>(layout.constants);
-    const Snapshot pool(memory, pool_address, layout.pool_entries);
-    const auto pool_symbol = [&](uint16_t index) {
-        return read_symbol(memory, layout.symbol, pool_address + layout.pool_entries + index * sizeof(Address));
-    };
-
-    Method method{.holder = pool.at<Address>(layout.pool_holder)};
-    const auto type = read_symbol(memory, layout.symbol, method.holder + layout.class_name);
-    const auto name = pool_symbol(header.at<uint16_t>(layout.name_index));
-    if (pool.empty() || !type || !name) return std::nullopt;
-    method.type = class_name(*type);
-    method.name = from_modified_utf8(*name);
-    const uint16_t file_index = layout.source_file_in_class
-                                    ? memory.get<uint16_t>(method.holder + layout.source_file_index).value_or(0)
-                                    : pool.at<uint16_t>(layout.source_file_index);
-    if (file_index != 0) method.file = from_modified_utf8(pool_symbol(file_index).value_or(""));
+    const auto pool = header.at<Address>(layout.constants);
+    const auto name =
+        read_symbol(memory, layout.symbol, pool_entry(layout, pool, header.at<uint16_t>(layout.name_index)));
+    if (!name) return std::nullopt;
+    auto known = classes.find(pool);
+    if (known == classes.end()) {
+        std::optional<DeclaringClass> type = read_class(memory, layout, pool);
+        if (!type) return std::nullopt;
+        known = classes.emplace(pool, std::move(*type)).first;
+    }
+    Method method{known->second, from_modified_utf8(*name)};
 
     // The line table follows the bytecodes.
     constexpr uint8_t kHasLineTable = 1;

@@ -56,6 +56,24 @@ TEST_P(FrameDecoderTest, AfterAnUnloadingTrustsOnlyClassesThatItHasSeen) {
     EXPECT_THAT(labels(decoder.decode(FakeJvm::kInterpreted, 5)), ElementsAre("app.Other.put(Cache.java:22)"));
 }
 
+TEST_P(FrameDecoderTest, AClassThatIsRememberedDoesNotVouchForTheOneThatTookItsPlace) {
+    EXPECT_EQ(decoder.decode(FakeJvm::kInterpreted, 0).size(), 1);
+    jvm.symbol(0, "app/Other");
+    jvm.memory.put<uint64_t>(FakeJvm::kEpoch, 1);
+    EXPECT_THAT(decoder.decode({FakeJvm::kInner, FakeJvm::kInner + 48}, 0), IsEmpty());
+}
+
+TEST_P(FrameDecoderTest, ReadsASymbolOfAnyLengthUpToTheEndOfWhatIsMapped) {
+    jvm.memory.bytes.resize(4096);
+    for (const size_t length : {6, 94, 95, 300}) {
+        const Address symbol = 4096 - 2 - length;
+        jvm.memory.put(symbol, static_cast<uint16_t>(length));
+        std::fill_n(&jvm.memory.bytes[symbol + 2], length, 'x');
+        jvm.memory.put(FakeJvm::kClass, symbol);
+        EXPECT_EQ(read_symbol(jvm.memory, jvm.layout.method.symbol, FakeJvm::kClass), std::string(length, 'x'));
+    }
+}
+
 TEST_P(FrameDecoderTest, DamagedMemoryGivesBoundedValidTextOrNothing) {
     int named = 0;
     for (unsigned seed = 0; seed < 4000; seed++) {

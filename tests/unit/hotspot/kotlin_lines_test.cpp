@@ -100,7 +100,7 @@ TEST_F(KotlinLinesTest, ReadsNothingForJavaAndNoConstantOfAClassWithoutAMap) {
     lines.forget();
     memory.reads = 0;
     EXPECT_EQ(find(24), std::nullopt);
-    EXPECT_EQ(memory.reads, 6) << "three for the name, and three for the pool";
+    EXPECT_EQ(memory.reads, 5) << "two for the name, and three for the pool";
 }
 
 TEST_F(KotlinLinesTest, TakesNoMapOfAnotherClassOrFile) {

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 
 #include "util/error.h"
@@ -72,16 +73,27 @@ BpfPrograms::BpfPrograms(uint64_t ring_bytes, uint64_t share_bytes)
 BpfPrograms::~BpfPrograms() = default;
 
 bool BpfPrograms::drain() {
+    drain_deadline_ = Clock::now() + std::chrono::milliseconds(200);
+    has_fleeting_frames_ = false;
+    // A wake-up that comes during a pass is lost if that pass reads its record, and its flag holds back all others.
+    const auto has_woken = [](const auto& entry) { return entry.second->settings().has_woken_loader != 0; };
+    bool emptied = read_ring();
+    while (emptied && std::ranges::any_of(slots_, has_woken) && reading_since_ <= drain_deadline_)
+        emptied = read_ring();
+    return emptied;
+}
+
+bool BpfPrograms::read_ring() {
     epoll_event wakeup{};
     epoll_wait(wakeup_.get(), &wakeup, 1, 0);
-    had_new_stacks_ = false;
     for (const auto& [session, slot] : slots_) {
-        had_new_stacks_ |= slot->settings().has_new_stacks != 0;
-        slot->settings().has_new_stacks = 0;
+        has_fleeting_frames_ |= slot->settings().new_stacks != 0 && slot->settings().layout.has_sweeper != 0;
+        slot->settings().new_stacks = 0;
+        slot->settings().has_woken_loader = 0;
         slot->settings().unread_bytes = 0;
     }
+    std::atomic_thread_fence(std::memory_order_seq_cst);
     const Clock::time_point begun = reading_since_ = Clock::now();
-    drain_deadline_ = begun + std::chrono::milliseconds(200);
     const bool emptied = ring_buffer__consume(ring_.get()) >= 0;
     turn_to(nullptr);
     if (reader_failure_) std::rethrow_exception(std::exchange(reader_failure_, nullptr));

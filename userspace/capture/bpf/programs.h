@@ -70,8 +70,9 @@ public:
     /// Readable when the ring should be drained at once. Otherwise the programs count on being polled.
     int wakeup_fd() const { return wakeup_.get(); }
 
-    /// How long the ring may be left alone. New frames should get their names soon, but each wake-up has its cost.
-    Clock::duration poll_period() const { return std::chrono::milliseconds(had_new_stacks_ ? 25 : 100); }
+    /// How long the ring may be left alone. Each wake-up has its cost, but before JDK 20 code can be freed at any time,
+    /// so new frames should get their names soon. Later only a collection frees it, whose start wakes the loader.
+    Clock::duration poll_period() const { return std::chrono::milliseconds(has_fleeting_frames_ ? 25 : 100); }
 
     /// Hands the records in the ring to their readers. Returns false if it has left some, for lack of time.
     bool drain();
@@ -83,6 +84,7 @@ private:
     template <typename T>
     using Owned = std::unique_ptr<T, void (*)(T*)>;
 
+    bool read_ring();
     int dispatch(std::span<const std::byte> record) noexcept;
     void turn_to(Slot* slot);
 
@@ -96,7 +98,7 @@ private:
     Fd wakeup_;
     std::map<uint32_t, Slot*> slots_;  // by session
     uint32_t last_session_ = 0;
-    bool had_new_stacks_ = true;
+    bool has_fleeting_frames_ = true;
     Slot* reading_ = nullptr;  // whose records are being read, and since when
     Clock::time_point reading_since_;
     uint32_t records_ = 0;

@@ -195,7 +195,8 @@ void FrameWalker::walk_running(const StackCopy& stack, FramePosition registers, 
 
 const std::string& FrameWalker::method_name(Address method) {
     const auto [name, is_new] = names_.try_emplace(method, "?");
-    if (const auto read = is_new ? Method::read(jvm_, code_, method) : std::nullopt) {
+    ClassesByPool classes;
+    if (const auto read = is_new ? Method::read(jvm_, code_, method, classes) : std::nullopt) {
         name->second = read->type + '.' + read->name;
     }
     return name->second;
