@@ -1,7 +1,5 @@
 #include "jvmti-map/off_heap/byte_sampler.h"
 
-#include <algorithm>
-
 #include "jvmti-map/sampling/chance.h"
 
 namespace helper::off_heap {
@@ -9,7 +7,6 @@ namespace {
 
 constexpr int64_t kSavedSeconds = 20;
 constexpr int64_t kSamplesPerHalving = 16;
-constexpr int64_t kHotShares = 3, kMostDilution = 3;
 
 }  // namespace
 
@@ -54,8 +51,8 @@ bool ByteSampler::expect(uint32_t interval_bytes) {
 
 void ByteSampler::configure(uint32_t interval_bytes, uint32_t samples_per_second) {
     samples_per_second_ = samples_per_second;
-    if (std::exchange(interval_bytes_, interval_bytes) == interval_bytes) return;
     expect(interval_bytes);
+    if (std::exchange(interval_bytes_, interval_bytes) == interval_bytes) return;
     for (size_t size_class = 0; size_class < kSizeClasses; size_class++) {
         samples_left_[size_class] = left_at_refill_[size_class] = kSavedSeconds * samples_per_second;
         intervals_per_byte_[size_class] = most_intervals_per_byte_.load();
@@ -65,14 +62,10 @@ void ByteSampler::configure(uint32_t interval_bytes, uint32_t samples_per_second
 void ByteSampler::refill(uint64_t now_ns) {
     constexpr int64_t kLeastSamples = 8;  // fewer say little about a rate
     const double seconds = std::min<double>(static_cast<double>(now_ns - refilled_ns_) / 1e9, kSavedSeconds);
-    const auto is_hot = [&](const std::atomic<float>& rate) { return rate < most_intervals_per_byte_; };
-    const int64_t hot_sizes = std::ranges::count_if(intervals_per_byte_, is_hot);
-    const auto full_share = static_cast<int64_t>(seconds * samples_per_second_);
-    const int64_t hot_share = full_share * kHotShares / std::clamp(hot_sizes, kHotShares, kHotShares * kMostDilution);
-    if (seconds < 0.2 || hot_share < kLeastSamples) return;
+    const auto allowed = static_cast<int64_t>(seconds * samples_per_second_);
+    if (seconds < 0.2 || allowed < kLeastSamples) return;
     refilled_ns_ = now_ns;
     for (size_t size_class = 0; size_class < kSizeClasses; size_class++) {
-        const int64_t allowed = is_hot(intervals_per_byte_[size_class]) ? hot_share : full_share;
         const int64_t left = samples_left_[size_class], taken = left_at_refill_[size_class] - left;
         const int64_t refilled = std::min(std::max<int64_t>(left, 0) + allowed, kSavedSeconds * samples_per_second_);
         samples_left_[size_class] = left_at_refill_[size_class] = refilled;

@@ -9,8 +9,7 @@ namespace helper::off_heap {
 
 /// Samples blocks by their bytes. A loop of malloc and free can allocate terabytes a second, so each power of two of
 /// sizes has an interval of its own, which grows while that size gives too many samples. It depends only on the past,
-/// which keeps the estimates unbiased. Where more than three sizes are that hot, they share the samples of three, down
-/// to a third each.
+/// which keeps the estimates unbiased.
 ///
 /// So that the usual block costs one subtraction, candidates are drawn at one interval for all sizes, and then thinned.
 class ByteSampler {

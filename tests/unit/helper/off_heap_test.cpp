@@ -48,25 +48,6 @@ TEST_F(OffHeapTest, AHotSizeIsSampledMoreCoarselyAndWithoutBias) {
     EXPECT_LT(samples, 2500);  // of 117,000 at the interval
 }
 
-TEST_F(OffHeapTest, ManyHotSizesShareTheirSamplesAndACalmOneKeepsItsOwn) {
-    constexpr uint64_t kTicks = 60'000, kSettled = kTicks / 2, kCalmBytes = 16 << 10;  // of 1 ms
-    ByteSampler sampler{};
-    ThreadSlot slot{};
-    sampler.configure(512 << 10, 50);
-    const auto samples = [&](uint64_t bytes) { return ByteSampler::is_due(slot, bytes) && sampler.weigh(slot, bytes); };
-    double hot = 0, calm = 0;
-    for (uint64_t tick = 0; tick < kTicks; tick++) {
-        if (tick % 250 == 0) sampler.refill(tick * 1'000'000);
-        if (tick == kSettled) hot = calm = 0;
-        for (int size_class = 19; size_class < 28; size_class++) hot += samples(uint64_t{1} << size_class) ? 1 : 0;
-        calm += samples(kCalmBytes) ? 1 : 0;
-    }
-    EXPECT_LT(hot, 30 * 1.5 * 150);  // 30 s of three shares; the margin is over 30 sigmas
-    EXPECT_GT(hot, 30 * 150 / 3);
-    const double expected = kSettled * -std::expm1(-1.0 / 32);
-    EXPECT_NEAR(calm, expected, kSigmas * std::sqrt(expected));
-}
-
 TEST_F(OffHeapTest, AThreadsFirstBlockIsNoMoreLikelyASample) {
     constexpr double kThreads = 20'000, kChance = 0.0606;
     ByteSampler sampler{};
