@@ -23,7 +23,7 @@ def has_ratio(output, measure):
 def test_benchmark_compares_the_profilers(lab):
     output = run_tool(lab, "benchmark", "--parts", "profilers", "--jdks", "17", "--workloads", "loop-8x1",
                       "--intervals", "512k", "--scale", "0.1")
-    assert re.search(r"^\| Median.*\| none +\| heapsnoop +\| async-profiler +\| jfr +\|", output, re.MULTILINE)
+    assert re.search(r"^\| Median.*\| heapsnoop +\| async-profiler +\|", output, re.MULTILINE)
     assert has_ratio(output, "cost on allocating threads")
 
 
@@ -33,6 +33,15 @@ def test_benchmark_runs_each_program(lab, workload):
     output = run_tool(lab, "benchmark", "--parts", "headline", "--jdks", "21", "--workloads", workload,
                       "--scale", "0.05")
     assert has_ratio(output, "cost on allocating threads") and has_ratio(output, "all counted CPU in 1.5 s")
+
+
+@pytest.mark.full
+def test_benchmark_gives_jfr_a_like_number_of_samples(lab):
+    output = run_tool(lab, "benchmark", "--parts", "throughput", "--jdks", "21", "--workloads", "h2",
+                      "--profilers", "heapsnoop", "jfr", "--scale", "0.15")
+    assert re.search(r"^\| added to its threads, %( +\| +-?[\d.]+){2}", output, re.MULTILINE)
+    ((ours, theirs),) = re.findall(r"^\| samples a second of CPU +\| ([\d,.]+) +\| ([\d,.]+)", output, re.MULTILINE)
+    assert 0.5 < float(ours.replace(",", "")) / float(theirs.replace(",", "")) < 2
 
 
 @pytest.mark.full

@@ -15,8 +15,9 @@ from .headline import headline
 from .profilers import PROFILERS
 from .start import first_sample
 from .table import table
+from .throughput import throughput
 
-_PARTS = ["headline", "profilers", "start", "reports"]
+_PARTS = ["headline", "throughput", "profilers", "start", "reports"]
 _STARTS_PER_ROUND = 5
 
 
@@ -30,7 +31,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--workloads", nargs="+", choices=CASES, default=list(CASES), metavar="NAME",
                         help="loops are FRAMESxTHREADS")
     parser.add_argument("--profilers", nargs="+", choices=PROFILERS, help="what to compare",
-                        default=[name for name in PROFILERS if name != "heapsnoop-trap"])
+                        default=["heapsnoop", "async-profiler", "jfr"])
     parser.add_argument("--intervals", nargs="+", default=["512k", "16k"], help="of heapsnoop and async-profiler")
     parser.add_argument("--rounds", type=int, default=1, help="sets of fresh JVMs")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of turns")
@@ -38,6 +39,8 @@ def _parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.rounds < 1 or arguments.scale <= 0:
         parser.error("--rounds and --scale must be above 0")
+    if "throughput" in arguments.parts and "jfr" in arguments.profilers and min(arguments.jdks) < 17:
+        parser.error("JFR samples allocations only from JDK 17 on; leave jfr out of --profilers")
     for version in arguments.jdks:
         if not jdks.require(version).has(arguments.collector):
             parser.error(f"JDK {version} has no collector {arguments.collector}")
@@ -66,6 +69,10 @@ def main() -> None:
             if CASES[name].is_real:
                 recordings = [headline(CASES[name], jdk, settings) for _ in range(arguments.rounds)]
                 _show(f"{name}, JDK {jdk.version}, a whole recording", table(recordings, settings.profilers))
+        for name in workloads if "throughput" in arguments.parts else []:
+            if CASES[name].is_real:
+                pairs = [throughput(CASES[name], jdk, settings) for _ in range(arguments.rounds)]
+                _show(f"{name}, JDK {jdk.version}, throughput", table(pairs, settings.profilers))
         for name in workloads if "profilers" in arguments.parts else []:
             rounds = [contest(CASES[name], jdk, settings) for _ in range(arguments.rounds)]
             for interval in settings.intervals:

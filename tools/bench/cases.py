@@ -9,9 +9,10 @@ class Case:
     workload: Workload
     units_per_turn: int
     warm_up_turns: int
-    turns: int  # in each phase
+    turns: int  # at each interval
     first_jdk: int = 11
     is_real: bool = True
+    has_virtual_threads: bool = False
 
 
 CASES = {
@@ -19,7 +20,8 @@ CASES = {
     "h2": Case(H2_DATABASE, units_per_turn=12, warm_up_turns=16, turns=12),
     "lucene": Case(LUCENE_INDEX, units_per_turn=4, warm_up_turns=16, turns=10),
     "spring": Case(SPRING, units_per_turn=8, warm_up_turns=20, turns=10),
-    "spring-virtual": Case(SPRING_ON_VIRTUAL_THREADS, units_per_turn=8, warm_up_turns=20, turns=10, first_jdk=21),
+    "spring-virtual": Case(SPRING_ON_VIRTUAL_THREADS, units_per_turn=8, warm_up_turns=20, turns=10, first_jdk=21,
+                           has_virtual_threads=True),
     # Nothing is tuned on these three.
     "kafka": Case(KAFKA, units_per_turn=20, warm_up_turns=16, turns=10),
     "rhino": Case(RHINO_SCRIPT, units_per_turn=40, warm_up_turns=8, turns=10),

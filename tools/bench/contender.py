@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from testbed import jdks, usage
+from testbed import jdks
 from testbed.process import Process
 from testbed.stopwatch import Lap, Stopwatch
 from testbed.workloads import Work, Workload, work
@@ -18,7 +18,6 @@ from .profilers import PROFILERS, Profile, Target
 class Turn:
     work: Work
     lap: Lap
-    jvm_cpu_ns: int  # without the JIT compilers, whose work comes in bursts
     profiler_cpu_ns: int  # of its own processes
     agent_ns: int
 
@@ -34,17 +33,15 @@ class Contender(contextlib.ExitStack):
         self._stopwatch = Stopwatch(self._directory)
         self._profile = Profile()
         command = [jdk.java, self._stopwatch.flag(), *jdks.collectors(jdk.version)[collector], "-Xms1g", "-Xmx1g",
-                   "-XX:+AlwaysPreTouch", "-XX:-UseDynamicNumberOfCompilerThreads", "-Xlog:jfr+startup=off",
-                   *workload.command(jdk)]
+                   "-XX:+AlwaysPreTouch", *workload.command(jdk)]
         self.jvm = self.enter_context(Process(command, self._directory / "jvm", cwd=self._directory))
 
     def _signal(self, number: int) -> None:
         for pid in (self.jvm.pid, *self._profile.pids):
             os.kill(pid, number)
 
-    def _cpu_ns(self) -> tuple[int, int, int]:
-        jvm_ns = usage.cpu_ns(self.jvm.pid) - usage.threads_cpu_ns(self.jvm.pid, r"C\d Compiler")
-        return jvm_ns, self._profile.process_ns(), self._profile.agent_ns()
+    def _cpu_ns(self) -> tuple[int, int]:
+        return self._profile.process_ns(), self._profile.agent_ns()
 
     def turn(self, units: int) -> Turn:
         self._stopwatch.lap()

@@ -9,7 +9,6 @@ from testbed.jdks import Jdk
 from .cases import Case
 from .contender import Contender
 from .measures import Figures, Turns, measure
-from .profilers import Profile
 
 
 @dataclass(frozen=True)
@@ -18,6 +17,11 @@ class Settings:
     collector: str
     intervals: list[str]
     scale: float
+
+    @property
+    def countable(self) -> list[str]:
+        """JFR works inside the JVM's own code, where nothing can time it."""
+        return [profiler for profiler in self.profilers if profiler != "jfr"]
 
 
 def start_contenders(jvms: contextlib.ExitStack, profilers: list[str], case: Case, jdk: Jdk,
@@ -39,27 +43,16 @@ def rotate_turns(contenders: list[Contender], count: int, units: int) -> Turns:
 
 def contest(case: Case, jdk: Jdk, settings: Settings) -> dict[str, Figures]:
     """The figures at each interval."""
-    def take_turns(count: float) -> Turns:
+    def take_turns(count: int) -> Turns:
         return rotate_turns(contenders, math.ceil(count * settings.scale), case.units_per_turn)
-
-    def take_profiled_turns(count: int, interval: str) -> tuple[Turns, dict[str, Profile]]:
-        with contextlib.ExitStack() as profilers:
-            profiles = {each.profiler: profilers.enter_context(each.profiled(interval)) for each in contenders}
-            turns = take_turns(count)
-        return turns, profiles
 
     figures = {}
     with contextlib.ExitStack() as jvms:
-        contenders = start_contenders(jvms, settings.profilers, case, jdk, settings.collector)
-        # JFR's first start makes the JVM compile much of its code again.
-        take_profiled_turns(1, settings.intervals[0])
+        contenders = start_contenders(jvms, settings.countable, case, jdk, settings.collector)
         take_turns(case.warm_up_turns)
-        before = take_turns(case.turns / 2)
         for interval in settings.intervals:
-            turns, profiles = take_profiled_turns(case.turns, interval)
-            after = take_turns(case.turns / 2)
-            figures[interval] = measure({name: before[name] + after[name] for name in after}, turns, profiles)
-            before = after
-            # JFR has no interval to set.
-            contenders = [contender for contender in contenders if contender.profiler != "jfr"]
+            with contextlib.ExitStack() as profilers:
+                profiles = {each.profiler: profilers.enter_context(each.profiled(interval)) for each in contenders}
+                turns = take_turns(case.turns)
+            figures[interval] = measure(turns, profiles)
     return figures

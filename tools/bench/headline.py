@@ -14,7 +14,6 @@ from .measures import Figures
 from .profilers import Profile
 
 _EARLY_S, _WHOLE_S = 5, 30
-_UNCOUNTABLE = ("none", "jfr")  # JFR works inside the JVM's own code
 
 
 def _parts_ms(contender: Contender, profile: Profile, turns: list[Turn]) -> dict[str, float]:
@@ -28,7 +27,7 @@ def _parts_ms(contender: Contender, profile: Profile, turns: list[Turn]) -> dict
 def headline(case: Case, jdk: Jdk, settings: Settings) -> Figures:
     """The JVMs do the same work, which takes the first of them 30 s."""
     figures: Figures = defaultdict(dict)
-    turns: dict[str, list[Turn]] = {name: [] for name in settings.profilers if name not in _UNCOUNTABLE}
+    turns: dict[str, list[Turn]] = {name: [] for name in settings.countable}
     if not turns:
         return figures
 

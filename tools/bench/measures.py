@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from statistics import median
 
 from .contender import Turn
 from .profilers import Profile
@@ -30,27 +29,12 @@ _OF_OTHER_WORK: dict[str, Callable[[Turn], float]] = {
 }
 
 
-def _growth(of: Callable[[Turn], float], profiler: str, unprofiled: Turns, turns: Turns) -> list[float]:
-    """Each turn against that of the JVM with no profiler, over the same ratio while no profiler runs."""
-    def ratios(phase: Turns) -> list[float]:
-        return [of(own) / of(control) for own, control in zip(phase[profiler], phase["none"])]
-
-    before = median(ratios(unprofiled))
-    return [ratio / before for ratio in ratios(turns)]
-
-
-def measure(unprofiled: Turns, turns: Turns, profiles: dict[str, Profile]) -> Figures:
+def measure(turns: Turns, profiles: dict[str, Profile]) -> Figures:
     figures: Figures = defaultdict(dict)
-    profilers = [profiler for profiler in turns if profiler != "none"]
     for name, of in _OF_EVENTS.items():
-        for profiler in profilers:
+        for profiler in turns:
             figures[name][profiler] = [of(turn) for turn in turns[profiler] if turn.lap.events]
-    for profiler in profilers:
-        if "none" in turns:
-            cpu = _growth(lambda turn: turn.jvm_cpu_ns + turn.profiler_cpu_ns, profiler, unprofiled, turns)
-            figures["all added CPU, %"][profiler] = [100 * (ratio - 1) for ratio in cpu]
-            elapsed = _growth(lambda turn: turn.work.elapsed_ns, profiler, unprofiled, turns)
-            figures["throughput lost, %"][profiler] = [100 * (1 - 1 / ratio) for ratio in elapsed]
+    for profiler in turns:
         for name, of in _OF_OTHER_WORK.items():
             figures[name][profiler] = [of(turn) for turn in turns[profiler] if profiles[profiler].ended_ns]
         for name, value in profiles[profiler].facts.items():

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -36,6 +37,7 @@ class Profile:
     pids: list[int] = field(default_factory=list)  # the profiler's own processes
     agent_ns: Callable[[], int] = int  # its work so far in the JVM's pauses and on a thread of its own, if it tells
     facts: dict[str, float] = field(default_factory=dict)  # of the whole profile, once it has ended
+    samples: int = 0  # likewise, if it tells
     ended_ns: int = 0  # the CPU time of those of its processes that have ended
 
     def process_ns(self) -> int:
@@ -48,14 +50,9 @@ def _children_cpu_ns() -> int:
 
 
 @contextlib.contextmanager
-def _none(_: Target) -> Iterator[Profile]:
-    yield Profile()
-
-
-@contextlib.contextmanager
-def _heapsnoop(target: Target, env: dict[str, str] | None = None) -> Iterator[Profile]:
+def _heapsnoop(target: Target, env: dict[str, str] | None = None, options: tuple[str, ...] = ()) -> Iterator[Profile]:
     recording = target.directory / "profile.hsnp"
-    command = [HEAPSNOOP, "record", "-i", target.interval, "-o", recording, target.pid]
+    command = [HEAPSNOOP, "record", "-i", target.interval, "-o", recording, *options, target.pid]
     with Process(command, target.directory / "heapsnoop", env=env) as recorder:
         recorder.expect(r"^recording\b", "stderr")
         helper = Helper(target.pid)
@@ -67,11 +64,13 @@ def _heapsnoop(target: Target, env: dict[str, str] | None = None) -> Iterator[Pr
         recorder.signal(signal.SIGINT)
         recorder.wait()
         profile.pids, profile.ended_ns = [], _children_cpu_ns() - before_ns
+    helper.wait_until_idle()
     report = json.loads(subprocess.check_output([HEAPSNOOP, "report", recording, "--format", "json"]))
     quality = report["quality"]
+    profile.samples = report["allocation"]["sampled"]["samples"]
     profile.facts = {
         "peak memory with eBPF maps, MB": memory_mb,
-        "recording, bytes/sample": recording.stat().st_size / max(1, report["allocation"]["sampled"]["samples"]),
+        "recording, bytes/sample": recording.stat().st_size / max(1, profile.samples),
         "samples dropped or incomplete": sum(map(quality.get, ("thinned_samples", "lost_samples", "failed_stacks"))),
     }
 
@@ -86,16 +85,24 @@ def _async_profiler(target: Target) -> Iterator[Profile]:
 
 @contextlib.contextmanager
 def _jfr(target: Target) -> Iterator[Profile]:
-    target.jcmd("^Started recording", "JFR.start", "name=benchmark", "settings=profile")
-    yield Profile()
-    target.jcmd("^Stopped recording", "JFR.stop", "name=benchmark", f"filename={target.directory}/profile.jfr")
+    """Only its allocation and old-object samples. Unthrottled it takes one for each TLAB."""
+    settings = [f"+jdk.{event}#{setting}=true" for event in ("ObjectAllocationSample", "OldObjectSample")
+                for setting in ("enabled", "stackTrace")]
+    target.jcmd("^Started recording", "JFR.start", "name=benchmark", "settings=none", *settings,
+                "+jdk.ObjectAllocationSample#throttle=off", "+jdk.OldObjectSample#cutoff=0ns")
+    profile = Profile(agent_ns=lambda: usage.threads_cpu_ns(target.pid, "JFR Recorder"))
+    yield profile
+    recording = target.directory / "profile.jfr"
+    target.jcmd("^Stopped recording", "JFR.stop", "name=benchmark", f"filename={recording}")
+    summary = subprocess.check_output([target.jdk.tool("jfr"), "summary", recording], text=True)
+    profile.samples = int(re.findall(r"jdk\.ObjectAllocationSample +(\d+)", summary)[0])
 
 
 PROFILERS: dict[str, Callable[[Target], contextlib.AbstractContextManager[Profile]]] = {
-    "none": _none,
     "heapsnoop": _heapsnoop,
     # As on a kernel that cannot turn a probe into a call.
     "heapsnoop-trap": functools.partial(_heapsnoop, env={**os.environ, "HEAPSNOOP_TRAP": "1"}),
+    "heapsnoop-off-heap": functools.partial(_heapsnoop, options=("--off-heap",)),
     "async-profiler": _async_profiler,
     "jfr": _jfr,
 }

@@ -15,7 +15,7 @@ def _cell(values: list[float]) -> str:
 
 
 def _ratio(values: dict[str, list[float]], profiler: str) -> str:
-    """Nothing where a figure is lost in the noise."""
+    """Nothing where a figure is missing, or lost in the noise."""
     ours, theirs = values.get(profiler), values.get("async-profiler")
     return f"{median(ours) / median(theirs):.2f}" if ours and theirs and min(*ours, *theirs) > 0 else ""
 
