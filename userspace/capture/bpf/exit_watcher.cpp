@@ -2,23 +2,30 @@
 
 #include <basic_exits.skel.h>
 #include <bpf/bpf.h>
-#include <exits.skel.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "bpf/exits_loader.h"
+#include "capture/bpf/loading.h"
+
 namespace heapsnoop::capture {
-namespace {
 
-template <typename Skeleton>
-BpfObject attach_to_exits() {
-    const auto skeleton = load_skeleton<Skeleton>([](Skeleton& /*as_it_is*/) {});
-    return skeleton && Skeleton::attach(skeleton.get()) == 0 ? object_of(skeleton) : nullptr;
+ExitWatcher::ExitWatcher(bool is_basic) {
+    const auto keep = [](void* context, int exits, int traced, int link) {
+        const auto copy = [](int fd) { return Fd(fcntl(fd, F_DUPFD_CLOEXEC, 0)); };
+        auto& self = *static_cast<ExitWatcher*>(context);
+        self.exits_ = copy(exits);
+        self.traced_ = copy(traced);
+        self.link_ = copy(link);
+    };
+    if (!is_basic) {
+        hs_attach_to_exits(keep, this);
+    } else if (const auto basic = load_skeleton<basic_exits_bpf>([](basic_exits_bpf& /*as_it_is*/) {});
+               basic && basic_exits_bpf::attach(basic.get()) == 0) {
+        keep(this, bpf_map__fd(basic->maps.exits), -1, bpf_link__fd(basic->links.on_exit));
+    }
 }
-
-}  // namespace
-
-ExitWatcher::ExitWatcher(bool is_basic)
-    : is_basic_(is_basic), object_(is_basic ? attach_to_exits<basic_exits_bpf>() : attach_to_exits<exits_bpf>()) {}
 
 void ExitWatcher::watch(uint32_t index, const target::Process& process) const {
     constexpr int kKernelMinorBits = 20;  // inside the kernel a device has another number
@@ -29,14 +36,14 @@ void ExitWatcher::watch(uint32_t index, const target::Process& process) const {
         .ns_pid = static_cast<uint32_t>(process.ns_pid()),
         .ns_device = uint64_t{major(pid_namespace.st_dev)} << kKernelMinorBits | minor(pid_namespace.st_dev),
         .ns_inode = pid_namespace.st_ino};
-    bpf_map_update_elem(map_fd(object_, "exits"), &index, &pending, BPF_ANY);
+    bpf_map_update_elem(exits_.get(), &index, &pending, BPF_ANY);
     const int pidfd = process.pidfd();
-    if (!is_basic_) bpf_map_update_elem(map_fd(object_, "traced"), &pidfd, &index, BPF_ANY);
+    if (traced_) bpf_map_update_elem(traced_.get(), &pidfd, &index, BPF_ANY);
 }
 
 std::optional<hs_exit> ExitWatcher::exit(uint32_t index) const {
     hs_exit exit{};
-    if (works()) bpf_map_lookup_elem(map_fd(object_, "exits"), &index, &exit);
+    if (works()) bpf_map_lookup_elem(exits_.get(), &index, &exit);
     return exit.seen != 0 ? std::optional(exit) : std::nullopt;
 }
 
