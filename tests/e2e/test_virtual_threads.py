@@ -96,7 +96,8 @@ def test_threads_that_parked_before_the_attach_have_whole_stacks(lab, jdk, threa
     jvm.ask(f"park {threads} 50 128")
     recorder = lab.record(jvm, "-i", "128k")
     jvm.ask("wake")
-    assert_whole_stacks(lab, recorder, "ParkedThreads.descend", threads * 128 * KIB)
+    quality = assert_whole_stacks(lab, recorder, "ParkedThreads.descend", threads * 128 * KIB)
+    assert quality["jvmti_stacks"] > threads / 2  # of about one sample each; over 15 sigmas
 
 
 @each_jdk(21, since=21)

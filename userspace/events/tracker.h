@@ -49,9 +49,9 @@ public:
         Object* object = find(reweigh.id);
         if (object == nullptr) return;
         on_reweigh(std::as_const(*object));
+        if (reweigh.live_weight_bytes == 0) return Objects::erase(reweigh.id);
         object->weight_bytes = reweigh.live_weight_bytes;
         if (object->memory == Memory::kMmap) object->size_bytes = std::min(object->size_bytes, object->weight_bytes);
-        if (reweigh.live_weight_bytes == 0) Objects::erase(reweigh.id);
     }
 
     /// The same without a callback.

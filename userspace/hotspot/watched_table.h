@@ -1,6 +1,8 @@
 // The helper's watched objects, as seen from outside the JVM.
 #pragma once
 
+#include <functional>
+
 #include "bpf/protocol.h"
 #include "events/events.h"
 #include "hotspot/memory.h"
@@ -15,6 +17,7 @@ struct WatchedPlace {
 };
 
 /// It makes several reads for each, so `memory` should have a cache.
-std::vector<WatchedPlace> read_watched(const Memory& memory, const hs_watched_table& table);
+std::vector<WatchedPlace> read_watched(const Memory& memory, const hs_watched_table& table,
+                                       const std::function<bool(events::ObjectId)>& is_wanted = {});
 
 }  // namespace heapsnoop::hotspot

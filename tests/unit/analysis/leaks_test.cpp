@@ -35,7 +35,7 @@ TEST(Leaks, DoNotHideInTheGarbageThatTheFirstCollectionLeaves) {
 
 TEST(HeapLevels, GrowFromTheLastRepeatOfAnInterimCollection) {
     HeapLevels levels;
-    for (const auto& [second, mib] : {std::pair{1, 50}, {60, 200}, {61, 120}, {62, 70}, {90, 80}}) {
+    for (const auto& [second, mib] : {std::pair{1, 50}, {60, 200}, {61, 120}, {62, 70}, {63, 72}, {90, 80}}) {
         const uint64_t time_ns = second * kSecond;
         levels.add({CollectionKind::kCycle, 0, time_ns, 0, time_ns, time_ns, true, mib * kMiB}, 0);
     }
@@ -147,8 +147,9 @@ TEST(Leaks, IncludeAnArrayThatKeepsDoubling) {
 }
 
 TEST(Leaks, IncludeAnArrayThatFillsUntilTheEnd) {
-    // It has grown by 1 MiB/s, and was replaced at 64 s of 120.
-    const auto doubt_with = [](const std::vector<std::pair<uint64_t, uint64_t>>& seconds_and_mib) {
+    // It has grown by 1 MiB/s, and was replaced at 64 s of `end_s`.
+    const auto doubt_with = [](const std::vector<std::pair<uint64_t, uint64_t>>& seconds_and_mib,
+                               uint64_t end_s = 120) {
         Stream stream;
         stream.heap_holds(kMiB);
         ObjectId id = 0;
@@ -159,7 +160,7 @@ TEST(Leaks, IncludeAnArrayThatFillsUntilTheEnd) {
             stream.add(Free{id - 1});
             stream.full_gc();
         }
-        stream.now_ns = 119 * kSecond;
+        stream.now_ns = (end_s - 1) * kSecond;
         stream.full_gc();
         for (const auto& [second, mib] : seconds_and_mib) stream.add(ArrayFill{id, second * kSecond, mib * kMiB});
         return findings_of(stream.report(View::kLeaks)).findings.at(0).doubt;
@@ -169,6 +170,7 @@ TEST(Leaks, IncludeAnArrayThatFillsUntilTheEnd) {
     EXPECT_EQ(doubt_with({{80, 80}, {120, 95}}), Doubt::kResized);
     EXPECT_EQ(doubt_with({{80, 128}, {120, 128}}), Doubt::kResized);  // a hash table
     EXPECT_EQ(doubt_with({{120, 120}}), Doubt::kResized);             // it may have filled at once
+    EXPECT_EQ(doubt_with({{90, 128}}, 90), Doubt::kResized);          // a hash table, resized after the interim
     EXPECT_EQ(doubt_with({{75, 75}, {100, 100}}), Doubt::kResized);
 }
 

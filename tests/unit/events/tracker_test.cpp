@@ -69,6 +69,12 @@ TEST_F(TrackerTest, AnObjectWithoutWeightIsNotWatched) {
     EXPECT_EQ(tracker.size(), 0U);
 }
 
+TEST_F(TrackerTest, AMappingThatIsNoLongerWatchedIsNotCounted) {
+    born({.id = 1, .memory = Memory::kMmap});
+    tracker.add(Reweigh{1, 0});
+    EXPECT_EQ(tracker.size(), 0U);
+}
+
 TEST_F(TrackerTest, MemoryOutsideTheHeapDiesWithoutACollection) {
     born({.id = 1, .time_ns = 10});
     born({.id = 2, .time_ns = 10, .memory = Memory::kMalloc});

@@ -90,7 +90,7 @@ const HeapLevels::Level& HeapLevels::level_at_start(uint64_t from_ns) const {
 double HeapLevels::growth_since(uint64_t time_ns) const {
     auto level = std::ranges::find(levels_, time_ns, &Level::time_ns);
     if (level == levels_.end()) return 0;
-    while (level + 1 != levels_.end() && level[1].is_repeat) ++level;
+    while (level + 1 != levels_.end() && level[1].is_repeat && level[1].bytes < level->bytes) ++level;
     return static_cast<double>(levels_.back().bytes) - static_cast<double>(level->bytes);
 }
 

@@ -49,7 +49,7 @@ public:
     const std::vector<Ceiling>& ceilings() const { return ceilings_; }
     /// From the last level up to `from_ns`, or else from the first, which must be before `to_ns`, to the last.
     std::optional<HeapChange> change(uint64_t from_ns, uint64_t to_ns, const History& history) const;
-    /// By how much it has grown since the level of that time or its last repeat, or 0 if there is none.
+    /// By how much it has grown since the level of that time or its last repeat that freed more, or 0 if there is none.
     double growth_since(uint64_t time_ns) const;
 
 private:

@@ -202,12 +202,13 @@ std::optional<Growth> stepping(const SiteHistory& site) {
                   period_ns};
 }
 
-/// Whether the array has filled at most of that rate, from a moment in the last two fifths of the range to its end.
-bool keeps_filling(const SiteHistory& site, const Fill& at_birth, uint64_t bytes_per_s) {
+/// Whether the array has filled at three quarters of that rate or more, from a reading in the last two fifths of the
+/// range to its end. Its birth cannot stand in for that reading, since a hash table looks full from then on.
+bool keeps_filling(const SiteHistory& site, const TrackedObject& array, uint64_t bytes_per_s) {
     const uint64_t range_ns = site.to_ns - site.from_ns;
-    Fill first = at_birth, last = at_birth;
+    Fill first{}, last{};
     for (const Fill& fill : site.fills) {
-        if (fill.born_ns != at_birth.born_ns || fill.size_bytes != at_birth.size_bytes) continue;
+        if (fill.born_ns != array.born_ns || fill.size_bytes != array.size_bytes) continue;
         if (fill.time_ns <= site.to_ns - range_ns / 8) first = fill;
         last = fill;
     }
@@ -241,8 +242,7 @@ std::optional<Growth> resizing(const SiteHistory& site) {
     const uint64_t filled_bytes = steps[1].size_bytes - steps[2].size_bytes;
     const Interval rate =
         per_second({filled_bytes, filled_bytes, array.size_bytes - steps[1].size_bytes + filled_bytes}, step_ns);
-    const Fill at_birth{array.born_ns, array.size_bytes, array.born_ns, steps[1].size_bytes};
-    const bool goes_on = quiet_ns < range_ns / 4 || keeps_filling(site, at_birth, rate.estimate);
+    const bool goes_on = quiet_ns < range_ns / 4 || keeps_filling(site, array, rate.estimate);
     return Growth{goes_on ? Doubt::kNone : Doubt::kResized, rate, steps.back().born_ns, array.born_ns};
 }
 
