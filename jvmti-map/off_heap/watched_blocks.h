@@ -27,16 +27,20 @@ public:
         });
     }
 
+    /// Reading all keys would push the program's data out of the CPU's cache.
     void report_frees(ChangeReporter& reporter) {
-        if (!has_freed_.exchange(false)) return;
         ChangeBatch batch(reporter, HS_BATCH_OFF_HEAP_FREE);
-        for_each([&](uint32_t slot, uint64_t key) {
+        const auto report = [&](uint32_t slot, uint64_t key) {
             if (key != kFreed) return;
             const Details& block = details_[slot];
             batch.add(
                 describe(slot, std::min<uint64_t>((block.freed_ns - block.born_ns) / 1000, HS_MAX_WATCH_WEIGHT_BYTES)));
             vacate(slot, key);
-        });
+        };
+        for (uint32_t group = 0; group < kSlots / kGroupSlots; group++) {
+            if (has_freed_[group] && has_freed_[group].exchange(false))
+                for_each(report, group * kGroupSlots, (group + 1) * kGroupSlots);
+        }
     }
 
     /// Thins the table by one step if it is crowded, and admits more again when it has long had room.
@@ -100,15 +104,15 @@ protected:
     void mark_freed(uint32_t slot) {
         details_[slot].freed_ns = now_ns();
         keys_[slot] = kFreed;
-        has_freed_ = true;
+        has_freed_[slot / kGroupSlots] = true;
     }
 
     hs_change describe(uint32_t slot, uint64_t amount) const {
         return {details_[slot].id, amount, 0, details_[slot].space};
     }
 
-    void for_each(auto visit) {
-        for (uint32_t slot = 0; slot < kSlots && count_ != 0; slot++) {
+    void for_each(auto visit, uint32_t first = 0, uint32_t end = kSlots) {
+        for (uint32_t slot = first; slot < end && count_ != 0; slot++) {
             if (const uint64_t key = keys_[slot].load(std::memory_order_acquire); key != kEmpty) visit(slot, key);
         }
     }
@@ -117,6 +121,9 @@ protected:
     Details details_[kSlots]{};
 
 private:
+    static constexpr uint32_t kGroupSlots = 32;
+    static_assert(kSlots % kGroupSlots == 0);
+
     bool vacate(uint32_t slot, uint64_t key) {
         const bool is_vacated = change(slot, key, kEmpty);
         if (is_vacated) count_--;
@@ -125,7 +132,7 @@ private:
 
     WatchThreshold threshold_;
     std::atomic<uint32_t> count_;
-    std::atomic<bool> has_freed_;
+    std::atomic<bool> has_freed_[kSlots / kGroupSlots]{};
 };
 
 }  // namespace helper::off_heap
