@@ -28,7 +28,8 @@ def test_benchmark_compares_the_profilers(lab):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("workload", ["lucene", "spring", "spring-virtual", "kafka", "rhino", "saxon"])
+@pytest.mark.parametrize("workload", ["lucene", "spring", "spring-virtual", "kafka", "rhino", "saxon", "jackson",
+                                      "xerces"])
 def test_benchmark_runs_each_program(lab, workload):
     output = run_tool(lab, "benchmark", "--parts", "headline", "--jdks", "21", "--workloads", workload,
                       "--scale", "0.05")

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
-from testbed.workloads import (H2_DATABASE, JAVAC, KAFKA, LUCENE_INDEX, RHINO_SCRIPT, SAXON_XSLT, SPRING,
-                               SPRING_ON_VIRTUAL_THREADS, Workload, tight_loop)
+from testbed.workloads import (H2_DATABASE, JACKSON, JAVAC, KAFKA, LUCENE_INDEX, RHINO_SCRIPT, SAXON_XSLT, SPRING,
+                               SPRING_ON_VIRTUAL_THREADS, XERCES, Workload, tight_loop)
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,12 @@ CASES = {
     "spring": Case(SPRING, units_per_turn=8, warm_up_turns=20, turns=10),
     "spring-virtual": Case(SPRING_ON_VIRTUAL_THREADS, units_per_turn=8, warm_up_turns=20, turns=10, first_jdk=21,
                            has_virtual_threads=True),
-    # Nothing is tuned on these three.
     "kafka": Case(KAFKA, units_per_turn=20, warm_up_turns=16, turns=10),
     "rhino": Case(RHINO_SCRIPT, units_per_turn=40, warm_up_turns=8, turns=10),
+    # Nothing is tuned on these three.
     "saxon": Case(SAXON_XSLT, units_per_turn=15, warm_up_turns=10, turns=10),
+    "jackson": Case(JACKSON, units_per_turn=20, warm_up_turns=10, turns=10),
+    "xerces": Case(XERCES, units_per_turn=20, warm_up_turns=10, turns=10),
     **{
         f"loop-{frames}x{threads}": Case(tight_loop(frames, threads), units, warm_up_turns=8 // units, turns=6,
                                          is_real=False)

@@ -28,7 +28,8 @@ def table(rounds: list[Figures], profilers: list[str]) -> str:
         values = {profiler: [value for figures in rounds for value in figures[name].get(profiler, [])]
                   for profiler in profilers}
         if any(values.values()):
-            rows.append([name, *map(_cell, values.values()), *(_ratio(values, profiler) for profiler in ours)])
+            ratios = ["" if "standard error" in name else _ratio(values, profiler) for profiler in ours]
+            rows.append([name, *map(_cell, values.values()), *ratios])
     rows = [list(row) for row in zip(*(column for column in zip(*rows) if any(column[1:])))]
     widths = [max(map(len, column)) for column in zip(*rows)]
     rows.insert(1, ["-" * width for width in widths])

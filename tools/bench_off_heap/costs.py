@@ -25,7 +25,8 @@ _WARM_UP_S = 6
 def cost_of(jdk: Jdk, workload: Workload, seconds: float) -> Cost:
     with Twins(jdk, workload, _FLAGS) as twins:
         twins.warm_up(_WARM_UP_S)
-        return twins.cost("heapsnoop-off-heap", seconds)
+        cost = twins.cost("heapsnoop-off-heap", seconds)
+    return cost
 
 
 def malloc_loop(size_bytes: int) -> Workload:

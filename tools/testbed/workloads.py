@@ -54,6 +54,8 @@ LUCENE_INDEX = _driver("LuceneDriver", LUCENE.fetch, COMMONS_LANG_SOURCES)
 SPRING = _driver("SpringDriver", spring_shop.jar)
 SPRING_ON_VIRTUAL_THREADS = _driver("SpringDriver", spring_shop.jar, "--spring.threads.virtual.enabled=true")
 KAFKA = _driver("KafkaDriver", corpus.classpath)
+JACKSON = _driver("JacksonDriver", corpus.classpath)
+XERCES = _driver("XercesDriver", corpus.classpath)
 RHINO_SCRIPT = _driver("RhinoDriver", RHINO.fetch)
 SAXON_XSLT = _driver("SaxonDriver", SAXON.fetch)
 
