@@ -14,6 +14,7 @@ _STACKS = 100_000
 
 _USUAL = [
     "report FILE",
+    "report FILE --by method",
     "report FILE --view peak",
     "report FILE --view leaks",
     "report FILE --view gc --by stack --format json",
