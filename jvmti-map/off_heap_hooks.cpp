@@ -65,8 +65,6 @@ enum Function : uint8_t {
     kMremap,
     kPthreadCreate,
     kDlsym,
-    kWrappingNew,
-    kWrappingDelete,
     kFirstOfSizeFirst,
     kFirstOfBlockFirst = kFirstOfSizeFirst + kSizeFirst.size(),
     kFunctions = kFirstOfBlockFirst + kBlockFirst.size(),
@@ -135,27 +133,14 @@ void on_free(void* block, Word second, Word third) {
 // In a large program a hook has left the instruction cache by its next call. So the usual case of glibc's malloc and
 // free has code of its own, which is short and lies together.
 
-void* glibc_malloc(size_t size_bytes, void* (*finish_slowly)(void* block, uint64_t size_bytes)) {
+[[gnu::flatten, gnu::section(".text.glibc_hooks"), gnu::aligned(64)]] void* on_glibc_malloc(size_t size_bytes) {
     void* block = call<void*>(real.at[kMalloc], size_bytes);
     ThreadSlot& slot = own_slot();
     if (block == nullptr || !tables.off_heap.mallocs.has_none_near(block) ||
         !slot.is_owned_by(ThreadSlots::this_thread()) || ByteSampler::is_due(slot, size_bytes)) [[unlikely]]
-        return finish_slowly(block, size_bytes);
+        return allocated(block, size_bytes);
     slot.count_as_owner(chunk_bytes(block));
     return block;
-}
-
-[[gnu::flatten, gnu::section(".text.glibc_hooks"), gnu::aligned(64)]] void* on_glibc_malloc(size_t size_bytes) {
-    return glibc_malloc(size_bytes, allocated);
-}
-
-/// Without memory, the real operator tries again, calls the program's handler, or throws.
-[[gnu::noinline]] void* finish_new(void* block, uint64_t size_bytes) {
-    return block != nullptr ? allocated(block, size_bytes) : call<void*>(real.at[kWrappingNew], size_bytes);
-}
-
-[[gnu::flatten, gnu::section(".text.glibc_hooks"), gnu::aligned(64)]] void* on_glibc_new(size_t size_bytes) {
-    return glibc_malloc(size_bytes, finish_new);
 }
 
 [[gnu::flatten, gnu::section(".text.glibc_hooks"), gnu::aligned(64)]] void on_glibc_free(void* block) {
@@ -330,8 +315,6 @@ void list_redirects(std::index_sequence<kSizeIndex...> /*unused*/, std::index_se
          &real.at[kFirstOfSizeFirst + kSizeIndex]}...,
         {kBlockFirst[kBlockIndex], kOptional, untyped(&on_free<kFirstOfBlockFirst + kBlockIndex>), nullptr,
          &real.at[kFirstOfBlockFirst + kBlockIndex]}...,
-        {"_Znwm", kWrapper, untyped(&on_glibc_new), nullptr, &real.at[kWrappingNew]},
-        {"_ZdlPv", kWrapper, untyped(&on_glibc_free), nullptr, &real.at[kWrappingDelete]},
     }};
 }
 
@@ -383,8 +366,6 @@ bool prepare_hooks(JNIEnv* jni) {
     if (real.has_chunk_sizes) {
         redirects[kMalloc].hook = untyped(&on_glibc_malloc);
         redirects[kFree].hook = untyped(&on_glibc_free);
-    } else {
-        real.at[kWrappingNew] = real.at[kWrappingDelete] = nullptr;
     }
     tracker.thread_key = find_thread_key(jni);
     tracker.pid = getpid();

@@ -58,14 +58,9 @@ bool Redirection::resolve(std::span<const Redirect> redirects, const void* in_li
     in_allocator_ = dlsym(RTLD_DEFAULT, "malloc");
     // Its own calls are redirected too, so that strdup and the like are seen. A derived function would count twice.
     const bool is_musl = is_allocators(in_libc()) && dlsym(RTLD_DEFAULT, "gnu_get_libc_version") == nullptr;
-    // It is never closed, since the hooks may call it.
-    void* wrappers = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
     for (const Redirect& redirect : redirects) {
-        const bool is_wrapper = redirect.kind == Redirect::kWrapper;
-        void* real = !is_wrapper           ? dlsym(RTLD_DEFAULT, redirect.name)
-                     : wrappers != nullptr ? dlsym(wrappers, redirect.name)
-                                           : nullptr;
-        const bool fits = !redirect.is_of_allocator() || is_allocators(real);
+        void* real = dlsym(RTLD_DEFAULT, redirect.name);
+        const bool fits = redirect.kind == Redirect::kOther || is_allocators(real);
         if (!fits && redirect.kind == Redirect::kBasic) return false;
         *redirect.real = fits && !(is_musl && redirect.kind == Redirect::kDerived) ? real : nullptr;
         beginnings_[hash_beginning(redirect.name)] = true;
@@ -98,7 +93,7 @@ Redirection::Survey Redirection::survey_allocator_slots(const LoadedObject& obje
     Survey survey;
     object.for_each_slot([&](const LoadedObject::Slot& slot) {
         const Redirect* redirect = slot.type != cpu::kAbsolute ? find(slot) : nullptr;
-        if (redirect == nullptr || !redirect->is_of_allocator()) return;
+        if (redirect == nullptr || redirect->kind == Redirect::kOther) return;
         const void* value = value_of(slot);
         const bool is_real = value == *redirect->real || value == redirect->hook;
         survey.has_real |= is_real;
@@ -107,29 +102,16 @@ Redirection::Survey Redirection::survey_allocator_slots(const LoadedObject& obje
     return survey;
 }
 
-/// Whether it has the wrappers, and they lead to the allocator that the hooks call.
-bool Redirection::wraps_the_allocator(const LoadedObject& object) const {
-    const auto is_here = [&](const Redirect& it) { return it.kind == Redirect::kWrapper && object.holds(*it.real); };
-    if (std::ranges::none_of(redirects_, is_here)) return false;
-    const Survey survey = survey_allocator_slots(object);
-    return survey.has_real && !survey.has_foreign;
-}
-
 /// An object may have been bound to another allocator, by RTLD_DEEPBIND or by another profiler. So where there is
 /// another, a slot that is not yet bound waits until one beside it shows where it would lead.
-void Redirection::redirect(const LoadedObject& object, bool has_one_allocator, bool skips_wrappers) {
+void Redirection::redirect(const LoadedObject& object, bool has_one_allocator) {
     const Survey survey = survey_allocator_slots(object);
     int basic_slots = 0;
     object.for_each_slot([&](const LoadedObject::Slot& slot) {
         const Redirect* redirect = find(slot);
         void* hook = redirect != nullptr ? hook_in(object, *redirect) : nullptr;
         if (hook == nullptr) return;
-        if (redirect->kind == Redirect::kWrapper) {
-            // A slot that is not yet bound may lead to a program's own operator. Its blocks are seen in any case.
-            if (skips_wrappers && value_of(slot) == *redirect->real) object.replace(slot, *redirect->real, hook);
-            return;
-        }
-        const bool is_of_allocator = redirect->is_of_allocator();
+        const bool is_of_allocator = redirect->kind != Redirect::kOther;
         if (is_of_allocator && survey.has_foreign) return;
         void* value = value_of(slot);
         const bool is_lazy = is_unbound(object, slot, value) && value != *redirect->real;
@@ -150,18 +132,16 @@ void Redirection::redirect_all() {
     // An object is listed before it is relocated. This waits for the lock that dlopen holds until then.
     object_of(in_libc());
     int allocators = 0;
-    bool skips_wrappers = false;
     for_each_object([&](const dl_phdr_info& info) {
         const LoadedObject object(info);
         allocators += object.defines("malloc") && (object.holds(in_libc()) || !object.defines("_r_debug")) ? 1 : 0;
-        skips_wrappers |= wraps_the_allocator(object);
         return true;
     });
     is_unsettled_ = false;
     loads_ = loads;
     for_each_object([&](const dl_phdr_info& info) {
         if (info.dlpi_adds + 1 != loads) return false;
-        if (const LoadedObject object(info); !is_left_alone(object)) redirect(object, allocators == 1, skips_wrappers);
+        if (const LoadedObject object(info); !is_left_alone(object)) redirect(object, allocators == 1);
         return true;
     });
 }

@@ -14,7 +14,6 @@ struct Redirect {
         kBasic,     // of the allocator, which must have it
         kOptional,  // of the allocator
         kDerived,   // the same, but musl makes it of a basic one
-        kWrapper,   // of libstdc++, which only calls a basic one; the hook saves that step, and so pays for itself
         kOther,
     };
 
@@ -23,8 +22,6 @@ struct Redirect {
     void* hook;
     void* jvm_hook;  // in its place for libjvm, unless this is null
     void** real;     // is set to null if the function is left alone
-
-    bool is_of_allocator() const { return kind < kWrapper; }
 };
 
 /// Points the slots through which the loaded objects call some functions at hooks, and back. It writes no code, and a
@@ -60,8 +57,7 @@ private:
     bool is_left_alone(const LoadedObject& object) const;
     Survey survey_allocator_slots(const LoadedObject& object) const;
     void redirect_all();
-    bool wraps_the_allocator(const LoadedObject& object) const;
-    void redirect(const LoadedObject& object, bool has_one_allocator, bool skips_wrappers);
+    void redirect(const LoadedObject& object, bool has_one_allocator);
 
     std::span<const Redirect> redirects_;
     std::bitset<256> beginnings_;  // of their names, hashed; a large library has ten thousand other slots

@@ -41,20 +41,6 @@ def test_the_redirection_ends_with_the_last_lease(lab):
     assert not [stack for stack in lab.stacks(heap_only.stop(), "--view", "alloc") if stack[-1] == "malloc"]
 
 
-@pytest.mark.parametrize("allocator", ["glibc", *(pytest.param(allocator, marks=pytest.mark.full)
-                                                  for allocator in ALLOCATORS if allocator != "glibc")])
-def test_operator_new_counts_once_and_fails_as_it_does_alone(lab, allocator):
-    jvm = start_mallocs(lab, allocator)
-    alone = jvm.ask("fail-to-new")
-    recorder = lab.record(jvm, "--off-heap")
-    assert (jvm.ask("new-redirected"), jvm.ask("fail-to-new")) == ("true", alone)
-    jvm.ask(f"leak new 3 {16 * MIB}")
-    jvm.ask("release 1")
-    assert held_bytes(lab, recorder.stop(), "Mallocs.leak") == pytest.approx(32 * MIB, abs=8 * MIB)
-    wait_until(lambda: jvm.ask("new-redirected") == "false", "the redirection to end")
-    jvm.ask("release 2")
-
-
 @pytest.mark.parametrize("allocator,rounds", [
     ("glibc", 4), pytest.param("glibc", 500, marks=pytest.mark.full),
     *(pytest.param(allocator, 50, marks=pytest.mark.full) for allocator in ALLOCATORS if allocator != "glibc")])

@@ -20,9 +20,6 @@ public class Mallocs {
     static native boolean visit(String library);
     /** Whether this library's calls of malloc go anywhere else. */
     static native boolean isRedirected();
-    static native boolean isNewRedirected();
-    /** Returns how often the new handler was called before std::bad_alloc. It gives up at the third. */
-    static native int failToNew();
 
     static final AtomicLong ROUNDS = new AtomicLong();
     static volatile boolean hasFailed;
@@ -102,8 +99,6 @@ public class Mallocs {
             .query("fork-during-lookups", words -> forkDuringLookups(number(words, 0)))
             .query("visit", words -> visit(words[0]))
             .query("redirected", words -> isRedirected())
-            .query("new-redirected", words -> isNewRedirected())
-            .query("fail-to-new", words -> failToNew())
             .query("rounds", words -> hasFailed ? -1 : ROUNDS.get())
             .serve();
     }

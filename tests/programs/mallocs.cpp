@@ -131,23 +131,4 @@ JNIEXPORT jboolean Java_Mallocs_visit(JNIEnv* jni, jclass /*type*/, jstring path
 JNIEXPORT jboolean Java_Mallocs_isRedirected(JNIEnv* /*jni*/, jclass /*type*/) {
     return reinterpret_cast<void*>(&valloc) != dlsym(RTLD_DEFAULT, "valloc") ? JNI_TRUE : JNI_FALSE;
 }
-
-JNIEXPORT jboolean Java_Mallocs_isNewRedirected(JNIEnv* /*jni*/, jclass /*type*/) {
-    void* (*const own)(size_t) = &::operator new;
-    return reinterpret_cast<void*>(own) != dlsym(RTLD_DEFAULT, "_Znwm") ? JNI_TRUE : JNI_FALSE;
-}
-
-JNIEXPORT jint Java_Mallocs_failToNew(JNIEnv* /*jni*/, jclass /*type*/) {
-    static int handled;
-    handled = 0;
-    std::set_new_handler([] {
-        if (++handled == 3) std::set_new_handler(nullptr);
-    });
-    try {
-        mallocs::allocate("new", size_t{1} << 60);
-    } catch (const std::bad_alloc&) {
-        return handled;
-    }
-    return -1;
-}
 }
