@@ -70,9 +70,8 @@ def main() -> None:
                 recordings = [headline(CASES[name], jdk, settings) for _ in range(arguments.rounds)]
                 _show(f"{name}, JDK {jdk.version}, a whole recording", table(recordings, settings.profilers))
         for name in workloads if "throughput" in arguments.parts else []:
-            if CASES[name].is_real:
-                pairs = [throughput(CASES[name], jdk, settings) for _ in range(arguments.rounds)]
-                _show(f"{name}, JDK {jdk.version}, throughput", table(pairs, settings.profilers))
+            pairs = [throughput(CASES[name], jdk, settings) for _ in range(arguments.rounds)]
+            _show(f"{name}, JDK {jdk.version}, throughput", table(pairs, settings.profilers))
         for name in workloads if "profilers" in arguments.parts else []:
             rounds = [contest(CASES[name], jdk, settings) for _ in range(arguments.rounds)]
             for interval in settings.intervals:

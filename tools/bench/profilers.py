@@ -103,6 +103,7 @@ PROFILERS: dict[str, Callable[[Target], contextlib.AbstractContextManager[Profil
     # As on a kernel that cannot turn a probe into a call.
     "heapsnoop-trap": functools.partial(_heapsnoop, env={**os.environ, "HEAPSNOOP_TRAP": "1"}),
     "heapsnoop-off-heap": functools.partial(_heapsnoop, options=("--off-heap",)),
+    "heapsnoop-jvmti": functools.partial(_heapsnoop, options=("--stacks", "jvmti")),
     "async-profiler": _async_profiler,
     "jfr": _jfr,
 }
