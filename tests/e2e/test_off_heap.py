@@ -74,7 +74,7 @@ def test_a_mapping_counts_as_far_as_it_is_mapped(lab):
     jvm.ask(f"leak mmap 2 {64 * MIB}")
     for part in "0 4", "24 32", "10 14", "12 16":
         jvm.ask(f"unmap {part}")
-    assert held_bytes(lab, recorder.stop(), "Mallocs.leak", "--include", "class:mmap") == \
+    assert held_bytes(lab, recorder.stop(), "Java_Mallocs_keep", "--include", "class:mmap") == \
         pytest.approx(2 * 28 * MIB, abs=KIB)
 
 
