@@ -9,13 +9,6 @@
 
 namespace helper {
 
-using vmstructs::kZOld;
-using vmstructs::kZYoung;
-using vmstructs::ZFollowed;
-using vmstructs::ZMark;
-using vmstructs::ZPhase;
-using vmstructs::ZPhases;
-
 void ZFollower::prefetch_page(uint32_t granule) {
     const vmstructs::ZMaps& maps = hotspot::layout.z.maps;
     const auto page = granule < maps.granules ? hotspot::load<uintptr_t>(maps.pages + granule * sizeof(uintptr_t)) : 0;

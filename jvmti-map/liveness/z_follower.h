@@ -8,6 +8,13 @@
 
 namespace helper {
 
+using vmstructs::kZOld;
+using vmstructs::kZYoung;
+using vmstructs::ZFollowed;
+using vmstructs::ZMark;
+using vmstructs::ZPhase;
+using vmstructs::ZPhases;
+
 /// Follows the watched objects on generational ZGC by address, since its young collections treat a weak handle as
 /// strong.
 ///
@@ -54,7 +61,7 @@ public:
 private:
     using Word = vmstructs::AtomicZFollowed;
     using Walker = vmstructs::ZWalker<hotspot::GuardedMemory>;
-    using ZResult = std::optional<vmstructs::ZFollowed>;
+    using ZResult = std::optional<ZFollowed>;
 
     static constexpr uint32_t kWitness = HS_MAX_WATCHED;  // in place of an index
     static constexpr int kMostTries = 64;                 // to get something done between two pauses
@@ -69,12 +76,12 @@ private:
             return word >> 32 == cycle ? static_cast<uint32_t>(word) : 0;
         }
         void set_examined(uint32_t cycle, uint32_t end) { examined_ = uint64_t{cycle} << 32 | end; }
-        bool has_examined(vmstructs::ZPhase phase) const {
-            return phase.stage == vmstructs::ZPhase::kMark || examined(phase.cycle) == HS_MAX_WATCHED;
+        bool has_examined(ZPhase phase) const {
+            return phase.stage == ZPhase::kMark || examined(phase.cycle) == HS_MAX_WATCHED;
         }
 
-        void set_moved(vmstructs::ZPhase phase) { moved_ = phase.relocated(); }
-        bool has_moved(vmstructs::ZPhase phase) const { return moved_ == phase.relocated(); }
+        void set_moved(ZPhase phase) { moved_ = phase.relocated(); }
+        bool has_moved(ZPhase phase) const { return moved_ == phase.relocated(); }
 
     private:
         std::atomic<uint64_t> examined_;
@@ -85,27 +92,26 @@ private:
     std::optional<uint64_t> enter(JNIEnv* jni, jobject object, Word& word);
     bool make_witnesses(JNIEnv* jni);
     bool is_kept_witness_in_place(JNIEnv* jni) const;
-    void note_step(uint32_t index, vmstructs::ZFollowed from, vmstructs::ZFollowed to,
-                   const vmstructs::ZPhases& phases);
+    void note_step(uint32_t index, ZFollowed from, ZFollowed to, const ZPhases& phases);
 
     // In a pause. They return false if the tables are not what they seem.
-    Walker walker_in_pause(const vmstructs::ZPhases& phases, std::optional<hotspot::SafeMemory>& pipe);
+    Walker walker_in_pause(const ZPhases& phases, std::optional<hotspot::SafeMemory>& pipe);
     void cancel_entries();
     template <typename Step>
-    bool step_all(const vmstructs::ZPhases& phases, Step step, uint32_t first = 0);
+    bool step_all(const ZPhases& phases, Step step, uint32_t first = 0);
     template <typename Step>
-    bool step_witnesses(const vmstructs::ZPhases& phases, Step step);
-    bool finish_examining(int generation, const vmstructs::ZPhases& phases);
-    bool finish_moving(int generation, const vmstructs::ZPhases& phases);
+    bool step_witnesses(const ZPhases& phases, Step step);
+    bool finish_examining(int generation, const ZPhases& phases);
+    bool finish_moving(int generation, const ZPhases& phases);
     bool save_young_marks(const Walker& walker, uint32_t cycle);
-    bool end_young_marking(const vmstructs::ZPhases& phases);
-    bool start_old_relocation(const vmstructs::ZPhases& phases);
+    bool end_young_marking(const ZPhases& phases);
+    bool start_old_relocation(const ZPhases& phases);
 
     // On the helper's thread.
-    std::optional<vmstructs::ZPhases> phases_between_pauses(JNIEnv* jni) const;
-    void examine(int generation, const vmstructs::ZPhases& phases, Walker& walker, const hotspot::SafeMemory& pipe);
-    void move(int generation, const vmstructs::ZPhases& phases, Walker& walker);
-    bool catch_up(const vmstructs::ZPhases& phases);
+    std::optional<ZPhases> phases_between_pauses(JNIEnv* jni) const;
+    void examine(int generation, const ZPhases& phases, Walker& walker, const hotspot::SafeMemory& pipe);
+    void move(int generation, const ZPhases& phases, Walker& walker);
+    bool catch_up(const ZPhases& phases);
     void report(int generation, const ZCycles::Outcome& outcome);
 
     Storage& storage_;
@@ -124,7 +130,7 @@ private:
     std::atomic<uint64_t> last_pause_ns_;
 
     // The VM thread's own.
-    vmstructs::ZPhases before_{};
+    ZPhases before_{};
     uint64_t major_pauses_ = 0;
 
     ZCycles cycles_;

@@ -6,13 +6,6 @@
 
 namespace helper {
 
-using vmstructs::kZOld;
-using vmstructs::kZYoung;
-using vmstructs::ZFollowed;
-using vmstructs::ZMark;
-using vmstructs::ZPhase;
-using vmstructs::ZPhases;
-
 /// In a pause, what has been proved stands still. Only an old cycle may be freeing its empty pages, and no young object
 /// that has been examined, nor any granule of the set, can be in those.
 ZFollower::Walker ZFollower::walker_in_pause(const ZPhases& phases, std::optional<hotspot::SafeMemory>& pipe) {

@@ -8,7 +8,7 @@ namespace heapsnoop::capture {
 
 void read_array_fills(const target::Helper& helper, CheckpointState& watched, uint64_t time_ns, events::Sink& sink) {
     constexpr uint64_t kLeastBytes = 256 << 10;
-    constexpr size_t kMostArrays = 32, kCacheBytes = 16 << 20;
+    constexpr size_t kMostArrays = 32;
     std::vector<std::pair<uint64_t, events::ObjectId>> largest;
     watched.objects().for_each([&](events::ObjectId id, const CheckpointState::Object& object) {
         if (object.memory == events::Memory::kJavaHeap && object.size_bytes >= kLeastBytes)
@@ -21,7 +21,7 @@ void read_array_fills(const target::Helper& helper, CheckpointState& watched, ui
     const auto take = [&](events::ObjectId id) {
         return std::erase_if(largest, [id](const auto& array) { return array.second == id; }) != 0;
     };
-    const hotspot::CachedMemory table(helper.process(), kCacheBytes);
+    const hotspot::CachedMemory table(helper.process());
     for (const hotspot::WatchedPlace& place : hotspot::read_watched(table, helper.state().watched_table, take)) {
         const uint64_t size_bytes = watched.objects().find(place.id)->size_bytes;
         const hotspot::Address start = place.handle_value != 0 ? place.handle_value : place.address;
