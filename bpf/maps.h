@@ -123,12 +123,20 @@ static __always_inline __u64 pressure(const struct hs_jvm* jvm, __u64 backlog) {
     return of_ring > of_share ? of_ring : of_share;
 }
 
-// The loader polls, since a wake-up costs the JVM more than the rest of a sample. It is woken once it falls behind.
+// A wake-up costs the JVM more than the rest of a sample, so there is one until the loader has answered. That may clear
+// the flag at any point, and then reads the ring. Set after the wake-up, it could outlast this and hold back the next.
+static __always_inline bool claim_wakeup(volatile struct hs_jvm* jvm) {
+    if (jvm->has_woken_loader) return false;
+    jvm->has_woken_loader = 1;
+    return true;
+}
+
+// The loader polls, and is woken once it falls behind.
 static __always_inline bool send_behind(__u64 backlog, struct hs_jvm* jvm, void* record, __u64 bytes) {
     if (jvm->unread_bytes + bytes > jvm->ring_share_bytes) return false;
     jvm->unread_bytes += bytes;
-    const __u64 flags = backlog > ring_bytes / 8 || jvm->unread_bytes > jvm->ring_share_bytes / 8 ? BPF_RB_FORCE_WAKEUP
-                                                                                                  : BPF_RB_NO_WAKEUP;
+    const bool is_behind = backlog > ring_bytes / 8 || jvm->unread_bytes > jvm->ring_share_bytes / 8;
+    const __u64 flags = is_behind && claim_wakeup(jvm) ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
     return bpf_ringbuf_output(&ring, record, bytes, flags) == 0;
 }
 
@@ -136,9 +144,9 @@ static __always_inline bool send(struct hs_jvm* jvm, void* record, __u64 bytes) 
     return send_behind(ring_backlog(), jvm, record, bytes);
 }
 
-static __always_inline void wake_loader(void) {
+static __always_inline void wake_loader(struct hs_jvm* jvm) {
     struct hs_record record = {HS_RECORD_WAKE, 0};
-    bpf_ringbuf_output(&ring, &record, sizeof record, BPF_RB_FORCE_WAKEUP);
+    if (claim_wakeup(jvm)) bpf_ringbuf_output(&ring, &record, sizeof record, BPF_RB_FORCE_WAKEUP);
 }
 
 static __always_inline __u64* known_slot(void* map, __u32 entries, __u64 id) {

@@ -35,15 +35,6 @@ static __always_inline __u64 text_id(struct hs_jvm* jvm, struct scratch* scratch
     return id;
 }
 
-// The loader may clear both fields at any point, and then reads the ring. So the flag is set before the wake-up: set
-// after it, it could outlast that clearing and hold back the next ones.
-static __always_inline void count_new_stack(volatile struct hs_jvm* jvm) {
-    __sync_fetch_and_add(&jvm->new_stacks, 1);
-    if (jvm->new_stacks < jvm->stacks_per_wakeup || jvm->has_woken_loader) return;
-    jvm->has_woken_loader = 1;
-    wake_loader();
-}
-
 static __noinline bool send_stack(struct hs_jvm* jvm, struct scratch* scratch, __u64 id, __u64 class_epoch) {
     __u64 depth = scratch->walk.depth;
     barrier_var(depth);
@@ -54,7 +45,8 @@ static __noinline bool send_stack(struct hs_jvm* jvm, struct scratch* scratch, _
     scratch->stack.code_epoch = scratch->walk.code_epoch;
     if (!send(jvm, &scratch->stack, offsetof(struct hs_stack_record, frames) + depth * sizeof(struct hs_frame)))
         return false;
-    count_new_stack(jvm);
+    __sync_fetch_and_add(&jvm->new_stacks, 1);
+    if (jvm->new_stacks >= jvm->stacks_per_wakeup) wake_loader(jvm);
     return true;
 }
 
@@ -65,6 +57,7 @@ static __always_inline __u64 stack_id(struct hs_jvm* jvm, struct scratch* scratc
     return send_stack(jvm, scratch, id, class_epoch) ? *known = id : 0;
 }
 
+// The cursor is the shift from the stack to its copy.
 static long send_native_run(__u32 index, struct loop* context) {
     struct scratch* scratch = context->scratch;
     __u64 at = index;
@@ -75,17 +68,20 @@ static long send_native_run(__u32 index, struct loop* context) {
     record->run = scratch->runs[at];
     __u64 bytes = record->run.end - record->run.sp;
     if (bytes > HS_MAX_NATIVE_BYTES) bytes = HS_MAX_NATIVE_BYTES;
-    if (read_jvm(record->stack, bytes, record->run.sp))
+    if (read_jvm(record->stack, bytes, record->run.sp + context->cursor))
         send(context->jvm, record, offsetof(struct hs_native_record, stack) + bytes);
     return GO_ON;
 }
 LOOP(send_native_run, HS_MAX_NATIVE_RUNS)
 
 // Native code may have no frame pointers, so the loader unwinds copies of its stack.
-static __always_inline void send_native_runs(struct hs_jvm* jvm, struct scratch* scratch, __u64 object_id, __u32 gaps) {
-    struct loop context = {.jvm = jvm, .scratch = scratch};
+static __always_inline void send_native_runs(struct hs_jvm* jvm, struct scratch* scratch, const struct hs_alloc* alloc,
+                                             __u32 gaps) {
+    struct loop context = {jvm, scratch, alloc->stack_shift};
+    scratch->runs[0] = (struct hs_native_run){alloc->native.pc, alloc->native.sp, alloc->native.fp,
+                                              alloc->sp ? alloc->sp : alloc->stack_end};
     scratch->native.record = (struct hs_record){HS_RECORD_NATIVE, jvm->session};
-    scratch->native.object_id = object_id;
+    scratch->native.object_id = alloc->object.id;
     repeat_send_native_run(gaps < HS_MAX_NATIVE_RUNS ? gaps + 1 : HS_MAX_NATIVE_RUNS, &context);
 }
 
@@ -108,10 +104,8 @@ static __always_inline void take_stacks(struct hs_jvm* jvm, struct scratch* scra
         sample->record.other_stack_id = walks ? id : 0;
         if (!walks) sample->record.stack_id = id;
     }
-    if ((jvm->wants_native || HS_IS_OFF_HEAP(alloc->object.space)) && !alloc->stack_shift) {
-        scratch->runs[0].end = alloc->sp ? alloc->sp : alloc->stack_end;
-        send_native_runs(jvm, scratch, alloc->object.id, gaps);
-    }
+    if ((jvm->wants_native || HS_IS_OFF_HEAP(alloc->object.space)) && alloc->native.sp)
+        send_native_runs(jvm, scratch, alloc, gaps);
 }
 
 static __always_inline __u64 at_least(__u64 value, __u64 floor) { return value > floor ? value : floor; }
@@ -171,8 +165,6 @@ LOOP(on_sample, HS_MAX_CHAINED)
 static __always_inline int on_alloc(struct hs_jvm* jvm, struct pt_regs* registers) {
     struct loop chain = {jvm, claim_scratch(), SIXTH_ARGUMENT(registers)};
     if (chain.scratch) chain.scratch->steps_left = MAX_STEPS;
-    if (chain.scratch && (jvm->wants_native || jvm->off_heap_interval_bytes))
-        chain.scratch->runs[0] = NATIVE_RUN_AT(registers);
     repeat_on_sample(HS_MAX_CHAINED, &chain);
     if (chain.scratch) release_scratch(chain.scratch);
     return 0;
@@ -189,8 +181,8 @@ static __always_inline int on_frame(struct hs_jvm* jvm, struct pt_regs* register
 }
 
 // A collection may unload classes, so the loader has to name the frames in the ring now.
-static __always_inline int on_pause(const struct hs_jvm* jvm) {
-    if (jvm->new_stacks) wake_loader();
+static __always_inline int on_pause(struct hs_jvm* jvm) {
+    if (jvm->new_stacks) wake_loader(jvm);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include "jvmti-map/instances.h"
 #include "jvmti-map/sampling/chance.h"
+#include "jvmti-map/sampling/native_frame.h"
 
 namespace helper::allocation {
 namespace {
@@ -51,6 +52,7 @@ bool needs_jvmti_stack(hs_thread_kind kind) {
     };
     read_epochs(alloc);
     java_thread.read_anchor(alloc);
+    if (instances.filter.wants_native_frames) alloc.native = own_native_frame();
     JvmtiStack stack;
     if (needs_jvmti_stack(thread_kind)) stack.take(jni, tables.known_frames, alloc);
 
@@ -76,7 +78,7 @@ void init() {
 void configure(uint32_t interval_bytes, uint32_t wants) {
     instances.filter.wants_jvmti_stacks = (wants & HS_WANT_JVMTI_STACKS) != 0;
     instances.filter.wants_virtual_jvmti_stacks = (wants & HS_WANT_VIRTUAL_JVMTI_STACKS) != 0;
-    instances.batcher.allow_waiting((wants & HS_WANT_NATIVE) == 0);
+    instances.filter.wants_native_frames = (wants & HS_WANT_NATIVE) != 0;
     instances.filter.interval_bytes = interval_bytes;
 }
 

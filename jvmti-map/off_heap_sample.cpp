@@ -8,6 +8,7 @@
 #include "jvmti-map/allocation.h"
 #include "jvmti-map/instances.h"
 #include "jvmti-map/sampling/chance.h"
+#include "jvmti-map/sampling/native_frame.h"
 #include "jvmti-map/sampling/text.h"
 
 namespace helper::off_heap {
@@ -23,8 +24,7 @@ uint64_t readable_stack_end() {
     return own_data - here < kLargestStackBytes ? own_data : (here | (kSmallestPageBytes - 1)) + 1;
 }
 
-/// The stack is walked at once, since the loader needs a copy of its native part, and the thread's name is the
-/// kernel's.
+/// The thread's name is the kernel's. Its stack is copied only if the JVM says where that lies.
 void sample(ThreadSlot& slot, uint64_t size_bytes, hs_space space, auto watch) {
     Tracker& tracker = tables.off_heap;
     const std::optional<ByteSampler::Weight> weight = tracker.sampler.weigh(slot, size_bytes);
@@ -39,17 +39,20 @@ void sample(ThreadSlot& slot, uint64_t size_bytes, hs_space space, auto watch) {
                               .space = static_cast<uint8_t>(space)},
                    .priority_bytes = to_bytes(weight->priority_bytes),
                    .type = describe_text(space == HS_SPACE_MALLOC ? "malloc" : "mmap"),
-                   .thread_name = describe_text(thread_name)};
+                   .thread_name = describe_text(thread_name),
+                   .native = own_native_frame()};
     allocation::read_epochs(alloc);
     // On a thread that the JVM has never seen, GetEnv would allocate its thread-local storage.
     const bool may_be_jvms = !tracker.thread_key || pthread_getspecific(*tracker.thread_key) != nullptr;
-    if (JNIEnv* jni = nullptr;
-        may_be_jvms && tracker.java_vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) == JNI_OK) {
+    JNIEnv* jni = nullptr;
+    const bool is_jvms =
+        may_be_jvms && tracker.java_vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) == JNI_OK;
+    if (is_jvms) {
         JavaThread(jni).read_anchor(alloc);
     } else {
         alloc.stack_end = readable_stack_end();
     }
-    watch(alloc, [&] { fire_sample(heapsnoop_probe_off_heap_alloc, alloc); });
+    watch(alloc, [&] { is_jvms ? instances.batcher.post(alloc, instances.pauses) : fire_sample(alloc); });
     instances.pauses.sampled.store(true, std::memory_order_relaxed);
     if (size_bytes >= kHugeBlockBytes || tracker.mallocs.is_crowded() || tracker.mappings.is_crowded()) {
         tracker.is_urgent = true;

@@ -58,6 +58,11 @@ struct hs_object {
     __u32 watch_slot;  // no two watched objects have the same, and the lowest are used first
 };
 
+// The registers of a native frame that is stopped at a call.
+struct hs_native_frame {
+    __u64 pc, sp, fp;
+};
+
 // The sixth argument of `heapsnoop:alloc`, and the first of a chain of at most HS_MAX_CHAINED.
 struct hs_alloc {
     struct hs_object object;
@@ -66,6 +71,8 @@ struct hs_alloc {
     __u64 priority_bytes;
     struct hs_text type;
     struct hs_text thread_name;
+    // The helper's own frame, or zeros if no native frames are wanted.
+    struct hs_native_frame native;
     __u64 sp, fp, pc;    // the thread's last Java frame
     __u64 stack_end;     // the stack is readable up to here
     __u64 stack_shift;   // from the stack to a copy of it; 0 while the thread itself is in the probe

@@ -20,12 +20,13 @@ decltype(heapsnoop_probe_free) heapsnoop_probe_off_heap_free;
 void heapsnoop_probe_off_heap_total(const hs_gc* total, int64_t net_bytes);
 
 extern volatile uint16_t heapsnoop_semaphore_alloc, heapsnoop_semaphore_pause, heapsnoop_semaphore_gc,
-    heapsnoop_semaphore_free, heapsnoop_semaphore_move, heapsnoop_semaphore_watch;
+    heapsnoop_semaphore_free, heapsnoop_semaphore_move, heapsnoop_semaphore_watch, heapsnoop_semaphore_off_heap_alloc;
 }
 
 namespace helper {
 
-inline void fire_sample(decltype(heapsnoop_probe_alloc) probe, const hs_alloc& first) {
+inline void fire_sample(const hs_alloc& first) {
+    const auto probe = HS_IS_OFF_HEAP(first.object.space) ? heapsnoop_probe_off_heap_alloc : heapsnoop_probe_alloc;
     probe(first.object.id, first.object.size_bytes, first.object.weight_bytes,
           reinterpret_cast<const char*>(first.type.address), reinterpret_cast<const char*>(first.thread_name.address),
           &first);

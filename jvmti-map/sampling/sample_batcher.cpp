@@ -20,8 +20,6 @@ constexpr uint64_t kQuietAfterUnloadingNs = 10'000'000'000;
 constexpr uint64_t kPauseBudgetNs = 1'000'000;
 constexpr uint32_t kSamplesPerClockReading = 4;
 
-void fire(const hs_alloc& first) { fire_sample(heapsnoop_probe_alloc, first); }
-
 hs_alloc* next_of(const hs_alloc* alloc) { return reinterpret_cast<hs_alloc*>(alloc->next); }
 
 }  // namespace
@@ -49,7 +47,7 @@ void SampleBatcher::touch_waiting() const {
 void SampleBatcher::fire_waiting(const PauseCounters& pauses) {
     touch_waiting();
     if (overdue_ && overdue_code_epoch_ != pauses.code_epoch) drop_stacks();
-    if (waiting_ != 0) fire(*oldest_);
+    if (waiting_ != 0) fire_sample(*oldest_);
     count_fired(waiting_);
     if (std::exchange(overdue_, false)) heapsnoop_probe_pause();
 }
@@ -60,7 +58,7 @@ void SampleBatcher::fire_some() {
     for (uint32_t index = 1; index < count; index++) end = next_of(end);
     hs_alloc* rest = next_of(end);
     end->next = 0;
-    fire(*std::exchange(oldest_, rest));
+    fire_sample(*std::exchange(oldest_, rest));
     count_fired(count);
 }
 
@@ -96,11 +94,12 @@ bool SampleBatcher::has_compiled(const hs_alloc& alloc) {
 bool SampleBatcher::add(const hs_alloc& alloc) {
     // Thread-local storage lies within the thread's stack, above the frames.
     const auto own_data = reinterpret_cast<uintptr_t>(__builtin_thread_pointer());
-    const uint64_t low = alloc.sp - cpu::kStackBytesBelowSp;
-    const uint64_t high = own_data > alloc.sp ? std::min<uint64_t>(own_data, alloc.stack_end) : alloc.stack_end;
+    const uint64_t sp = alloc.native.sp != 0 ? alloc.native.sp : alloc.sp;
+    const uint64_t low = sp - cpu::kStackBytesBelowSp;
+    const uint64_t high = own_data > sp ? std::min<uint64_t>(own_data, alloc.stack_end) : alloc.stack_end;
     const size_t frames_bytes = alloc.jvmti_depth * sizeof(hs_frame);
     const size_t bytes = sizeof alloc + (high - low) + frames_bytes + alloc.type.length + alloc.thread_name.length + 16;
-    if (alloc.sp == 0 || alloc.sp >= high || bytes > std::min<size_t>(kMaxSampleBytes, std::end(buffer_.bytes) - free_))
+    if (sp == 0 || sp >= high || bytes > std::min<size_t>(kMaxSampleBytes, std::end(buffer_.bytes) - free_))
         return false;
 
     auto* copy = reinterpret_cast<hs_alloc*>(keep(reinterpret_cast<uintptr_t>(&alloc), sizeof alloc));
@@ -121,15 +120,15 @@ bool SampleBatcher::add(const hs_alloc& alloc) {
 
 void SampleBatcher::post(const hs_alloc& alloc, const PauseCounters& pauses) {
     // Other tracers take one sample at a time, on its own thread.
-    if (!allowed_.load(std::memory_order_relaxed) || heapsnoop_semaphore_alloc != 0 || busy_.exchange(true))
-        return fire(alloc);
+    if ((heapsnoop_semaphore_alloc | heapsnoop_semaphore_off_heap_alloc) != 0 || busy_.exchange(true))
+        return fire_sample(alloc);
     const hs_object& object = alloc.object;
     const bool compiling = has_compiled(alloc);
     if (unloads_classes(object) || compiling || overdue_ || object.thread_kind == HS_VIRTUAL_PARTLY_IN_HEAP ||
         object.size_bytes >= kLargeObjectBytes || object.time_ns > fired_ns_ + kGatherNs ||
         waiting_ + 1 == HS_MAX_CHAINED || !add(alloc)) {
         if (waiting_ == 0) {
-            fire(alloc);
+            fire_sample(alloc);
         } else {
             last_->next = reinterpret_cast<uintptr_t>(&alloc);
             fire_waiting(pauses);

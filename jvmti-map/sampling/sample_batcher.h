@@ -1,11 +1,11 @@
-// Fires `heapsnoop:alloc`. Entering the kernel on cold caches costs more than all else in a sample, so samples that
-// come close together wait here, with copies of their stacks, and enter it together. A later sample's thread sends
+// Fires the probes for samples. Entering the kernel on cold caches costs more than all else in a sample, so samples
+// that come close together wait here, with copies of their stacks, and enter it together. A later sample's thread sends
 // them, or the start of a pause, or the helper's thread, which does so before each report and at least four times a
 // second.
 //
 // A sample does not wait:
 // - if its stack is over 16 KiB or its object has 4 MiB or more;
-// - on a virtual thread with frames in the heap, with --native, or while another tracer is on the USDT probe;
+// - on a virtual thread with frames in the heap, or while another tracer is on their USDT probes;
 // - while another thread is adding one;
 // - if classes were unloaded in the last ten seconds, or before JDK 20 if anything was compiled since the last sample.
 #pragma once
@@ -26,9 +26,8 @@ public:
 
     explicit constexpr SampleBatcher(Buffer& buffer) : buffer_(buffer), free_(buffer.bytes) {}
 
-    void allow_waiting(bool allow) { allowed_ = allow; }
-
     /// Fires the probe for the sample and all that wait, or leaves a copy of it waiting. Never blocks.
+    /// All from its innermost frame to `stack_end` must be readable.
     void post(const hs_alloc& alloc, const PauseCounters& pauses);
 
     /// For the helper's thread: once this returns, the probe has fired for every sample that was posted before.
@@ -52,7 +51,7 @@ private:
     bool add(const hs_alloc& alloc);
 
     std::atomic<uint64_t> added_count_, fired_count_;
-    std::atomic<bool> allowed_, busy_;
+    std::atomic<bool> busy_;
 
     // These belong to the thread that has set `busy_`.
     bool overdue_ = false;  // the start of a pause had no time for those that wait

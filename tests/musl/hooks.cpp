@@ -14,7 +14,7 @@ size_t sample_count;
 
 void helper::allocation::read_epochs(hs_alloc& /*alloc*/) {}
 
-volatile uint16_t heapsnoop_semaphore_alloc;
+volatile uint16_t heapsnoop_semaphore_alloc, heapsnoop_semaphore_off_heap_alloc;
 void heapsnoop_probe_off_heap_alloc(uint64_t, uint64_t size_bytes, uint64_t, const char*, const char*,
                                     const hs_alloc*) {
     sizes[sample_count++ % std::size(sizes)] = size_bytes;

@@ -11,9 +11,6 @@
 // An anchor that nobody has walked yet has no pc. C2's stubs have then pushed it.
 #define ANCHOR_PC_ADDRESS(sp) ((sp) - sizeof(__u64))
 #define FIRST_ARGUMENT(registers) ((registers)->regs[0])
-// A probe has no frame, so this is its caller.
-#define NATIVE_RUN_AT(registers) \
-    ((struct hs_native_run){(registers)->regs[30], (registers)->sp, (registers)->regs[29], 0})
 #define SIXTH_ARGUMENT(registers) ((registers)->regs[5])
 
 // With -XX:UseBranchProtection a return address carries a signature above the kernel's address bits, which are 39 or

@@ -9,7 +9,6 @@
 // An anchor that nobody has walked yet has no pc. The call has left it on the stack.
 #define ANCHOR_PC_ADDRESS(sp) ((sp) - sizeof(__u64))
 #define FIRST_ARGUMENT(registers) ((registers)->rdi)
-#define NATIVE_RUN_AT(registers) ((struct hs_native_run){(registers)->rip, (registers)->rsp, (registers)->rbp, 0})
 #define SIXTH_ARGUMENT(registers) ((registers)->r9)
 #define WITHOUT_SIGNATURE(pc, in_code) (pc)
 

@@ -24,7 +24,6 @@ uint64_t fake_clock_ns;
 
 struct SampleBatcherTest : HelperTest {
     SampleBatcherTest() {
-        batcher.allow_waiting(true);
         probes.sample = [this](const hs_alloc& alloc) {
             fake_clock_ns += ns_per_sample;
             fired.push_back(alloc.object.id);
@@ -106,16 +105,40 @@ TEST_F(SampleBatcherTest, ASampleThatMustNotWaitTakesTheOthersAlong) {
     }
 }
 
+TEST_F(SampleBatcherTest, NativeFramesAreCopiedWithOrWithoutJavaFrames) {
+    std::vector<uint64_t> stack(100);
+    const auto address = [&](size_t index) { return reinterpret_cast<uintptr_t>(stack.data() + index); };
+    probes.sample = [&](const hs_alloc& alloc) {
+        const auto* copy = reinterpret_cast<const uint64_t*>(alloc.native.sp + alloc.stack_shift);
+        fired.assign(copy, copy + (alloc.stack_end - alloc.native.sp) / sizeof *copy);
+    };
+    for (const uintptr_t java_sp : {address(50), uintptr_t{0}}) {
+        std::iota(stack.begin(), stack.end(), 0);
+        post(1, [&](hs_alloc& alloc) {
+            alloc.object.space = HS_SPACE_MALLOC;
+            alloc.native.sp = address(10);
+            alloc.sp = java_sp;
+            alloc.stack_end = address(100);
+        });
+        EXPECT_EQ(take_fired(), Ids{});
+        std::ranges::fill(stack, 0);
+        batcher.flush(pauses);
+        EXPECT_EQ(take_fired(), ids(10, 100));
+    }
+}
+
 TEST_F(SampleBatcherTest, NothingWaitsInAPauseOrForAnotherTracerOrAfterUnloading) {
     pauses.begin_pause();
     post(1);
     EXPECT_EQ(take_fired(), Ids{1});
     pauses.end_pause();
 
-    heapsnoop_semaphore_alloc = 1;
-    post(2);
-    EXPECT_EQ(take_fired(), Ids{2});
-    heapsnoop_semaphore_alloc = 0;
+    for (volatile uint16_t* semaphore : {&heapsnoop_semaphore_alloc, &heapsnoop_semaphore_off_heap_alloc}) {
+        *semaphore = 1;
+        post(2);
+        EXPECT_EQ(take_fired(), Ids{2});
+        *semaphore = 0;
+    }
 
     post(3, [](hs_alloc& alloc) { alloc.object.thread_kind = HS_VIRTUAL_PARTLY_IN_HEAP; });
     for (const uint64_t id : {4, 5}) post(id, [](hs_alloc& alloc) { alloc.object.class_epoch = 1; });
@@ -153,7 +176,6 @@ TEST_F(SampleBatcherTest, WaitingSamplesAreMappedInWhenTheProbeFires) {
         mmap(nullptr, sizeof(SampleBatcher::Buffer), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
     madvise(memory, getpagesize(), MADV_DONTDUMP);
     SampleBatcher paged(*reinterpret_cast<SampleBatcher::Buffer*>(memory));
-    paged.allow_waiting(true);
     probes.sample = [&](const hs_alloc& alloc) {
         EXPECT_TRUE(is_mapped_in(&alloc));
         fired.push_back(alloc.object.id);
