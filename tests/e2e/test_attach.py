@@ -149,15 +149,44 @@ def test_a_stopped_jvm_that_has_the_helper(lab):
     assert_unharmed(jvm)
 
 
-def test_giving_up_on_a_frozen_jvm_causes_no_thread_dump(lab, cgroup):
-    jvm = Container(lab, *java("Leaky"))
+def attach_while_frozen(lab, jvm, cgroup, *wrapper):
     trigger = jvm.root / "tmp/.attach_pid1"
-    before = jvm.files()
     (cgroup / "cgroup.procs").write_text(str(jvm.pid))
     (cgroup / "cgroup.freeze").write_text("1")
     wait_until(lambda: "frozen 1" in (cgroup / "cgroup.events").read_text(), "the JVM to freeze")
-    command = lab.start(HEAPSNOOP, "helper", "--load", jvm.pid)
+    command = lab.start(*wrapper, HEAPSNOOP, "helper", "--load", jvm.pid)
     wait_until(lambda: trigger.exists() and trigger.stat().st_size, "the signal")
+    return command, trigger
+
+
+def test_a_hang_up_under_nohup_does_not_end_an_attach(lab, cgroup):
+    jvm = Container(lab, *java("Leaky"))
+    command, _ = attach_while_frozen(lab, jvm, cgroup, "nohup")
+    command.signal(signal.SIGHUP)
+    time.sleep(0.3)
+    (cgroup / "cgroup.freeze").write_text("0")
+    command.wait()
+
+
+def test_the_trigger_of_an_unanswered_signal_is_never_gone_for_a_moment(lab, cgroup):
+    jvm = Container(lab, *java("Leaky"))
+    first, trigger = attach_while_frozen(lab, jvm, cgroup)
+    first.kill()
+    with open(trigger) as file:
+        second = lab.start(HEAPSNOOP, "helper", "--load", jvm.pid)
+        wait_until(lambda: re.search(rf"FLOCK.* {second.pid} ", Path("/proc/locks").read_text()), "its lock")
+        time.sleep(0.3)
+        assert os.fstat(file.fileno()).st_nlink == 1
+    (cgroup / "cgroup.freeze").write_text("0")
+    second.wait()
+    assert not trigger.exists()
+    assert_unharmed(jvm)
+
+
+def test_giving_up_on_a_frozen_jvm_causes_no_thread_dump(lab, cgroup):
+    jvm = Container(lab, *java("Leaky"))
+    before = jvm.files()
+    command, _ = attach_while_frozen(lab, jvm, cgroup)
     command.signal(signal.SIGINT)
     command.wait(-signal.SIGINT, timeout_s=20)
     assert jvm.files() == before | {"/tmp/.attach_pid1"}

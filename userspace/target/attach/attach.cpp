@@ -13,6 +13,7 @@
 #include "target/attach/checks.h"
 #include "target/process/kernel_text.h"
 #include "util/error.h"
+#include "util/signals/stop_signals.h"
 #include "util/text.h"
 #include "util/wait.h"
 
@@ -54,7 +55,9 @@ bool notes_signal(const Fd& trigger, const Process& process) {
 Attachment::DeferredSignals::DeferredSignals() {
     sigset_t ending;
     sigemptyset(&ending);
-    for (const int signal : kEndingSignals) sigaddset(&ending, signal);
+    for (const int signal : kEndingSignals) {
+        if (!is_ignored(signal)) sigaddset(&ending, signal);
+    }
     pthread_sigmask(SIG_BLOCK, &ending, &before_);
 }
 
@@ -100,7 +103,7 @@ bool Attachment::try_lock() {
             jvm_.process().pid(), errno_text());
     }
     if (!created) {
-        remove_if_abandoned();
+        take_over_if_abandoned();
     } else if (lock_linked(created)) {
         trigger_ = std::move(created);
         if (signal_unanswered_) note_signal(trigger_, jvm_.process());
@@ -108,7 +111,8 @@ bool Attachment::try_lock() {
     return static_cast<bool>(trigger_);
 }
 
-void Attachment::remove_if_abandoned() {
+/// Makes way for a new trigger, unless the JVM may look for this one at any moment.
+void Attachment::take_over_if_abandoned() {
     const Fd path = open_path_of_type(tmp_, trigger_name_, S_IFREG);
     if (!path && errno == ENOENT) return;
     Fd file;
@@ -118,7 +122,9 @@ void Attachment::remove_if_abandoned() {
         if (file && !lock_linked(file)) return;
         signal_unanswered_ = notes_signal(path, jvm_.process()) && !has_attach_listener(jvm_.process());
     }
-    if (remove(trigger_name_) != 0 && errno != ENOENT) {
+    if (file && signal_unanswered_) {
+        trigger_ = std::move(file);
+    } else if (remove(trigger_name_) != 0 && errno != ENOENT) {
         throw Error("/tmp/{} of JVM {} is in the way of attaching ({}); remove it", trigger_name_, jvm_.process().pid(),
                     errno_text());
     }

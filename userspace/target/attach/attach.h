@@ -35,7 +35,7 @@ private:
 
     bool wait_for(const std::function<bool()>& done) const;
     bool try_lock();
-    void remove_if_abandoned();
+    void take_over_if_abandoned();
     Fd try_connect() const;
     Fd connect();
     void ask_for_socket(int connect_error);

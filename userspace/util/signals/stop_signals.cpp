@@ -6,15 +6,17 @@
 
 namespace heapsnoop {
 
+bool is_ignored(int signal) {
+    struct sigaction action {};
+    return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 StopSignals::StopSignals() {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
-    // A blocked signal is queued even if it is ignored, as nohup leaves this one.
-    struct sigaction hangup {};
-    sigaction(SIGHUP, nullptr, &hangup);
-    if (hangup.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);
+    if (!is_ignored(SIGHUP)) sigaddset(&signals, SIGHUP);
     fd_ = Fd(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
     if (!fd_) throw Error("cannot wait for signals ({}); raise the limit on open files", errno_text());
     pthread_sigmask(SIG_BLOCK, &signals, &before_);

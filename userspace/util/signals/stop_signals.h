@@ -7,6 +7,9 @@
 
 namespace heapsnoop {
 
+/// As nohup leaves SIGHUP. If such a signal is blocked, it is queued all the same.
+bool is_ignored(int signal);
+
 /// While this lives, Ctrl-C, SIGTERM and a hang-up arrive on a descriptor and do not end the process.
 class StopSignals {
 public:
