@@ -101,6 +101,16 @@ TEST_F(Tracing, AWordOnAStackThatOnlyLooksLikeAnObjectHoldsNothing) {
     EXPECT_THAT(retained(Via::kLocal), ElementsAre());
 }
 
+TEST_F(Tracing, AStaleWordDoesNotReviveTheCopyThatAnEvacuationLeftBehind) {
+    const Address old_copy = heap.make(heap.pair), new_copy = heap.make(heap.pair);
+    heap.put(old_copy, new_copy | 3);
+    heap.hold_statically("moved", new_copy);
+    heap.hold_on_stack({old_copy});
+
+    ASSERT_TRUE(trace());
+    EXPECT_EQ(pairs(Counted::kReachable), 1);
+}
+
 TEST_F(Tracing, AStrongReferenceToNoObjectMeansThatTheCopyIsTorn) {
     heap.hold_statically("broken", heap.make(heap.pair, {FakeHeap::kStart + 4000}));
     EXPECT_FALSE(trace());

@@ -37,10 +37,11 @@ public:
     std::span<std::byte> from(Address address) const {
         return address % snapshot_.layout.alignment_bytes == 0 ? snapshot_.heap.from(address) : std::span<std::byte>();
     }
-    /// Where Shenandoah has copied the object that starts there, or 0.
+    /// Whether a collector has copied the object that starts there.
+    static bool is_forwarded(const std::byte* start) { return (load<uint64_t>(start) & 3) == 3; }
+    /// Where Shenandoah has copied it to, or 0. The other collectors leave no reference to an old copy.
     Address forwardee(const std::byte* start) const {
-        const auto mark = load<uint64_t>(start);
-        return has_forwarding_marks_ && (mark & 3) == 3 ? mark - 3 : 0;
+        return has_forwarding_marks_ && is_forwarded(start) ? load<uint64_t>(start) - 3 : 0;
     }
     /// Empty unless the header has a known class, and the object fits.
     Object parse(Address address, std::span<std::byte> rest) const;

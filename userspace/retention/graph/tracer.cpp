@@ -215,6 +215,7 @@ bool Tracer::is_new_object(const Local& local) const {
     if (node_at(local.address) != ObjectGraph::kTop) return false;
     const Object object = heap_.object_at(local.address);
     if (!object || !local.is_guess) return static_cast<bool>(object);
+    if (HeapReader::is_forwarded(object.data)) return false;
 
     const auto tlab = std::ranges::upper_bound(unused_tlabs_, object.address, {}, &Range::end);
     if (tlab != unused_tlabs_.end() && tlab->contains(object.address)) return false;
