@@ -102,6 +102,15 @@ def test_one_set_of_programs_serves_two_jvms(lab):
         assert_covers(site_row(report, "Leaky.leak")["bytes"], leaks_mib[jdk] * MIB)
 
 
+def test_gc_samples_a_slow_jvm_more_finely_unless_the_samples_may_keep_garbage(lab):
+    recorders = [lab.record(lab.jvm("Ticking", "weak"), "--gc", "-d", "6s", *options) for options in ([], ["--live"])]
+    refined, as_asked = (lab.report(recorder.wait().path, "--view", "alloc")["allocation"]["sampled"]
+                         for recorder in recorders)
+    assert refined["bytes"]["estimate"] / refined["samples"] < 256 * KIB
+    # A thread's first sample may stand for less.
+    assert as_asked["bytes"]["estimate"] / as_asked["samples"] > 400 * KIB
+
+
 def test_report_needs_neither_root_nor_the_jvm(lab):
     jvm = lab.jvm("Leaky")
     recorder = lab.record(jvm, "--gc")

@@ -34,7 +34,7 @@ public class Ticking {
         }
     }
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws InterruptedException {
         int collectionsLeft = args.length > 1 ? Integer.parseInt(args[1]) : Integer.MAX_VALUE;
         for (int tick = 0; args[0].equals("window") && tick < 300; tick++) tick(args[0], tick);
         System.out.println("ready");
@@ -48,5 +48,8 @@ public class Ticking {
             due += 10_000_000;
             LockSupport.parkNanos(due - System.nanoTime());
         }
+        // The map lets go only when it is used, and the keys that a collection has cleared reach it a little later.
+        Thread.sleep(300);
+        weak.size();
     }
 }
