@@ -144,9 +144,9 @@ void on_free(void* block, Word second, Word third) {
 }
 
 [[gnu::flatten, gnu::section(".text.glibc_hooks"), gnu::aligned(64)]] void on_glibc_free(void* block) {
+    if (block == nullptr) return;
     ThreadSlot& slot = own_slot();
-    if (block == nullptr || !tables.off_heap.mallocs.has_none_near(block) ||
-        !slot.is_owned_by(ThreadSlots::this_thread())) [[unlikely]]
+    if (!tables.off_heap.mallocs.has_none_near(block) || !slot.is_owned_by(ThreadSlots::this_thread())) [[unlikely]]
         return on_free<kFree>(block, 0, 0);
     slot.count_as_owner(-chunk_bytes(block));
     call<void>(real.at[kFree], block);
