@@ -125,19 +125,19 @@ static __always_inline __u64 pressure(const struct hs_jvm* jvm, __u64 backlog) {
 
 // A wake-up costs the JVM more than the rest of a sample, so there is one until the loader has answered. That may clear
 // the flag at any point, and then reads the ring. Set after the wake-up, it could outlast this and hold back the next.
-static __always_inline bool claim_wakeup(volatile struct hs_jvm* jvm) {
-    if (jvm->has_woken_loader) return false;
-    jvm->has_woken_loader = 1;
-    return true;
+static __always_inline bool output(volatile struct hs_jvm* jvm, void* record, __u64 bytes, bool is_urgent) {
+    const bool wakes = is_urgent && !jvm->has_woken_loader;
+    if (wakes) jvm->has_woken_loader = 1;
+    if (bpf_ringbuf_output(&ring, record, bytes, wakes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0) return true;
+    if (wakes) jvm->has_woken_loader = 0;
+    return false;
 }
 
 // The loader polls, and is woken once it falls behind.
 static __always_inline bool send_behind(__u64 backlog, struct hs_jvm* jvm, void* record, __u64 bytes) {
     if (jvm->unread_bytes + bytes > jvm->ring_share_bytes) return false;
     jvm->unread_bytes += bytes;
-    const bool is_behind = backlog > ring_bytes / 8 || jvm->unread_bytes > jvm->ring_share_bytes / 8;
-    const __u64 flags = is_behind && claim_wakeup(jvm) ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
-    return bpf_ringbuf_output(&ring, record, bytes, flags) == 0;
+    return output(jvm, record, bytes, backlog > ring_bytes / 8 || jvm->unread_bytes > jvm->ring_share_bytes / 8);
 }
 
 static __always_inline bool send(struct hs_jvm* jvm, void* record, __u64 bytes) {
@@ -146,7 +146,7 @@ static __always_inline bool send(struct hs_jvm* jvm, void* record, __u64 bytes) 
 
 static __always_inline void wake_loader(struct hs_jvm* jvm) {
     struct hs_record record = {HS_RECORD_WAKE, 0};
-    if (claim_wakeup(jvm)) bpf_ringbuf_output(&ring, &record, sizeof record, BPF_RB_FORCE_WAKEUP);
+    if (!jvm->has_woken_loader) output(jvm, &record, sizeof record, true);
 }
 
 static __always_inline __u64* known_slot(void* map, __u32 entries, __u64 id) {

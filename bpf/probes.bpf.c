@@ -170,7 +170,8 @@ static __always_inline int on_alloc(struct hs_jvm* jvm, struct pt_regs* register
     return 0;
 }
 
-static __always_inline int on_frame(struct hs_jvm* jvm, struct pt_regs* registers) {
+// The other probes are not inlined. A chain of calls has 512 bytes of stack in all, and a sample needs them.
+static __noinline int on_frame(struct hs_jvm* jvm, struct pt_regs* registers) {
     struct hs_text text;
     if (!read_jvm(&text, sizeof text, FIRST_ARGUMENT(registers))) return 0;
     struct scratch* scratch = claim_scratch();
@@ -186,7 +187,6 @@ static __always_inline int on_pause(struct hs_jvm* jvm) {
     return 0;
 }
 
-// Not inlined: a chain of calls has 512 bytes of stack in all, and a sample needs them.
 static __noinline int on_gc(struct hs_jvm* jvm, struct pt_regs* registers) {
     struct hs_gc_record record = {.record = {HS_RECORD_GC, jvm->session}};
     if (read_jvm(&record.gc, sizeof record.gc, FIRST_ARGUMENT(registers))) send(jvm, &record, sizeof record);
@@ -224,7 +224,7 @@ static __always_inline bool read_batch(struct hs_batch* batch, __u64 address) {
 }
 
 // A batch that is left out shows as a gap, which the loader repairs with a resync once it has caught up.
-static __always_inline int on_batch(struct hs_jvm* jvm, struct pt_regs* registers) {
+static __noinline int on_batch(struct hs_jvm* jvm, struct pt_regs* registers) {
     struct scratch* scratch = claim_scratch();
     if (!scratch) return 0;
     struct hs_batch_record* record = &scratch->batch;

@@ -14,6 +14,8 @@ namespace {
 
 constexpr uint64_t kGatherNs = 20'000'000;
 constexpr uint64_t kLargeObjectBytes = 4 << 20;  // it may be what the JVM is killed for
+// Of a Java thread. A native frame that lies further down may be on a coroutine's stack, or a signal handler's.
+constexpr uint64_t kSmallestStackBytes = 64 << 10;
 constexpr uint64_t kQuietAfterUnloadingNs = 10'000'000'000;
 
 // Each consumer walks each stack, and may have to wait for pages of the code cache. A pause gives that this long.
@@ -21,6 +23,13 @@ constexpr uint64_t kPauseBudgetNs = 1'000'000;
 constexpr uint32_t kSamplesPerClockReading = 4;
 
 hs_alloc* next_of(const hs_alloc* alloc) { return reinterpret_cast<hs_alloc*>(alloc->next); }
+
+/// A JVM may have AddressSanitizer preloaded, whose memcpy ends the process at the red zones in native frames.
+[[gnu::no_sanitize_address]] void copy_stack(void* to, uintptr_t from, size_t bytes) {
+#pragma GCC unroll 8
+    for (size_t word = 0; word < bytes / sizeof(uint64_t); word++)
+        static_cast<uint64_t*>(to)[word] = reinterpret_cast<const volatile uint64_t*>(from)[word];
+}
 
 }  // namespace
 
@@ -33,7 +42,9 @@ void SampleBatcher::count_fired(uint32_t count) {
 /// Other code may by now lie where their frames point, so their stacks are given up.
 void SampleBatcher::drop_stacks() {
     hs_alloc* alloc = oldest_;
-    for (uint32_t left = waiting_; left > 0; left--, alloc = next_of(alloc)) alloc->stack_end = 0;
+    for (uint32_t left = waiting_; left > 0; left--, alloc = next_of(alloc)) {
+        if (alloc->sp != 0) alloc->stack_end = 0;
+    }
 }
 
 /// Before Linux 6.0 the programs cannot read a page that has meanwhile been swapped out or marked by NUMA balancing.
@@ -95,6 +106,7 @@ bool SampleBatcher::add(const hs_alloc& alloc) {
     // Thread-local storage lies within the thread's stack, above the frames.
     const auto own_data = reinterpret_cast<uintptr_t>(__builtin_thread_pointer());
     const uint64_t sp = alloc.native.sp != 0 ? alloc.native.sp : alloc.sp;
+    if (alloc.native.sp != 0 && alloc.stack_end - sp > kSmallestStackBytes) return false;
     const uint64_t low = sp - cpu::kStackBytesBelowSp;
     const uint64_t high = own_data > sp ? std::min<uint64_t>(own_data, alloc.stack_end) : alloc.stack_end;
     const size_t frames_bytes = alloc.jvmti_depth * sizeof(hs_frame);
@@ -104,7 +116,8 @@ bool SampleBatcher::add(const hs_alloc& alloc) {
 
     auto* copy = reinterpret_cast<hs_alloc*>(keep(reinterpret_cast<uintptr_t>(&alloc), sizeof alloc));
     copy->stack_end = high;
-    copy->stack_shift = keep(low, high - low) - low;
+    copy->stack_shift = reinterpret_cast<uintptr_t>(free_) - low;
+    copy_stack(std::exchange(free_, free_ + (high - low)), low, high - low);
     copy->type.address = keep(alloc.type.address, alloc.type.length + 1);
     copy->thread_name.address = keep(alloc.thread_name.address, alloc.thread_name.length + 1);
     if (alloc.jvmti_frames != 0) copy->jvmti_frames = keep(alloc.jvmti_frames, frames_bytes);
@@ -120,9 +133,9 @@ bool SampleBatcher::add(const hs_alloc& alloc) {
 
 void SampleBatcher::post(const hs_alloc& alloc, const PauseCounters& pauses) {
     // Other tracers take one sample at a time, on its own thread.
-    if ((heapsnoop_semaphore_alloc | heapsnoop_semaphore_off_heap_alloc) != 0 || busy_.exchange(true))
-        return fire_sample(alloc);
+    if ((heapsnoop_semaphore_alloc | heapsnoop_semaphore_off_heap_alloc) != 0) return fire_sample(alloc);
     const hs_object& object = alloc.object;
+    if ((HS_IS_OFF_HEAP(object.space) && pauses.in_pause()) || busy_.exchange(true)) return fire_sample(alloc);
     const bool compiling = has_compiled(alloc);
     if (unloads_classes(object) || compiling || overdue_ || object.thread_kind == HS_VIRTUAL_PARTLY_IN_HEAP ||
         object.size_bytes >= kLargeObjectBytes || object.time_ns > fired_ns_ + kGatherNs ||

@@ -6,7 +6,8 @@
 // A sample does not wait:
 // - if its stack is over 16 KiB or its object has 4 MiB or more;
 // - on a virtual thread with frames in the heap, or while another tracer is on their USDT probes;
-// - while another thread is adding one;
+// - on a thread that is not one of the JVM's Java threads;
+// - during a pause, or while another thread is adding one;
 // - if classes were unloaded in the last ten seconds, or before JDK 20 if anything was compiled since the last sample.
 #pragma once
 
@@ -27,7 +28,7 @@ public:
     explicit constexpr SampleBatcher(Buffer& buffer) : buffer_(buffer), free_(buffer.bytes) {}
 
     /// Fires the probe for the sample and all that wait, or leaves a copy of it waiting. Never blocks.
-    /// All from its innermost frame to `stack_end` must be readable.
+    /// Only on a Java thread.
     void post(const hs_alloc& alloc, const PauseCounters& pauses);
 
     /// For the helper's thread: once this returns, the probe has fired for every sample that was posted before.

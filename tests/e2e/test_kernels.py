@@ -90,6 +90,11 @@ def test_the_oldest_kernel_loads_the_programs_and_doctor_names_its_limits(lab):
     assert re.search(r"^FAIL +lockdown .*confidentiality.*lockdown=integrity", forbidden, re.M)
 
 
+def test_the_usual_programs_fit_the_stack_as_older_verifiers_count_it(lab):
+    """Linux 6.1 rounds each frame up to 32 bytes."""
+    assert re.search(r"^ok +programs", run_in_bare_guest(lab, "6.1", "/heapsnoop doctor"), re.M)
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("series,jdk", [("5.10", 21), ("6.1", 17), ("6.12", 25)])
 def test_a_jvm_is_recorded_on_debian_s_kernel(lab, series, jdk):

@@ -13,7 +13,7 @@ void heapsnoop_probe_off_heap_alloc(uint64_t, uint64_t, uint64_t, const char*, c
     heapsnoop_probe_alloc(0, 0, 0, nullptr, nullptr, alloc);
 }
 void heapsnoop_probe_frame(const hs_text*) {}
-void heapsnoop_probe_pause() {}
+void heapsnoop_probe_pause() { helper::probes.pause(); }
 void heapsnoop_probe_gc(const hs_gc* gc, uint64_t, uint64_t, const char*) { helper::probes.gc(*gc); }
 void heapsnoop_probe_free(const hs_batch* batch, uint64_t, const hs_change*) { helper::probes.batch(*batch); }
 void heapsnoop_probe_move(const hs_batch* batch, uint64_t, const hs_change*) { helper::probes.batch(*batch); }

@@ -18,6 +18,7 @@ struct Probes {
     std::function<void(const hs_alloc&)> sample = [](auto&) {};
     std::function<void(const hs_batch&)> batch = [](auto&) {};
     std::function<void(const hs_gc&)> gc = [](auto&) {};
+    std::function<void()> pause = [] {};
 };
 inline Probes probes;
 

@@ -1,6 +1,7 @@
 #include "jvmti-map/sampling/sample_batcher.h"
 
 #include <fcntl.h>
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -125,6 +126,49 @@ TEST_F(SampleBatcherTest, NativeFramesAreCopiedWithOrWithoutJavaFrames) {
         batcher.flush(pauses);
         EXPECT_EQ(take_fired(), ids(10, 100));
     }
+}
+
+TEST_F(SampleBatcherTest, ASampleOnAnotherStackThanItsThreadsDoesNotWait) {
+    probes.sample = [&](const hs_alloc& alloc) { fired.push_back(alloc.object.id); };
+    const auto own_data = reinterpret_cast<uintptr_t>(__builtin_thread_pointer());
+    post(1, [&](hs_alloc& alloc) {
+        alloc.native.sp = own_data - 64;
+        alloc.sp = own_data + (1 << 20);
+        alloc.stack_end = alloc.sp + 64;
+    });
+    EXPECT_EQ(take_fired(), Ids{1});
+}
+
+TEST_F(SampleBatcherTest, FramesThatASanitizerHasPoisonedAreCopiedAllTheSame) {
+    const std::vector<uint64_t> stack(99, 1);
+    ASAN_POISON_MEMORY_REGION(&stack[50], 32);
+    post(1, [&](hs_alloc& alloc) {
+        alloc.sp = reinterpret_cast<uintptr_t>(&stack[1]);
+        alloc.stack_end = reinterpret_cast<uintptr_t>(stack.data() + stack.size());
+    });
+    ASAN_UNPOISON_MEMORY_REGION(&stack[50], 32);
+    EXPECT_EQ(take_fired(), Ids{});
+    batcher.flush(pauses);
+    EXPECT_EQ(take_fired(), Ids{1});
+}
+
+TEST_F(SampleBatcherTest, AStackWithNoJavaFramesOutlastsTheUnloadingOfCode) {
+    probes.sample = [&](const hs_alloc& alloc) {
+        fake_clock_ns += 1'000'000;
+        (alloc.stack_end != 0 ? fired : without_stack).push_back(alloc.object.id);
+    };
+    for (const uint64_t id : ids(0, 8)) post(id, [](hs_alloc& alloc) { alloc.native.sp = std::exchange(alloc.sp, 0); });
+    ASSERT_TRUE(batcher.flush_in_pause(pauses, [] { return fake_clock_ns; }));
+    pauses.code_epoch++;
+    batcher.flush(pauses);
+    EXPECT_EQ(take_fired(), ids(0, 8));
+}
+
+TEST_F(SampleBatcherTest, ABlockThatIsSampledInAPauseDoesNotAnnounceThePauseAgain) {
+    probes.pause = [] { ADD_FAILURE(); };
+    pauses.begin_pause();
+    post(1, [](hs_alloc& alloc) { alloc.object.space = HS_SPACE_MALLOC; });
+    EXPECT_EQ(take_fired(), Ids{1});
 }
 
 TEST_F(SampleBatcherTest, NothingWaitsInAPauseOrForAnotherTracerOrAfterUnloading) {
