@@ -25,10 +25,13 @@ constexpr uint32_t kSamplesPerClockReading = 4;
 hs_alloc* next_of(const hs_alloc* alloc) { return reinterpret_cast<hs_alloc*>(alloc->next); }
 
 /// A JVM may have AddressSanitizer preloaded, whose memcpy ends the process at the red zones in native frames.
-[[gnu::no_sanitize_address]] void copy_stack(void* to, uintptr_t from, size_t bytes) {
-#pragma GCC unroll 8
-    for (size_t word = 0; word < bytes / sizeof(uint64_t); word++)
-        static_cast<uint64_t*>(to)[word] = reinterpret_cast<const volatile uint64_t*>(from)[word];
+[[gnu::no_sanitize_address]] void copy_stack(uintptr_t to, uintptr_t from, size_t bytes) {
+    using TwoWords [[gnu::vector_size(16), gnu::aligned(8)]] = uint64_t;
+    const size_t last = bytes - sizeof(TwoWords);
+#pragma GCC unroll 4
+    for (size_t at = 0; at < last; at += sizeof(TwoWords))
+        *reinterpret_cast<TwoWords*>(to + at) = *reinterpret_cast<const volatile TwoWords*>(from + at);
+    *reinterpret_cast<TwoWords*>(to + last) = *reinterpret_cast<const volatile TwoWords*>(from + last);
 }
 
 }  // namespace
@@ -111,13 +114,14 @@ bool SampleBatcher::add(const hs_alloc& alloc) {
     const uint64_t high = own_data > sp ? std::min<uint64_t>(own_data, alloc.stack_end) : alloc.stack_end;
     const size_t frames_bytes = alloc.jvmti_depth * sizeof(hs_frame);
     const size_t bytes = sizeof alloc + (high - low) + frames_bytes + alloc.type.length + alloc.thread_name.length + 16;
-    if (sp == 0 || sp >= high || bytes > std::min<size_t>(kMaxSampleBytes, std::end(buffer_.bytes) - free_))
+    if (sp == 0 || sp + sizeof sp > high || bytes > std::min<size_t>(kMaxSampleBytes, std::end(buffer_.bytes) - free_))
         return false;
 
     auto* copy = reinterpret_cast<hs_alloc*>(keep(reinterpret_cast<uintptr_t>(&alloc), sizeof alloc));
     copy->stack_end = high;
     copy->stack_shift = reinterpret_cast<uintptr_t>(free_) - low;
-    copy_stack(std::exchange(free_, free_ + (high - low)), low, high - low);
+    copy_stack(low + copy->stack_shift, low, high - low);
+    free_ += high - low;
     copy->type.address = keep(alloc.type.address, alloc.type.length + 1);
     copy->thread_name.address = keep(alloc.thread_name.address, alloc.thread_name.length + 1);
     if (alloc.jvmti_frames != 0) copy->jvmti_frames = keep(alloc.jvmti_frames, frames_bytes);
