@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from testbed import usage
+from testbed import programs, usage
 from testbed.artifacts import async_profiler_library
 from testbed.cache import HEAPSNOOP
 from testbed.helper import Helper
@@ -84,6 +84,14 @@ def _async_profiler(target: Target) -> Iterator[Profile]:
 
 
 @contextlib.contextmanager
+def _empty_agent(target: Target) -> Iterator[Profile]:
+    library = programs.native_library(programs.EMPTY_AGENT)
+    target.jcmd("^return code: 0$", "JVMTI.agent_load", library, target.interval.removesuffix("k"))
+    yield Profile()
+    target.jcmd("^return code: 0$", "JVMTI.agent_load", library, 0)
+
+
+@contextlib.contextmanager
 def _jfr(target: Target) -> Iterator[Profile]:
     """Only its allocation and old-object samples. Unthrottled it takes one for each TLAB."""
     settings = [f"+jdk.{event}#{setting}=true" for event in ("ObjectAllocationSample", "OldObjectSample")
@@ -106,4 +114,5 @@ PROFILERS: dict[str, Callable[[Target], contextlib.AbstractContextManager[Profil
     "heapsnoop-jvmti": functools.partial(_heapsnoop, options=("--stacks", "jvmti")),
     "async-profiler": _async_profiler,
     "jfr": _jfr,
+    "empty": _empty_agent,
 }

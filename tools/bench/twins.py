@@ -90,18 +90,19 @@ class Twins(contextlib.ExitStack):
         while time.monotonic() < end_s:
             self._units = max(1, round(self._units * 4 * _TURN_NS / sum(self._round_ns(self._jvms))))
 
+    def _start_and_stop(self, profiler: str, jvm: Process) -> None:
+        with self._profiled(profiler, jvm):
+            pass
+
     def prime(self, profiler: str) -> None:
-        """Starts and stops it in both."""
         for jvm in self._jvms:
-            with self._profiled(profiler, jvm):
-                pass
+            self._start_and_stop(profiler, jvm)
 
     def lasting_cost(self, profiler: str, seconds: float) -> Share:
         """What stays once it has left. Neither JVM may have had a profiler yet."""
         phases = [_log_ratio(self._rounds(self._jvms, seconds / 4))]
         for jvm, share in zip(self._jvms, (2, 4)):
-            with self._profiled(profiler, jvm):
-                pass
+            self._start_and_stop(profiler, jvm)
             phases.append(_log_ratio(self._rounds(self._jvms, seconds / share)))
         neither, one, both = phases
         return Share(math.expm1(one.value - (neither.value + both.value) / 2),

@@ -18,7 +18,7 @@ if "leak_corpus" in sys.argv:
     corpus.classpath()
 if shutil.which("go"):  # The benchmark does without.
     viewers.pprof()
-for source in (programs.STOPWATCH, programs.UPCALLS):
+for source in (programs.STOPWATCH, programs.EMPTY_AGENT, programs.UPCALLS):
     programs.native_library(source)
 for version in (jdks.TOO_OLD, *(jdks.ALL if "--full" in sys.argv else jdks.MAIN)):
     if jdk := jdks.find(version):

@@ -12,6 +12,7 @@ _PROGRAMS = PROJECT / "tests" / "programs"
 _WORKLOADS = PROJECT / "tests" / "workloads"
 
 STOPWATCH = PROJECT / "tools" / "bench" / "stopwatch.cpp"
+EMPTY_AGENT = PROJECT / "tools" / "bench" / "empty_agent.cpp"
 UPCALLS = _PROGRAMS / "upcalls.cpp"
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from . import programs
 
-# What the stopwatch does not see of a sample: the allocation's slow path and the posting of the event.
-_JVM_NS_PER_EVENT = 250
+# What the stopwatch does not see of a sample: the allocation's slow path and the posting of the event. The benchmark's
+# empty agent costs real programs about this much.
+_JVM_NS_PER_EVENT = 1000
 
 
 @dataclass(frozen=True)
