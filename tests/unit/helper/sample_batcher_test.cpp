@@ -1,7 +1,6 @@
 #include "jvmti-map/sampling/sample_batcher.h"
 
 #include <fcntl.h>
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -140,13 +139,13 @@ TEST_F(SampleBatcherTest, ASampleOnAnotherStackThanItsThreadsDoesNotWait) {
 }
 
 TEST_F(SampleBatcherTest, FramesThatASanitizerHasPoisonedAreCopiedAllTheSame) {
-    const std::vector<uint64_t> stack(99, 1);
-    ASAN_POISON_MEMORY_REGION(&stack[50], 32);
+    constexpr size_t kRedZoneBytes = 32;
+    probes.sample = [&](const hs_alloc& alloc) { fired.push_back(alloc.object.id); };
+    uint64_t local[8] = {};
     post(1, [&](hs_alloc& alloc) {
-        alloc.sp = reinterpret_cast<uintptr_t>(&stack[1]);
-        alloc.stack_end = reinterpret_cast<uintptr_t>(stack.data() + stack.size());
+        alloc.sp = reinterpret_cast<uintptr_t>(&local[1]);
+        alloc.stack_end = reinterpret_cast<uintptr_t>(std::end(local)) + kRedZoneBytes;
     });
-    ASAN_UNPOISON_MEMORY_REGION(&stack[50], 32);
     EXPECT_EQ(take_fired(), Ids{});
     batcher.flush(pauses);
     EXPECT_EQ(take_fired(), Ids{1});
