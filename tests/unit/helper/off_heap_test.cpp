@@ -61,18 +61,21 @@ TEST_F(OffHeapTest, AThreadsFirstBlockIsNoMoreLikelyASample) {
 }
 
 TEST_F(OffHeapTest, CandidatesAreThinnedToAnyIntervalWithoutBias) {
-    constexpr uint64_t kBlocks = 200'000;
-    for (const uint64_t size_bytes : {24, 4096, 3 << 20}) {
+    constexpr uint64_t kBlocks = 400'000;
+    const std::pair<uint64_t, uint32_t> cases[] = {{24, 32 << 10}, {4096, 8 << 20}, {3 << 20, 8 << 20}};
+    for (const auto& [size_bytes, coarse_bytes] : cases) {
         ByteSampler sampler{};
         ThreadSlot slot{};
-        double sum = 0, variance = 0, thinned_bytes = 0;
+        // A bound. The samples' own weights would understate it whenever they happen to be few.
+        const auto variance =
+            static_cast<double>(kBlocks * size_bytes) * static_cast<double>(coarse_bytes + size_bytes);
+        double sum = 0, thinned_bytes = 0;
         // The slot's draws outlast each change, as they do when its thread misses one.
         for (uint64_t index = 0; index < kBlocks; index++) {
-            if (index % 1000 == 0) sampler.configure(index % 2000 == 0 ? 4 << 10 : 8 << 20, 100'000);
+            if (index % 1000 == 0) sampler.configure(index % 2000 == 0 ? 4 << 10 : coarse_bytes, 100'000);
             const auto weight = ByteSampler::is_due(slot, size_bytes) ? sampler.weigh(slot, size_bytes) : std::nullopt;
             if (!weight) continue;
             sum += weight->bytes;
-            variance += weight->bytes * weight->bytes;
             thinned_bytes += weight->priority_bytes >= 2 * weight->bytes ? 2 * weight->bytes : 0;
         }
         EXPECT_NEAR(sum, kBlocks * size_bytes, kSigmas * std::sqrt(variance)) << size_bytes;
