@@ -30,7 +30,9 @@ std::optional<uint64_t> filled_bytes_of_array(const Memory& memory, Range object
         if (!probe) return {};
         if (*probe != Probe{}) break;
     }
-    return is_array(memory, object) ? std::optional(filled_bytes) : std::nullopt;
+    const bool has_start =
+        filled_bytes == 0 || memory.at<Probe>(object.start + stride_bytes - sizeof(Probe)) != Probe{};
+    return has_start && is_array(memory, object) ? std::optional(filled_bytes) : std::nullopt;
 }
 
 }  // namespace heapsnoop::hotspot

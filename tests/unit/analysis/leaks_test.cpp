@@ -172,6 +172,26 @@ TEST(Leaks, IncludeAnArrayThatFillsUntilTheEnd) {
     EXPECT_EQ(doubt_with({{120, 120}}), Doubt::kResized);             // it may have filled at once
     EXPECT_EQ(doubt_with({{90, 128}}, 90), Doubt::kResized);          // a hash table, resized after the interim
     EXPECT_EQ(doubt_with({{75, 75}, {100, 100}}), Doubt::kResized);
+    EXPECT_EQ(doubt_with({{80, 5}, {120, 45}}), Doubt::kResized);  // emptied, and being filled again
+}
+
+TEST(Leaks, OfManyArraysThatKeepDoublingGrowAtTheSumOfTheirRates) {
+    constexpr uint64_t kArrays = 10;
+    Stream stream;
+    stream.heap_holds(kMiB);
+    for (uint64_t second = 1; second <= 64; second *= 2) {
+        stream.now_ns = (second - 1) * kSecond;
+        const uint64_t bytes = 2 * second * kMiB;
+        for (uint64_t array = 0; array < kArrays; ++array) {
+            const ObjectId id = stream.sample({.size_bytes = bytes, .weight_bytes = bytes, .live_weight_bytes = bytes});
+            if (second > 1) stream.add(Free{id - kArrays});
+        }
+        stream.full_gc();
+    }
+    stream.now_ns = 70 * kSecond;
+    stream.full_gc();
+    const Report report = stream.report(View::kLeaks);
+    EXPECT_NEAR(growth_of(report, report.rows.at(0)).bytes_per_s.estimate, kArrays * kMiB, kMiB / 10);
 }
 
 TEST(Leaks, ThatStopWithTheLoadAreSuspects) {

@@ -24,6 +24,12 @@ TEST(ArrayFill, IsFoundToA256thOfTheSize) {
     }
 }
 
+TEST(ArrayFill, IsUnknownOfARingWhoseHeadHasMovedOn) {
+    FakeMemory ring = array_with(700'000);
+    std::fill_n(&ring.bytes[kArray.start + 24], 10'000, 0);
+    EXPECT_FALSE(filled_bytes_of_array(ring, kArray));
+}
+
 TEST(ArrayFill, AllowsForEachHeaderAndElement) {
     for (const Address offset : {8, 12, 16}) {
         for (const uint32_t element_bytes : {1, 2, 4, 8})

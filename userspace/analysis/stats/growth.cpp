@@ -203,8 +203,9 @@ std::optional<Growth> stepping(const SiteHistory& site) {
 }
 
 /// Whether the array has filled at three quarters of that rate or more, from a reading in the last two fifths of the
-/// range to its end. Its birth cannot stand in for that reading, since a hash table looks full from then on.
-bool keeps_filling(const SiteHistory& site, const TrackedObject& array, uint64_t bytes_per_s) {
+/// range to its end. Its birth cannot stand in for that reading, since a hash table looks full from then on. It must
+/// still have held what it took over from the one before.
+bool keeps_filling(const SiteHistory& site, const TrackedObject& array, uint64_t earlier_bytes, uint64_t bytes_per_s) {
     const uint64_t range_ns = site.to_ns - site.from_ns;
     Fill first{}, last{};
     for (const Fill& fill : site.fills) {
@@ -215,6 +216,7 @@ bool keeps_filling(const SiteHistory& site, const TrackedObject& array, uint64_t
     const double expected_bytes =
         static_cast<double>(bytes_per_s) * static_cast<double>(last.time_ns - first.time_ns) / 1e9;
     return first.time_ns >= site.to_ns - range_ns / 5 * 2 && last.time_ns >= site.to_ns &&
+           first.used_bytes >= earlier_bytes - earlier_bytes / 16 &&
            static_cast<double>(last.used_bytes) - static_cast<double>(first.used_bytes) >= 0.75 * expected_bytes;
 }
 
@@ -240,9 +242,16 @@ std::optional<Growth> resizing(const SiteHistory& site) {
     if (is_overdue || span_ns < range_ns / kLeakSpanDivisor) return {};
     // Each array is made when the one before is full.
     const uint64_t filled_bytes = steps[1].size_bytes - steps[2].size_bytes;
-    const Interval rate =
+    Interval rate =
         per_second({filled_bytes, filled_bytes, array.size_bytes - steps[1].size_bytes + filled_bytes}, step_ns);
-    const bool goes_on = quiet_ns < range_ns / 4 || keeps_filling(site, array, rate.estimate);
+    const bool goes_on = quiet_ns < range_ns / 4 || keeps_filling(site, array, steps[1].size_bytes, rate.estimate);
+    // The site's other arrays of about that size have probably grown alike.
+    Tally alike;
+    for (const TrackedObject& other : site.survivors) {
+        if (other.size_bytes >= steps[1].size_bytes) alike.add(other.weighted());
+    }
+    rate.estimate = rounded(static_cast<double>(rate.estimate) * alike.objects());
+    rate.high = std::max(rate.estimate, rate.high * alike.estimate().objects.high);
     return Growth{goes_on ? Doubt::kNone : Doubt::kResized, rate, steps.back().born_ns, array.born_ns};
 }
 
