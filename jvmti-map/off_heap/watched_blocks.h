@@ -73,18 +73,23 @@ protected:
     };
     static constexpr uint32_t kNone = kSlots;
 
+    /// In an index of the derived class: a slot plus one. It is cleared when that slot is vacated.
+    using Link = std::atomic<uint16_t>;
+
     struct Details {
         uint64_t id : 56, space : 8;
         uint64_t weight_bytes, priority_bytes;
         uint64_t born_ns, freed_ns;
+        Link* link;  // may be null
     };
 
-    /// Takes an empty slot of the given ones, and sets `alloc.object.watch_weight_bytes`. The slot is then held.
-    uint32_t admit(uint32_t first, uint32_t end, hs_alloc& alloc) {
+    /// Takes the next empty slot from `first` on, and sets `alloc.object.watch_weight_bytes`. The slot is then held.
+    uint32_t admit(uint32_t first, hs_alloc& alloc) {
         hs_object& object = alloc.object;
         const uint64_t threshold = threshold_.for_newcomer(count_);
         if (!threshold_.is_admitting() || alloc.priority_bytes < threshold) return kNone;
-        for (uint32_t slot = first; slot < end; slot++) {
+        for (uint32_t tried = 0; tried < kSlots; tried++) {
+            const uint32_t slot = (first + tried) % kSlots;
             if (!change(slot, kEmpty, kClaimed)) continue;
             count_++;
             object.watch_weight_bytes =
@@ -125,9 +130,11 @@ private:
     static_assert(kSlots % kGroupSlots == 0);
 
     bool vacate(uint32_t slot, uint64_t key) {
-        const bool is_vacated = change(slot, key, kEmpty);
-        if (is_vacated) count_--;
-        return is_vacated;
+        if (!change(slot, key, kClaimed)) return false;
+        if (uint16_t own = slot + 1; Link* link = details_[slot].link) link->compare_exchange_strong(own, 0);
+        keys_[slot] = kEmpty;
+        count_--;
+        return true;
     }
 
     WatchThreshold threshold_;

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <optional>
+
 #include "jvmti-map/off_heap/watched_blocks.h"
 
 namespace helper::off_heap {
 
-/// Blocks that are freed whole, by their address. An address has eight slots to choose from, and the table is at most a
-/// quarter full, so about 1 sample in 5,000 finds none.
-class WatchedMallocs : public WatchedBlocks<1 << 16, 1 << 14> {
+/// Blocks that are freed whole, with an index by address. An address has eight ways to choose from, and the index is
+/// under a fifth full, so about 1 sample in 5,000 finds none. A block that is freed leaves the index at once, since
+/// malloc may give out its address any number of times before the next report.
+class WatchedMallocs : public WatchedBlocks<1 << 15, 1 << 14> {
 public:
     /// The path of every block. A block for which this is true is not watched.
     bool has_none_near(const void* block) const {
@@ -25,12 +28,16 @@ public:
     /// Watches the block if there is room. Nothing is reported of it before `announce` has returned.
     void watch(const void* block, hs_alloc& alloc, auto announce) {
         const Place place(block);
-        const uint32_t slot = admit(place.bucket * kWays, (place.bucket + 1) * kWays, alloc);
+        const std::optional<uint32_t> way = claim_way(place.bucket);
+        const uint32_t slot = way ? admit(mix(alloc.object.id, 0), alloc) : kNone;
         announce();
-        if (slot == kNone) return;
-        clear_tag(slot);
+        if (!way) return;
+        if (slot == kNone) return links_[*way].store(0);
+        clear_tag(*way);
         tagged_[place.bucket]++;
-        tags_[place.bucket] |= place.tag << shift_of(slot);
+        tags_[place.bucket] |= place.tag << shift_of(*way);
+        links_[*way] = slot + 1;
+        details_[slot].link = &links_[*way];
         keys_[slot] = reinterpret_cast<uintptr_t>(block);
     }
 
@@ -39,10 +46,12 @@ public:
     bool free_if(const void* block, auto is_freed) {
         const auto key = reinterpret_cast<uintptr_t>(block);
         const uint32_t first = Place(block).bucket * kWays;
-        for (uint32_t slot = first; slot < first + kWays && key >= kFirstKey; slot++) {
-            if (!change(slot, key, kHeld)) continue;
+        for (uint32_t way = first; way < first + kWays && key >= kFirstKey; way++) {
+            const uint32_t slot = links_[way] - 1;
+            if (slot >= kNone || !change(slot, key, kHeld)) continue;
             if (is_freed()) {
-                clear_tag(slot);
+                clear_tag(way);
+                links_[way] = 0;
                 mark_freed(slot);
             } else {
                 keys_[slot] = key;
@@ -59,7 +68,8 @@ public:
 
 private:
     static constexpr uint32_t kWays = 8, kBucketBits = 13;
-    static_assert(kWays << kBucketBits == kNone);
+    static constexpr uint16_t kClaimedWay = UINT16_MAX;
+    static_assert(kNone < kClaimedWay);
 
     struct Place {
         explicit Place(const void* block) {
@@ -71,15 +81,24 @@ private:
         uint64_t tag;
     };
 
-    static uint32_t shift_of(uint32_t slot) { return slot % kWays * 8; }
-    void clear_tag(uint32_t slot) {
-        const uint64_t tag = uint64_t{0xff} << shift_of(slot);
-        if ((tags_[slot / kWays].fetch_and(~tag) & tag) != 0) tagged_[slot / kWays]--;
+    std::optional<uint32_t> claim_way(uint32_t bucket) {
+        for (uint32_t way = bucket * kWays; way < (bucket + 1) * kWays; way++) {
+            if (uint16_t empty = 0; links_[way] == 0 && links_[way].compare_exchange_strong(empty, kClaimedWay))
+                return way;
+        }
+        return std::nullopt;
+    }
+
+    static uint32_t shift_of(uint32_t way) { return way % kWays * 8; }
+    void clear_tag(uint32_t way) {
+        const uint64_t tag = uint64_t{0xff} << shift_of(way);
+        if ((tags_[way / kWays].fetch_and(~tag) & tag) != 0) tagged_[way / kWays]--;
     }
 
     // How many tags each bucket has. Unlike the tags, these stay in the cache of a program that streams data.
     std::atomic<uint8_t> tagged_[1 << kBucketBits]{};
-    std::atomic<uint64_t> tags_[1 << kBucketBits]{};  // a byte for each slot; one that was thinned keeps its tag
+    std::atomic<uint64_t> tags_[1 << kBucketBits]{};  // a byte for each way; one that was thinned keeps its tag
+    Link links_[kWays << kBucketBits]{};
 };
 
 }  // namespace helper::off_heap

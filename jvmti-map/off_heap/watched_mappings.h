@@ -10,7 +10,7 @@ class WatchedMappings : public WatchedBlocks<1 << 11, 1 << 11> {
 public:
     /// Watches the mapping if there is room. Nothing is reported of it before `announce` has returned.
     void watch(uintptr_t start, hs_alloc& alloc, auto announce) {
-        const uint32_t slot = admit(0, kNone, alloc);
+        const uint32_t slot = admit(0, alloc);
         announce();
         if (slot == kNone) return;
         Range& range = ranges_[slot];

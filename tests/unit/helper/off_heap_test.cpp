@@ -106,6 +106,21 @@ TEST_F(OffHeapTest, EachFreeIsReportedOnceWhileThreadsReuseAddresses) {
     EXPECT_EQ(mallocs->size(), 0U);
 }
 
+TEST_F(OffHeapTest, AnAddressIsWatchedHoweverOftenItWasFreedSinceTheLastReport) {
+    const auto mallocs = std::make_unique<WatchedMallocs>();
+    mallocs->configure(1);
+    for (uint64_t id = 1; id <= 1000; id++) {
+        hs_alloc alloc = block(id, 100);
+        mallocs->watch(&batcher, alloc, [] {});
+        ASSERT_EQ(alloc.object.watch_weight_bytes, 100U) << id;
+        if (id <= 500) {
+            ASSERT_TRUE(mallocs->may_hold(&batcher) && mallocs->free(&batcher));
+        } else {
+            for (const uint32_t interval_bytes : {0, 1}) mallocs->configure(interval_bytes);  // drops it
+        }
+    }
+}
+
 TEST_F(OffHeapTest, AnUnmapSparesAMappingThatWasMadeSinceItBegan) {
     constexpr uint64_t kStart = 1 << 30, kBytes = 1 << 20;
     const auto mappings = std::make_unique<WatchedMappings>();
