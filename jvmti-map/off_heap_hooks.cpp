@@ -65,6 +65,7 @@ enum Function : uint8_t {
     kMremap,
     kPthreadCreate,
     kDlsym,
+    kDlclose,
     kFirstOfSizeFirst,
     kFirstOfBlockFirst = kFirstOfSizeFirst + kSizeFirst.size(),
     kFunctions = kFirstOfBlockFirst + kBlockFirst.size(),
@@ -288,6 +289,14 @@ void* on_jvm_dlsym(void* library, const char* name) {
     return call<void*>(real.at[kDlsym], library, name);
 }
 
+int on_dlclose(void* library) {
+    const auto tell_loaders = [] { std::atomic_ref(heapsnoop_state.id_at_dlclose) = ++instances.filter.last_id; };
+    tell_loaders();
+    const int result = call<int>(real.at[kDlclose], library);
+    tell_loaders();
+    return result;
+}
+
 constinit std::array<Redirect, kFunctions> redirects{};
 
 void* untyped(auto* function) { return reinterpret_cast<void*>(function); }
@@ -311,6 +320,7 @@ void list_redirects(std::index_sequence<kSizeIndex...> /*unused*/, std::index_se
         {"mremap", kOther, untyped(&on_mremap), nullptr, &real.at[kMremap]},
         {"pthread_create", kOther, untyped(&on_pthread_create), nullptr, &real.at[kPthreadCreate]},
         {"dlsym", kOther, nullptr, untyped(&on_jvm_dlsym), &real.at[kDlsym]},
+        {"dlclose", kOther, untyped(&on_dlclose), nullptr, &real.at[kDlclose]},
         {kSizeFirst[kSizeIndex], kDerived, untyped(&on_malloc<kFirstOfSizeFirst + kSizeIndex>), nullptr,
          &real.at[kFirstOfSizeFirst + kSizeIndex]}...,
         {kBlockFirst[kBlockIndex], kOptional, untyped(&on_free<kFirstOfBlockFirst + kBlockIndex>), nullptr,

@@ -48,6 +48,7 @@ struct hs_state {
     __u64 heap_after_collection_bytes;  // in use just after a recent one; 0 until one has run while it samples
     __u64 off_heap_watched;
     __u64 thread_stack_bytes;  // the mean of the threads that have started while malloc was redirected
+    __u64 id_at_dlclose;       // a sample with a lower id may have frames of a library that is gone
     struct hs_watched_table watched_table;
 };
 

@@ -7,6 +7,7 @@ namespace {
 
 constexpr int64_t kSavedSeconds = 20;
 constexpr int64_t kSamplesPerHalving = 16;
+constexpr int64_t kManySamples = 256;
 
 }  // namespace
 
@@ -29,10 +30,10 @@ std::optional<ByteSampler::Weight> ByteSampler::weigh(ThreadSlot& slot, uint64_t
     slot.random.store(random, std::memory_order_relaxed);
     if (chance == 0 || for_priority > 1) return std::nullopt;
 
-    if (const int64_t left = --samples_left_[size_class]; left < 0 && left % kSamplesPerHalving == 0)
-        scale_rate(size_class, 0.5);
+    const int64_t left = --samples_left_[size_class];
+    if (left < 0 && left % kSamplesPerHalving == 0) scale_rate(size_class, 0.5);
     const double bytes = size / chance;
-    return Weight{bytes, bytes / for_priority};
+    return Weight{bytes, bytes / for_priority, chance < 0.5 && left < left_after_many_};
 }
 
 void ByteSampler::scale_rate(size_t size_class, float factor) {
@@ -51,6 +52,7 @@ bool ByteSampler::expect(uint32_t interval_bytes) {
 
 void ByteSampler::configure(uint32_t interval_bytes, uint32_t samples_per_second) {
     samples_per_second_ = samples_per_second;
+    left_after_many_ = kSavedSeconds * samples_per_second - kManySamples;
     expect(interval_bytes);
     if (std::exchange(interval_bytes_, interval_bytes) == interval_bytes) return;
     for (size_t size_class = 0; size_class < kSizeClasses; size_class++) {

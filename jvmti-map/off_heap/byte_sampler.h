@@ -17,6 +17,7 @@ public:
     struct Weight {
         double bytes;
         double priority_bytes;  // see hs_alloc
+        bool is_one_of_many;    // the loss of a few such samples would be within their chance error
     };
 
     /// The path of every block. If this is true, call `weigh`.
@@ -51,6 +52,7 @@ private:
     std::array<std::atomic<int64_t>, kSizeClasses> samples_left_{};
     std::array<int64_t, kSizeClasses> left_at_refill_{};
     std::atomic<float> most_intervals_per_byte_;
+    std::atomic<int64_t> left_after_many_;
     uint32_t interval_bytes_ = 0, samples_per_second_ = 0;
     uint64_t refilled_ns_ = 0;
 };

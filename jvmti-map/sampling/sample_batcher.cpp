@@ -13,7 +13,6 @@ namespace helper {
 namespace {
 
 constexpr uint64_t kGatherNs = 20'000'000;
-constexpr uint64_t kLargeObjectBytes = 4 << 20;  // it may be what the JVM is killed for
 // Of a Java thread. A native frame that lies further down may be on a coroutine's stack, or a signal handler's.
 constexpr uint64_t kSmallestStackBytes = 64 << 10;
 constexpr uint64_t kQuietAfterUnloadingNs = 10'000'000'000;
@@ -21,6 +20,12 @@ constexpr uint64_t kQuietAfterUnloadingNs = 10'000'000'000;
 // Each consumer walks each stack, and may have to wait for pages of the code cache. A pause gives that this long.
 constexpr uint64_t kPauseBudgetNs = 1'000'000;
 constexpr uint32_t kSamplesPerClockReading = 4;
+
+/// It may be what the JVM is killed for. Or it was sure to be sampled, so that no interval would allow for its loss.
+bool is_large(const hs_object& object) {
+    return object.size_bytes >= 4 << 20 ||
+           (object.size_bytes >= 64 << 10 && object.weight_bytes < 2 * object.size_bytes);
+}
 
 hs_alloc* next_of(const hs_alloc* alloc) { return reinterpret_cast<hs_alloc*>(alloc->next); }
 
@@ -142,8 +147,7 @@ void SampleBatcher::post(const hs_alloc& alloc, const PauseCounters& pauses) {
     if ((HS_IS_OFF_HEAP(object.space) && pauses.in_pause()) || busy_.exchange(true)) return fire_sample(alloc);
     const bool compiling = has_compiled(alloc);
     if (unloads_classes(object) || compiling || overdue_ || object.thread_kind == HS_VIRTUAL_PARTLY_IN_HEAP ||
-        object.size_bytes >= kLargeObjectBytes || object.time_ns > fired_ns_ + kGatherNs ||
-        waiting_ + 1 == HS_MAX_CHAINED || !add(alloc)) {
+        is_large(object) || object.time_ns > fired_ns_ + kGatherNs || waiting_ + 1 == HS_MAX_CHAINED || !add(alloc)) {
         if (waiting_ == 0) {
             fire_sample(alloc);
         } else {

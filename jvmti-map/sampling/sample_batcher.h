@@ -4,9 +4,9 @@
 // second.
 //
 // A sample does not wait:
-// - if its stack is over 16 KiB or its object has 4 MiB or more;
+// - if its stack is over 16 KiB, or its object has 4 MiB or more, or 64 KiB or more and was likely to be sampled;
 // - on a virtual thread with frames in the heap, or while another tracer is on their USDT probes;
-// - on a thread that is not one of the JVM's Java threads;
+// - off the heap, unless it is on a Java thread and its size has lately had hundreds of samples;
 // - during a pause, or while another thread is adding one;
 // - if classes were unloaded in the last ten seconds, or before JDK 20 if anything was compiled since the last sample.
 #pragma once

@@ -3,6 +3,7 @@
 import platform
 import random
 import re
+import signal
 import time
 from pathlib import Path
 
@@ -25,6 +26,44 @@ def protections(jvm):
 def wait_until_undone(jvm):
     wait_until(lambda: jvm.ask("redirected") == "false", "the redirection to end")
     wait_until(lambda: Helper(jvm.pid).state()["off_heap_watched"] == 0, "the helper to drop its blocks")
+
+
+def put_plugin(path, function):
+    new = path.with_suffix(".new")
+    new.write_bytes(native("plugin").read_bytes().replace(b"first_version", function))
+    return new.rename(path)
+
+
+def test_a_library_that_takes_the_place_of_another_is_not_named_for_it(lab):
+    first = put_plugin(lab.dir / "libfirst.so", b"first_version")
+    second = put_plugin(lab.dir / "libsecond.so", b"never_entered")
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm, "--off-heap", "-i", "16k")
+    recorder.signal(signal.SIGSTOP)
+    jvm.ask(f"replace {first} {second}")
+    recorder.signal(signal.SIGCONT)
+    stacks = str(lab.stacks(recorder.stop(), "--off-heap", "--view", "alloc"))
+    assert "'Mallocs.visit', '[native frames missing]'" in stacks and "never_entered" not in stacks
+
+
+def test_a_library_that_is_replaced_at_its_path_gets_its_new_names(lab):
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm, "--off-heap", "-i", "16k")
+    for name in b"first_version", b"later_version":
+        path = put_plugin(lab.dir / "libplugin.so", name)
+        assert jvm.ask(f"visit {path} 1500") == "true"
+    stacks = str(lab.stacks(recorder.stop(), "--off-heap", "--view", "alloc"))
+    assert "first_version" in stacks and "later_version" in stacks
+
+
+def test_the_last_blocks_of_a_jvm_that_is_killed_are_all_there(lab):
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm, "--off-heap", "-i", "1k")
+    jvm.ask(f"leak malloc 1 {32 * KIB}")
+    jvm.ask(f"leak malloc 20 {32 * KIB}")
+    jvm.kill()
+    rows = lab.report(recorder.wait().path, "--off-heap", "--view", "alloc", "--by", "class")["rows"]
+    assert sum(row["bytes"]["estimate"] for row in rows) >= 21 * 32 * KIB
 
 
 def test_the_redirection_ends_with_the_last_lease(lab):

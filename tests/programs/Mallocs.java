@@ -16,8 +16,8 @@ public class Mallocs {
     static native boolean fork();
     /** No library has it, so each call makes the JVM look for it. */
     static native void missing();
-    /** Loads the library, calls it to allocate, frees that, and unloads it. */
-    static native boolean visit(String library);
+    /** Loads the library, calls it to allocate, frees that, waits, and unloads it. */
+    static native boolean visit(String library, int stayMs);
     /** Whether this library's calls of malloc go anywhere else. */
     static native boolean isRedirected();
 
@@ -63,7 +63,7 @@ public class Mallocs {
             pause();
         });
         forever(() -> {
-            hasFailed |= !visit(plugin) || !fork();
+            hasFailed |= !visit(plugin, 0) || !fork();
             pause();
         });
     }
@@ -97,7 +97,11 @@ public class Mallocs {
             .query("churn", words -> churn(Long.parseLong(words[0]), number(words, 1)))
             .query("fork", words -> fork())
             .query("fork-during-lookups", words -> forkDuringLookups(number(words, 0)))
-            .query("visit", words -> visit(words[0]))
+            .query("visit", words -> visit(words[0], number(words, 1)))
+            .action("replace", words -> {
+                visit(words[0], 0);
+                System.load(words[1]);
+            })
             .query("redirected", words -> isRedirected())
             .query("rounds", words -> hasFailed ? -1 : ROUNDS.get())
             .serve();

@@ -120,11 +120,12 @@ JNIEXPORT jboolean Java_Mallocs_fork(JNIEnv* jni, jclass type) {
     return waitpid(child, &status, 0) == child && status == 0 ? JNI_TRUE : JNI_FALSE;
 }
 
-JNIEXPORT jboolean Java_Mallocs_visit(JNIEnv* jni, jclass /*type*/, jstring path) {
+JNIEXPORT jboolean Java_Mallocs_visit(JNIEnv* jni, jclass /*type*/, jstring path, jint stay_ms) {
     void* library = dlopen(mallocs::text_of(jni, path).c_str(), RTLD_LAZY);
     if (library == nullptr) return JNI_FALSE;
     usleep(500);
     free(reinterpret_cast<void* (*)(size_t)>(dlsym(library, "plugin_allocate"))(1 << 20));
+    usleep(stay_ms * 1000);
     return dlclose(library) == 0 ? JNI_TRUE : JNI_FALSE;
 }
 

@@ -58,7 +58,7 @@ Session::Session(BpfPrograms& programs, const target::Jvm& jvm, const Options& o
       gauge_sampler_(jvm, helper_, layouts_, options.on_budget),
       control_(slot_, lease_, *translator_) {
     if (!options.has_segments) translator_->liveness().forget_the_dead();
-    if (options.native_frames) translator_->unwind_native_frames(jvm.process(), layouts_.code->walker);
+    if (options.native_frames) translator_->unwind_native_frames(helper_, layouts_.code->walker);
     if (options.off_heap) translator_->follow_off_heap(helper_, layouts_.code->walker);
     start_ = jvm.describe();
     for (const auto& off : layouts_.features_off) start_.turn_off(off.feature);

@@ -27,8 +27,8 @@ public:
     void begin_walker_trials(bool jvm_compiles) { trials_.emplace(jvm_compiles); }
     const std::optional<WalkerTrials>& walker_trials() const { return trials_; }
 
-    /// `process` must outlive the translator.
-    void unwind_native_frames(const target::Process& process, const hs_layout& layout);
+    /// `helper` must outlive the translator.
+    void unwind_native_frames(const target::Helper& helper, const hs_layout& layout);
 
     /// For a consumer of the samples of malloc and mmap. `helper` must outlive the translator.
     void follow_off_heap(const target::Helper& helper, const hs_layout& layout);
@@ -68,7 +68,7 @@ private:
     void read_sample(const hs_sample_record& record);
     void read_collection(const hs_gc& gc);
     void read_off_heap_total(const hs_gc& total);
-    void prepare_unwinding(const target::Process& process, const hs_layout& layout);
+    void prepare_unwinding(const target::Helper& helper, const hs_layout& layout);
     Stacks::Named choose_stack(const hs_sample_record& record);
     events::TextId name(uint64_t id, events::TextId RawText::*use, std::string (*convert)(std::string_view));
 

@@ -43,8 +43,9 @@ void Unwinder::read_mappings() {
     std::map<uint64_t, Module> modules;
     for (target::MappedFile& mapping : process_.mapped_files()) {
         Module& module = modules[mapping.start];
-        if (const auto old = modules_.find(mapping.start);
-            old != modules_.end() && old->second.mapping.path == mapping.path) {
+        if (const auto old = modules_.find(mapping.start); old != modules_.end() &&
+                                                           old->second.mapping.path == mapping.path &&
+                                                           old->second.mapping.inode == mapping.inode) {
             module = std::move(old->second);
         }
         module.mapping = std::move(mapping);
@@ -90,6 +91,7 @@ Unwinder::Run Unwinder::unwind(Registers registers, const StackCopy& stack, uint
         }
         if (module == nullptr) break;
 
+        run.has_new_library |= now - module->first_seen < 2s;
         const CallSite& site = module->call_site(pc - module->mapping.start);
         if (site.frame) run.frames.push_back(site.frame);
         const auto caller = site.rules ? step_out(site.rules.get(), registers, stack) : std::nullopt;

@@ -26,6 +26,7 @@ public:
         std::vector<std::shared_ptr<const Frame>> frames;  // innermost first, without the helper's
         bool whole = false;
         bool starts_thread = false;
+        bool has_new_library = false;  // whose place another may have had a moment ago
     };
 
     /// `process` must outlive the unwinder.
@@ -35,6 +36,9 @@ public:
     /// Goes up to `end`, where Java frames or the stack's end are.
     Run unwind(Registers registers, const StackCopy& stack, uint64_t end);
 
+    /// For when a library may have been unloaded.
+    void forget_mappings() { mappings_due_ = {}; }
+
 private:
     struct CallSite {
         std::shared_ptr<const Frame> frame;  // null in the helper
@@ -42,6 +46,7 @@ private:
     };
     struct Module {
         target::MappedFile mapping;
+        Clock::time_point first_seen = Clock::now();
         std::unique_ptr<Library> library;
         std::unordered_map<uint64_t, CallSite> call_sites;  // by offset
 

@@ -89,6 +89,7 @@ TEST_F(SampleBatcherTest, ASampleThatMustNotWaitTakesTheOthersAlong) {
     const std::vector<uint64_t> deep_stack(SampleBatcher::kMaxSampleBytes / 8, 2);
     const std::function<void(hs_alloc&)> reasons[] = {
         [](hs_alloc& alloc) { alloc.object.size_bytes = 4 << 20; },
+        [](hs_alloc& alloc) { alloc.object.size_bytes = alloc.object.weight_bytes = 64 << 10; },
         [](hs_alloc& alloc) { alloc.object.thread_kind = HS_VIRTUAL_PARTLY_IN_HEAP; },
         [](hs_alloc& alloc) { alloc.object.time_ns = 21'000'000; },
         [&](hs_alloc& alloc) {

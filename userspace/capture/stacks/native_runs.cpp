@@ -15,14 +15,24 @@ bool only_starts_threads(const NativeFrame& frame) {
 
 }  // namespace
 
+events::ObjectId NativeRuns::read_id_at_dlclose() {
+    if (const events::ObjectId id = helper_.state().id_at_dlclose; id != id_at_dlclose_ && id != 0) {
+        id_at_dlclose_ = id;
+        unwinder_.forget_mappings();
+    }
+    return id_at_dlclose_;
+}
+
 void NativeRuns::add(const hs_native_record& record, std::span<const std::byte> stack) {
     // Runs wait for ever if their sample was lost.
     constexpr size_t kMaxWaiting = 4096;
     if (waiting_.size() == kMaxWaiting) waiting_.erase(waiting_.begin());
 
     const hs_native_run& from = record.run;
-    waiting_[{record.object_id, record.index}] =
-        unwinder_.unwind({from.pc, from.sp, from.fp}, {from.sp, stack}, from.end);
+    read_id_at_dlclose();
+    native::Unwinder::Run run = unwinder_.unwind({from.pc, from.sp, from.fp}, {from.sp, stack}, from.end);
+    if (run.has_new_library && record.object_id < read_id_at_dlclose()) run = {};
+    waiting_[{record.object_id, record.index}] = std::move(run);
 }
 
 void NativeRuns::append(const native::Unwinder::Run& run, JvmFrames jvm_frames, std::vector<events::FrameId>& frames) {

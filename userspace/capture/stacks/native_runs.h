@@ -5,6 +5,7 @@
 #include "bpf/protocol.h"
 #include "capture/stacks/dictionary.h"
 #include "native/unwinder.h"
+#include "target/attach/helper.h"
 
 namespace heapsnoop::capture {
 
@@ -14,8 +15,8 @@ public:
     /// Between Java code and an object, the JVM's own frames say nothing.
     enum class JvmFrames : uint8_t { kLeftOut, kShown };
 
-    NativeRuns(Dictionary& dictionary, const target::Process& process, hotspot::Range interpreter)
-        : dictionary_(dictionary), unwinder_(process, interpreter) {}
+    NativeRuns(Dictionary& dictionary, const target::Helper& helper, hotspot::Range interpreter)
+        : dictionary_(dictionary), helper_(helper), unwinder_(helper.process(), interpreter) {}
 
     void add(const hs_native_record& record, std::span<const std::byte> stack);
 
@@ -28,10 +29,13 @@ public:
 
 private:
     events::FrameId missing() { return dictionary_.marker("[native frames missing]"); }
+    events::ObjectId read_id_at_dlclose();
     void append(const native::Unwinder::Run& run, JvmFrames jvm_frames, std::vector<events::FrameId>& frames);
 
     Dictionary& dictionary_;
+    const target::Helper& helper_;
     native::Unwinder unwinder_;
+    events::ObjectId id_at_dlclose_ = 0;
     std::unordered_map<std::shared_ptr<const native::Unwinder::Frame>, events::FrameId> ids_;
     std::map<std::pair<events::ObjectId, uint64_t>, native::Unwinder::Run> waiting_;  // by object and index
 };

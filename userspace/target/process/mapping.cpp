@@ -21,7 +21,7 @@ std::vector<Mapping> Mapping::parse(std::string_view maps) {
     for (std::string_view line : split(maps, "\n")) {
         const std::string_view addresses = take_word(line), rights = take_word(line), offset = take_word(line);
         take_word(line);  // the device
-        take_word(line);  // the inode
+        const std::string_view inode = take_word(line);
         hotspot::Range range{leading_number(addresses, 16).value_or(0),
                              leading_number(addresses.substr(addresses.find('-') + 1), 16).value_or(0)};
         const uint64_t listed_bytes =
@@ -36,7 +36,8 @@ std::vector<Mapping> Mapping::parse(std::string_view maps) {
                             .is_shared = rights[3] == 's',
                             .file_offset = leading_number(offset, 16).value_or(0) + listed_bytes,
                             .path = std::string(line),
-                            .deleted = deleted});
+                            .deleted = deleted,
+                            .inode = leading_number(inode).value_or(0)});
     }
     return mappings;
 }

@@ -17,6 +17,7 @@ struct Mapping {
     uint64_t file_offset = 0;
     std::string path;  // in the process's own view, unless that is a chroot; or a name such as "[heap]", or empty
     bool deleted = false;
+    uint64_t inode = 0;
 
     bool has_file() const { return path.starts_with('/'); }
     bool is_anonymous() const { return !is_shared && (!has_file() || path == "/anon_hugepage"); }

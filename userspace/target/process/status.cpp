@@ -62,7 +62,8 @@ std::vector<MappedFile> MappedFile::parse(std::string_view maps) {
     std::vector<MappedFile> files;
     for (Mapping& mapping : Mapping::parse(maps)) {
         if (!mapping.has_file() || mapping.file_offset != 0) continue;
-        files.push_back({mapping.range.start, mapping.range.end, std::move(mapping.path), mapping.deleted});
+        files.push_back(
+            {mapping.range.start, mapping.range.end, std::move(mapping.path), mapping.deleted, mapping.inode});
     }
     return files;
 }

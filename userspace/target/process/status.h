@@ -39,6 +39,7 @@ struct MappedFile {
     uint64_t end = 0;
     std::string path;  // in the process's own view, unless that is a chroot
     bool deleted = false;
+    uint64_t inode = 0;
 
     static std::vector<MappedFile> parse(std::string_view maps);
 };
