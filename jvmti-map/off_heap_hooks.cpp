@@ -290,7 +290,12 @@ void* on_jvm_dlsym(void* library, const char* name) {
 }
 
 int on_dlclose(void* library) {
-    const auto tell_loaders = [] { std::atomic_ref(heapsnoop_state.id_at_dlclose) = ++instances.filter.last_id; };
+    const auto tell_loaders = [] {
+        const std::atomic_ref told(heapsnoop_state.id_at_dlclose);
+        const uint64_t id = ++instances.filter.last_id;
+        for (auto was = told.load(); was < id && !told.compare_exchange_weak(was, id);) {
+        }
+    };
     tell_loaders();
     const int result = call<int>(real.at[kDlclose], library);
     tell_loaders();

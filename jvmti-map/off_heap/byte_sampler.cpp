@@ -52,11 +52,14 @@ bool ByteSampler::expect(uint32_t interval_bytes) {
 
 void ByteSampler::configure(uint32_t interval_bytes, uint32_t samples_per_second) {
     samples_per_second_ = samples_per_second;
-    left_after_many_ = kSavedSeconds * samples_per_second - kManySamples;
+    const int64_t saved = kSavedSeconds * samples_per_second;
+    // A higher rate by itself adds to what is left only at the next refills.
+    if (interval_bytes != interval_bytes_ || saved - kManySamples < left_after_many_)
+        left_after_many_ = saved - kManySamples;
     expect(interval_bytes);
     if (std::exchange(interval_bytes_, interval_bytes) == interval_bytes) return;
     for (size_t size_class = 0; size_class < kSizeClasses; size_class++) {
-        samples_left_[size_class] = left_at_refill_[size_class] = kSavedSeconds * samples_per_second;
+        samples_left_[size_class] = left_at_refill_[size_class] = saved;
         intervals_per_byte_[size_class] = most_intervals_per_byte_.load();
     }
 }

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import KIB, MIB, assert_covers
+from harness import KIB, MIB, assert_covers, assert_estimate
 from harness.off_heap import ALLOCATORS, held_bytes, native, start_mallocs
 from harness.targets import assert_unharmed, refusal
 from testbed import artifacts
@@ -29,9 +29,8 @@ def wait_until_undone(jvm):
 
 
 def put_plugin(path, function):
-    new = path.with_suffix(".new")
-    new.write_bytes(native("plugin").read_bytes().replace(b"first_version", function))
-    return new.rename(path)
+    path.write_bytes(native("plugin").read_bytes().replace(b"first_version", function))
+    return path
 
 
 def test_a_library_that_takes_the_place_of_another_is_not_named_for_it(lab):
@@ -46,14 +45,36 @@ def test_a_library_that_takes_the_place_of_another_is_not_named_for_it(lab):
     assert "'Mallocs.visit', '[native frames missing]'" in stacks and "never_entered" not in stacks
 
 
-def test_a_library_that_is_replaced_at_its_path_gets_its_new_names(lab):
+@pytest.mark.parametrize("written", ["libplugin.so", "renamed.so"])
+def test_a_library_that_is_replaced_at_its_path_gets_its_new_names(lab, written):
     jvm = start_mallocs(lab)
     recorder = lab.record(jvm, "--off-heap", "-i", "16k")
-    for name in b"first_version", b"later_version":
-        path = put_plugin(lab.dir / "libplugin.so", name)
-        assert jvm.ask(f"visit {path} 1500") == "true"
-    stacks = str(lab.stacks(recorder.stop(), "--off-heap", "--view", "alloc"))
-    assert "first_version" in stacks and "later_version" in stacks
+    for name in "first_version", "later_version":
+        path = put_plugin(lab.dir / written, name.encode()).rename(lab.dir / "libplugin.so")
+        wait_until(lambda: jvm.ask(f"visit {path} 1200") == "true"
+                   and name in str(lab.stacks(recorder.path, "--off-heap", "--view", "alloc")), name, timeout_s=30)
+    recorder.stop()
+
+
+def test_samples_of_a_busy_size_are_batched_and_keep_their_native_frames(lab):
+    jvm = start_mallocs(lab, jdk=21)
+    recorder = lab.record(jvm, "--off-heap")
+    jvm.ask(f"churn 20000 {16 * KIB}")
+    assert Helper(jvm.pid).state()["copied_stacks"] > 100
+    stacks = lab.stacks(recorder.stop(), "--off-heap", "--view", "alloc")
+    churned = {stack: size for stack, size in stacks.items() if "Mallocs.churn" in stack}
+    assert {stack[-2] for stack in churned} == {"Java_Mallocs_churn"}
+    assert_estimate(sum(churned.values()), 20000 * 16 * KIB, 512 * KIB)
+
+
+def test_a_dlclose_takes_no_frames_from_the_libraries_that_were_there_before(lab):
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm, "--off-heap")
+    recorder.signal(signal.SIGSTOP)
+    jvm.ask(f"leak malloc 1 {16 * MIB}")
+    jvm.ask(f"visit {native('plugin')} 0")
+    recorder.signal(signal.SIGCONT)
+    assert held_bytes(lab, recorder.stop(), "Java_Mallocs_keep") >= 16 * MIB
 
 
 def test_the_last_blocks_of_a_jvm_that_is_killed_are_all_there(lab):

@@ -5,6 +5,7 @@ import pwd
 import shlex
 import shutil
 import signal
+import time
 
 import pytest
 from harness import GIB, HEAPSNOOP, KIB, MIB, assert_covers, assert_estimate, each_jdk, site_row
@@ -109,6 +110,15 @@ def test_gc_samples_a_slow_jvm_more_finely_unless_the_samples_may_keep_garbage(l
     assert refined["bytes"]["estimate"] / refined["samples"] < 256 * KIB
     # A thread's first sample may stand for less.
     assert as_asked["bytes"]["estimate"] / as_asked["samples"] > 400 * KIB
+
+
+def test_a_second_recording_in_the_same_second_gets_a_name_of_its_own(lab):
+    jvm = lab.jvm("Idle")
+    for second in range(60):
+        stamp = time.strftime("%Y%m%d-%H%M%S", time.localtime(time.time() + second))
+        (lab.dir / f"heapsnoop-{stamp}-{jvm.pid}.hsnp").touch()
+    lab.heapsnoop("record", jvm.pid, "-d", "100ms")
+    assert [path.name[-7:] for path in lab.dir.glob("*.hsnp") if path.stat().st_size] == ["-2.hsnp"]
 
 
 def test_report_needs_neither_root_nor_the_jvm(lab):

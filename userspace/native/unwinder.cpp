@@ -13,13 +13,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
+std::string link_to(const target::MappedFile& mapping) {
+    return fmt::format("map_files/{:x}-{:x}", mapping.start, mapping.end);
+}
+
 /// libelf reads whole sections, so the sizes of the files are taken out of a budget.
-Fd open_mapped_file(const target::Process& process, const target::MappedFile& mapping, off_t& budget_bytes) {
-    const std::string name = fmt::format("map_files/{:x}-{:x}", mapping.start, mapping.end);
-    const Fd place(openat(process.directory(), name.c_str(), O_PATH | O_CLOEXEC));
+Fd open_mapped_file(const target::Process& process, const target::MappedFile& mapping, off_t& budget_bytes,
+                    struct stat& opened) {
+    const Fd place(openat(process.directory(), link_to(mapping).c_str(), O_PATH | O_CLOEXEC));
     struct stat status {};
     if (fstat(place.get(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > budget_bytes) return {};
     budget_bytes -= status.st_size;
+    opened = status;
     return Fd(open(target::descriptor_path(place).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
@@ -39,18 +44,44 @@ const Unwinder::CallSite& Unwinder::Module::call_site(uint64_t offset) {
     return call_sites.emplace(offset, CallSite{std::move(frame), library->rules_at(offset)}).first->second;
 }
 
+Unwinder::Unwinder(const target::Process& process, hotspot::Range interpreter)
+    : process_(process), interpreter_(interpreter) {
+    read_mappings();
+    for (auto& [start, module] : modules_) module.first_seen = {};
+}
+
+/// A library may have been unloaded, replaced or overwritten, and loaded again at the same address.
+bool Unwinder::is_unchanged(const Module& module, const target::MappedFile& mapping) const {
+    if (module.mapping.path != mapping.path || module.mapping.inode != mapping.inode) return false;
+    struct stat now {};
+    if (module.file.st_size == 0 || fstatat(process_.directory(), link_to(mapping).c_str(), &now, 0) != 0) return true;
+    return now.st_mtim.tv_sec == module.file.st_mtim.tv_sec && now.st_mtim.tv_nsec == module.file.st_mtim.tv_nsec;
+}
+
 void Unwinder::read_mappings() {
     std::map<uint64_t, Module> modules;
     for (target::MappedFile& mapping : process_.mapped_files()) {
         Module& module = modules[mapping.start];
-        if (const auto old = modules_.find(mapping.start); old != modules_.end() &&
-                                                           old->second.mapping.path == mapping.path &&
-                                                           old->second.mapping.inode == mapping.inode) {
-            module = std::move(old->second);
-        }
+        if (const auto old = modules_.find(mapping.start); old != modules_.end() && is_unchanged(old->second, mapping))
+            module = std::move(modules_.extract(old).mapped());
         module.mapping = std::move(mapping);
     }
-    if (!modules.empty()) modules_ = std::move(modules);
+    if (modules.empty()) return;
+    for (const auto& [start, gone] : modules_) file_budget_bytes_ += gone.file.st_size;
+    modules_ = std::move(modules);
+}
+
+void Unwinder::read_mappings_if_due() {
+    constexpr int kRestPerRead = 500, kRestInDoubt = 50;
+    const Clock::time_point now = Clock::now();
+    const Clock::duration rest = are_mappings_in_doubt_ ? kRestInDoubt * mappings_cost_
+                                                        : std::max<Clock::duration>(1s, kRestPerRead * mappings_cost_);
+    if (now < mappings_read_at_ + rest) return;
+    read_mappings();
+    mappings_read_at_ = now;
+    mappings_cost_ = Clock::now() - now;
+    are_mappings_in_doubt_ = false;
+    unknown_pages_.clear();
 }
 
 Unwinder::Module* Unwinder::module_at(uint64_t pc) {
@@ -58,7 +89,8 @@ Unwinder::Module* Unwinder::module_at(uint64_t pc) {
     if (after == modules_.begin()) return nullptr;
     Module& module = std::prev(after)->second;
     if (!module.library)
-        module.library = std::make_unique<Library>(open_mapped_file(process_, module.mapping, file_budget_bytes_));
+        module.library =
+            std::make_unique<Library>(open_mapped_file(process_, module.mapping, file_budget_bytes_, module.file));
     return module.library->has_code_at(pc - module.mapping.start) ? &module : nullptr;
 }
 
@@ -67,13 +99,8 @@ Unwinder::Run Unwinder::unwind(Registers registers, const StackCopy& stack, uint
     constexpr uint64_t kCallSlackBytes = 64;
     constexpr int kMaxFrames = 256;
     constexpr size_t kMostRereads = 4;
-    constexpr int kRestPerRead = 500;
+    read_mappings_if_due();
     const Clock::time_point now = Clock::now();
-    if (now > mappings_due_) {
-        read_mappings();
-        mappings_due_ = now + std::max<Clock::duration>(1s, kRestPerRead * (Clock::now() - now));
-        unknown_pages_.clear();
-    }
 
     Run run;
     for (int depth = 0; depth < kMaxFrames; depth++) {

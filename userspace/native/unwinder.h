@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <map>
 #include <memory>
 #include <string>
@@ -30,14 +32,14 @@ public:
     };
 
     /// `process` must outlive the unwinder.
-    Unwinder(const target::Process& process, hotspot::Range interpreter)
-        : process_(process), interpreter_(interpreter) {}
+    Unwinder(const target::Process& process, hotspot::Range interpreter);
 
     /// Goes up to `end`, where Java frames or the stack's end are.
     Run unwind(Registers registers, const StackCopy& stack, uint64_t end);
 
-    /// For when a library may have been unloaded.
-    void forget_mappings() { mappings_due_ = {}; }
+    /// For when a library may have been unloaded. They are read again as soon as their cost allows.
+    void doubt_mappings() { are_mappings_in_doubt_ = true; }
+    bool are_mappings_in_doubt() const { return are_mappings_in_doubt_; }
 
 private:
     struct CallSite {
@@ -46,21 +48,26 @@ private:
     };
     struct Module {
         target::MappedFile mapping;
-        Clock::time_point first_seen = Clock::now();
+        Clock::time_point first_seen = Clock::now();  // long ago if it was there at the start
         std::unique_ptr<Library> library;
+        struct stat file {};                                // when that was opened
         std::unordered_map<uint64_t, CallSite> call_sites;  // by offset
 
         const CallSite& call_site(uint64_t offset);
     };
 
     Module* module_at(uint64_t pc);
+    bool is_unchanged(const Module& module, const target::MappedFile& mapping) const;
     void read_mappings();
+    void read_mappings_if_due();
 
     const target::Process& process_;
     hotspot::Range interpreter_;
     std::map<uint64_t, Module> modules_;
     off_t file_budget_bytes_ = off_t{2} << 30;
-    Clock::time_point mappings_due_;
+    Clock::time_point mappings_read_at_;
+    Clock::duration mappings_cost_{};
+    bool are_mappings_in_doubt_ = false;
     std::unordered_set<uint64_t>
         unknown_pages_;  // for which the mappings were read in vain, such as compiled Java code
 };

@@ -13,7 +13,10 @@ std::string default_recording_name(pid_t pid) {
     std::tm local{};
     char stamp[32];
     std::strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
-    return fmt::format("heapsnoop-{}-{}.hsnp", stamp, pid);
+    std::string name = fmt::format("heapsnoop-{}-{}.hsnp", stamp, pid);
+    for (int count = 2; access(name.c_str(), F_OK) == 0; ++count)
+        name = fmt::format("heapsnoop-{}-{}-{}.hsnp", stamp, pid, count);
+    return name;
 }
 
 std::string sibling_name(std::string_view first, pid_t pid) {

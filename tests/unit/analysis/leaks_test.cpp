@@ -176,9 +176,10 @@ TEST(Leaks, IncludeAnArrayThatFillsUntilTheEnd) {
 }
 
 TEST(Leaks, OfManyArraysThatKeepDoublingGrowAtTheSumOfTheirRates) {
-    constexpr uint64_t kArrays = 10;
+    constexpr uint64_t kArrays = 10, kFixedBytes = 64 * kMiB;
     Stream stream;
     stream.heap_holds(kMiB);
+    stream.sample({.size_bytes = kFixedBytes, .weight_bytes = kFixedBytes, .live_weight_bytes = kFixedBytes});
     for (uint64_t second = 1; second <= 64; second *= 2) {
         stream.now_ns = (second - 1) * kSecond;
         const uint64_t bytes = 2 * second * kMiB;

@@ -48,6 +48,21 @@ TEST_F(OffHeapTest, AHotSizeIsSampledMoreCoarselyAndWithoutBias) {
     EXPECT_LT(samples, 2500);  // of 117,000 at the interval
 }
 
+TEST_F(OffHeapTest, ASampleIsOneOfManyOnlyAfterHundredsOfItsSize) {
+    ByteSampler sampler{};
+    ThreadSlot slot{};
+    for (const uint32_t samples_per_second : {50, 500}) sampler.configure(512 << 10, samples_per_second);
+    for (const uint64_t size_bytes : {32 << 10, 1 << 20}) {
+        for (int samples = 0; samples < 300;) {
+            const auto weight = ByteSampler::is_due(slot, size_bytes) ? sampler.weigh(slot, size_bytes) : std::nullopt;
+            if (!weight) continue;
+            samples++;
+            // A block of two intervals is nearly always sampled, so its loss would not pass for chance.
+            ASSERT_EQ(weight->is_one_of_many, samples > 256 && size_bytes == 32 << 10) << samples;
+        }
+    }
+}
+
 TEST_F(OffHeapTest, AThreadsFirstBlockIsNoMoreLikelyASample) {
     constexpr double kThreads = 20'000, kChance = 0.0606;
     ByteSampler sampler{};

@@ -245,10 +245,10 @@ std::optional<Growth> resizing(const SiteHistory& site) {
     Interval rate =
         per_second({filled_bytes, filled_bytes, array.size_bytes - steps[1].size_bytes + filled_bytes}, step_ns);
     const bool goes_on = quiet_ns < range_ns / 4 || keeps_filling(site, array, steps[1].size_bytes, rate.estimate);
-    // The site's other arrays of about that size have probably grown alike.
+    // The site's other arrays of about that size and age have probably grown alike.
     Tally alike;
     for (const TrackedObject& other : site.survivors) {
-        if (other.size_bytes >= steps[1].size_bytes) alike.add(other.weighted());
+        if (other.size_bytes >= steps[1].size_bytes && other.born_ns >= steps[1].born_ns) alike.add(other.weighted());
     }
     rate.estimate = rounded(static_cast<double>(rate.estimate) * alike.objects());
     rate.high = std::max(rate.estimate, rate.high * alike.estimate().objects.high);

@@ -18,7 +18,7 @@ bool only_starts_threads(const NativeFrame& frame) {
 events::ObjectId NativeRuns::read_id_at_dlclose() {
     if (const events::ObjectId id = helper_.state().id_at_dlclose; id != id_at_dlclose_ && id != 0) {
         id_at_dlclose_ = id;
-        unwinder_.forget_mappings();
+        unwinder_.doubt_mappings();
     }
     return id_at_dlclose_;
 }
@@ -31,7 +31,7 @@ void NativeRuns::add(const hs_native_record& record, std::span<const std::byte> 
     const hs_native_run& from = record.run;
     read_id_at_dlclose();
     native::Unwinder::Run run = unwinder_.unwind({from.pc, from.sp, from.fp}, {from.sp, stack}, from.end);
-    if (run.has_new_library && record.object_id < read_id_at_dlclose()) run = {};
+    if (run.has_new_library && (record.object_id < read_id_at_dlclose() || unwinder_.are_mappings_in_doubt())) run = {};
     waiting_[{record.object_id, record.index}] = std::move(run);
 }
 
