@@ -192,7 +192,7 @@ TEST(Leaks, OfManyArraysThatKeepDoublingGrowAtTheSumOfTheirRates) {
     stream.now_ns = 70 * kSecond;
     stream.full_gc();
     const Report report = stream.report(View::kLeaks);
-    EXPECT_NEAR(growth_of(report, report.rows.at(0)).bytes_per_s.estimate, kArrays * kMiB, kMiB / 10);
+    EXPECT_NEAR(growth_of(report, report.rows.at(0)).bytes_per_s.estimate, kArrays * kMiB, 0.1 * kMiB);
 }
 
 TEST(Leaks, ThatStopWithTheLoadAreSuspects) {
