@@ -181,9 +181,9 @@ TEST(Leaks, OfManyArraysThatKeepDoublingGrowAtTheSumOfTheirRates) {
     stream.heap_holds(kMiB);
     stream.sample({.size_bytes = kFixedBytes, .weight_bytes = kFixedBytes, .live_weight_bytes = kFixedBytes});
     for (uint64_t second = 1; second <= 64; second *= 2) {
-        stream.now_ns = (second - 1) * kSecond;
         const uint64_t bytes = 2 * second * kMiB;
         for (uint64_t array = 0; array < kArrays; ++array) {
+            stream.now_ns = (second - 1) * kSecond;
             const ObjectId id = stream.sample({.size_bytes = bytes, .weight_bytes = bytes, .live_weight_bytes = bytes});
             if (second > 1) stream.add(Free{id - kArrays});
         }
