@@ -13,7 +13,7 @@
 
 // The helper exports its `struct hs_state` under this name. Any change to what the helper sends or receives needs a
 // new number, so that a loader finds only helpers that it understands and loads its own beside any other.
-#define HS_STATE_SYMBOL "heapsnoop_state_10"
+#define HS_STATE_SYMBOL "heapsnoop_state_9"
 
 #define HS_START_WAIT_MS 30000
 
