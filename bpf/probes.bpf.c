@@ -66,9 +66,9 @@ static long send_native_run(__u32 index, struct loop* context) {
     struct hs_native_record* record = &scratch->native;
     record->index = at;
     record->run = scratch->runs[at];
-    __u64 bytes = record->run.end - record->run.sp;
+    __u64 bytes = record->run.end - record->run.innermost.sp;
     if (bytes > HS_MAX_NATIVE_BYTES) bytes = HS_MAX_NATIVE_BYTES;
-    if (read_jvm(record->stack, bytes, record->run.sp + context->cursor))
+    if (read_jvm(record->stack, bytes, record->run.innermost.sp + context->cursor))
         send(context->jvm, record, offsetof(struct hs_native_record, stack) + bytes);
     return GO_ON;
 }
@@ -78,8 +78,7 @@ LOOP(send_native_run, HS_MAX_NATIVE_RUNS)
 static __always_inline void send_native_runs(struct hs_jvm* jvm, struct scratch* scratch, const struct hs_alloc* alloc,
                                              __u32 gaps) {
     struct loop context = {jvm, scratch, alloc->stack_shift};
-    scratch->runs[0] = (struct hs_native_run){alloc->native.pc, alloc->native.sp, alloc->native.fp,
-                                              alloc->sp ? alloc->sp : alloc->stack_end};
+    scratch->runs[0] = (struct hs_native_run){alloc->native, alloc->sp ? alloc->sp : alloc->stack_end};
     scratch->native.record = (struct hs_record){HS_RECORD_NATIVE, jvm->session};
     scratch->native.object_id = alloc->object.id;
     repeat_send_native_run(gaps < HS_MAX_NATIVE_RUNS ? gaps + 1 : HS_MAX_NATIVE_RUNS, &context);

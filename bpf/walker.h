@@ -61,7 +61,7 @@ static __always_inline bool add_gap(struct scratch* scratch, struct frame_link l
     __u64 index = ++walk->gaps;
     barrier_var(index);
     if (index < HS_MAX_NATIVE_RUNS) {
-        scratch->runs[index] = (struct hs_native_run){link.return_pc, walk->fp + sizeof link, link.caller_fp, end};
+        scratch->runs[index] = (struct hs_native_run){{link.return_pc, walk->fp + sizeof link, link.caller_fp}, end};
     }
     return add_frame(scratch, 0, 0);
 }

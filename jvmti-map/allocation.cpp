@@ -100,8 +100,10 @@ bool idle() { return instances.filter.in_flight == 0; }
     const uint32_t interval_bytes = filter.interval_bytes.load(std::memory_order_relaxed);
     if (weight.priority_bytes < interval_bytes) return;
     filter.in_flight++;
-    if (interval_bytes != 0 && filter.interval_bytes != 0)
+    if (interval_bytes != 0 && filter.interval_bytes != 0) {
+        const off_heap::OwnAllocations unsampled(filter.samples_off_heap ? &tables.off_heap.threads : nullptr);
         take_sample(jni, thread, object, type, size_bytes, own, weight, interval_bytes);
+    }
     filter.in_flight--;
 }
 

@@ -37,7 +37,7 @@ struct SampleFilter {
     std::atomic<uint32_t> interval_bytes;  // 0 for none
     std::atomic<uint32_t> in_flight;       // the threads that are working on a sample
     std::atomic<uint64_t> last_id;
-    std::atomic<bool> wants_jvmti_stacks, wants_virtual_jvmti_stacks, wants_native_frames;
+    std::atomic<bool> wants_jvmti_stacks, wants_virtual_jvmti_stacks, wants_native_frames, samples_off_heap;
 };
 
 struct alignas(64) Instances {

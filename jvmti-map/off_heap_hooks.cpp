@@ -20,24 +20,20 @@ namespace {
 /// Arguments that a hook passes on in their registers, whether or not the function has them.
 using Word = uintptr_t;
 
-// The operators count only where the allocator has its own. libstdc++'s call malloc and free.
-constexpr std::array kSizeFirst{"valloc",
-                                "pvalloc",
-                                "mallocx",
-                                "_Znwm",
+// The operators count where the allocator has its own. libstdc++'s call malloc and free. The plain ones come first.
+constexpr size_t kPlainNews = 2, kPlainDeletes = 4;
+constexpr std::array kSizeFirst{"_Znwm",
                                 "_Znam",
                                 "_ZnwmRKSt9nothrow_t",
                                 "_ZnamRKSt9nothrow_t",
                                 "_ZnwmSt11align_val_t",
                                 "_ZnamSt11align_val_t",
                                 "_ZnwmSt11align_val_tRKSt9nothrow_t",
-                                "_ZnamSt11align_val_tRKSt9nothrow_t"};
-constexpr std::array kBlockFirst{"cfree",
-                                 "free_sized",
-                                 "free_aligned_sized",
-                                 "dallocx",
-                                 "sdallocx",
-                                 "_ZdlPv",
+                                "_ZnamSt11align_val_tRKSt9nothrow_t",
+                                "valloc",
+                                "pvalloc",
+                                "mallocx"};
+constexpr std::array kBlockFirst{"_ZdlPv",
                                  "_ZdaPv",
                                  "_ZdlPvm",
                                  "_ZdaPvm",
@@ -48,7 +44,12 @@ constexpr std::array kBlockFirst{"cfree",
                                  "_ZdlPvmSt11align_val_t",
                                  "_ZdaPvmSt11align_val_t",
                                  "_ZdlPvSt11align_val_tRKSt9nothrow_t",
-                                 "_ZdaPvSt11align_val_tRKSt9nothrow_t"};
+                                 "_ZdaPvSt11align_val_tRKSt9nothrow_t",
+                                 "cfree",
+                                 "free_sized",
+                                 "free_aligned_sized",
+                                 "dallocx",
+                                 "sdallocx"};
 
 enum Function : uint8_t {
     kMalloc,
@@ -108,7 +109,7 @@ ThreadSlot& count(uint64_t bytes) {
     Tracker& tracker = tables.off_heap;
     ThreadSlot& slot = count(held_bytes(block));
     // A watched block at this address was freed through a pointer that is not redirected, such as one from dlsym.
-    if (tracker.mallocs.may_hold(block) && tracker.mallocs.free(block)) tracker.unseen_frees++;
+    if (tracker.mallocs.may_hold(block) && tracker.mallocs.free(block) != 0) tracker.unseen_frees++;
     if (ByteSampler::is_due(slot, size_bytes)) sample_block(slot, block, size_bytes, HS_SPACE_MALLOC);
     return block;
 }
@@ -121,7 +122,7 @@ void* on_malloc(size_t size_bytes, Word second, Word third) {
 [[gnu::noinline, gnu::flatten]] void free_with(void* block, Word second, Word third, void* function) {
     if (block != nullptr) {
         count(-held_bytes(block));
-        if (tables.off_heap.mallocs.may_hold(block)) tables.off_heap.mallocs.free(block);
+        if (tables.off_heap.mallocs.may_hold(block)) free_if_sampled(block);
     }
     call<void>(function, block, second, third);
 }
@@ -134,14 +135,28 @@ void on_free(void* block, Word second, Word third) {
 // In a large program a hook has left the instruction cache by its next call. So the usual case of glibc's malloc and
 // free has code of its own, which is short and lies together.
 
-[[gnu::flatten, gnu::section(".text.glibc_hooks"), gnu::aligned(64)]] void* on_glibc_malloc(size_t size_bytes) {
-    void* block = call<void*>(real.at[kMalloc], size_bytes);
+void* allocated_by_glibc(void* block, size_t size_bytes) {
     ThreadSlot& slot = own_slot();
-    if (block == nullptr || !tables.off_heap.mallocs.has_none_near(block) ||
-        !slot.is_owned_by(ThreadSlots::this_thread()) || ByteSampler::is_due(slot, size_bytes)) [[unlikely]]
+    if (!slot.is_owned_by(ThreadSlots::this_thread()) || ByteSampler::is_due(slot, size_bytes)) [[unlikely]]
         return allocated(block, size_bytes);
     slot.count_as_owner(chunk_bytes(block));
     return block;
+}
+
+[[gnu::flatten, gnu::section(".text.glibc_hooks"), gnu::aligned(64)]] void* on_glibc_malloc(size_t size_bytes) {
+    void* block = call<void*>(real.at[kMalloc], size_bytes);
+    if (block == nullptr || !tables.off_heap.mallocs.has_none_near(block)) [[unlikely]]
+        return allocated(block, size_bytes);
+    return allocated_by_glibc(block, size_bytes);
+}
+
+/// Where malloc fails, the operator itself runs the program's handler or throws. Looking for unseen frees is left to
+/// malloc, since nobody calls delete through a pointer from dlsym.
+[[gnu::flatten, gnu::section(".text.glibc_hooks"), gnu::aligned(64)]] void* on_glibc_new(size_t size_bytes) {
+    void* block = call<void*>(real.at[kMalloc], size_bytes);
+    if (block == nullptr) [[unlikely]]
+        return call<void*>(real.at[kFirstOfSizeFirst], size_bytes);
+    return allocated_by_glibc(block, size_bytes);
 }
 
 [[gnu::flatten, gnu::section(".text.glibc_hooks"), gnu::aligned(64)]] void on_glibc_free(void* block) {
@@ -291,10 +306,7 @@ void* on_jvm_dlsym(void* library, const char* name) {
 
 int on_dlclose(void* library) {
     const auto tell_loaders = [] {
-        const std::atomic_ref told(heapsnoop_state.id_at_dlclose);
-        const uint64_t id = ++instances.filter.last_id;
-        for (auto was = told.load(); was < id && !told.compare_exchange_weak(was, id);) {
-        }
+        raise_to(std::atomic_ref(heapsnoop_state.id_at_dlclose), ++instances.filter.last_id);
     };
     tell_loaders();
     const int result = call<int>(real.at[kDlclose], library);
@@ -355,6 +367,38 @@ bool confirm_chunk_sizes(const Redirection& redirection) {
     });
 }
 
+/// libstdc++'s plain new and delete only pass a call on, so the hooks save that time and call glibc themselves. That
+/// needs a program that has no operators of its own, and proof that they use this allocator: glibc gives out the block
+/// that it got back last. The calls also bind the operators to one another for good.
+void bypass_operators() {
+    constexpr size_t kBytes = 40;
+    void* library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    const auto news = std::span(redirects).subspan<kFirstOfSizeFirst, kPlainNews>();
+    const auto deletes = std::span(redirects).subspan<kFirstOfBlockFirst, kPlainDeletes>();
+    // The others call these. Libraries that are built for old systems bring their own sized ones.
+    const auto is_replaced = [](const char* name) { return count_definitions(name) != 1; };
+    if (library == nullptr || std::ranges::any_of(std::array{"_Znwm", "_ZdlPv", "_ZdaPv"}, is_replaced)) return;
+    const auto next_block = [](void* allocate, void* release) {
+        void* block = call<void*>(allocate, kBytes);
+        call<void>(release, block, kBytes);
+        return block;
+    };
+    for (size_t index = 0; index < kPlainDeletes; index++) {
+        void *allocate = dlsym(library, news[index % kPlainNews].name), *release = dlsym(library, deletes[index].name);
+        if (allocate == nullptr || release == nullptr) continue;
+        const void* block = next_block(real.at[kMalloc], real.at[kFree]);
+        if (block == nullptr || next_block(allocate, release) != block ||
+            next_block(real.at[kMalloc], real.at[kFree]) != block)
+            return;
+    }
+    const auto bypass = [&](Redirect& each, void* hook) {
+        each = {each.name, Redirect::kWrapper, hook, nullptr, each.real};
+        *each.real = dlsym(library, each.name);
+    };
+    for (Redirect& each : news) bypass(each, untyped(&on_glibc_new));
+    for (Redirect& each : deletes) bypass(each, untyped(&on_glibc_free));
+}
+
 /// glibc's pthread_atfork is in its static part, and calls this.
 void guard_forks() {
     void* add_handlers = dlsym(RTLD_DEFAULT, "__register_atfork");
@@ -381,6 +425,7 @@ bool prepare_hooks(JNIEnv* jni) {
     if (real.has_chunk_sizes) {
         redirects[kMalloc].hook = untyped(&on_glibc_malloc);
         redirects[kFree].hook = untyped(&on_glibc_free);
+        bypass_operators();
     }
     tracker.thread_key = find_thread_key(jni);
     tracker.pid = getpid();

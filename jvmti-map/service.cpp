@@ -83,6 +83,7 @@ void configure_following(JNIEnv* jni, const Demand& demand) {
 
 /// Until that is first asked for, its tables are not touched.
 bool configure_off_heap(JNIEnv* jni, const off_heap::Tracker::Demand& demand) {
+    instances.filter.samples_off_heap = demand.interval_bytes != 0;
     if (demand.interval_bytes == 0 && tables.off_heap.pid == 0) return true;
     return off_heap::prepare_hooks(jni) && tables.off_heap.configure(demand);
 }

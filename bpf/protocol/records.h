@@ -59,7 +59,7 @@ struct hs_stack_record {
 
 // A run of native frames: the registers of its innermost one, and where the Java frames above it begin.
 struct hs_native_run {
-    __u64 pc, sp, fp;
+    struct hs_native_frame innermost;
     __u64 end;
 };
 
@@ -69,7 +69,7 @@ struct hs_native_record {
     __u64 object_id;
     __u64 index;
     struct hs_native_run run;
-    char stack[HS_MAX_NATIVE_BYTES];  // from `run.sp` up
+    char stack[HS_MAX_NATIVE_BYTES];  // from the innermost frame up
 };
 
 struct hs_sample_record {

@@ -42,6 +42,12 @@ inline uint64_t mix(uint64_t a, uint64_t b) {
 /// A quicker hash, of which only the high bits are good.
 inline uint64_t spread(uint64_t value) { return value * 0x9e3779b97f4a7c15; }
 
+/// For a std::atomic or a std::atomic_ref.
+void raise_to(auto&& atomic, auto least) {
+    for (auto was = atomic.load(); was < least && !atomic.compare_exchange_weak(was, least);) {
+    }
+}
+
 /// Owns memory that JVMTI has allocated.
 template <typename T>
 class JvmtiMemory {

@@ -9,12 +9,18 @@ constexpr int64_t kSavedSeconds = 20;
 constexpr int64_t kSamplesPerHalving = 16;
 constexpr int64_t kManySamples = 256;
 
+bool is_square(int64_t number) {
+    int64_t root = 0;
+    while (root * root < number) root++;
+    return root * root == number;
+}
+
 }  // namespace
 
 std::optional<ByteSampler::Weight> ByteSampler::weigh(ThreadSlot& slot, uint64_t size_bytes) {
     constexpr float kLeastPerByte = 1.0F / HS_DEFAULT_INTERVAL_BYTES;
     const auto size = static_cast<double>(size_bytes);
-    const size_t size_class = std::bit_width(size_bytes / 2);
+    const size_t size_class = class_of(size_bytes);
     const bool is_first = slot.bytes_left.load(std::memory_order_relaxed) == 0;
     const double candidates_chance =
         is_first ? 1 : chance_within(size * slot.drawn_per_byte.load(std::memory_order_relaxed));
@@ -30,10 +36,17 @@ std::optional<ByteSampler::Weight> ByteSampler::weigh(ThreadSlot& slot, uint64_t
     slot.random.store(random, std::memory_order_relaxed);
     if (chance == 0 || for_priority > 1) return std::nullopt;
 
+    count_against_rate(size_class);
+    const double bytes = size / chance;
+    // A count of n has an error of its root, and the squares lie twice that apart.
+    const int64_t lately = ++recent_samples_[size_class];
+    const bool may_be_lost = chance < 0.5 && (lately > kManySamples || !is_square(lately));
+    return Weight{bytes, bytes / for_priority, may_be_lost, may_be_lost && lately > kManySamples};
+}
+
+void ByteSampler::count_against_rate(size_t size_class) {
     const int64_t left = --samples_left_[size_class];
     if (left < 0 && left % kSamplesPerHalving == 0) scale_rate(size_class, 0.5);
-    const double bytes = size / chance;
-    return Weight{bytes, bytes / for_priority, chance < 0.5 && left < left_after_many_};
 }
 
 void ByteSampler::scale_rate(size_t size_class, float factor) {
@@ -52,14 +65,11 @@ bool ByteSampler::expect(uint32_t interval_bytes) {
 
 void ByteSampler::configure(uint32_t interval_bytes, uint32_t samples_per_second) {
     samples_per_second_ = samples_per_second;
-    const int64_t saved = kSavedSeconds * samples_per_second;
-    // A higher rate by itself adds to what is left only at the next refills.
-    if (interval_bytes != interval_bytes_ || saved - kManySamples < left_after_many_)
-        left_after_many_ = saved - kManySamples;
     expect(interval_bytes);
     if (std::exchange(interval_bytes_, interval_bytes) == interval_bytes) return;
     for (size_t size_class = 0; size_class < kSizeClasses; size_class++) {
-        samples_left_[size_class] = left_at_refill_[size_class] = saved;
+        samples_left_[size_class] = left_at_refill_[size_class] = kSavedSeconds * samples_per_second;
+        recent_samples_[size_class] = 0;
         intervals_per_byte_[size_class] = most_intervals_per_byte_.load();
     }
 }
@@ -74,6 +84,8 @@ void ByteSampler::refill(uint64_t now_ns) {
         const int64_t left = samples_left_[size_class], taken = left_at_refill_[size_class] - left;
         const int64_t refilled = std::min(std::max<int64_t>(left, 0) + allowed, kSavedSeconds * samples_per_second_);
         samples_left_[size_class] = left_at_refill_[size_class] = refilled;
+        const double faded = static_cast<double>(recent_samples_[size_class]) * seconds / kSavedSeconds;
+        recent_samples_[size_class] -= static_cast<int64_t>(faded + 0.999);
         if (taken > allowed && left <= 0) scale_rate(size_class, 0.5);
         if (taken < allowed / 3) scale_rate(size_class, taken == 0 ? 8 : 2);
     }

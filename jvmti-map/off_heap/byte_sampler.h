@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <optional>
 
 #include "jvmti-map/off_heap/thread_slots.h"
@@ -17,7 +18,8 @@ public:
     struct Weight {
         double bytes;
         double priority_bytes;  // see hs_alloc
-        bool is_one_of_many;    // the loss of a few such samples would be within their chance error
+        bool may_be_lost;       // with those of its size since the last that may not, within twice their chance error
+        bool is_one_of_many;    // its size has lately had hundreds
     };
 
     /// The path of every block. If this is true, call `weigh`.
@@ -31,6 +33,9 @@ public:
 
     /// Empty if the block is no sample after all.
     std::optional<Weight> weigh(ThreadSlot& slot, uint64_t size_bytes);
+
+    /// For a sample whose block was freed at once. It counts twice against its size's rate.
+    void count_short_lived(uint64_t size_bytes) { count_against_rate(class_of(size_bytes)); }
 
     // The rest is for the helper's thread.
 
@@ -46,13 +51,15 @@ public:
 private:
     static constexpr size_t kSizeClasses = 64;
 
+    static size_t class_of(uint64_t size_bytes) { return std::bit_width(size_bytes / 2); }
+    void count_against_rate(size_t size_class);
     void scale_rate(size_t size_class, float factor);
 
     std::array<std::atomic<float>, kSizeClasses> intervals_per_byte_{};
     std::array<std::atomic<int64_t>, kSizeClasses> samples_left_{};
+    std::array<std::atomic<int64_t>, kSizeClasses> recent_samples_{};  // less a 20th of them each second
     std::array<int64_t, kSizeClasses> left_at_refill_{};
     std::atomic<float> most_intervals_per_byte_;
-    std::atomic<int64_t> left_after_many_;
     uint32_t interval_bytes_ = 0, samples_per_second_ = 0;
     uint64_t refilled_ns_ = 0;
 };

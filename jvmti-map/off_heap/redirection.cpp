@@ -49,6 +49,16 @@ bool is_unbound(const LoadedObject& object, const LoadedObject::Slot& slot, cons
 
 }  // namespace
 
+int count_definitions(const char* name) {
+    int count = 0;
+    for_each_object([&](const dl_phdr_info& info) {
+        const LoadedObject object(info);
+        count += object.defines(name) && (object.holds(in_libc()) || !object.defines("_r_debug")) ? 1 : 0;
+        return true;
+    });
+    return count;
+}
+
 bool Redirection::is_allocators(const void* function) const {
     return function != nullptr && object_of(function) == object_of(in_allocator_);
 }
@@ -93,7 +103,7 @@ Redirection::Survey Redirection::survey_allocator_slots(const LoadedObject& obje
     Survey survey;
     object.for_each_slot([&](const LoadedObject::Slot& slot) {
         const Redirect* redirect = slot.type != cpu::kAbsolute ? find(slot) : nullptr;
-        if (redirect == nullptr || redirect->kind == Redirect::kOther) return;
+        if (redirect == nullptr || !redirect->is_of_allocator()) return;
         const void* value = value_of(slot);
         const bool is_real = value == *redirect->real || value == redirect->hook;
         survey.has_real |= is_real;
@@ -111,13 +121,13 @@ void Redirection::redirect(const LoadedObject& object, bool has_one_allocator) {
         const Redirect* redirect = find(slot);
         void* hook = redirect != nullptr ? hook_in(object, *redirect) : nullptr;
         if (hook == nullptr) return;
-        const bool is_of_allocator = redirect->kind != Redirect::kOther;
-        if (is_of_allocator && survey.has_foreign) return;
+        if (redirect->is_of_allocator() && survey.has_foreign) return;
         void* value = value_of(slot);
         const bool is_lazy = is_unbound(object, slot, value) && value != *redirect->real;
         // A thread that is binding it just now will write over the hook.
         is_unsettled_ |= is_lazy;
-        const bool may_bind = is_lazy && (!is_of_allocator || has_one_allocator || survey.has_real);
+        const bool may_bind = is_lazy && (redirect->is_of_allocator() ? has_one_allocator || survey.has_real
+                                                                      : redirect->kind == Redirect::kOther);
         if (value == *redirect->real || may_bind) object.replace(slot, value, hook);
         basic_slots += redirect->kind == Redirect::kBasic && value_of(slot) == hook ? 1 : 0;
     });
@@ -131,12 +141,7 @@ void Redirection::redirect_all() {
     again_ns_ = now + pause_ns_;
     // An object is listed before it is relocated. This waits for the lock that dlopen holds until then.
     object_of(in_libc());
-    int allocators = 0;
-    for_each_object([&](const dl_phdr_info& info) {
-        const LoadedObject object(info);
-        allocators += object.defines("malloc") && (object.holds(in_libc()) || !object.defines("_r_debug")) ? 1 : 0;
-        return true;
-    });
+    const int allocators = count_definitions("malloc");
     is_unsettled_ = false;
     loads_ = loads;
     for_each_object([&](const dl_phdr_info& info) {

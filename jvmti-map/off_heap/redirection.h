@@ -14,6 +14,7 @@ struct Redirect {
         kBasic,     // of the allocator, which must have it
         kOptional,  // of the allocator
         kDerived,   // the same, but musl makes it of a basic one
+        kWrapper,   // only calls one of those, and a library may have its own in its place
         kOther,
     };
 
@@ -22,7 +23,12 @@ struct Redirect {
     void* hook;
     void* jvm_hook;  // in its place for libjvm, unless this is null
     void** real;     // is set to null if the function is left alone
+
+    bool is_of_allocator() const { return kind < kWrapper; }
 };
+
+/// How many of the loaded objects have a function of that name. The dynamic linker's stopgaps do not count.
+int count_definitions(const char* name);
 
 /// Points the slots through which the loaded objects call some functions at hooks, and back. It writes no code, and a
 /// hook stays valid for whoever has copied its address.

@@ -19,6 +19,8 @@ struct alignas(64) ThreadSlot {
     std::atomic<uintptr_t> owner;
     std::atomic<uint64_t> owners_bytes, others_bytes;
 
+    std::atomic<uintptr_t> in_helper;  // see OwnAllocations
+
     bool is_owned_by(uintptr_t thread) const { return owner.load(std::memory_order_relaxed) == thread; }
 
     /// The owner does without a locked instruction.
@@ -67,6 +69,28 @@ private:
 
     ThreadSlot slots_[1 << kSlotBits]{};
     uint64_t last_owners_bytes_[1 << kSlotBits]{};
+};
+
+/// While this lives, what the JVM allocates on this thread is for heapsnoop, and no sample charges it to the program.
+class OwnAllocations {
+public:
+    /// With no slots it does nothing.
+    explicit OwnAllocations(ThreadSlots* slots)
+        : slot_(slots != nullptr ? &slots->of(ThreadSlots::this_thread()) : nullptr) {
+        if (slot_ != nullptr) slot_->in_helper.store(ThreadSlots::this_thread(), std::memory_order_relaxed);
+    }
+    OwnAllocations(const OwnAllocations&) = delete;
+    OwnAllocations& operator=(const OwnAllocations&) = delete;
+    ~OwnAllocations() {
+        if (slot_ != nullptr) slot_->in_helper.store(0, std::memory_order_relaxed);
+    }
+
+    static bool is_under_way(const ThreadSlot& slot) {
+        return slot.in_helper.load(std::memory_order_relaxed) == ThreadSlots::this_thread();
+    }
+
+private:
+    ThreadSlot* slot_;
 };
 
 }  // namespace helper::off_heap

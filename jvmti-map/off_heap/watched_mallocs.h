@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "jvmti-map/off_heap/bucket_bits.h"
 #include "jvmti-map/off_heap/watched_blocks.h"
 
 namespace helper::off_heap {
@@ -12,9 +13,7 @@ namespace helper::off_heap {
 class WatchedMallocs : public WatchedBlocks<1 << 15, 1 << 14> {
 public:
     /// The path of every block. A block for which this is true is not watched.
-    bool has_none_near(const void* block) const {
-        return tagged_[Place(block).bucket].load(std::memory_order_relaxed) == 0;
-    }
+    bool has_none_near(const void* block) const { return !tagged_.is_set(Place(block).bucket); }
 
     /// False for all but a few in a thousand of the blocks that are not watched.
     bool may_hold(const void* block) const {
@@ -34,21 +33,22 @@ public:
         if (!way) return;
         if (slot == kNone) return links_[*way].store(0);
         clear_tag(*way);
-        tagged_[place.bucket]++;
         tags_[place.bucket] |= place.tag << shift_of(*way);
+        tagged_.set(place.bucket);
         links_[*way] = slot + 1;
         details_[slot].link = &links_[*way];
         keys_[slot] = reinterpret_cast<uintptr_t>(block);
     }
 
     /// Comes before the block is given back, since another thread may then get its address at once. `is_freed` gives it
-    /// back, and says whether it did. Returns whether the block was watched.
-    bool free_if(const void* block, auto is_freed) {
+    /// back, and says whether it did. Returns the id of the block's sample, or 0 if it was not watched.
+    uint64_t free_if(const void* block, auto is_freed) {
         const auto key = reinterpret_cast<uintptr_t>(block);
         const uint32_t first = Place(block).bucket * kWays;
         for (uint32_t way = first; way < first + kWays && key >= kFirstKey; way++) {
             const uint32_t slot = links_[way] - 1;
             if (slot >= kNone || !change(slot, key, kHeld)) continue;
+            const uint64_t id = details_[slot].id;
             if (is_freed()) {
                 clear_tag(way);
                 links_[way] = 0;
@@ -56,13 +56,13 @@ public:
             } else {
                 keys_[slot] = key;
             }
-            return true;
+            return id;
         }
         is_freed();
-        return false;
+        return 0;
     }
 
-    bool free(const void* block) {
+    uint64_t free(const void* block) {
         return free_if(block, [] { return true; });
     }
 
@@ -91,12 +91,12 @@ private:
 
     static uint32_t shift_of(uint32_t way) { return way % kWays * 8; }
     void clear_tag(uint32_t way) {
-        const uint64_t tag = uint64_t{0xff} << shift_of(way);
-        if ((tags_[way / kWays].fetch_and(~tag) & tag) != 0) tagged_[way / kWays]--;
+        std::atomic<uint64_t>& tags = tags_[way / kWays];
+        tags &= ~(uint64_t{0xff} << shift_of(way));
+        tagged_.clear_if(way / kWays, [&] { return tags == 0; });
     }
 
-    // How many tags each bucket has. Unlike the tags, these stay in the cache of a program that streams data.
-    std::atomic<uint8_t> tagged_[1 << kBucketBits]{};
+    BucketBits<1 << kBucketBits> tagged_;
     std::atomic<uint64_t> tags_[1 << kBucketBits]{};  // a byte for each way; one that was thinned keeps its tag
     Link links_[kWays << kBucketBits]{};
 };

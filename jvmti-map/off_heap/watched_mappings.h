@@ -18,8 +18,7 @@ public:
         range.size_bytes = alloc.object.size_bytes;
         range.id = alloc.object.id;
         range.reported_points = kPoints;
-        for (uint32_t used = used_; used <= slot && !used_.compare_exchange_weak(used, slot + 1);) {
-        }
+        raise_to(used_, slot + 1);
         keys_[slot] = (alloc.object.id | 1U << 31) << kPoints | UINT32_MAX;
     }
 

@@ -12,7 +12,7 @@
 namespace helper {
 namespace {
 
-constexpr uint64_t kGatherNs = 20'000'000;
+constexpr uint64_t kGatherNs = 100'000'000;
 // Of a Java thread. A native frame that lies further down may be on a coroutine's stack, or a signal handler's.
 constexpr uint64_t kSmallestStackBytes = 64 << 10;
 constexpr uint64_t kQuietAfterUnloadingNs = 10'000'000'000;
@@ -44,6 +44,7 @@ hs_alloc* next_of(const hs_alloc* alloc) { return reinterpret_cast<hs_alloc*>(al
 void SampleBatcher::count_fired(uint32_t count) {
     const uint64_t fired = fired_count_.load(std::memory_order_relaxed) + count;
     fired_count_.store(heapsnoop_state.copied_stacks = fired, std::memory_order_release);
+    last_id_.store(0, std::memory_order_relaxed);
     if ((waiting_ -= count) == 0) free_ = buffer_.bytes;
 }
 
@@ -110,7 +111,7 @@ bool SampleBatcher::has_compiled(const hs_alloc& alloc) {
     return std::exchange(compiles_, alloc.compiles) != alloc.compiles;
 }
 
-bool SampleBatcher::add(const hs_alloc& alloc) {
+bool SampleBatcher::add(const hs_alloc& alloc, Urgency urgency) {
     // Thread-local storage lies within the thread's stack, above the frames.
     const auto own_data = reinterpret_cast<uintptr_t>(__builtin_thread_pointer());
     const uint64_t sp = alloc.native.sp != 0 ? alloc.native.sp : alloc.sp;
@@ -135,19 +136,24 @@ bool SampleBatcher::add(const hs_alloc& alloc) {
     } else {
         last_->next = reinterpret_cast<uintptr_t>(copy);
     }
-    last_ = copy;
+    before_last_ = std::exchange(last_, copy);
+    // With a heavier weight, its priority has had a part in its being watched, and thinning would add a bias.
+    const bool may_thin =
+        urgency == Urgency::kMayBeThinned && alloc.object.watch_weight_bytes == alloc.object.weight_bytes;
+    last_id_.store(may_thin ? alloc.object.id : 0, std::memory_order_relaxed);
     added_count_.store(fired_count_.load(std::memory_order_relaxed) + waiting_, std::memory_order_release);
     return true;
 }
 
-void SampleBatcher::post(const hs_alloc& alloc, const PauseCounters& pauses) {
+void SampleBatcher::post(const hs_alloc& alloc, const PauseCounters& pauses, Urgency urgency) {
     // Other tracers take one sample at a time, on its own thread.
     if ((heapsnoop_semaphore_alloc | heapsnoop_semaphore_off_heap_alloc) != 0) return fire_sample(alloc);
     const hs_object& object = alloc.object;
     if ((HS_IS_OFF_HEAP(object.space) && pauses.in_pause()) || busy_.exchange(true)) return fire_sample(alloc);
     const bool compiling = has_compiled(alloc);
     if (unloads_classes(object) || compiling || overdue_ || object.thread_kind == HS_VIRTUAL_PARTLY_IN_HEAP ||
-        is_large(object) || object.time_ns > fired_ns_ + kGatherNs || waiting_ + 1 == HS_MAX_CHAINED || !add(alloc)) {
+        urgency == Urgency::kAtOnce || is_large(object) || object.time_ns > fired_ns_ + kGatherNs ||
+        waiting_ + 1 == HS_MAX_CHAINED || !add(alloc, urgency)) {
         if (waiting_ == 0) {
             fire_sample(alloc);
         } else {
@@ -156,9 +162,30 @@ void SampleBatcher::post(const hs_alloc& alloc, const PauseCounters& pauses) {
         }
         fired_ns_ = object.time_ns;
     }
+    release(pauses);
+}
+
+void SampleBatcher::release(const PauseCounters& pauses) {
     busy_ = false;
     // The pause may have found the batcher busy.
     if (pauses.in_pause() && try_fire_all(pauses)) heapsnoop_probe_pause();
+}
+
+uint64_t SampleBatcher::thin_if_last(uint64_t id, const PauseCounters& pauses) {
+    if (last_id_.load(std::memory_order_relaxed) != id || busy_.exchange(true)) return 0;
+    uint64_t size_bytes = 0;
+    if (last_id_.exchange(0, std::memory_order_relaxed) == id) {
+        hs_object& object = last_->object;
+        size_bytes = object.size_bytes;
+        object.watch_weight_bytes = object.weight_bytes *= kThinning;
+        if (last_->priority_bytes < object.weight_bytes) {
+            free_ = reinterpret_cast<char*>(std::exchange(last_, before_last_));
+            if (--waiting_ != 0) last_->next = 0;
+            added_count_--;
+        }
+    }
+    release(pauses);
+    return size_bytes;
 }
 
 bool SampleBatcher::flush_in_pause(const PauseCounters& pauses, uint64_t (*clock_ns)()) {

@@ -6,7 +6,7 @@
 // A sample does not wait:
 // - if its stack is over 16 KiB, or its object has 4 MiB or more, or 64 KiB or more and was likely to be sampled;
 // - on a virtual thread with frames in the heap, or while another tracer is on their USDT probes;
-// - off the heap, unless it is on a Java thread and its size has lately had hundreds of samples;
+// - off the heap, unless it is on a Java thread and its loss would pass for chance;
 // - during a pause, or while another thread is adding one;
 // - if classes were unloaded in the last ten seconds, or before JDK 20 if anything was compiled since the last sample.
 #pragma once
@@ -21,15 +21,23 @@ namespace helper {
 class SampleBatcher {
 public:
     static constexpr size_t kMaxSampleBytes = 16 << 10;  // beyond this the copy costs what it saves
+    static constexpr uint64_t kThinning = 4;
     struct alignas(64) Buffer {
-        char bytes[4 * kMaxSampleBytes];
+        char bytes[8 * kMaxSampleBytes];
     };
+
+    enum class Urgency : uint8_t { kAtOnce, kMayWait, kMayBeThinned };
 
     explicit constexpr SampleBatcher(Buffer& buffer) : buffer_(buffer), free_(buffer.bytes) {}
 
     /// Fires the probe for the sample and all that wait, or leaves a copy of it waiting. Never blocks.
     /// Only on a Java thread.
-    void post(const hs_alloc& alloc, const PauseCounters& pauses);
+    void post(const hs_alloc& alloc, const PauseCounters& pauses, Urgency urgency = Urgency::kMayWait);
+
+    /// For a block off the heap that has been freed. If its sample is the last that waits, it says nothing of a leak,
+    /// and only one in `kThinning` is kept, which then stands for the others. Returns its size if so, or else 0. Never
+    /// blocks.
+    uint64_t thin_if_last(uint64_t id, const PauseCounters& pauses);
 
     /// For the helper's thread: once this returns, the probe has fired for every sample that was posted before.
     void flush(const PauseCounters& pauses);
@@ -46,12 +54,14 @@ private:
     void fire_waiting(const PauseCounters& pauses);
     void fire_some();
     bool try_fire_all(const PauseCounters& pauses);
+    void release(const PauseCounters& pauses);
     uintptr_t keep(uintptr_t address, size_t bytes);
     bool unloads_classes(const hs_object& object);
     bool has_compiled(const hs_alloc& alloc);
-    bool add(const hs_alloc& alloc);
+    bool add(const hs_alloc& alloc, Urgency urgency);
 
     std::atomic<uint64_t> added_count_, fired_count_;
+    std::atomic<uint64_t> last_id_;  // of the last that waits, if it may be thinned
     std::atomic<bool> busy_;
 
     // These belong to the thread that has set `busy_`.
@@ -60,6 +70,7 @@ private:
     Buffer& buffer_;
     char* free_;
     hs_alloc *oldest_ = nullptr, *last_ = nullptr;
+    hs_alloc* before_last_ = nullptr;  // only while `last_id_` is set, and more than one waits
     uint64_t fired_ns_ = 0, compiles_ = 0;
     uint64_t class_epoch_ = 0, unloading_until_ns_ = 0;
     uint64_t overdue_code_epoch_ = 0;

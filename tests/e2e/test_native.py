@@ -1,15 +1,17 @@
 """record --native, on a JNI library without frame pointers."""
 
+import time
+
 import pytest
-from harness import KIB, MIB, assert_estimate, each_jdk
-from testbed import programs
+from harness import KIB, MIB, assert_estimate, each_jdk, wait_until
+from harness.off_heap import native, put_plugin
 
 ALLOCATING = ["Mixed.allocate", "Java_Mixed_allocate", "mixed::with_dynamic_frame", "mixed::new_array", "byte[]"]
 CALLING_BACK = ["mixed::call_java", "Mixed.calledBack"]
 
 
 def record(lab, jdk, command, *options, flags=()):
-    library = programs.native_library(programs.UPCALLS.with_name("mixed.cpp"))
+    library = native("mixed")
     jvm = lab.jvm("Mixed", library, jdk=jdk, flags=["-Xmx64m", *flags])
     # The ring holds every copy of a native stack, so none is thinned while heapsnoop waits for the CPU.
     recorder = lab.record(jvm, "-i", "16k", "--ring", "64m", *options)
@@ -50,6 +52,25 @@ def test_frames_beyond_the_copied_stack_are_marked(lab, jdk):
     recording = record(lab, jdk, "huge", "--native")
     expected = ["Mixed.huge", "Mixed.allocate", "[native frames missing]", *ALLOCATING[2:]]
     assert_estimate(bytes_ending_in(lab, recording, expected), 16 * MIB, 16 * KIB)
+
+
+def test_a_library_that_takes_the_place_of_another_is_not_named_for_it(lab):
+    first = put_plugin(lab.dir / "libfirst.so", b"first_version")
+    second = put_plugin(lab.dir / "libsecond.so", b"later_version")
+    jvm = lab.jvm("Mixed", native("mixed"), flags=["-Xmx64m"])
+    recorder = lab.record(jvm, "-i", "16k", "--ring", "64m", "--native")
+    jvm.ask("settle")
+    jvm.ask(f"visit {first}")
+    wait_until(lambda: "first_version" in str(lab.stacks(recorder.path, "--view", "alloc")), "the first library")
+    # The mappings are read at these samples, and then not for a second.
+    jvm.ask(f"visit {first}")
+    time.sleep(0.5)
+    for _ in range(16):
+        jvm.ask(f"visit {second}")
+    stacks = lab.stacks(recorder.stop(), "--view", "alloc")
+    assert_estimate(sum(size for stack, size in stacks.items() if "Mixed.visit" in stack), 18 * MIB, 16 * KIB)
+    # Its 2 MiB, and 8 sigmas.
+    assert sum(size for stack, size in stacks.items() if "first_version" in str(stack)) < 3.5 * MIB
 
 
 @each_jdk(17)

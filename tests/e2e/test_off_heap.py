@@ -12,12 +12,12 @@ from harness.pages import page_of, size_of
 from harness.profiles import read_pprof
 from harness.receivers import fetch, metric, wait_for_window
 from harness.reports import site_row
-from testbed import programs
+from testbed import programs, workloads
 from testbed.cache import HEAPSNOOP
 from testbed.process import wait_until
 
-FUNCTIONS = ["malloc", "calloc", "realloc", "memalign", "aligned_alloc", "posix_memalign", "strdup", "new", "mmap",
-             "mremap"]
+FUNCTIONS = ["malloc", "calloc", "realloc", "memalign", "aligned_alloc", "posix_memalign", "strdup", "new", "sized-new",
+             "new[]", "mmap", "mremap"]
 WAYS = ["netty", "direct", "deflater", "rocks", "ffm"]
 
 
@@ -41,10 +41,10 @@ def test_each_function_is_sampled_and_its_frees_are_followed(lab, allocator):
     recording = recorder.stop()
 
     stacks = lab.stacks(recording, "--off-heap")
-    for kind, functions in ("malloc", 8), ("mmap", 2):
+    for kind, functions in ("malloc", 10), ("mmap", 2):
         held = sum(size for stack, size in stacks.items() if "Mallocs.leak" in stack and stack[-1] == kind)
         assert_estimate(held, functions * 8 * MIB, 64 * KIB)
-    assert_estimate(held_bytes(lab, recording, "Mallocs.leak", "--view", "garbage"), (80 + 8 + 2) * MIB, 64 * KIB)
+    assert_estimate(held_bytes(lab, recording, "Mallocs.leak", "--view", "garbage"), (96 + 8 + 2) * MIB, 64 * KIB)
 
 
 @each_jdk(17)
@@ -66,6 +66,16 @@ def test_a_stack_has_its_java_and_native_frames(lab, jdk, flags):
                                              32 * MIB)
     assert not [stack for stack in lab.stacks(recording, "--view", "alloc") if stack[-1] in ("malloc", "mmap")]
     assert "WARNING" not in jvm.stdout
+
+
+def test_what_the_jvm_allocates_for_heapsnoop_is_not_the_programs(lab):
+    jvm = lab.jvm("TightLoop", 8, 1, flags=["-Xmx64m"])
+    workloads.work(jvm, 1)
+    recorder = lab.record(jvm, "--off-heap", "--stacks", "verify")
+    workloads.work(jvm, 4)
+    recording = recorder.stop()
+    assert lab.report(recording, "--view", "alloc")["total"]["bytes"]["estimate"] > 100 * MIB
+    assert held_bytes(lab, recording, "TightLoop.allocate", "--view", "alloc") < 4 * MIB
 
 
 def test_a_mapping_counts_as_far_as_it_is_mapped(lab):

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 from harness import KIB, MIB, assert_covers, assert_estimate
-from harness.off_heap import ALLOCATORS, held_bytes, native, start_mallocs
+from harness.off_heap import ALLOCATORS, held_bytes, native, put_plugin, start_mallocs
+from harness.reports import site_row
 from harness.targets import assert_unharmed, refusal
 from testbed import artifacts
 from testbed.cache import HEAPSNOOP, PROJECT
@@ -26,11 +27,6 @@ def protections(jvm):
 def wait_until_undone(jvm):
     wait_until(lambda: jvm.ask("redirected") == "false", "the redirection to end")
     wait_until(lambda: Helper(jvm.pid).state()["off_heap_watched"] == 0, "the helper to drop its blocks")
-
-
-def put_plugin(path, function):
-    path.write_bytes(native("plugin").read_bytes().replace(b"first_version", function))
-    return path
 
 
 def test_a_library_that_takes_the_place_of_another_is_not_named_for_it(lab):
@@ -56,15 +52,49 @@ def test_a_library_that_is_replaced_at_its_path_gets_its_new_names(lab, written)
     recorder.stop()
 
 
+def test_an_operator_new_that_fails_calls_the_handler_and_throws(lab):
+    jvm = start_mallocs(lab)
+    assert jvm.ask("too-much") == "handler bad_alloc"
+    lab.record(jvm, "--off-heap")
+    assert jvm.ask("too-much") == "handler bad_alloc"
+
+
+def test_libstdcxx_goes_on_calling_a_programs_own_operators(lab):
+    jvm = start_mallocs(lab, preloaded=native("operators"))
+    assert jvm.ask(f"own-operators {native('operators')} array") == "true"
+    lab.record(jvm, "--off-heap")
+    assert jvm.ask(f"own-operators {native('operators')} array") == "true"
+
+
+def test_a_library_that_is_loaded_later_keeps_its_own_operators(lab):
+    jvm = start_mallocs(lab)
+    lab.record(jvm, "--off-heap")
+    assert jvm.ask(f"own-operators {native('operators')} single") == "true"
+
+
 def test_samples_of_a_busy_size_are_batched_and_keep_their_native_frames(lab):
     jvm = start_mallocs(lab, jdk=21)
     recorder = lab.record(jvm, "--off-heap")
     jvm.ask(f"churn 20000 {16 * KIB}")
     assert Helper(jvm.pid).state()["copied_stacks"] > 100
-    stacks = lab.stacks(recorder.stop(), "--off-heap", "--view", "alloc")
-    churned = {stack: size for stack, size in stacks.items() if "Mallocs.churn" in stack}
-    assert {stack[-2] for stack in churned} == {"Java_Mallocs_churn"}
-    assert_estimate(sum(churned.values()), 20000 * 16 * KIB, 512 * KIB)
+    recording = recorder.stop()
+    stacks = lab.stacks(recording, "--off-heap", "--view", "alloc")
+    assert {stack[-2] for stack in stacks if "Mallocs.churn" in stack} == {"Java_Mallocs_churn"}
+    # Of 625 samples, the first 256 are kept and a quarter of the others. Both bounds are 7 sigmas away.
+    churn = site_row(lab.report(recording, "--off-heap", "--view", "alloc"), "Mallocs.churn", "malloc")
+    assert 256 < churn["samples"] < 450
+    assert_covers(churn["bytes"], 20000 * 16 * KIB)
+
+
+def test_a_leak_among_busy_blocks_of_its_size_keeps_all_its_samples(lab):
+    jvm = start_mallocs(lab, jdk=21)
+    recorder = lab.record(jvm, "--off-heap")
+    for _ in range(16):
+        jvm.ask(f"churn 800 {16 * KIB}")
+        jvm.ask(f"leak malloc 400 {16 * KIB}")
+    held = lab.report(recorder.stop(), "--off-heap", "--include", "Mallocs.leak")["total"]
+    assert_estimate(held["bytes"]["estimate"], 6400 * 16 * KIB, 512 * KIB)
+    assert held["bytes"]["estimate"] / held["samples"] < 530 * KIB
 
 
 def test_a_dlclose_takes_no_frames_from_the_libraries_that_were_there_before(lab):

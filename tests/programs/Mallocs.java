@@ -18,6 +18,10 @@ public class Mallocs {
     static native void missing();
     /** Loads the library, calls it to allocate, frees that, waits, and unloads it. */
     static native boolean visit(String library, int stayMs);
+    /** Loads the library so that its own symbols come first, and asks it whether its operators are called. */
+    static native boolean reachesOwnOperators(String library, boolean forArray);
+    /** Says what an operator new that fails has called and thrown. */
+    static native String askTooMuch();
     /** Whether this library's calls of malloc go anywhere else. */
     static native boolean isRedirected();
 
@@ -102,6 +106,8 @@ public class Mallocs {
                 visit(words[0], 0);
                 System.load(words[1]);
             })
+            .query("own-operators", words -> reachesOwnOperators(words[0], words[1].equals("array")))
+            .query("too-much", words -> askTooMuch())
             .query("redirected", words -> isRedirected())
             .query("rounds", words -> hasFailed ? -1 : ROUNDS.get())
             .serve();

@@ -5,6 +5,7 @@ public class Mixed {
     static native void allocate(int frameBytes);
     static native void callBack();
     static native void fromOwnThread(int times);
+    static native void visit(String library);
 
     static void calledBack() { allocate(100); }
 
@@ -17,6 +18,7 @@ public class Mixed {
             .action("nested", arguments -> nested())
             .action("huge", arguments -> huge())
             .action("thread", arguments -> fromOwnThread(ARRAYS))
+            .action("visit", arguments -> visit(arguments[0]))
             .serve();
     }
 }

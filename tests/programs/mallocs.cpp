@@ -17,7 +17,7 @@
 
 namespace mallocs {
 
-enum class Kind { kMalloc, kNew, kMapping };
+enum class Kind { kMalloc, kNew, kSizedNew, kNewArray, kMapping };
 
 struct Block {
     void* start;
@@ -27,14 +27,16 @@ struct Block {
 
 std::deque<Block> kept;  // one thread at a time uses it
 
+const std::string kText(1 << 17, 'x');
 const auto free_by_pointer = reinterpret_cast<void (*)(void*)>(dlsym(RTLD_DEFAULT, "free"));
 
 void* map(size_t bytes) { return mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
 
 [[gnu::noinline]] Block allocate(const std::string& function, size_t bytes) {
     constexpr size_t kAlignment = 256, kPageBytes = 4096;
-    static const std::string kText(1 << 17, 'x');
     if (function == "new") return {::operator new(bytes), bytes, Kind::kNew};
+    if (function == "sized-new") return {::operator new(bytes), bytes, Kind::kSizedNew};
+    if (function == "new[]") return {::operator new[](bytes), bytes, Kind::kNewArray};
     if (function == "mmap") return {map(bytes), bytes, Kind::kMapping};
     if (function == "mremap")
         return {mremap(map(kPageBytes), kPageBytes, bytes, MREMAP_MAYMOVE), bytes, Kind::kMapping};
@@ -82,6 +84,10 @@ JNIEXPORT void Java_Mallocs_release(JNIEnv* /*jni*/, jclass /*type*/, jint block
             munmap(block.start, block.bytes);
         } else if (block.kind == Kind::kNew) {
             ::operator delete(block.start);
+        } else if (block.kind == Kind::kSizedNew) {
+            ::operator delete(block.start, block.bytes);
+        } else if (block.kind == Kind::kNewArray) {
+            ::operator delete[](block.start);
         } else if (by_pointer == JNI_TRUE) {
             free_by_pointer(block.start);
         } else {
@@ -127,6 +133,28 @@ JNIEXPORT jboolean Java_Mallocs_visit(JNIEnv* jni, jclass /*type*/, jstring path
     free(reinterpret_cast<void* (*)(size_t)>(dlsym(library, "plugin_allocate"))(1 << 20));
     usleep(stay_ms * 1000);
     return dlclose(library) == 0 ? JNI_TRUE : JNI_FALSE;
+}
+
+JNIEXPORT jboolean Java_Mallocs_reachesOwnOperators(JNIEnv* jni, jclass /*type*/, jstring path, jboolean for_array) {
+    void* library = dlopen(mallocs::text_of(jni, path).c_str(), RTLD_LAZY | RTLD_DEEPBIND);
+    usleep(600'000);  // for the helper to find it
+    const auto reaches = reinterpret_cast<bool (*)(bool)>(dlsym(library, "reaches_own_operators"));
+    return reaches(for_array == JNI_TRUE) ? JNI_TRUE : JNI_FALSE;
+}
+
+JNIEXPORT jstring Java_Mallocs_askTooMuch(JNIEnv* jni, jclass /*type*/) {
+    static std::string steps;
+    steps.clear();
+    std::set_new_handler([] {
+        steps += "handler ";
+        std::set_new_handler(nullptr);
+    });
+    try {
+        mallocs::allocate("new[]", size_t{1} << 62);
+    } catch (const std::bad_alloc&) {
+        steps += "bad_alloc";
+    }
+    return jni->NewStringUTF(steps.c_str());
 }
 
 JNIEXPORT jboolean Java_Mallocs_isRedirected(JNIEnv* /*jni*/, jclass /*type*/) {

@@ -1,5 +1,6 @@
 // The native half of Mixed. It is built with -O2, so it has no frame pointers.
 #include <alloca.h>
+#include <dlfcn.h>
 #include <jni.h>
 
 #include <cstring>
@@ -44,6 +45,17 @@ extern "C" JNIEXPORT void JNICALL Java_Mixed_allocate(JNIEnv* jni, jclass, jint 
 extern "C" JNIEXPORT void JNICALL Java_Mixed_callBack(JNIEnv* jni, jclass type) {
     mixed::call_java(jni, type);
     mixed::calls = mixed::calls + 1;
+}
+
+/// Loads the library in place of the last one, and lets it make 1 MiB of arrays.
+extern "C" JNIEXPORT void JNICALL Java_Mixed_visit(JNIEnv* jni, jclass, jstring path) {
+    static void* library;
+    if (library != nullptr) dlclose(library);
+    const char* text = jni->GetStringUTFChars(path, nullptr);
+    library = dlopen(text, RTLD_NOW);
+    jni->ReleaseStringUTFChars(path, text);
+    const auto make_array = reinterpret_cast<void (*)(JNIEnv*)>(dlsym(library, "plugin_make_array"));
+    for (int i = 0; i < 1024; i++) make_array(jni);
 }
 
 extern "C" JNIEXPORT void JNICALL Java_Mixed_fromOwnThread(JNIEnv* jni, jclass, jint times) {

@@ -1,4 +1,6 @@
-// A library that Mallocs loads and unloads.
+// A library that Mallocs and Mixed load and unload.
+#include <jni.h>
+
 #include <cstdlib>
 #include <new>
 
@@ -9,6 +11,13 @@ extern "C" {
     void* volatile block = ::operator new(bytes);
     ::operator delete(block);
 }
+
+[[gnu::noinline, gnu::visibility("hidden")]] jbyteArray first_version_of_array(JNIEnv* jni) {
+    jbyteArray volatile array = jni->NewByteArray(1008);
+    return array;
+}
+
+void plugin_make_array(JNIEnv* jni) { jni->DeleteLocalRef(first_version_of_array(jni)); }
 
 void* plugin_allocate(size_t bytes) {
     first_version(bytes);

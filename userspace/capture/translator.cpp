@@ -31,18 +31,18 @@ Translator::Translator(events::Sink& sink, FrameReaders readers, OnDifference on
       stacks_(dictionary_, std::move(readers)),
       liveness_(sink) {}
 
-void Translator::prepare_unwinding(const target::Helper& helper, const hs_layout& layout) {
-    native_runs_.emplace(dictionary_, helper, hotspot::Range{layout.interpreter_low, layout.interpreter_high});
+void Translator::prepare_unwinding(const target::Helper& helper, const hs_layout& layout, NativeRuns::Unloads unloads) {
+    native_runs_.emplace(dictionary_, helper, hotspot::Range{layout.interpreter_low, layout.interpreter_high}, unloads);
     stacks_.keep_gaps();
 }
 
 void Translator::unwind_native_frames(const target::Helper& helper, const hs_layout& layout) {
-    prepare_unwinding(helper, layout);
+    prepare_unwinding(helper, layout, NativeRuns::Unloads::kUntold);
     unwinds_heap_samples_ = true;
 }
 
 void Translator::follow_off_heap(const target::Helper& helper, const hs_layout& layout) {
-    prepare_unwinding(helper, layout);
+    prepare_unwinding(helper, layout, NativeRuns::Unloads::kTold);
     off_heap_totals_.emplace(helper);
 }
 

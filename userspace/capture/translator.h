@@ -68,7 +68,7 @@ private:
     void read_sample(const hs_sample_record& record);
     void read_collection(const hs_gc& gc);
     void read_off_heap_total(const hs_gc& total);
-    void prepare_unwinding(const target::Helper& helper, const hs_layout& layout);
+    void prepare_unwinding(const target::Helper& helper, const hs_layout& layout, NativeRuns::Unloads unloads);
     Stacks::Named choose_stack(const hs_sample_record& record);
     events::TextId name(uint64_t id, events::TextId RawText::*use, std::string (*convert)(std::string_view));
 

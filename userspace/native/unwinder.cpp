@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "hotspot/frame_shape.h"
 #include "target/attach/helper_file.h"
 #include "target/process/kernel_text.h"
@@ -51,18 +53,26 @@ Unwinder::Unwinder(const target::Process& process, hotspot::Range interpreter)
 }
 
 /// A library may have been unloaded, replaced or overwritten, and loaded again at the same address.
-bool Unwinder::is_unchanged(const Module& module, const target::MappedFile& mapping) const {
-    if (module.mapping.path != mapping.path || module.mapping.inode != mapping.inode) return false;
+bool Unwinder::is_unchanged(const Module& module) const {
+    const struct stat& was = module.file;
+    if (was.st_size == 0) return true;
     struct stat now {};
-    if (module.file.st_size == 0 || fstatat(process_.directory(), link_to(mapping).c_str(), &now, 0) != 0) return true;
-    return now.st_mtim.tv_sec == module.file.st_mtim.tv_sec && now.st_mtim.tv_nsec == module.file.st_mtim.tv_nsec;
+    if (fstatat(process_.directory(), link_to(module.mapping).c_str(), &now, 0) != 0) return process_.ended();
+    return now.st_ino == was.st_ino && now.st_mtim.tv_sec == was.st_mtim.tv_sec &&
+           now.st_mtim.tv_nsec == was.st_mtim.tv_nsec;
+}
+
+bool Unwinder::has_lost_library() const {
+    return !std::ranges::all_of(modules_, [&](const auto& entry) { return is_unchanged(entry.second); });
 }
 
 void Unwinder::read_mappings() {
     std::map<uint64_t, Module> modules;
     for (target::MappedFile& mapping : process_.mapped_files()) {
         Module& module = modules[mapping.start];
-        if (const auto old = modules_.find(mapping.start); old != modules_.end() && is_unchanged(old->second, mapping))
+        if (const auto old = modules_.find(mapping.start);
+            old != modules_.end() && old->second.mapping.path == mapping.path &&
+            old->second.mapping.inode == mapping.inode && is_unchanged(old->second))
             module = std::move(modules_.extract(old).mapped());
         module.mapping = std::move(mapping);
     }

@@ -41,6 +41,9 @@ public:
     void doubt_mappings() { are_mappings_in_doubt_ = true; }
     bool are_mappings_in_doubt() const { return are_mappings_in_doubt_; }
 
+    /// For when nothing tells of that. Asks the kernel about each library that has had frames.
+    bool has_lost_library() const;
+
 private:
     struct CallSite {
         std::shared_ptr<const Frame> frame;  // null in the helper
@@ -57,7 +60,7 @@ private:
     };
 
     Module* module_at(uint64_t pc);
-    bool is_unchanged(const Module& module, const target::MappedFile& mapping) const;
+    bool is_unchanged(const Module& module) const;
     void read_mappings();
     void read_mappings_if_due();
 

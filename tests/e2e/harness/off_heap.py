@@ -16,9 +16,14 @@ def native(name):
     return programs.native_library(programs.UPCALLS.with_name(f"{name}.cpp"))
 
 
-def start_mallocs(lab, allocator="glibc", loaded=True, flags=(), **java_options):
+def put_plugin(path, function):
+    path.write_bytes(native("plugin").read_bytes().replace(b"first_version", function))
+    return path
+
+
+def start_mallocs(lab, allocator="glibc", loaded=True, flags=(), preloaded="", **java_options):
     command = lab.java("Mallocs", native("mallocs"), flags=["-Xmx64m", *flags], **java_options)
-    jvm = lab.start(*command, env={"LD_PRELOAD": str(ALLOCATORS[allocator])})
+    jvm = lab.start(*command, env={"LD_PRELOAD": f"{ALLOCATORS[allocator]} {preloaded}".strip()})
     jvm.expect("^ready$")
     assert "cannot be preloaded" not in jvm.stderr
     if loaded:

@@ -63,6 +63,22 @@ TEST_F(OffHeapTest, ASampleIsOneOfManyOnlyAfterHundredsOfItsSize) {
     }
 }
 
+TEST_F(OffHeapTest, TheSamplesThatMayBeLostTogetherAreWithinTwiceTheChanceError) {
+    constexpr uint64_t kBytes = 32 << 10;
+    ByteSampler sampler{};
+    ThreadSlot slot{};
+    sampler.configure(512 << 10, 50);
+    int urgent = 0;
+    for (int samples = 0, in_a_row = 0; samples < 256;) {
+        const auto weight = ByteSampler::is_due(slot, kBytes) ? sampler.weigh(slot, kBytes) : std::nullopt;
+        if (!weight) continue;
+        in_a_row = weight->may_be_lost ? in_a_row + 1 : 0;
+        urgent += weight->may_be_lost ? 0 : 1;
+        ASSERT_LE(in_a_row, 2 * std::sqrt(samples++));
+    }
+    EXPECT_EQ(urgent, 16);
+}
+
 TEST_F(OffHeapTest, AThreadsFirstBlockIsNoMoreLikelyASample) {
     constexpr double kThreads = 20'000, kChance = 0.0606;
     ByteSampler sampler{};
@@ -129,11 +145,25 @@ TEST_F(OffHeapTest, AnAddressIsWatchedHoweverOftenItWasFreedSinceTheLastReport) 
         mallocs->watch(&batcher, alloc, [] {});
         ASSERT_EQ(alloc.object.watch_weight_bytes, 100U) << id;
         if (id <= 500) {
-            ASSERT_TRUE(mallocs->may_hold(&batcher) && mallocs->free(&batcher));
+            ASSERT_TRUE(mallocs->may_hold(&batcher) && mallocs->free(&batcher) == id);
         } else {
             for (const uint32_t interval_bytes : {0, 1}) mallocs->configure(interval_bytes);  // drops it
         }
     }
+}
+
+TEST_F(OffHeapTest, ABucketsBitOutlastsARemovalThatAnAdditionOvertakes) {
+    BucketBits<64> bits;
+    bits.set(40);
+    int entries = 0;
+    bits.clear_if(40, [&] {
+        const bool is_empty = entries == 0;
+        if (std::exchange(entries, 1) == 0) bits.set(40);
+        return is_empty;
+    });
+    EXPECT_TRUE(bits.is_set(40));
+    bits.clear_if(40, [] { return true; });
+    EXPECT_FALSE(bits.is_set(40));
 }
 
 TEST_F(OffHeapTest, AnUnmapSparesAMappingThatWasMadeSinceItBegan) {

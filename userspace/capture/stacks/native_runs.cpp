@@ -15,12 +15,25 @@ bool only_starts_threads(const NativeFrame& frame) {
 
 }  // namespace
 
-events::ObjectId NativeRuns::read_id_at_dlclose() {
-    if (const events::ObjectId id = helper_.state().id_at_dlclose; id != id_at_dlclose_ && id != 0) {
-        id_at_dlclose_ = id;
-        unwinder_.doubt_mappings();
+/// Also tells the unwinder of a library that has gone since the last call.
+bool NativeRuns::may_predate_unload(events::ObjectId object) {
+    using namespace std::chrono_literals;
+    if (unloads_ == Unloads::kTold) {
+        if (const events::ObjectId id = helper_.state().id_at_dlclose; id != id_at_dlclose_ && id != 0) {
+            id_at_dlclose_ = id;
+            unwinder_.doubt_mappings();
+        }
+        return object < id_at_dlclose_;
     }
-    return id_at_dlclose_;
+    const Clock::time_point now = Clock::now();
+    if (now >= next_look_at_) {
+        next_look_at_ = now + 10ms;  // about once for each reading of the ring
+        if (unwinder_.has_lost_library()) {
+            unload_found_at_ = now;
+            unwinder_.doubt_mappings();
+        }
+    }
+    return now < unload_found_at_ + 500ms;  // samples may have waited in the helper
 }
 
 void NativeRuns::add(const hs_native_record& record, std::span<const std::byte> stack) {
@@ -28,10 +41,10 @@ void NativeRuns::add(const hs_native_record& record, std::span<const std::byte> 
     constexpr size_t kMaxWaiting = 4096;
     if (waiting_.size() == kMaxWaiting) waiting_.erase(waiting_.begin());
 
-    const hs_native_run& from = record.run;
-    read_id_at_dlclose();
-    native::Unwinder::Run run = unwinder_.unwind({from.pc, from.sp, from.fp}, {from.sp, stack}, from.end);
-    if (run.has_new_library && (record.object_id < read_id_at_dlclose() || unwinder_.are_mappings_in_doubt())) run = {};
+    const hs_native_frame& from = record.run.innermost;
+    may_predate_unload(record.object_id);
+    native::Unwinder::Run run = unwinder_.unwind({from.pc, from.sp, from.fp}, {from.sp, stack}, record.run.end);
+    if (run.has_new_library && (may_predate_unload(record.object_id) || unwinder_.are_mappings_in_doubt())) run = {};
     waiting_[{record.object_id, record.index}] = std::move(run);
 }
 

@@ -15,8 +15,11 @@ public:
     /// Between Java code and an object, the JVM's own frames say nothing.
     enum class JvmFrames : uint8_t { kLeftOut, kShown };
 
-    NativeRuns(Dictionary& dictionary, const target::Helper& helper, hotspot::Range interpreter)
-        : dictionary_(dictionary), helper_(helper), unwinder_(helper.process(), interpreter) {}
+    /// The helper knows of a dlclose only while it redirects calls.
+    enum class Unloads : uint8_t { kTold, kUntold };
+
+    NativeRuns(Dictionary& dictionary, const target::Helper& helper, hotspot::Range interpreter, Unloads unloads)
+        : dictionary_(dictionary), helper_(helper), unloads_(unloads), unwinder_(helper.process(), interpreter) {}
 
     void add(const hs_native_record& record, std::span<const std::byte> stack);
 
@@ -29,13 +32,15 @@ public:
 
 private:
     events::FrameId missing() { return dictionary_.marker("[native frames missing]"); }
-    events::ObjectId read_id_at_dlclose();
+    bool may_predate_unload(events::ObjectId object);
     void append(const native::Unwinder::Run& run, JvmFrames jvm_frames, std::vector<events::FrameId>& frames);
 
     Dictionary& dictionary_;
     const target::Helper& helper_;
+    Unloads unloads_;
     native::Unwinder unwinder_;
     events::ObjectId id_at_dlclose_ = 0;
+    Clock::time_point next_look_at_, unload_found_at_;  // for those that are not told
     std::unordered_map<std::shared_ptr<const native::Unwinder::Frame>, events::FrameId> ids_;
     std::map<std::pair<events::ObjectId, uint64_t>, native::Unwinder::Run> waiting_;  // by object and index
 };
