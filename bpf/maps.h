@@ -137,9 +137,7 @@ static __always_inline bool output(volatile struct hs_jvm* jvm, void* record, __
 static __always_inline bool send_behind(__u64 backlog, struct hs_jvm* jvm, void* record, __u64 bytes) {
     if (jvm->unread_bytes + bytes > jvm->ring_share_bytes) return false;
     jvm->unread_bytes += bytes;
-    return output(
-        jvm, record, bytes,
-        backlog > ring_bytes / HS_WAKING_SHARE || jvm->unread_bytes > jvm->ring_share_bytes / HS_WAKING_SHARE);
+    return output(jvm, record, bytes, backlog > ring_bytes / 8 || jvm->unread_bytes > jvm->ring_share_bytes / 8);
 }
 
 static __always_inline bool send(struct hs_jvm* jvm, void* record, __u64 bytes) {

@@ -109,8 +109,8 @@ ThreadSlot& count(uint64_t bytes) {
     Tracker& tracker = tables.off_heap;
     ThreadSlot& slot = count(held_bytes(block));
     // A watched block at this address was freed through a pointer that is not redirected, such as one from dlsym.
-    if (tracker.mallocs.may_hold(block) && tracker.mallocs.free(block) != 0) tracker.unseen_frees++;
-    if (ByteSampler::is_due(slot, size_bytes)) sample_block(slot, block, size_bytes, HS_SPACE_MALLOC);
+    if (tracker.mallocs.may_hold(block) && tracker.mallocs.free(block)) tracker.unseen_frees++;
+    if (tables.off_heap.sampler.is_due(slot, size_bytes)) sample_block(slot, block, size_bytes, HS_SPACE_MALLOC);
     return block;
 }
 
@@ -122,7 +122,7 @@ void* on_malloc(size_t size_bytes, Word second, Word third) {
 [[gnu::noinline, gnu::flatten]] void free_with(void* block, Word second, Word third, void* function) {
     if (block != nullptr) {
         count(-held_bytes(block));
-        if (tables.off_heap.mallocs.may_hold(block)) free_if_sampled(block);
+        if (tables.off_heap.mallocs.may_hold(block)) tables.off_heap.mallocs.free(block);
     }
     call<void>(function, block, second, third);
 }
@@ -137,7 +137,8 @@ void on_free(void* block, Word second, Word third) {
 
 void* allocated_by_glibc(void* block, size_t size_bytes) {
     ThreadSlot& slot = own_slot();
-    if (!slot.is_owned_by(ThreadSlots::this_thread()) || ByteSampler::is_due(slot, size_bytes)) [[unlikely]]
+    if (!tables.off_heap.mallocs.has_none_near(block) || !slot.is_owned_by(ThreadSlots::this_thread()) ||
+        tables.off_heap.sampler.is_due(slot, size_bytes)) [[unlikely]]
         return allocated(block, size_bytes);
     slot.count_as_owner(chunk_bytes(block));
     return block;
@@ -145,13 +146,12 @@ void* allocated_by_glibc(void* block, size_t size_bytes) {
 
 [[gnu::flatten, gnu::section(".text.glibc_hooks"), gnu::aligned(64)]] void* on_glibc_malloc(size_t size_bytes) {
     void* block = call<void*>(real.at[kMalloc], size_bytes);
-    if (block == nullptr || !tables.off_heap.mallocs.has_none_near(block)) [[unlikely]]
-        return allocated(block, size_bytes);
+    if (block == nullptr) [[unlikely]]
+        return nullptr;
     return allocated_by_glibc(block, size_bytes);
 }
 
-/// Where malloc fails, the operator itself runs the program's handler or throws. Looking for unseen frees is left to
-/// malloc, since nobody calls delete through a pointer from dlsym.
+/// Where malloc fails, the operator itself runs the program's handler or throws.
 [[gnu::flatten, gnu::section(".text.glibc_hooks"), gnu::aligned(64)]] void* on_glibc_new(size_t size_bytes) {
     void* block = call<void*>(real.at[kMalloc], size_bytes);
     if (block == nullptr) [[unlikely]]
@@ -215,7 +215,7 @@ void unmapped(const void* start, uint64_t bytes, uint64_t last_id) {
 }
 
 void mapped(ThreadSlot& slot, const void* start, uint64_t bytes) {
-    if (ByteSampler::is_due(slot, bytes)) sample_mapping(slot, start, bytes);
+    if (tables.off_heap.sampler.is_due(slot, bytes)) sample_mapping(slot, start, bytes);
 }
 
 /// ZGC maps its heap from a file, and so does class data sharing with its archive.
@@ -286,8 +286,8 @@ int on_pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void*
     tracker.started_threads++;
     tracker.started_stack_bytes += stack_bytes;
     ThreadSlot& slot = count(0);
-    auto* sampled =
-        static_cast<SampledThread*>(ByteSampler::is_due(slot, stack_bytes) ? malloc(sizeof(SampledThread)) : nullptr);
+    auto* sampled = static_cast<SampledThread*>(
+        tables.off_heap.sampler.is_due(slot, stack_bytes) ? malloc(sizeof(SampledThread)) : nullptr);
     if (sampled == nullptr) return call<int>(real.at[kPthreadCreate], thread, attributes, run, argument);
     *sampled = {run, argument};
     sample_block(slot, sampled, stack_bytes, HS_SPACE_MMAP);

@@ -54,7 +54,7 @@ void sample(ThreadSlot& slot, uint64_t size_bytes, hs_space space, auto watch) {
         alloc.stack_end = readable_stack_end();
     }
     using enum SampleBatcher::Urgency;
-    const auto urgency = !weight->may_be_lost ? kAtOnce : weight->is_one_of_many ? kMayBeThinned : kMayWait;
+    const auto urgency = weight->may_be_lost ? kMayWait : kAtOnce;
     watch(alloc, [&] { is_jvms ? instances.batcher.post(alloc, instances.pauses, urgency) : fire_sample(alloc); });
     instances.pauses.sampled.store(true, std::memory_order_relaxed);
     if (size_bytes >= kHugeBlockBytes || tracker.mallocs.is_crowded() || tracker.mappings.is_crowded()) {
@@ -75,12 +75,6 @@ HS_RARE void sample_mapping(ThreadSlot& slot, const void* start, uint64_t size_b
     sample(slot, size_bytes, HS_SPACE_MMAP, [&](hs_alloc& alloc, auto announce) {
         tables.off_heap.mappings.watch(reinterpret_cast<uintptr_t>(start), alloc, announce);
     });
-}
-
-HS_RARE void free_if_sampled(const void* block) {
-    const uint64_t id = tables.off_heap.mallocs.free(block);
-    const uint64_t size_bytes = id != 0 ? instances.batcher.thin_if_last(id, instances.pauses) : 0;
-    if (size_bytes != 0) tables.off_heap.sampler.count_short_lived(size_bytes);
 }
 
 }  // namespace helper::off_heap

@@ -9,7 +9,4 @@ namespace helper::off_heap {
 void sample_block(ThreadSlot& slot, const void* block, uint64_t size_bytes, hs_space space);
 void sample_mapping(ThreadSlot& slot, const void* start, uint64_t size_bytes);
 
-/// Comes before the block is given back.
-void free_if_sampled(const void* block);
-
 }  // namespace helper::off_heap

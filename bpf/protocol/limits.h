@@ -12,7 +12,6 @@
 #define HS_MAX_WATCH_WEIGHT_BYTES ((1ULL << 40) - 1)
 #define HS_BATCH_CHANGES 256
 #define HS_MAX_CHAINED 32
-#define HS_WAKING_SHARE 8  // the loader is woken when one part in so many of the ring is filled
 
 // Finalizers, cleaners and weak maps let go of their objects only after a collection. So a recording that ends with one
 // waits and collects again, until a collection frees less than a part of the heap.

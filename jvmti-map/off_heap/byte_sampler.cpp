@@ -22,8 +22,9 @@ std::optional<ByteSampler::Weight> ByteSampler::weigh(ThreadSlot& slot, uint64_t
     const auto size = static_cast<double>(size_bytes);
     const size_t size_class = class_of(size_bytes);
     const bool is_first = slot.bytes_left.load(std::memory_order_relaxed) == 0;
-    const double candidates_chance =
-        is_first ? 1 : chance_within(size * slot.drawn_per_byte.load(std::memory_order_relaxed));
+    const double candidates_chance = is_first ? 1
+                                              : chance_within(static_cast<double>(counted_bytes(size_bytes)) *
+                                                              slot.drawn_per_byte.load(std::memory_order_relaxed));
     const double chance = std::min(
         candidates_chance, chance_within(size * intervals_per_byte_[size_class].load(std::memory_order_relaxed)));
 
@@ -36,23 +37,25 @@ std::optional<ByteSampler::Weight> ByteSampler::weigh(ThreadSlot& slot, uint64_t
     slot.random.store(random, std::memory_order_relaxed);
     if (chance == 0 || for_priority > 1) return std::nullopt;
 
-    count_against_rate(size_class);
+    const int64_t left = --samples_left_[size_class];
+    if (left < 0 && left % kSamplesPerHalving == 0) scale_rate(size_class, 0.5);
     const double bytes = size / chance;
     // A count of n has an error of its root, and the squares lie twice that apart.
     const int64_t lately = ++recent_samples_[size_class];
     const bool may_be_lost = chance < 0.5 && (lately > kManySamples || !is_square(lately));
-    return Weight{bytes, bytes / for_priority, may_be_lost, may_be_lost && lately > kManySamples};
-}
-
-void ByteSampler::count_against_rate(size_t size_class) {
-    const int64_t left = --samples_left_[size_class];
-    if (left < 0 && left % kSamplesPerHalving == 0) scale_rate(size_class, 0.5);
+    return Weight{bytes, bytes / for_priority, may_be_lost};
 }
 
 void ByteSampler::scale_rate(size_t size_class, float factor) {
     std::atomic<float>& rate = intervals_per_byte_[size_class];
     for (float was = rate; !rate.compare_exchange_weak(was, std::min(was * factor, most_intervals_per_byte_.load()));) {
     }
+    // A few bits of the size remain, so that rounding down costs few samples.
+    constexpr size_t kKeptBits = 3;
+    uint8_t halvings = 0;
+    const float most = most_intervals_per_byte_;
+    for (float doubled = 2 * rate; doubled <= most && halvings + kKeptBits < size_class; doubled *= 2) halvings++;
+    halvings_[size_class] = halvings;
 }
 
 bool ByteSampler::expect(uint32_t interval_bytes) {
@@ -70,6 +73,7 @@ void ByteSampler::configure(uint32_t interval_bytes, uint32_t samples_per_second
     for (size_t size_class = 0; size_class < kSizeClasses; size_class++) {
         samples_left_[size_class] = left_at_refill_[size_class] = kSavedSeconds * samples_per_second;
         recent_samples_[size_class] = 0;
+        halvings_[size_class] = 0;
         intervals_per_byte_[size_class] = most_intervals_per_byte_.load();
     }
 }

@@ -12,30 +12,27 @@ namespace helper::off_heap {
 /// sizes has an interval of its own, which grows while that size gives too many samples. It depends only on the past,
 /// which keeps the estimates unbiased.
 ///
-/// So that the usual block costs one subtraction, candidates are drawn at one interval for all sizes, and then thinned.
+/// A thread counts down to one candidate for all sizes, which is then thinned. Even one that is rejected costs
+/// microseconds in a large program, so the bytes of a size with a coarser interval count for less.
 class ByteSampler {
 public:
     struct Weight {
         double bytes;
         double priority_bytes;  // see hs_alloc
-        bool may_be_lost;       // with those of its size since the last that may not, within twice their chance error
-        bool is_one_of_many;    // its size has lately had hundreds
+        bool may_be_lost;       // a run of such samples is within twice the chance error of their size's count
     };
 
     /// The path of every block. If this is true, call `weigh`.
-    static bool is_due(ThreadSlot& slot, uint64_t size_bytes) {
-        const uint64_t left = slot.bytes_left.load(std::memory_order_relaxed);
-        if (size_bytes >= left) [[unlikely]]
+    bool is_due(ThreadSlot& slot, uint64_t size_bytes) const {
+        const uint64_t left = slot.bytes_left.load(std::memory_order_relaxed), counted = counted_bytes(size_bytes);
+        if (counted >= left) [[unlikely]]
             return true;
-        slot.bytes_left.store(left - size_bytes, std::memory_order_relaxed);
+        slot.bytes_left.store(left - counted, std::memory_order_relaxed);
         return false;
     }
 
     /// Empty if the block is no sample after all.
     std::optional<Weight> weigh(ThreadSlot& slot, uint64_t size_bytes);
-
-    /// For a sample whose block was freed at once. It counts twice against its size's rate.
-    void count_short_lived(uint64_t size_bytes) { count_against_rate(class_of(size_bytes)); }
 
     // The rest is for the helper's thread.
 
@@ -51,10 +48,13 @@ public:
 private:
     static constexpr size_t kSizeClasses = 64;
 
-    static size_t class_of(uint64_t size_bytes) { return std::bit_width(size_bytes / 2); }
-    void count_against_rate(size_t size_class);
+    static size_t class_of(uint64_t size_bytes) { return 63 ^ std::countl_zero(size_bytes | 1); }
+    uint64_t counted_bytes(uint64_t size_bytes) const {
+        return size_bytes >> halvings_[class_of(size_bytes)].load(std::memory_order_relaxed);
+    }
     void scale_rate(size_t size_class, float factor);
 
+    alignas(64) std::array<std::atomic<uint8_t>, kSizeClasses> halvings_{};
     std::array<std::atomic<float>, kSizeClasses> intervals_per_byte_{};
     std::array<std::atomic<int64_t>, kSizeClasses> samples_left_{};
     std::array<std::atomic<int64_t>, kSizeClasses> recent_samples_{};  // less a 20th of them each second

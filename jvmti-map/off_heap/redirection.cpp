@@ -124,8 +124,8 @@ void Redirection::redirect(const LoadedObject& object, bool has_one_allocator) {
         if (redirect->is_of_allocator() && survey.has_foreign) return;
         void* value = value_of(slot);
         const bool is_lazy = is_unbound(object, slot, value) && value != *redirect->real;
-        // A thread that is binding it just now will write over the hook.
-        is_unsettled_ |= is_lazy;
+        // A thread that is binding it just now will write over the hook. A wrapper's calls are seen without one.
+        is_unsettled_ |= is_lazy && redirect->kind != Redirect::kWrapper;
         const bool may_bind = is_lazy && (redirect->is_of_allocator() ? has_one_allocator || survey.has_real
                                                                       : redirect->kind == Redirect::kOther);
         if (value == *redirect->real || may_bind) object.replace(slot, value, hook);

@@ -41,14 +41,13 @@ public:
     }
 
     /// Comes before the block is given back, since another thread may then get its address at once. `is_freed` gives it
-    /// back, and says whether it did. Returns the id of the block's sample, or 0 if it was not watched.
-    uint64_t free_if(const void* block, auto is_freed) {
+    /// back, and says whether it did. Returns whether the block was watched.
+    bool free_if(const void* block, auto is_freed) {
         const auto key = reinterpret_cast<uintptr_t>(block);
         const uint32_t first = Place(block).bucket * kWays;
         for (uint32_t way = first; way < first + kWays && key >= kFirstKey; way++) {
             const uint32_t slot = links_[way] - 1;
             if (slot >= kNone || !change(slot, key, kHeld)) continue;
-            const uint64_t id = details_[slot].id;
             if (is_freed()) {
                 clear_tag(way);
                 links_[way] = 0;
@@ -56,13 +55,13 @@ public:
             } else {
                 keys_[slot] = key;
             }
-            return id;
+            return true;
         }
         is_freed();
-        return 0;
+        return false;
     }
 
-    uint64_t free(const void* block) {
+    bool free(const void* block) {
         return free_if(block, [] { return true; });
     }
 

@@ -44,7 +44,6 @@ hs_alloc* next_of(const hs_alloc* alloc) { return reinterpret_cast<hs_alloc*>(al
 void SampleBatcher::count_fired(uint32_t count) {
     const uint64_t fired = fired_count_.load(std::memory_order_relaxed) + count;
     fired_count_.store(heapsnoop_state.copied_stacks = fired, std::memory_order_release);
-    last_id_.store(0, std::memory_order_relaxed);
     if ((waiting_ -= count) == 0) free_ = buffer_.bytes;
 }
 
@@ -111,7 +110,7 @@ bool SampleBatcher::has_compiled(const hs_alloc& alloc) {
     return std::exchange(compiles_, alloc.compiles) != alloc.compiles;
 }
 
-bool SampleBatcher::add(const hs_alloc& alloc, Urgency urgency) {
+bool SampleBatcher::add(const hs_alloc& alloc) {
     // Thread-local storage lies within the thread's stack, above the frames.
     const auto own_data = reinterpret_cast<uintptr_t>(__builtin_thread_pointer());
     const uint64_t sp = alloc.native.sp != 0 ? alloc.native.sp : alloc.sp;
@@ -136,11 +135,7 @@ bool SampleBatcher::add(const hs_alloc& alloc, Urgency urgency) {
     } else {
         last_->next = reinterpret_cast<uintptr_t>(copy);
     }
-    before_last_ = std::exchange(last_, copy);
-    // With a heavier weight, its priority has had a part in its being watched, and thinning would add a bias.
-    const bool may_thin =
-        urgency == Urgency::kMayBeThinned && alloc.object.watch_weight_bytes == alloc.object.weight_bytes;
-    last_id_.store(may_thin ? alloc.object.id : 0, std::memory_order_relaxed);
+    last_ = copy;
     added_count_.store(fired_count_.load(std::memory_order_relaxed) + waiting_, std::memory_order_release);
     return true;
 }
@@ -153,7 +148,7 @@ void SampleBatcher::post(const hs_alloc& alloc, const PauseCounters& pauses, Urg
     const bool compiling = has_compiled(alloc);
     if (unloads_classes(object) || compiling || overdue_ || object.thread_kind == HS_VIRTUAL_PARTLY_IN_HEAP ||
         urgency == Urgency::kAtOnce || is_large(object) || object.time_ns > fired_ns_ + kGatherNs ||
-        waiting_ + 1 == HS_MAX_CHAINED || !add(alloc, urgency)) {
+        waiting_ + 1 == HS_MAX_CHAINED || !add(alloc)) {
         if (waiting_ == 0) {
             fire_sample(alloc);
         } else {
@@ -162,30 +157,9 @@ void SampleBatcher::post(const hs_alloc& alloc, const PauseCounters& pauses, Urg
         }
         fired_ns_ = object.time_ns;
     }
-    release(pauses);
-}
-
-void SampleBatcher::release(const PauseCounters& pauses) {
     busy_ = false;
     // The pause may have found the batcher busy.
     if (pauses.in_pause() && try_fire_all(pauses)) heapsnoop_probe_pause();
-}
-
-uint64_t SampleBatcher::thin_if_last(uint64_t id, const PauseCounters& pauses) {
-    if (last_id_.load(std::memory_order_relaxed) != id || busy_.exchange(true)) return 0;
-    uint64_t size_bytes = 0;
-    if (last_id_.exchange(0, std::memory_order_relaxed) == id) {
-        hs_object& object = last_->object;
-        size_bytes = object.size_bytes;
-        object.watch_weight_bytes = object.weight_bytes *= kThinning;
-        if (last_->priority_bytes < object.weight_bytes) {
-            free_ = reinterpret_cast<char*>(std::exchange(last_, before_last_));
-            if (--waiting_ != 0) last_->next = 0;
-            added_count_--;
-        }
-    }
-    release(pauses);
-    return size_bytes;
 }
 
 bool SampleBatcher::flush_in_pause(const PauseCounters& pauses, uint64_t (*clock_ns)()) {

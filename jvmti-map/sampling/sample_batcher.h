@@ -21,23 +21,17 @@ namespace helper {
 class SampleBatcher {
 public:
     static constexpr size_t kMaxSampleBytes = 16 << 10;  // beyond this the copy costs what it saves
-    static constexpr uint64_t kThinning = 4;
     struct alignas(64) Buffer {
         char bytes[8 * kMaxSampleBytes];
     };
 
-    enum class Urgency : uint8_t { kAtOnce, kMayWait, kMayBeThinned };
+    enum class Urgency : uint8_t { kMayWait, kAtOnce };
 
     explicit constexpr SampleBatcher(Buffer& buffer) : buffer_(buffer), free_(buffer.bytes) {}
 
     /// Fires the probe for the sample and all that wait, or leaves a copy of it waiting. Never blocks.
     /// Only on a Java thread.
     void post(const hs_alloc& alloc, const PauseCounters& pauses, Urgency urgency = Urgency::kMayWait);
-
-    /// For a block off the heap that has been freed. If its sample is the last that waits, it says nothing of a leak,
-    /// and only one in `kThinning` is kept, which then stands for the others. Returns its size if so, or else 0. Never
-    /// blocks.
-    uint64_t thin_if_last(uint64_t id, const PauseCounters& pauses);
 
     /// For the helper's thread: once this returns, the probe has fired for every sample that was posted before.
     void flush(const PauseCounters& pauses);
@@ -54,14 +48,12 @@ private:
     void fire_waiting(const PauseCounters& pauses);
     void fire_some();
     bool try_fire_all(const PauseCounters& pauses);
-    void release(const PauseCounters& pauses);
     uintptr_t keep(uintptr_t address, size_t bytes);
     bool unloads_classes(const hs_object& object);
     bool has_compiled(const hs_alloc& alloc);
-    bool add(const hs_alloc& alloc, Urgency urgency);
+    bool add(const hs_alloc& alloc);
 
     std::atomic<uint64_t> added_count_, fired_count_;
-    std::atomic<uint64_t> last_id_;  // of the last that waits, if it may be thinned
     std::atomic<bool> busy_;
 
     // These belong to the thread that has set `busy_`.
@@ -70,7 +62,6 @@ private:
     Buffer& buffer_;
     char* free_;
     hs_alloc *oldest_ = nullptr, *last_ = nullptr;
-    hs_alloc* before_last_ = nullptr;  // only while `last_id_` is set, and more than one waits
     uint64_t fired_ns_ = 0, compiles_ = 0;
     uint64_t class_epoch_ = 0, unloading_until_ns_ = 0;
     uint64_t overdue_code_epoch_ = 0;

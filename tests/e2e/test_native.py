@@ -67,8 +67,11 @@ def test_a_library_that_takes_the_place_of_another_is_not_named_for_it(lab):
     time.sleep(0.5)
     for _ in range(16):
         jvm.ask(f"visit {second}")
+    time.sleep(1)
+    jvm.ask(f"visit {second}")
     stacks = lab.stacks(recorder.stop(), "--view", "alloc")
-    assert_estimate(sum(size for stack, size in stacks.items() if "Mixed.visit" in stack), 18 * MIB, 16 * KIB)
+    assert_estimate(sum(size for stack, size in stacks.items() if "Mixed.visit" in stack), 19 * MIB, 16 * KIB)
+    assert "later_version" in str(stacks)
     # Its 2 MiB, and 8 sigmas.
     assert sum(size for stack, size in stacks.items() if "first_version" in str(stack)) < 3.5 * MIB
 

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 from harness import KIB, MIB, assert_covers, assert_estimate
 from harness.off_heap import ALLOCATORS, held_bytes, native, put_plugin, start_mallocs
-from harness.reports import site_row
 from harness.targets import assert_unharmed, refusal
 from testbed import artifacts
 from testbed.cache import HEAPSNOOP, PROJECT
@@ -77,24 +76,26 @@ def test_samples_of_a_busy_size_are_batched_and_keep_their_native_frames(lab):
     recorder = lab.record(jvm, "--off-heap")
     jvm.ask(f"churn 20000 {16 * KIB}")
     assert Helper(jvm.pid).state()["copied_stacks"] > 100
-    recording = recorder.stop()
-    stacks = lab.stacks(recording, "--off-heap", "--view", "alloc")
-    assert {stack[-2] for stack in stacks if "Mallocs.churn" in stack} == {"Java_Mallocs_churn"}
-    # Of 625 samples, the first 256 are kept and a quarter of the others. Both bounds are 7 sigmas away.
-    churn = site_row(lab.report(recording, "--off-heap", "--view", "alloc"), "Mallocs.churn", "malloc")
-    assert 256 < churn["samples"] < 450
-    assert_covers(churn["bytes"], 20000 * 16 * KIB)
+    stacks = lab.stacks(recorder.stop(), "--off-heap", "--view", "alloc")
+    churned = {stack: size for stack, size in stacks.items() if "Mallocs.churn" in stack}
+    assert {stack[-2] for stack in churned} == {"Java_Mallocs_churn"}
+    assert_estimate(sum(churned.values()), 20000 * 16 * KIB, 512 * KIB)
 
 
-def test_a_leak_among_busy_blocks_of_its_size_keeps_all_its_samples(lab):
-    jvm = start_mallocs(lab, jdk=21)
+def test_the_hooks_stand_in_for_the_plain_operators_until_the_lease_ends(lab):
+    jvm = start_mallocs(lab)
+    assert jvm.ask("operators-redirected") == "false"
     recorder = lab.record(jvm, "--off-heap")
-    for _ in range(16):
-        jvm.ask(f"churn 800 {16 * KIB}")
-        jvm.ask(f"leak malloc 400 {16 * KIB}")
-    held = lab.report(recorder.stop(), "--off-heap", "--include", "Mallocs.leak")["total"]
-    assert_estimate(held["bytes"]["estimate"], 6400 * 16 * KIB, 512 * KIB)
-    assert held["bytes"]["estimate"] / held["samples"] < 530 * KIB
+    assert jvm.ask("operators-redirected") == "true"
+    recorder.kill()
+    wait_until(lambda: jvm.ask("operators-redirected") == "false", "the redirection to end")
+
+
+def test_operator_new_notices_a_block_that_was_freed_through_a_pointer(lab):
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm, "--off-heap")
+    jvm.ask(f"replace-unseen 4000 {16 * KIB}")
+    assert held_bytes(lab, recorder.stop(), "Java_Mallocs_churnByPointer") < 4 * MIB
 
 
 def test_a_dlclose_takes_no_frames_from_the_libraries_that_were_there_before(lab):

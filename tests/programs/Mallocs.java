@@ -24,6 +24,7 @@ public class Mallocs {
     static native String askTooMuch();
     /** Whether this library's calls of malloc go anywhere else. */
     static native boolean isRedirected();
+    static native boolean areOperatorsRedirected();
 
     static final AtomicLong ROUNDS = new AtomicLong();
     static volatile boolean hasFailed;
@@ -45,6 +46,14 @@ public class Mallocs {
         for (int step = 0; step < steps; step++) {
             cache(1, true, false);
             churnByPointer(128 << 10);
+        }
+    }
+
+    /** Each block that is freed through a pointer leaves its address to one that stays. */
+    static void replaceUnseen(int blocks, int bytes) {
+        for (int block = 0; block < blocks; block++) {
+            churnByPointer(bytes);
+            keep("new[]", 1, bytes);
         }
     }
 
@@ -109,6 +118,8 @@ public class Mallocs {
             .query("own-operators", words -> reachesOwnOperators(words[0], words[1].equals("array")))
             .query("too-much", words -> askTooMuch())
             .query("redirected", words -> isRedirected())
+            .query("operators-redirected", words -> areOperatorsRedirected())
+            .action("replace-unseen", words -> replaceUnseen(number(words, 0), number(words, 1)))
             .query("rounds", words -> hasFailed ? -1 : ROUNDS.get())
             .serve();
     }

@@ -157,6 +157,11 @@ JNIEXPORT jstring Java_Mallocs_askTooMuch(JNIEnv* jni, jclass /*type*/) {
     return jni->NewStringUTF(steps.c_str());
 }
 
+JNIEXPORT jboolean Java_Mallocs_areOperatorsRedirected(JNIEnv* /*jni*/, jclass /*type*/) {
+    void* (*volatile allocate)(size_t) = &::operator new[];
+    return reinterpret_cast<void*>(allocate) != dlsym(RTLD_DEFAULT, "_Znam") ? JNI_TRUE : JNI_FALSE;
+}
+
 JNIEXPORT jboolean Java_Mallocs_isRedirected(JNIEnv* /*jni*/, jclass /*type*/) {
     return reinterpret_cast<void*>(&valloc) != dlsym(RTLD_DEFAULT, "valloc") ? JNI_TRUE : JNI_FALSE;
 }

@@ -57,13 +57,17 @@ bool Unwinder::is_unchanged(const Module& module) const {
     const struct stat& was = module.file;
     if (was.st_size == 0) return true;
     struct stat now {};
-    if (fstatat(process_.directory(), link_to(module.mapping).c_str(), &now, 0) != 0) return process_.ended();
+    if (fstatat(process_.directory(), link_to(module.mapping).c_str(), &now, 0) != 0) {
+        // A process that is ending loses all its mappings.
+        return fstatat(process_.directory(), "exe", &now, 0) != 0;
+    }
     return now.st_ino == was.st_ino && now.st_mtim.tv_sec == was.st_mtim.tv_sec &&
            now.st_mtim.tv_nsec == was.st_mtim.tv_nsec;
 }
 
 bool Unwinder::has_lost_library() const {
-    return !std::ranges::all_of(modules_, [&](const auto& entry) { return is_unchanged(entry.second); });
+    return !std::ranges::all_of(
+        modules_, [&](const auto& entry) { return entry.second.call_sites.empty() || is_unchanged(entry.second); });
 }
 
 void Unwinder::read_mappings() {

@@ -38,7 +38,7 @@ TEST_F(OffHeapTest, AHotSizeIsSampledMoreCoarselyAndWithoutBias) {
     double sum = 0, variance = 0, samples = 0;
     for (uint64_t index = 0; index < kBlocks; index++) {
         if (index % 50'000 == 0) sampler.refill(index * 5'000);
-        const auto weight = ByteSampler::is_due(slot, kBytes) ? sampler.weigh(slot, kBytes) : std::nullopt;
+        const auto weight = sampler.is_due(slot, kBytes) ? sampler.weigh(slot, kBytes) : std::nullopt;
         if (!weight) continue;
         sum += weight->bytes;
         variance += weight->bytes * weight->bytes;
@@ -48,18 +48,36 @@ TEST_F(OffHeapTest, AHotSizeIsSampledMoreCoarselyAndWithoutBias) {
     EXPECT_LT(samples, 2500);  // of 117,000 at the interval
 }
 
-TEST_F(OffHeapTest, ASampleIsOneOfManyOnlyAfterHundredsOfItsSize) {
+TEST_F(OffHeapTest, AHotSizeHasFewCandidatesThatAreRejected) {
+    constexpr uint64_t kBlocks = 6'000'000, kBytes = 4321, kBlocksPerSecond = 100'000;
     ByteSampler sampler{};
     ThreadSlot slot{};
-    for (const uint32_t samples_per_second : {50, 500}) sampler.configure(512 << 10, samples_per_second);
-    for (const uint64_t size_bytes : {32 << 10, 1 << 20}) {
-        for (int samples = 0; samples < 300;) {
-            const auto weight = ByteSampler::is_due(slot, size_bytes) ? sampler.weigh(slot, size_bytes) : std::nullopt;
-            if (!weight) continue;
-            samples++;
-            // A block of two intervals is nearly always sampled, so its loss would not pass for chance.
-            ASSERT_EQ(weight->is_one_of_many, samples > 256 && size_bytes == 32 << 10) << samples;
-        }
+    sampler.configure(512 << 10, 50);
+    double sum = 0, variance = 0, candidates = 0, samples = 0;
+    for (uint64_t index = 0; index < kBlocks; index++) {
+        if (index % (kBlocksPerSecond / 4) == 0) sampler.refill(index * 1'000'000'000 / kBlocksPerSecond);
+        if (!sampler.is_due(slot, kBytes)) continue;
+        candidates++;
+        const auto weight = sampler.weigh(slot, kBytes);
+        if (!weight) continue;
+        sum += weight->bytes;
+        variance += weight->bytes * weight->bytes;
+        samples++;
+    }
+    EXPECT_NEAR(sum, kBlocks * kBytes, kSigmas * std::sqrt(variance));
+    EXPECT_LT(candidates, 1.1 * samples);  // at the interval there would be twelve for each
+}
+
+TEST_F(OffHeapTest, ASampleThatWasLikelyToBeTakenMayNotBeLost) {
+    constexpr uint64_t kBytes = 1 << 20;
+    ByteSampler sampler{};
+    ThreadSlot slot{};
+    sampler.configure(512 << 10, 50);
+    for (int samples = 0; samples < 300;) {
+        const auto weight = sampler.is_due(slot, kBytes) ? sampler.weigh(slot, kBytes) : std::nullopt;
+        if (!weight) continue;
+        ASSERT_FALSE(weight->may_be_lost) << samples;
+        samples++;
     }
 }
 
@@ -70,7 +88,7 @@ TEST_F(OffHeapTest, TheSamplesThatMayBeLostTogetherAreWithinTwiceTheChanceError)
     sampler.configure(512 << 10, 50);
     int urgent = 0;
     for (int samples = 0, in_a_row = 0; samples < 256;) {
-        const auto weight = ByteSampler::is_due(slot, kBytes) ? sampler.weigh(slot, kBytes) : std::nullopt;
+        const auto weight = sampler.is_due(slot, kBytes) ? sampler.weigh(slot, kBytes) : std::nullopt;
         if (!weight) continue;
         in_a_row = weight->may_be_lost ? in_a_row + 1 : 0;
         urgent += weight->may_be_lost ? 0 : 1;
@@ -86,7 +104,7 @@ TEST_F(OffHeapTest, AThreadsFirstBlockIsNoMoreLikelyASample) {
     double samples = 0;
     for (uint64_t thread = 1; thread <= kThreads; thread++) {
         ThreadSlot slot{.random = mix(thread, 1)};
-        samples += ByteSampler::is_due(slot, 1024) && sampler.weigh(slot, 1024) ? 1 : 0;
+        samples += sampler.is_due(slot, 1024) && sampler.weigh(slot, 1024) ? 1 : 0;
     }
     EXPECT_NEAR(samples, kThreads * kChance, kSigmas * std::sqrt(kThreads * kChance));
 }
@@ -104,7 +122,7 @@ TEST_F(OffHeapTest, CandidatesAreThinnedToAnyIntervalWithoutBias) {
         // The slot's draws outlast each change, as they do when its thread misses one.
         for (uint64_t index = 0; index < kBlocks; index++) {
             if (index % 1000 == 0) sampler.configure(index % 2000 == 0 ? 4 << 10 : coarse_bytes, 100'000);
-            const auto weight = ByteSampler::is_due(slot, size_bytes) ? sampler.weigh(slot, size_bytes) : std::nullopt;
+            const auto weight = sampler.is_due(slot, size_bytes) ? sampler.weigh(slot, size_bytes) : std::nullopt;
             if (!weight) continue;
             sum += weight->bytes;
             thinned_bytes += weight->priority_bytes >= 2 * weight->bytes ? 2 * weight->bytes : 0;
@@ -145,7 +163,7 @@ TEST_F(OffHeapTest, AnAddressIsWatchedHoweverOftenItWasFreedSinceTheLastReport) 
         mallocs->watch(&batcher, alloc, [] {});
         ASSERT_EQ(alloc.object.watch_weight_bytes, 100U) << id;
         if (id <= 500) {
-            ASSERT_TRUE(mallocs->may_hold(&batcher) && mallocs->free(&batcher) == id);
+            ASSERT_TRUE(mallocs->may_hold(&batcher) && mallocs->free(&batcher));
         } else {
             for (const uint32_t interval_bytes : {0, 1}) mallocs->configure(interval_bytes);  // drops it
         }

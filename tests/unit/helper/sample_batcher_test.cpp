@@ -4,11 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cmath>
 #include <numeric>
 
 #include "jvmti-map/base/probes.h"
-#include "jvmti-map/sampling/chance.h"
 #include "tests/unit/helper/fixture.h"
 
 namespace helper {
@@ -52,15 +50,6 @@ struct SampleBatcherTest : HelperTest {
                        .stack_end = reinterpret_cast<uintptr_t>(stack.data() + stack.size())};
         change(alloc);
         batcher.post(alloc, pauses, urgency);
-    }
-
-    void post_block(uint64_t id, uint64_t watch_weight_bytes, uint64_t priority_bytes, Urgency urgency) {
-        const auto as_block = [&](hs_alloc& alloc) {
-            alloc.object.weight_bytes = 100;
-            alloc.object.watch_weight_bytes = watch_weight_bytes;
-            alloc.priority_bytes = priority_bytes;
-        };
-        post(id, as_block, urgency);
     }
 
     static void expect_whole(const hs_alloc& alloc) {
@@ -120,47 +109,10 @@ TEST_F(SampleBatcherTest, ASampleThatMustNotWaitTakesTheOthersAlong) {
 }
 
 TEST_F(SampleBatcherTest, AnUrgentSampleTakesTheOthersAlong) {
+    const auto unchanged = [](hs_alloc&) {};
     post(1);
-    post_block(2, 100, 100, Urgency::kAtOnce);
+    post(2, unchanged, Urgency::kAtOnce);
     EXPECT_EQ(take_fired(), (Ids{1, 2}));
-}
-
-TEST_F(SampleBatcherTest, BlocksThatAreFreedAtOnceAreThinnedWithoutBias) {
-    constexpr double kBlocks = 20'000;
-    for (const uint64_t threshold_bytes : {0, 250}) {
-        double samples = 0, bytes = 0;
-        probes.sample = [&](const hs_alloc& alloc) {
-            expect_whole(alloc);
-            samples++;
-            bytes += static_cast<double>(alloc.object.weight_bytes);
-        };
-        uint64_t random = 1;
-        for (uint64_t id = 1; id <= kBlocks; id++) {
-            const uint64_t priority_bytes = to_bytes(100 / uniform(random));
-            const bool is_watched = priority_bytes >= threshold_bytes;
-            post_block(id, is_watched ? std::max<uint64_t>(100, threshold_bytes) : 0, priority_bytes,
-                       Urgency::kMayBeThinned);
-            if (is_watched) batcher.thin_if_last(id, pauses);
-        }
-        batcher.flush(pauses);
-        EXPECT_NEAR(bytes, 100 * kBlocks, kSigmas * 100 * std::sqrt(kBlocks * (SampleBatcher::kThinning - 1)));
-        EXPECT_EQ(samples < kBlocks / 3, threshold_bytes == 0);
-    }
-}
-
-TEST_F(SampleBatcherTest, OnlyTheLastSampleIsThinnedAndOnlyWhileItWaits) {
-    post_block(1, 100, 100, Urgency::kMayBeThinned);
-    batcher.thin_if_last(1, pauses);
-    post_block(2, 100, 100, Urgency::kMayWait);
-    batcher.thin_if_last(2, pauses);
-    for (const uint64_t id : {3, 4}) post_block(id, 100, 100, Urgency::kMayBeThinned);
-    for (const uint64_t id : {4, 3}) batcher.thin_if_last(id, pauses);
-    post_block(5, 100, 100, Urgency::kMayBeThinned);
-    batcher.flush(pauses);
-    batcher.thin_if_last(5, pauses);
-    post(6);
-    batcher.flush(pauses);
-    EXPECT_EQ(take_fired(), (Ids{2, 3, 5, 6}));
 }
 
 TEST_F(SampleBatcherTest, NativeFramesAreCopiedWithOrWithoutJavaFrames) {

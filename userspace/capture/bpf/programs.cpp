@@ -72,14 +72,7 @@ BpfPrograms::BpfPrograms(uint64_t ring_bytes, uint64_t share_bytes)
 
 BpfPrograms::~BpfPrograms() = default;
 
-Clock::duration BpfPrograms::poll_period() const {
-    constexpr Clock::duration kShortest = std::chrono::milliseconds(25), kLongest = std::chrono::milliseconds(100);
-    return has_fleeting_frames_ ? kShortest : std::clamp(time_to_wakeup_ / 2, kShortest, kLongest);
-}
-
 bool BpfPrograms::drain() {
-    const Clock::duration gathered = std::min<Clock::duration>(Clock::now() - drained_until_, std::chrono::seconds(1));
-    drained_bytes_ = 0;
     drain_deadline_ = Clock::now() + std::chrono::milliseconds(200);
     has_fleeting_frames_ = false;
     // A wake-up that comes during a pass is lost if that pass reads its record, and its flag holds back all others.
@@ -87,7 +80,6 @@ bool BpfPrograms::drain() {
     bool emptied = read_ring();
     while (emptied && std::ranges::any_of(slots_, has_woken) && reading_since_ <= drain_deadline_)
         emptied = read_ring();
-    time_to_wakeup_ = gathered * (share_bytes_ / HS_WAKING_SHARE) / (drained_bytes_ + 1);
     return emptied;
 }
 
@@ -118,7 +110,6 @@ void BpfPrograms::turn_to(Slot* slot) {
 
 int BpfPrograms::dispatch(std::span<const std::byte> record) noexcept {
     constexpr uint32_t kSamplesPerClockReading = 64;
-    drained_bytes_ += record.size();
     const auto* header = reinterpret_cast<const hs_record*>(record.data());
     if (reading_ == nullptr || reading_->session_ != header->session) {
         const auto slot = slots_.find(header->session);

@@ -72,8 +72,7 @@ public:
 
     /// How long the ring may be left alone. Each wake-up has its cost, but before JDK 20 code can be freed at any time,
     /// so new frames should get their names soon. Later only a collection frees it, whose start wakes the loader.
-    /// So does a ring that fills, at the JVM's expense, which a poll should forestall.
-    Clock::duration poll_period() const;
+    Clock::duration poll_period() const { return std::chrono::milliseconds(has_fleeting_frames_ ? 25 : 100); }
 
     /// Hands the records in the ring to their readers. Returns false if it has left some, for lack of time.
     bool drain();
@@ -100,9 +99,7 @@ private:
     std::map<uint32_t, Slot*> slots_;  // by session
     uint32_t last_session_ = 0;
     bool has_fleeting_frames_ = true;
-    uint64_t drained_bytes_ = 0;
-    Clock::duration time_to_wakeup_ = Clock::duration::max();  // at the rate of the last drain
-    Slot* reading_ = nullptr;                                  // whose records are being read, and since when
+    Slot* reading_ = nullptr;  // whose records are being read, and since when
     Clock::time_point reading_since_;
     uint32_t records_ = 0;
     Clock::time_point drain_deadline_, drained_until_;
