@@ -81,7 +81,7 @@ void add_record(Command& root) {
     options->capture.add_joining_to(command);
     command.flag("--perf-map", options->capture.given.session.perf_map, "Also keep /tmp/perf-PID.map current");
     command.option("-o,--output", "FILE", into(options->output),
-                   "The recording (default: heapsnoop-DATE-TIME-PID.hsnp)");
+                   "The recording (default: heapsnoop-DATE-TIME-PID.hsnp, numbered if that exists)");
     command.flag("--force", options->force, "Overwrite that file");
     command.action([options] { return run_record(*options); });
 }
