@@ -118,6 +118,20 @@ def test_the_last_blocks_of_a_jvm_that_is_killed_are_all_there(lab):
     assert sum(row["bytes"]["estimate"] for row in rows) >= 21 * 32 * KIB
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("options", [[], ["--gc"]], ids=str)
+def test_samples_that_wait_when_the_recording_stops_are_in_it(lab, options):
+    jvm = start_mallocs(lab)
+    held = 0
+    for _ in range(30):
+        recorder = lab.record(jvm, "--off-heap", "-i", "512k", *options)
+        jvm.ask(f"leak malloc 380 {64 * KIB}")
+        held += held_bytes(lab, recorder.stop(), "Mallocs.leak")
+        jvm.ask("release 380")
+    assert Helper(jvm.pid).state()["copied_stacks"] > 500
+    assert_estimate(held, 30 * 380 * 64 * KIB)
+
+
 def test_the_redirection_ends_with_the_last_lease(lab):
     jvm = start_mallocs(lab)
     before = protections(jvm)
