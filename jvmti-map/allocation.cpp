@@ -1,6 +1,7 @@
 #include "jvmti-map/allocation.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "jvmti-map/instances.h"
 #include "jvmti-map/sampling/chance.h"
@@ -101,7 +102,8 @@ bool idle() { return instances.filter.in_flight == 0; }
     if (weight.priority_bytes < interval_bytes) return;
     filter.in_flight++;
     if (interval_bytes != 0 && filter.interval_bytes != 0) {
-        const off_heap::OwnAllocations unsampled(filter.samples_off_heap ? &tables.off_heap.threads : nullptr);
+        std::optional<off_heap::OwnAllocations> unsampled;
+        if (filter.samples_off_heap) unsampled.emplace(tables.off_heap.threads);
         take_sample(jni, thread, object, type, size_bytes, own, weight, interval_bytes);
     }
     filter.in_flight--;

@@ -1,12 +1,9 @@
 #include "jvmti-map/off_heap_hooks.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <utility>
@@ -19,78 +16,6 @@ namespace {
 
 /// Arguments that a hook passes on in their registers, whether or not the function has them.
 using Word = uintptr_t;
-
-// The operators count where the allocator has its own. libstdc++'s call malloc and free. The plain ones come first.
-constexpr size_t kPlainNews = 2, kPlainDeletes = 4;
-constexpr std::array kSizeFirst{"_Znwm",
-                                "_Znam",
-                                "_ZnwmRKSt9nothrow_t",
-                                "_ZnamRKSt9nothrow_t",
-                                "_ZnwmSt11align_val_t",
-                                "_ZnamSt11align_val_t",
-                                "_ZnwmSt11align_val_tRKSt9nothrow_t",
-                                "_ZnamSt11align_val_tRKSt9nothrow_t",
-                                "valloc",
-                                "pvalloc",
-                                "mallocx"};
-constexpr std::array kBlockFirst{"_ZdlPv",
-                                 "_ZdaPv",
-                                 "_ZdlPvm",
-                                 "_ZdaPvm",
-                                 "_ZdlPvRKSt9nothrow_t",
-                                 "_ZdaPvRKSt9nothrow_t",
-                                 "_ZdlPvSt11align_val_t",
-                                 "_ZdaPvSt11align_val_t",
-                                 "_ZdlPvmSt11align_val_t",
-                                 "_ZdaPvmSt11align_val_t",
-                                 "_ZdlPvSt11align_val_tRKSt9nothrow_t",
-                                 "_ZdaPvSt11align_val_tRKSt9nothrow_t",
-                                 "cfree",
-                                 "free_sized",
-                                 "free_aligned_sized",
-                                 "dallocx",
-                                 "sdallocx"};
-
-enum Function : uint8_t {
-    kMalloc,
-    kFree,
-    kRealloc,
-    kCalloc,
-    kRallocx,
-    kAlignedAlloc,
-    kMemalign,
-    kPosixMemalign,
-    kMmap64,
-    kMmap,
-    kMunmap,
-    kMremap,
-    kPthreadCreate,
-    kDlsym,
-    kDlclose,
-    kFirstOfSizeFirst,
-    kFirstOfBlockFirst = kFirstOfSizeFirst + kSizeFirst.size(),
-    kFunctions = kFirstOfBlockFirst + kBlockFirst.size(),
-};
-
-/// Set before any hook is called. What malloc and free need lies in one cache line.
-struct alignas(64) RealFunctions {
-    bool has_chunk_sizes;
-    std::array<void*, kFunctions> at;
-    void* usable_size;
-    pthread_key_t sampled_thread;
-} real;
-
-/// The fence keeps a CPU from loading `function` before the slot that led to the hook. On x86-64 it is no instruction.
-template <typename Result, typename... Arguments>
-Result call(void* const& function, Arguments... arguments) {
-    std::atomic_thread_fence(std::memory_order_acquire);
-    return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
-}
-
-size_t unknown_size(const void* /*block*/) { return 0; }
-
-/// glibc keeps a chunk's size, and three flags, in the word before the block.
-uint64_t chunk_bytes(const void* block) { return static_cast<const uint64_t*>(block)[-1] & ~uint64_t{7}; }
 
 /// What a block counts for in the total.
 uint64_t held_bytes(const void* block) {
@@ -265,10 +190,6 @@ struct SampledThread {
         pthread_setspecific(real.sampled_thread, own);
         return static_cast<SampledThread*>(own)->run(static_cast<SampledThread*>(own)->argument);
     }
-    static void end(void* own) {
-        tables.off_heap.mallocs.free(own);
-        free(own);
-    }
 };
 
 size_t stack_bytes_of(const pthread_attr_t* attributes) {
@@ -292,7 +213,7 @@ int on_pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void*
     *sampled = {run, argument};
     sample_block(slot, sampled, stack_bytes, HS_SPACE_MMAP);
     const int error = call<int>(real.at[kPthreadCreate], thread, attributes, &SampledThread::start, sampled);
-    if (error != 0) SampledThread::end(sampled);
+    if (error != 0) end_sampled_thread(sampled);
     return error;
 }
 
@@ -314,15 +235,11 @@ int on_dlclose(void* library) {
     return result;
 }
 
-constinit std::array<Redirect, kFunctions> redirects{};
-
-void* untyped(auto* function) { return reinterpret_cast<void*>(function); }
-
 template <size_t... kSizeIndex, size_t... kBlockIndex>
-void list_redirects(std::index_sequence<kSizeIndex...> /*unused*/, std::index_sequence<kBlockIndex...> /*unused*/) {
+Redirects redirects_of(std::index_sequence<kSizeIndex...> /*unused*/, std::index_sequence<kBlockIndex...> /*unused*/) {
     using enum Redirect::Kind;
     using enum Caller;
-    redirects = {{
+    return {{
         {"malloc", kBasic, untyped(&on_malloc<kMalloc>), nullptr, &real.at[kMalloc]},
         {"free", kBasic, untyped(&on_free<kFree>), nullptr, &real.at[kFree]},
         {"realloc", kBasic, untyped(&on_realloc<kRealloc>), nullptr, &real.at[kRealloc]},
@@ -345,92 +262,17 @@ void list_redirects(std::index_sequence<kSizeIndex...> /*unused*/, std::index_se
     }};
 }
 
-/// HotSpot also keeps each of its threads under a key, for its signal handlers. It is made early, so it is a low one.
-std::optional<pthread_key_t> find_thread_key(JNIEnv* jni) {
-    constexpr pthread_key_t kFewestKeys = 128;  // musl's
-    for (pthread_key_t key = 0; key < kFewestKeys; key++) {
-        if (reinterpret_cast<uintptr_t>(pthread_getspecific(key)) == JavaThread(jni).address()) return key;
-    }
-    return std::nullopt;
-}
-
-/// Only glibc's own malloc is asked, and not with memory tags, under which the word cannot be read.
-bool confirm_chunk_sizes(const Redirection& redirection) {
-    constexpr uint64_t kHeaderBytes = 16;
-    if (!redirection.is_allocators(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"))) return false;
-    return std::ranges::all_of(std::array<size_t, 3>{1, 100, 5000}, [](size_t bytes) {
-        void* block = call<void*>(real.at[kMalloc], bytes);
-        const bool agrees = block != nullptr && reinterpret_cast<uintptr_t>(block) >> 56 == 0 &&
-                            chunk_bytes(block) - call<size_t>(real.usable_size, block) <= kHeaderBytes;
-        call<void>(real.at[kFree], block);
-        return agrees;
-    });
-}
-
-/// libstdc++'s plain new and delete only pass a call on, so the hooks save that time and call glibc themselves. That
-/// needs a program that has no operators of its own, and proof that they use this allocator: glibc gives out the block
-/// that it got back last. The calls also bind the operators to one another for good.
-void bypass_operators() {
-    constexpr size_t kBytes = 40;
-    void* library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
-    const auto news = std::span(redirects).subspan<kFirstOfSizeFirst, kPlainNews>();
-    const auto deletes = std::span(redirects).subspan<kFirstOfBlockFirst, kPlainDeletes>();
-    // The others call these. Libraries that are built for old systems bring their own sized ones.
-    const auto is_replaced = [](const char* name) { return count_definitions(name) != 1; };
-    if (library == nullptr || std::ranges::any_of(std::array{"_Znwm", "_ZdlPv", "_ZdaPv"}, is_replaced)) return;
-    const auto next_block = [](void* allocate, void* release) {
-        void* block = call<void*>(allocate, kBytes);
-        call<void>(release, block, kBytes);
-        return block;
-    };
-    for (size_t index = 0; index < kPlainDeletes; index++) {
-        void *allocate = dlsym(library, news[index % kPlainNews].name), *release = dlsym(library, deletes[index].name);
-        if (allocate == nullptr || release == nullptr) continue;
-        const void* block = next_block(real.at[kMalloc], real.at[kFree]);
-        if (block == nullptr || next_block(allocate, release) != block ||
-            next_block(real.at[kMalloc], real.at[kFree]) != block)
-            return;
-    }
-    const auto bypass = [&](Redirect& each, void* hook) {
-        each = {each.name, Redirect::kWrapper, hook, nullptr, each.real};
-        *each.real = dlsym(library, each.name);
-    };
-    for (Redirect& each : news) bypass(each, untyped(&on_glibc_new));
-    for (Redirect& each : deletes) bypass(each, untyped(&on_glibc_free));
-}
-
-/// glibc's pthread_atfork is in its static part, and calls this.
-void guard_forks() {
-    void* add_handlers = dlsym(RTLD_DEFAULT, "__register_atfork");
-    if (add_handlers == nullptr) add_handlers = dlsym(RTLD_DEFAULT, "pthread_atfork");
-    call<int>(
-        add_handlers, +[] { tables.off_heap.redirection.before_fork(); },
-        +[] { tables.off_heap.redirection.after_fork(); }, nullptr, nullptr);
-}
-
 }  // namespace
 
-bool prepare_hooks(JNIEnv* jni) {
-    Tracker& tracker = tables.off_heap;
-    if (tracker.pid != 0) return true;
-    list_redirects(std::make_index_sequence<kSizeFirst.size()>(), std::make_index_sequence<kBlockFirst.size()>());
-    if (jni->GetJavaVM(&tracker.java_vm) != JNI_OK ||
-        !tracker.redirection.resolve(redirects, untyped(jvmti->functions->GetPhase)) ||
-        pthread_key_create(&real.sampled_thread, &SampledThread::end) != 0)
-        return false;
-    real.usable_size = dlsym(RTLD_DEFAULT, "malloc_usable_size");
-    tracker.can_count_frees = tracker.redirection.is_allocators(real.usable_size);
-    if (!tracker.can_count_frees) real.usable_size = untyped(&unknown_size);
-    real.has_chunk_sizes = confirm_chunk_sizes(tracker.redirection);
-    if (real.has_chunk_sizes) {
-        redirects[kMalloc].hook = untyped(&on_glibc_malloc);
-        redirects[kFree].hook = untyped(&on_glibc_free);
-        bypass_operators();
-    }
-    tracker.thread_key = find_thread_key(jni);
-    tracker.pid = getpid();
-    guard_forks();
-    return true;
+Redirects list_redirects() {
+    return redirects_of(std::make_index_sequence<kSizeFirst.size()>(), std::make_index_sequence<kBlockFirst.size()>());
+}
+
+GlibcHooks glibc_hooks() { return {untyped(&on_glibc_malloc), untyped(&on_glibc_new), untyped(&on_glibc_free)}; }
+
+void end_sampled_thread(void* own) {
+    tables.off_heap.mallocs.free(own);
+    free(own);
 }
 
 }  // namespace helper::off_heap

@@ -4,11 +4,22 @@
 // the JVM, and wait for nothing that the real function would not.
 #pragma once
 
-#include "jvmti-map/base/common.h"
+#include "jvmti-map/off_heap/real_functions.h"
+#include "jvmti-map/off_heap/redirection.h"
 
 namespace helper::off_heap {
 
-/// Finds the real functions and gives the tracker the hooks, unless it has them. For the helper's thread.
-bool prepare_hooks(JNIEnv* jni);
+/// The hooks for any allocator. malloc, free and the operators are at the indices of their real functions.
+using Redirects = std::array<Redirect, kFunctions>;
+Redirects list_redirects();
+
+/// Quicker ones, which need `real.has_chunk_sizes`. `free` serves operator delete too.
+struct GlibcHooks {
+    void *malloc, *operator_new, *free;
+};
+GlibcHooks glibc_hooks();
+
+/// The destructor of the key `real.sampled_thread`.
+void end_sampled_thread(void* own);
 
 }  // namespace helper::off_heap

@@ -24,8 +24,7 @@ uint64_t readable_stack_end() {
     return own_data - here < kLargestStackBytes ? own_data : (here | (kSmallestPageBytes - 1)) + 1;
 }
 
-/// The thread's name is the kernel's. A sample waits only if the JVM says where its stack lies, and if it would
-/// hardly be missed should the JVM be killed.
+/// The thread's name is the kernel's. A sample waits only if the JVM says where its stack lies.
 void sample(ThreadSlot& slot, uint64_t size_bytes, hs_space space, auto watch) {
     Tracker& tracker = tables.off_heap;
     const std::optional<ByteSampler::Weight> weight = tracker.sampler.weigh(slot, size_bytes);
@@ -53,9 +52,9 @@ void sample(ThreadSlot& slot, uint64_t size_bytes, hs_space space, auto watch) {
     } else {
         alloc.stack_end = readable_stack_end();
     }
-    using enum SampleBatcher::Urgency;
-    const auto urgency = weight->may_be_lost ? kMayWait : kAtOnce;
-    watch(alloc, [&] { is_jvms ? instances.batcher.post(alloc, instances.pauses, urgency) : fire_sample(alloc); });
+    watch(alloc, [&] {
+        is_jvms ? instances.batcher.post(alloc, instances.pauses, weight->like_samples) : fire_sample(alloc);
+    });
     instances.pauses.sampled.store(true, std::memory_order_relaxed);
     if (size_bytes >= kHugeBlockBytes || tracker.mallocs.is_crowded() || tracker.mappings.is_crowded()) {
         tracker.is_urgent = true;

@@ -10,7 +10,7 @@
 #include "jvmti-map/allocation.h"
 #include "jvmti-map/instances.h"
 #include "jvmti-map/liveness/usage_after_collection.h"
-#include "jvmti-map/off_heap_hooks.h"
+#include "jvmti-map/off_heap_setup.h"
 
 namespace helper::service {
 namespace {

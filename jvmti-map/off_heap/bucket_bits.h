@@ -11,7 +11,8 @@ template <uint32_t kBuckets>
 class BucketBits {
 public:
     bool is_set(uint32_t bucket) const {
-        return (words_[bucket / kPerWord].load(std::memory_order_relaxed) & bit_of(bucket)) != 0;
+        const auto bits = static_cast<uint32_t>(words_[bucket / kPerWord].load(std::memory_order_relaxed));
+        return (bits >> bucket % kPerWord & 1) != 0;
     }
 
     /// After an entry was added.

@@ -7,13 +7,6 @@ namespace {
 
 constexpr int64_t kSavedSeconds = 20;
 constexpr int64_t kSamplesPerHalving = 16;
-constexpr int64_t kManySamples = 256;
-
-bool is_square(int64_t number) {
-    int64_t root = 0;
-    while (root * root < number) root++;
-    return root * root == number;
-}
 
 }  // namespace
 
@@ -40,10 +33,7 @@ std::optional<ByteSampler::Weight> ByteSampler::weigh(ThreadSlot& slot, uint64_t
     const int64_t left = --samples_left_[size_class];
     if (left < 0 && left % kSamplesPerHalving == 0) scale_rate(size_class, 0.5);
     const double bytes = size / chance;
-    // A count of n has an error of its root, and the squares lie twice that apart.
-    const int64_t lately = ++recent_samples_[size_class];
-    const bool may_be_lost = chance < 0.5 && (lately > kManySamples || !is_square(lately));
-    return Weight{bytes, bytes / for_priority, may_be_lost};
+    return Weight{bytes, bytes / for_priority, static_cast<uint64_t>(++recent_samples_[size_class])};
 }
 
 void ByteSampler::scale_rate(size_t size_class, float factor) {

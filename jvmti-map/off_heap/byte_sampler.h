@@ -19,7 +19,7 @@ public:
     struct Weight {
         double bytes;
         double priority_bytes;  // see hs_alloc
-        bool may_be_lost;       // a run of such samples is within twice the chance error of their size's count
+        uint64_t like_samples;  // how many its size class has had lately, with this one
     };
 
     /// The path of every block. If this is true, call `weigh`.

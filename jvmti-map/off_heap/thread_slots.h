@@ -74,23 +74,19 @@ private:
 /// While this lives, what the JVM allocates on this thread is for heapsnoop, and no sample charges it to the program.
 class OwnAllocations {
 public:
-    /// With no slots it does nothing.
-    explicit OwnAllocations(ThreadSlots* slots)
-        : slot_(slots != nullptr ? &slots->of(ThreadSlots::this_thread()) : nullptr) {
-        if (slot_ != nullptr) slot_->in_helper.store(ThreadSlots::this_thread(), std::memory_order_relaxed);
+    explicit OwnAllocations(ThreadSlots& slots) : slot_(slots.of(ThreadSlots::this_thread())) {
+        slot_.in_helper.store(ThreadSlots::this_thread(), std::memory_order_relaxed);
     }
     OwnAllocations(const OwnAllocations&) = delete;
     OwnAllocations& operator=(const OwnAllocations&) = delete;
-    ~OwnAllocations() {
-        if (slot_ != nullptr) slot_->in_helper.store(0, std::memory_order_relaxed);
-    }
+    ~OwnAllocations() { slot_.in_helper.store(0, std::memory_order_relaxed); }
 
     static bool is_under_way(const ThreadSlot& slot) {
         return slot.in_helper.load(std::memory_order_relaxed) == ThreadSlots::this_thread();
     }
 
 private:
-    ThreadSlot* slot_;
+    ThreadSlot& slot_;
 };
 
 }  // namespace helper::off_heap

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <iterator>
 #include <utility>
 
@@ -21,11 +22,7 @@ constexpr uint64_t kQuietAfterUnloadingNs = 10'000'000'000;
 constexpr uint64_t kPauseBudgetNs = 1'000'000;
 constexpr uint32_t kSamplesPerClockReading = 4;
 
-/// It may be what the JVM is killed for. Or it was sure to be sampled, so that no interval would allow for its loss.
-bool is_large(const hs_object& object) {
-    return object.size_bytes >= 4 << 20 ||
-           (object.size_bytes >= 64 << 10 && object.weight_bytes < 2 * object.size_bytes);
-}
+size_t size_class_of(const hs_object& object) { return std::bit_width(object.size_bytes | 1) - 1; }
 
 hs_alloc* next_of(const hs_alloc* alloc) { return reinterpret_cast<hs_alloc*>(alloc->next); }
 
@@ -44,7 +41,9 @@ hs_alloc* next_of(const hs_alloc* alloc) { return reinterpret_cast<hs_alloc*>(al
 void SampleBatcher::count_fired(uint32_t count) {
     const uint64_t fired = fired_count_.load(std::memory_order_relaxed) + count;
     fired_count_.store(heapsnoop_state.copied_stacks = fired, std::memory_order_release);
-    if ((waiting_ -= count) == 0) free_ = buffer_.bytes;
+    if ((waiting_ -= count) != 0) return;
+    free_ = buffer_.bytes;
+    waiting_blocks_ = {};
 }
 
 /// Other code may by now lie where their frames point, so their stacks are given up.
@@ -110,6 +109,16 @@ bool SampleBatcher::has_compiled(const hs_alloc& alloc) {
     return std::exchange(compiles_, alloc.compiles) != alloc.compiles;
 }
 
+/// A large object may be what the JVM is killed for, and no interval allows for the loss of one that was sure to be
+/// sampled. Off the heap, the loss must stay within twice the chance error of the count that has been sent.
+bool SampleBatcher::may_be_lost(const hs_object& object, uint64_t like_samples) const {
+    if (object.size_bytes >= 4 << 20) return false;
+    const bool was_likely = object.weight_bytes < 2 * object.size_bytes;
+    if (!HS_IS_OFF_HEAP(object.space)) return !was_likely || object.size_bytes < 64 << 10;
+    const uint64_t lost = waiting_blocks_[size_class_of(object)] + 1;
+    return !was_likely && lost * lost + 4 * lost <= 4 * like_samples;
+}
+
 bool SampleBatcher::add(const hs_alloc& alloc) {
     // Thread-local storage lies within the thread's stack, above the frames.
     const auto own_data = reinterpret_cast<uintptr_t>(__builtin_thread_pointer());
@@ -119,7 +128,9 @@ bool SampleBatcher::add(const hs_alloc& alloc) {
     const uint64_t high = own_data > sp ? std::min<uint64_t>(own_data, alloc.stack_end) : alloc.stack_end;
     const size_t frames_bytes = alloc.jvmti_depth * sizeof(hs_frame);
     const size_t bytes = sizeof alloc + (high - low) + frames_bytes + alloc.type.length + alloc.thread_name.length + 16;
-    if (sp == 0 || sp + sizeof sp > high || bytes > std::min<size_t>(kMaxSampleBytes, std::end(buffer_.bytes) - free_))
+    // Native frames are copied in any case.
+    const size_t most_bytes = alloc.native.sp != 0 ? 2 * kMaxSampleBytes : kMaxSampleBytes;
+    if (sp == 0 || sp + sizeof sp > high || bytes > std::min<size_t>(most_bytes, std::end(buffer_.bytes) - free_))
         return false;
 
     auto* copy = reinterpret_cast<hs_alloc*>(keep(reinterpret_cast<uintptr_t>(&alloc), sizeof alloc));
@@ -136,18 +147,19 @@ bool SampleBatcher::add(const hs_alloc& alloc) {
         last_->next = reinterpret_cast<uintptr_t>(copy);
     }
     last_ = copy;
+    if (HS_IS_OFF_HEAP(alloc.object.space)) waiting_blocks_[size_class_of(alloc.object)]++;
     added_count_.store(fired_count_.load(std::memory_order_relaxed) + waiting_, std::memory_order_release);
     return true;
 }
 
-void SampleBatcher::post(const hs_alloc& alloc, const PauseCounters& pauses, Urgency urgency) {
+void SampleBatcher::post(const hs_alloc& alloc, const PauseCounters& pauses, uint64_t like_samples) {
     // Other tracers take one sample at a time, on its own thread.
     if ((heapsnoop_semaphore_alloc | heapsnoop_semaphore_off_heap_alloc) != 0) return fire_sample(alloc);
     const hs_object& object = alloc.object;
     if ((HS_IS_OFF_HEAP(object.space) && pauses.in_pause()) || busy_.exchange(true)) return fire_sample(alloc);
     const bool compiling = has_compiled(alloc);
     if (unloads_classes(object) || compiling || overdue_ || object.thread_kind == HS_VIRTUAL_PARTLY_IN_HEAP ||
-        urgency == Urgency::kAtOnce || is_large(object) || object.time_ns > fired_ns_ + kGatherNs ||
+        !may_be_lost(object, like_samples) || object.time_ns > fired_ns_ + kGatherNs ||
         waiting_ + 1 == HS_MAX_CHAINED || !add(alloc)) {
         if (waiting_ == 0) {
             fire_sample(alloc);

@@ -4,13 +4,15 @@
 // second.
 //
 // A sample does not wait:
-// - if its stack is over 16 KiB, or its object has 4 MiB or more, or 64 KiB or more and was likely to be sampled;
+// - if its stack is over 16 KiB, or 32 KiB with native frames;
+// - if it would be missed should the JVM be killed (`may_be_lost`);
 // - on a virtual thread with frames in the heap, or while another tracer is on their USDT probes;
-// - off the heap, unless it is on a Java thread and its loss would pass for chance;
+// - on a thread that the JVM does not know;
 // - during a pause, or while another thread is adding one;
 // - if classes were unloaded in the last ten seconds, or before JDK 20 if anything was compiled since the last sample.
 #pragma once
 
+#include <array>
 #include <atomic>
 
 #include "jvmti-map/base/common.h"
@@ -25,13 +27,11 @@ public:
         char bytes[8 * kMaxSampleBytes];
     };
 
-    enum class Urgency : uint8_t { kMayWait, kAtOnce };
-
     explicit constexpr SampleBatcher(Buffer& buffer) : buffer_(buffer), free_(buffer.bytes) {}
 
     /// Fires the probe for the sample and all that wait, or leaves a copy of it waiting. Never blocks.
-    /// Only on a Java thread.
-    void post(const hs_alloc& alloc, const PauseCounters& pauses, Urgency urgency = Urgency::kMayWait);
+    /// Only on a Java thread. Off the heap, `like_samples` is how many its size class has had lately, with this one.
+    void post(const hs_alloc& alloc, const PauseCounters& pauses, uint64_t like_samples = 0);
 
     /// For the helper's thread: once this returns, the probe has fired for every sample that was posted before.
     void flush(const PauseCounters& pauses);
@@ -51,6 +51,7 @@ private:
     uintptr_t keep(uintptr_t address, size_t bytes);
     bool unloads_classes(const hs_object& object);
     bool has_compiled(const hs_alloc& alloc);
+    bool may_be_lost(const hs_object& object, uint64_t like_samples) const;
     bool add(const hs_alloc& alloc);
 
     std::atomic<uint64_t> added_count_, fired_count_;
@@ -65,6 +66,7 @@ private:
     uint64_t fired_ns_ = 0, compiles_ = 0;
     uint64_t class_epoch_ = 0, unloading_until_ns_ = 0;
     uint64_t overdue_code_epoch_ = 0;
+    std::array<uint8_t, 64> waiting_blocks_{};  // off the heap, for each power of two of sizes
 };
 
 }  // namespace helper

@@ -3,7 +3,7 @@
 
 #include "jvmti-map/allocation.h"
 #include "jvmti-map/instances.h"
-#include "jvmti-map/off_heap_hooks.h"
+#include "jvmti-map/off_heap_setup.h"
 
 namespace {
 

@@ -10,6 +10,10 @@
 namespace helper::off_heap {
 namespace {
 
+std::optional<ByteSampler::Weight> offer(ByteSampler& sampler, ThreadSlot& slot, uint64_t size_bytes) {
+    return sampler.is_due(slot, size_bytes) ? sampler.weigh(slot, size_bytes) : std::nullopt;
+}
+
 struct OffHeapTest : HelperTest {
     OffHeapTest() {
         probes.batch = [this](const hs_batch& batch) {
@@ -38,7 +42,7 @@ TEST_F(OffHeapTest, AHotSizeIsSampledMoreCoarselyAndWithoutBias) {
     double sum = 0, variance = 0, samples = 0;
     for (uint64_t index = 0; index < kBlocks; index++) {
         if (index % 50'000 == 0) sampler.refill(index * 5'000);
-        const auto weight = sampler.is_due(slot, kBytes) ? sampler.weigh(slot, kBytes) : std::nullopt;
+        const auto weight = offer(sampler, slot, kBytes);
         if (!weight) continue;
         sum += weight->bytes;
         variance += weight->bytes * weight->bytes;
@@ -68,33 +72,16 @@ TEST_F(OffHeapTest, AHotSizeHasFewCandidatesThatAreRejected) {
     EXPECT_LT(candidates, 1.1 * samples);  // at the interval there would be twelve for each
 }
 
-TEST_F(OffHeapTest, ASampleThatWasLikelyToBeTakenMayNotBeLost) {
-    constexpr uint64_t kBytes = 1 << 20;
+TEST_F(OffHeapTest, ASizesRecentSamplesAreCountedApartAndFade) {
+    constexpr uint64_t kSureBytes = 64 << 20, kSecondNs = 1'000'000'000;
     ByteSampler sampler{};
     ThreadSlot slot{};
     sampler.configure(512 << 10, 50);
-    for (int samples = 0; samples < 300;) {
-        const auto weight = sampler.is_due(slot, kBytes) ? sampler.weigh(slot, kBytes) : std::nullopt;
-        if (!weight) continue;
-        ASSERT_FALSE(weight->may_be_lost) << samples;
-        samples++;
-    }
-}
-
-TEST_F(OffHeapTest, TheSamplesThatMayBeLostTogetherAreWithinTwiceTheChanceError) {
-    constexpr uint64_t kBytes = 32 << 10;
-    ByteSampler sampler{};
-    ThreadSlot slot{};
-    sampler.configure(512 << 10, 50);
-    int urgent = 0;
-    for (int samples = 0, in_a_row = 0; samples < 256;) {
-        const auto weight = sampler.is_due(slot, kBytes) ? sampler.weigh(slot, kBytes) : std::nullopt;
-        if (!weight) continue;
-        in_a_row = weight->may_be_lost ? in_a_row + 1 : 0;
-        urgent += weight->may_be_lost ? 0 : 1;
-        ASSERT_LE(in_a_row, 2 * std::sqrt(samples++));
-    }
-    EXPECT_EQ(urgent, 16);
+    const auto count_at = [&](uint64_t size_bytes) { return offer(sampler, slot, size_bytes).value().like_samples; };
+    for (uint64_t count = 1; count <= 100; count++) ASSERT_EQ(count_at(kSureBytes), count);
+    EXPECT_EQ(count_at(2 * kSureBytes), 1U);
+    sampler.refill(10 * kSecondNs);
+    EXPECT_EQ(count_at(kSureBytes), 51U);
 }
 
 TEST_F(OffHeapTest, AThreadsFirstBlockIsNoMoreLikelyASample) {
@@ -104,7 +91,7 @@ TEST_F(OffHeapTest, AThreadsFirstBlockIsNoMoreLikelyASample) {
     double samples = 0;
     for (uint64_t thread = 1; thread <= kThreads; thread++) {
         ThreadSlot slot{.random = mix(thread, 1)};
-        samples += sampler.is_due(slot, 1024) && sampler.weigh(slot, 1024) ? 1 : 0;
+        samples += offer(sampler, slot, 1024) ? 1 : 0;
     }
     EXPECT_NEAR(samples, kThreads * kChance, kSigmas * std::sqrt(kThreads * kChance));
 }
@@ -122,7 +109,7 @@ TEST_F(OffHeapTest, CandidatesAreThinnedToAnyIntervalWithoutBias) {
         // The slot's draws outlast each change, as they do when its thread misses one.
         for (uint64_t index = 0; index < kBlocks; index++) {
             if (index % 1000 == 0) sampler.configure(index % 2000 == 0 ? 4 << 10 : coarse_bytes, 100'000);
-            const auto weight = sampler.is_due(slot, size_bytes) ? sampler.weigh(slot, size_bytes) : std::nullopt;
+            const auto weight = offer(sampler, slot, size_bytes);
             if (!weight) continue;
             sum += weight->bytes;
             thinned_bytes += weight->priority_bytes >= 2 * weight->bytes ? 2 * weight->bytes : 0;

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <numeric>
 
 #include "jvmti-map/base/probes.h"
@@ -13,7 +14,6 @@ namespace helper {
 namespace {
 
 using Ids = std::vector<uint64_t>;
-using Urgency = SampleBatcher::Urgency;
 
 Ids ids(uint64_t begin, uint64_t end) {
     Ids result(end - begin);
@@ -38,8 +38,7 @@ struct SampleBatcherTest : HelperTest {
 
     /// The sample's stack and names hold its id, and are gone once it has been posted.
     void post(
-        uint64_t id, const std::function<void(hs_alloc&)>& change = [](hs_alloc&) {},
-        Urgency urgency = Urgency::kMayWait) {
+        uint64_t id, const std::function<void(hs_alloc&)>& change = [](hs_alloc&) {}, uint64_t like_samples = 1000) {
         const std::vector<uint64_t> stack(4 + id % 64, id);
         const std::string name = std::to_string(id);
         const hs_text text{id, reinterpret_cast<uintptr_t>(name.c_str()), name.size()};
@@ -49,7 +48,7 @@ struct SampleBatcherTest : HelperTest {
                        .sp = reinterpret_cast<uintptr_t>(&stack[1]),
                        .stack_end = reinterpret_cast<uintptr_t>(stack.data() + stack.size())};
         change(alloc);
-        batcher.post(alloc, pauses, urgency);
+        batcher.post(alloc, pauses, like_samples);
     }
 
     static void expect_whole(const hs_alloc& alloc) {
@@ -108,11 +107,59 @@ TEST_F(SampleBatcherTest, ASampleThatMustNotWaitTakesTheOthersAlong) {
     }
 }
 
-TEST_F(SampleBatcherTest, AnUrgentSampleTakesTheOthersAlong) {
-    const auto unchanged = [](hs_alloc&) {};
-    post(1);
-    post(2, unchanged, Urgency::kAtOnce);
+auto block_of(uint64_t size_bytes, uint64_t weight_bytes) {
+    return [=](hs_alloc& alloc) {
+        alloc.object.space = HS_SPACE_MALLOC;
+        alloc.object.size_bytes = size_bytes;
+        alloc.object.weight_bytes = weight_bytes;
+    };
+}
+
+TEST_F(SampleBatcherTest, ABlockThatWasLikelyToBeSampledTakesTheOthersAlong) {
+    post(1, block_of(100, 1000));
+    EXPECT_EQ(take_fired(), Ids{});
+    post(2, block_of(100, 150));
     EXPECT_EQ(take_fired(), (Ids{1, 2}));
+}
+
+TEST_F(SampleBatcherTest, TheBlocksThatWaitAreWithinTwiceTheChanceErrorOfThoseSent) {
+    // In the second round some are sampled on threads that the JVM does not know, and never come here.
+    for (const bool has_other_threads : {false, true}) {
+        double most_waiting = 0, posted = 0, others = 0;
+        for (const uint64_t count : ids(1, 200)) {
+            if (has_other_threads && std::fmod(std::sqrt(count), 1) == 0) {
+                others++;
+                continue;
+            }
+            post(count, block_of(100, 1000), count);
+            const double waiting = ++posted - static_cast<double>(fired.size());
+            ASSERT_LE(waiting, 2 * std::sqrt(posted + others - waiting)) << count;
+            most_waiting = std::max(most_waiting, waiting);
+        }
+        EXPECT_GE(most_waiting, 24);
+        batcher.flush(pauses);
+        fired.clear();
+    }
+}
+
+TEST_F(SampleBatcherTest, EachSizeOfBlockHasABoundOfItsOwn) {
+    for (const uint64_t id : ids(0, 10)) post(id, block_of(100, 1 << 20));
+    post(10, block_of(5000, 1 << 20), 2);
+    EXPECT_EQ(take_fired(), Ids{});
+    post(11, block_of(5000, 1 << 20), 2);
+    EXPECT_EQ(take_fired(), ids(0, 12));
+}
+
+TEST_F(SampleBatcherTest, AStackWithNativeFramesMayBeTwiceAsLarge) {
+    for (const size_t bytes : {SampleBatcher::kMaxSampleBytes * 3 / 2, SampleBatcher::kMaxSampleBytes * 2}) {
+        const std::vector<uint64_t> stack(bytes / 8, 1);
+        post(1, [&](hs_alloc& alloc) {
+            alloc.native.sp = alloc.sp = reinterpret_cast<uintptr_t>(&stack[1]);
+            alloc.stack_end = reinterpret_cast<uintptr_t>(stack.data() + stack.size());
+        });
+    }
+    EXPECT_EQ(take_fired(), (Ids{1, 1}));
+    EXPECT_EQ(heapsnoop_state.copied_stacks, 1U);
 }
 
 TEST_F(SampleBatcherTest, NativeFramesAreCopiedWithOrWithoutJavaFrames) {

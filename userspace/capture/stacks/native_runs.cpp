@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 namespace heapsnoop::capture {
 namespace {
 
+using namespace std::chrono_literals;
 using NativeFrame = std::shared_ptr<const native::Unwinder::Frame>;
 
 bool only_starts_threads(const NativeFrame& frame) {
@@ -15,25 +17,21 @@ bool only_starts_threads(const NativeFrame& frame) {
 
 }  // namespace
 
-/// Also tells the unwinder of a library that has gone since the last call.
-bool NativeRuns::may_predate_unload(events::ObjectId object) {
-    using namespace std::chrono_literals;
+void NativeRuns::look_for_unload() {
     if (unloads_ == Unloads::kTold) {
-        if (const events::ObjectId id = helper_.state().id_at_dlclose; id != id_at_dlclose_ && id != 0) {
-            id_at_dlclose_ = id;
-            unwinder_.doubt_mappings();
-        }
-        return object < id_at_dlclose_;
-    }
-    const Clock::time_point now = Clock::now();
-    if (now >= next_look_at_) {
+        const events::ObjectId id = helper_.state().id_at_dlclose;
+        if (id != 0 && std::exchange(id_at_dlclose_, id) != id) unwinder_.doubt_mappings();
+    } else if (const Clock::time_point now = Clock::now(); now >= next_look_at_) {
         next_look_at_ = now + 10ms;  // about once for each reading of the ring
-        if (unwinder_.has_lost_library()) {
-            unload_found_at_ = now;
-            unwinder_.doubt_mappings();
-        }
+        if (!unwinder_.has_lost_library()) return;
+        unload_found_at_ = now;
+        unwinder_.doubt_mappings();
     }
-    return now < unload_found_at_ + 500ms;  // samples may have waited in the helper
+}
+
+bool NativeRuns::may_predate_unload(events::ObjectId object) const {
+    constexpr auto kLongestWaitInHelper = 500ms;
+    return object < id_at_dlclose_ || Clock::now() < unload_found_at_ + kLongestWaitInHelper;
 }
 
 void NativeRuns::add(const hs_native_record& record, std::span<const std::byte> stack) {
@@ -42,9 +40,12 @@ void NativeRuns::add(const hs_native_record& record, std::span<const std::byte> 
     if (waiting_.size() == kMaxWaiting) waiting_.erase(waiting_.begin());
 
     const hs_native_frame& from = record.run.innermost;
-    may_predate_unload(record.object_id);
+    look_for_unload();
     native::Unwinder::Run run = unwinder_.unwind({from.pc, from.sp, from.fp}, {from.sp, stack}, record.run.end);
-    if (run.has_new_library && (may_predate_unload(record.object_id) || unwinder_.are_mappings_in_doubt())) run = {};
+    if (run.has_new_library) {
+        look_for_unload();  // the mappings may just have been read
+        if (may_predate_unload(record.object_id) || unwinder_.are_mappings_in_doubt()) run = {};
+    }
     waiting_[{record.object_id, record.index}] = std::move(run);
 }
 

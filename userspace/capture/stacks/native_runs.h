@@ -32,7 +32,8 @@ public:
 
 private:
     events::FrameId missing() { return dictionary_.marker("[native frames missing]"); }
-    bool may_predate_unload(events::ObjectId object);
+    void look_for_unload();
+    bool may_predate_unload(events::ObjectId object) const;
     void append(const native::Unwinder::Run& run, JvmFrames jvm_frames, std::vector<events::FrameId>& frames);
 
     Dictionary& dictionary_;
