@@ -17,6 +17,9 @@ namespace {
 /// Arguments that a hook passes on in their registers, whether or not the function has them.
 using Word = uintptr_t;
 
+/// The total has a block whose free is unseen for ever. This is about what the sample of one stands for.
+constexpr uint64_t kUnseenFreeBytes = 1 << 20;
+
 /// What a block counts for in the total.
 uint64_t held_bytes(const void* block) {
     return real.has_chunk_sizes ? chunk_bytes(block) : call<size_t>(real.usable_size, block);
@@ -34,7 +37,7 @@ ThreadSlot& count(uint64_t bytes) {
     Tracker& tracker = tables.off_heap;
     ThreadSlot& slot = count(held_bytes(block));
     // A watched block at this address was freed through a pointer that is not redirected, such as one from dlsym.
-    if (tracker.mallocs.may_hold(block) && tracker.mallocs.free(block)) tracker.unseen_frees++;
+    if (tracker.mallocs.may_hold(block) && tracker.mallocs.free(block)) tracker.doubtful_bytes += kUnseenFreeBytes;
     if (tables.off_heap.sampler.is_due(slot, size_bytes)) sample_block(slot, block, size_bytes, HS_SPACE_MALLOC);
     return block;
 }
@@ -156,6 +159,9 @@ void* on_mmap(void* wish, size_t bytes, int protection, int flags, int fd, off_t
     if (start == MAP_FAILED || (kCaller == Caller::kJvm && is_java_heap(start, flags))) return start;
     unmapped(start, bytes, UINT64_MAX);
     ThreadSlot& slot = count(kCaller == Caller::kLibrary && (flags & MAP_FIXED) == 0 ? whole_pages(bytes) : 0);
+    // A reservation is in the total and has no sample. What is committed in one has a sample, and adds nothing.
+    if (kCaller == Caller::kLibrary && (protection == PROT_NONE || (flags & MAP_FIXED) != 0))
+        tables.off_heap.doubtful_bytes += bytes;
     if (protection != PROT_NONE) mapped(slot, start, whole_pages(bytes));
     return start;
 }

@@ -28,7 +28,8 @@ enum hs_gc_kind {
     HS_GC_REMARK,
     HS_GC_PAUSE,
     HS_GC_CYCLE,
-    // An events::OffHeapTotal. `heap_used_bytes` is what was allocated less what was freed, modulo 2^64.
+    // An events::OffHeapTotal. `heap_used_bytes` is what was allocated less what was freed, modulo 2^64, and is
+    // known if `forced` is set. `pause_ns` rises by the bytes that this count may have got wrong.
     HS_GC_OFF_HEAP_TOTAL,
 };
 

@@ -4,9 +4,6 @@ namespace helper::off_heap {
 namespace {
 
 constexpr uint64_t kReportPeriodNs = 200'000'000;
-/// The total has a block whose free is unseen for ever. Beyond a few samples of those, it would prove leaks that are
-/// none.
-constexpr uint32_t kMostUnseenFrees = 3;
 
 }  // namespace
 
@@ -27,10 +24,7 @@ bool Tracker::configure(const Demand& demand) {
     // Before the hooks run, since a thread that is in one can miss this, and -i 0 would then skip blocks.
     if (sampler.expect(demand.interval_bytes)) threads.forget_draws();
     const bool was_on = std::exchange(is_on_, is_wanted);
-    if (is_wanted && !was_on) {
-        unseen_frees = 0;
-        is_on_ = redirection.begin();
-    }
+    if (is_wanted && !was_on) is_on_ = redirection.begin();
     if (!is_on_ && (was_on || is_wanted)) redirection.end();
     // Only now, since the frees of a sample must be seen.
     const uint32_t interval_bytes = is_on_ ? demand.interval_bytes : 0;
@@ -52,8 +46,9 @@ void Tracker::report(ChangeReporter& reporter) {
     mappings.balance(reporter);
     heapsnoop_state.thread_stack_bytes = started_stack_bytes / std::max<uint64_t>(started_threads, 1);
     reporter.report_off_heap_total({.kind = HS_GC_OFF_HEAP_TOTAL,
-                                    .forced = can_count_frees && unseen_frees <= kMostUnseenFrees,
+                                    .forced = can_count_frees,
                                     .start_ns = reported_ns_,
+                                    .pause_ns = doubtful_bytes,
                                     .heap_used_bytes = net_bytes});
 }
 

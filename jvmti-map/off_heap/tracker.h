@@ -37,8 +37,8 @@ struct Tracker {
     Redirection redirection;
     std::atomic<uint64_t> heap_start, heap_end;
     std::atomic<uint64_t> started_threads, started_stack_bytes;
-    std::atomic<uint32_t> unseen_frees;  // of watched blocks, since the redirection began
-    std::atomic<bool> is_urgent;         // the next report should not wait
+    std::atomic<uint64_t> doubtful_bytes;  // by which the total may differ from what samples stand for; only rises
+    std::atomic<bool> is_urgent;           // the next report should not wait
     // These are set once, before any hook is called.
     JavaVM* java_vm = nullptr;
     std::optional<pthread_key_t> thread_key;

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 from harness import KIB, MIB, assert_covers, assert_estimate, each_collector, each_jdk
@@ -139,6 +140,54 @@ def test_such_frees_do_not_make_a_leak_of_a_cache_beside_them(lab):
     assert "FFM or JNA" in " ".join(verdict.split())
 
 
+def test_a_cache_does_not_hide_growth_that_has_no_samples(lab):
+    jvm = start_mallocs(lab)
+    jvm.ask(f"older 1000 {64 * KIB}")
+    recorder = lab.record(jvm, "--off-heap", "--gc")
+    jvm.ask("trickle by-pointer 900 cache")
+    verdict = lab.heapsnoop("check", recorder.stop(), "--off-heap", "no leaks", status=3).stdout
+    assert "malloc" in verdict and "Mallocs" not in verdict
+
+
+def test_a_leak_in_a_range_that_was_reserved_earlier_is_not_cleared(lab):
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm, "--off-heap", "--gc")
+    jvm.ask("trickle commit 900")
+    assert first_method(lab.report(recorder.stop(), "--off-heap", "--view", "leaks")) == "Mallocs.keep"
+
+
+@pytest.mark.full
+def test_reservations_do_not_make_a_leak_of_a_cache_beside_them(lab):
+    jvm = start_mallocs(lab)
+    jvm.ask(f"older 1000 {64 * KIB}")
+    recorder = lab.record(jvm, "--off-heap", "--gc")
+    jvm.ask("trickle reserve 900 cache")
+    lab.heapsnoop("check", recorder.stop(), "--off-heap", "no leaks", status=3)
+
+
+@pytest.mark.full
+def test_a_leak_is_not_cleared_after_more_than_the_resident_memory_was_unmapped(lab):
+    jvm = start_mallocs(lab)
+    jvm.ask(f"leak mmap 4 {256 * MIB}")
+    recorder = lab.record(jvm, "--off-heap", "--gc")
+    time.sleep(1.5)
+    jvm.ask("release 4")
+    time.sleep(1)
+    jvm.ask("cache 3000 grows")
+    leaks = lab.report(recorder.stop(), "--off-heap", "--view", "leaks", "--from", "3s")
+    assert first_method(leaks) == "Mallocs.keep"
+
+
+@pytest.mark.full
+def test_frees_that_went_unseen_before_a_recording_do_not_count_against_it(lab):
+    jvm = start_mallocs(lab)
+    lab.record(jvm, "--off-heap")
+    jvm.ask(f"replace-unseen 400 {64 * KIB}")
+    recorder = lab.record(jvm, "--off-heap", "--gc")
+    jvm.ask("cache 1500 grows")
+    lab.heapsnoop("check", recorder.stop(), "--off-heap", "no leaks", status=1)
+
+
 def record_way(lab, way, state, *options):
     jvm = lab.start(*leaks_command(lab, way, state))
     jvm.expect("^ready$")
@@ -156,6 +205,8 @@ def test_a_leak_names_its_method(lab, way):
     assert (leaks["verdict"], first_method(leaks)) == ("leak", f"OffHeapLeaks.{way}")
     held = lab.report(recording, "--off-heap", "--include", f"OffHeapLeaks.{way}")["total"]["bytes"]
     assert_covers(held, lost_bytes)
+    text = " ".join(lab.heapsnoop("report", recording, "--off-heap", "--top", "1").stdout.split())
+    assert ("chunks that it added to a pool of Netty" in text) == (way == "netty")
 
 
 @pytest.mark.full
@@ -193,6 +244,7 @@ def test_stream_and_top_show_blocks(lab):
     jvm.ask(f"leak malloc 2 {32 * MIB}")
     jvm.ask("release 1")
     top.expect(r"^ *3[23]\.\d MiB .*Mallocs\.keep.* malloc$")
+    top.expect(r"^Other memory: .*malloc")
     born = json.loads(stream.expect(rf'^.*"size_bytes": ?{32 * MIB},.*$')[0])
     freed = json.loads(stream.expect(rf'^.*"free".*"id": ?{born["id"]},.*$')[0])
     assert (born["off_heap"], born["class"], born["stack"][-1]["method"][:17]) == (True, "malloc", "mallocs::allocate")

@@ -41,6 +41,15 @@ public class Mallocs {
         }
     }
 
+    /** Adds a block each 2 ms by that function, beside a cache that replaces older ones if `hasCache`. */
+    static void trickle(String function, int steps, boolean hasCache) throws InterruptedException {
+        for (int step = 0; step < steps; step++) {
+            keep(function, 1, 96 << 10);
+            if (hasCache) cache(1, true, false);
+            else Thread.sleep(2);
+        }
+    }
+
     /** A cache that replaces older blocks, beside blocks that are freed through a pointer. */
     static void both(int steps) throws InterruptedException {
         for (int step = 0; step < steps; step++) {
@@ -106,6 +115,7 @@ public class Mallocs {
             .action("unmap", words -> unmap(number(words, 0), number(words, 1)))
             .action("cache", words -> cache(number(words, 0), !words[1].equals("grows"), words[1].equals("unseen")))
             .action("both", words -> both(number(words, 0)))
+            .action("trickle", words -> trickle(words[0], number(words, 1), words.length > 2))
             .action("stress", words -> stress(words[0]))
             .query("churn", words -> churn(Long.parseLong(words[0]), number(words, 1)))
             .query("fork", words -> fork())

@@ -14,6 +14,7 @@
 #include <new>
 #include <string>
 #include <thread>
+#include <utility>
 
 namespace mallocs {
 
@@ -29,6 +30,17 @@ std::deque<Block> kept;  // one thread at a time uses it
 
 const std::string kText(1 << 17, 'x');
 const auto free_by_pointer = reinterpret_cast<void (*)(void*)>(dlsym(RTLD_DEFAULT, "free"));
+const auto malloc_by_pointer = reinterpret_cast<void* (*)(size_t)>(dlsym(RTLD_DEFAULT, "malloc"));
+
+void* reserve(size_t bytes) { return mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
+
+/// From a range that is reserved when the library is loaded, as by an allocator that is linked in.
+char* uncommitted = static_cast<char*>(reserve(size_t{256} << 20));
+
+void* commit(size_t bytes) {
+    void* start = std::exchange(uncommitted, uncommitted + bytes);
+    return mmap(start, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+}
 
 void* map(size_t bytes) { return mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
 
@@ -38,10 +50,13 @@ void* map(size_t bytes) { return mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MA
     if (function == "sized-new") return {::operator new(bytes), bytes, Kind::kSizedNew};
     if (function == "new[]") return {::operator new[](bytes), bytes, Kind::kNewArray};
     if (function == "mmap") return {map(bytes), bytes, Kind::kMapping};
+    if (function == "reserve") return {reserve(bytes), bytes, Kind::kMapping};
+    if (function == "commit") return {commit(bytes), bytes, Kind::kMapping};
     if (function == "mremap")
         return {mremap(map(kPageBytes), kPageBytes, bytes, MREMAP_MAYMOVE), bytes, Kind::kMapping};
     void* start = nullptr;
     if (function == "malloc") start = malloc(bytes);
+    if (function == "by-pointer") start = malloc_by_pointer(bytes);
     if (function == "calloc") start = calloc(bytes / 8, 8);
     if (function == "realloc") start = realloc(malloc(bytes / 2), bytes);
     if (function == "memalign") start = memalign(kAlignment, bytes);

@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 add_subdirectory(helper)
 
 # One test program for each layer that has a folder here, as one translation unit.
-foreach(layer util events hotspot target capture recording analysis retention tracing render export fleet)
+foreach(layer util events hotspot target native capture recording analysis retention tracing render export fleet)
     file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
     if(sources)
         add_executable(${layer}_test ${sources})

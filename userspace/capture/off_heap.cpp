@@ -33,8 +33,9 @@ hs_request off_heap_request(const Options& options, const target::Jvm& jvm) {
             .heap_end = heap.end};
 }
 
-uint64_t OffHeapTotals::bytes(uint64_t net_bytes) {
-    constexpr uint64_t kLargestStackBytes = 1 << 30;
+uint64_t OffHeapTotals::bytes(uint64_t net_bytes, uint64_t doubtful_bytes) {
+    constexpr uint64_t kLargestStackBytes = 1 << 30, kNoiseBytes = 4 << 20;
+    constexpr int64_t kLeastBytes = 1 << 20;
     // The directory has a link for each thread. Once the JVM has ended, the last figures stay.
     if (struct stat tasks{}; fstatat(helper_.process().directory(), "task", &tasks, 0) == 0 && tasks.st_nlink > 3) {
         threads_ = static_cast<int64_t>(tasks.st_nlink);
@@ -42,11 +43,14 @@ uint64_t OffHeapTotals::bytes(uint64_t net_bytes) {
     }
     if (!origin_) {
         const auto status = target::ProcessStatus::of(helper_.process().pid());
-        origin_ = {net_bytes, status ? status->rss_bytes : 0, threads_};
+        origin_ = {net_bytes, doubtful_bytes, status ? status->rss_bytes : 0, threads_};
     }
     const auto bytes = static_cast<int64_t>(origin_->resident_bytes + net_bytes - origin_->net_bytes +
                                             (threads_ - origin_->threads) * stack_bytes_);
-    return std::max<int64_t>(bytes, 1 << 20);
+    // Older mappings that were not resident can take it below zero.
+    if (bytes >= kLeastBytes && doubtful_bytes - origin_->doubtful_bytes < kNoiseBytes) return bytes;
+    origin_.reset();
+    return 0;
 }
 
 }  // namespace heapsnoop::capture

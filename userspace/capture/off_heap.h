@@ -19,11 +19,12 @@ public:
     /// `helper` must outlive this.
     explicit OffHeapTotals(const target::Helper& helper) : helper_(helper) {}
 
-    uint64_t bytes(uint64_t net_bytes);
+    /// 0 if it cannot be compared with the earlier ones. Those that follow can be compared with one another.
+    uint64_t bytes(uint64_t net_bytes, uint64_t doubtful_bytes);
 
 private:
     struct Origin {
-        uint64_t net_bytes, resident_bytes;
+        uint64_t net_bytes, doubtful_bytes, resident_bytes;
         int64_t threads;
     };
 

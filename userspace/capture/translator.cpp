@@ -179,7 +179,7 @@ void Translator::read_off_heap_total(const hs_gc& total) {
     if (!off_heap_totals_ || liveness_.needs_resync() || !clock_.has_begun_by(total.start_ns)) return;
     const bool is_counted = total.forced != 0;
     sink_.accept(events::OffHeapTotal{clock_.at(total.start_ns),
-                                      is_counted ? off_heap_totals_->bytes(total.heap_used_bytes) : 0});
+                                      is_counted ? off_heap_totals_->bytes(total.heap_used_bytes, total.pause_ns) : 0});
 }
 
 void Translator::read_collection(const hs_gc& gc) {

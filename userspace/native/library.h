@@ -19,6 +19,7 @@ public:
     /// Anything but an ELF file has no code.
     explicit Library(Fd file);
 
+    bool has_code() const { return !code_.empty(); }
     bool has_code_at(uint64_t offset) const;
 
     /// Null where the file has none.

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "hotspot/frame_shape.h"
 #include "target/attach/helper_file.h"
@@ -79,6 +80,8 @@ void Unwinder::read_mappings() {
             old->second.mapping.inode == mapping.inode && is_unchanged(old->second))
             module = std::move(modules_.extract(old).mapped());
         module.mapping = std::move(mapping);
+        // It may have been away just when it was to be opened.
+        if (module.library && !module.library->has_code()) module.library.reset();
     }
     if (modules.empty()) return;
     for (const auto& [start, gone] : modules_) file_budget_bytes_ += gone.file.st_size;
@@ -102,9 +105,11 @@ Unwinder::Module* Unwinder::module_at(uint64_t pc) {
     const auto after = modules_.upper_bound(pc);
     if (after == modules_.begin()) return nullptr;
     Module& module = std::prev(after)->second;
-    if (!module.library)
+    if (!module.library) {
         module.library =
             std::make_unique<Library>(open_mapped_file(process_, module.mapping, file_budget_bytes_, module.file));
+        if (!module.library->has_code()) file_budget_bytes_ += std::exchange(module.file, {}).st_size;
+    }
     return module.library->has_code_at(pc - module.mapping.start) ? &module : nullptr;
 }
 

@@ -53,7 +53,7 @@ private:
         target::MappedFile mapping;
         Clock::time_point first_seen = Clock::now();  // long ago if it was there at the start
         std::unique_ptr<Library> library;
-        struct stat file {};                                // when that was opened
+        struct stat file {};                                // when that was opened, if it has code
         std::unordered_map<uint64_t, CallSite> call_sites;  // by offset
 
         const CallSite& call_site(uint64_t offset);

@@ -179,13 +179,14 @@ std::optional<Origin> origin_of(uint8_t better, uint8_t worse, const Profile& pr
     return first && (!second || first->samples >= std::min(kEnoughSamples, second->samples)) ? first : second;
 }
 
-/// A report of the samples of malloc and mmap has its own verdict on what they explain.
+/// A report of the samples of malloc and mmap has its own verdict on what they explain. Blocks that only
+/// replace older ones explain nothing.
 bool is_in_rows(const OutsideFinding& finding, const Profile& profile) {
     if (!profile.selection().off_heap) return false;
     if (profile.history().start.liveness != events::Liveness::kTracked) return true;
     uint64_t held_bytes = 0;
     profile.for_each_live([&](const TrackedObject& block, Evidence /*evidence*/) { held_bytes += block.weight_bytes; });
-    return held_bytes >= finding.bytes / 2;
+    return std::min(held_bytes, profile.outside().counted_growth_bytes().value_or(UINT64_MAX)) >= finding.bytes / 2;
 }
 
 }  // namespace

@@ -53,6 +53,18 @@ void OutsideLog::add(const events::OffHeapFree& free) {
     if (free.time_ns <= to_ns_) forget(free.id);
 }
 
+void OutsideLog::add(const events::OffHeapTotal& total) {
+    if (total.time_ns < from_ns_ || total.time_ns > to_ns_) return;
+    has_lost_total_ |= total.bytes == 0;
+    if (first_total_bytes_ == 0) first_total_bytes_ = total.bytes;
+    last_total_bytes_ = total.bytes;
+}
+
+std::optional<uint64_t> OutsideLog::counted_growth_bytes() const {
+    if (has_lost_total_ || first_total_bytes_ == 0) return {};
+    return last_total_bytes_ - std::min(last_total_bytes_, first_total_bytes_);
+}
+
 void OutsideLog::add(const events::Reweigh& reweigh) {
     if (reweigh.live_weight_bytes == 0) forget(reweigh.id);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "events/events.h"
@@ -37,6 +39,8 @@ public:
     /// Evenly spread, with the first and the last.
     const std::vector<events::Gauges>& readings() const { return readings_; }
     const boost::unordered_flat_map<events::ObjectId, Witness>& witnesses() const { return witnesses_; }
+    /// By how much the total that is counted at every call of malloc and mmap grew, if that is known.
+    std::optional<uint64_t> counted_growth_bytes() const;
     uint8_t signs_of(events::FrameId frame) const { return frames_[frame]; }
 
 private:
@@ -51,6 +55,7 @@ private:
     void add(const events::Survivor& survivor) { add(survivor.sample); }
     void add(const events::Free& free) { forget(free.id); }
     void add(const events::OffHeapFree& free);
+    void add(const events::OffHeapTotal& total);
     void add(const events::Reweigh& reweigh);
     void add(const events::Gauges& gauges);
     void add(const auto& /*event*/) {}
@@ -60,6 +65,8 @@ private:
     bool is_past_range_ = false;
     std::vector<events::Gauges> readings_;
     uint64_t spacing_ns_ = 0;
+    uint64_t first_total_bytes_ = 0, last_total_bytes_ = 0;
+    bool has_lost_total_ = false;
 
     // By id.
     std::vector<TextSigns> texts_{TextSigns{}};

@@ -66,7 +66,7 @@ std::string advice_for(analysis::Doubt doubt, const analysis::History& history) 
     const bool has_both_ends = history.begins_with_forced_gc && history.young_basis && history.young_basis->forced;
     if (history.has_lost_total && (doubt == kReplacing || doubt == kBacklog)) {
         return "it may only replace older blocks, and the total that would tell is unknown, as when FFM or JNA calls "
-               "free; see whether malloc grows in `heapsnoop memory PID`";
+               "free, or a library reserves address space; see what grows in `heapsnoop memory PID`";
     }
     if (history.is_off_heap && (doubt == kReplacing || doubt == kBacklog)) {
         return "it may only replace older blocks, as in a cache or a queue, since the total off the heap was not seen "
