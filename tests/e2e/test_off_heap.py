@@ -118,6 +118,29 @@ def test_a_cache_that_only_replaces_older_blocks_is_no_leak(lab, cache, status):
     recording = recorder.stop()
     assert_estimate(held_bytes(lab, recording, "Mallocs.cache"), 900 * 64 * KIB)
     lab.heapsnoop("check", recording, "--off-heap", "no leaks", status=status)
+    text = " ".join(lab.heapsnoop("report", recording, "--off-heap", "--view", "leaks").stdout.split())
+    assert ("took the place of older blocks" in text) == (cache == "evicts")
+
+
+def test_a_block_that_realloc_keeps_growing_is_a_leak_at_its_true_rate(lab):
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm, "--off-heap", "--gc")
+    start_s = time.monotonic()
+    jvm.ask("append 1000")
+    rate = 1000 * 64 * KIB / (time.monotonic() - start_s)
+    leaks = lab.report(recorder.stop(), "--off-heap", "--view", "leaks")
+    assert (leaks["verdict"], first_method(leaks)) == ("leak", "Mallocs.enlarge")
+    assert rate / 2 < leaks["rows"][0]["bytes_per_second"]["estimate"] < rate * 2
+
+
+def test_the_interval_allows_for_a_leak_among_blocks_of_a_busy_size(lab):
+    jvm = start_mallocs(lab)
+    recorder = lab.record(jvm, "--off-heap", "--gc")
+    jvm.ask(f"leak mmap 1 {MIB * 4}")
+    for _ in range(30):
+        jvm.ask(f"churn 1000000 {64 * KIB}")
+        jvm.ask(f"leak malloc 32 {64 * KIB}")
+    assert lab.report(recorder.stop(), "--off-heap")["total"]["bytes"]["high"] > 64 * MIB
 
 
 @pytest.mark.full

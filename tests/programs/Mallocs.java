@@ -7,6 +7,8 @@ public class Mallocs {
     /** Frees the oldest blocks, each by the function that suits it, or by a pointer from dlsym. */
     static native void release(int blocks, boolean byPointer);
     static native void keepOnOwnThread(int blocks, int bytes);
+    /** Makes the one block that it keeps that much larger, with realloc. */
+    static native void enlarge(int bytes);
     /** Unmaps the given 32nds of each mapping that is kept. */
     static native void unmap(int from, int to);
     /** Allocates and frees. Returns the nanoseconds that it took. */
@@ -47,6 +49,13 @@ public class Mallocs {
             keep(function, 1, 96 << 10);
             if (hasCache) cache(1, true, false);
             else Thread.sleep(2);
+        }
+    }
+
+    static void append(int steps) throws InterruptedException {
+        for (int step = 0; step < steps; step++) {
+            enlarge(64 << 10);
+            Thread.sleep(3);
         }
     }
 
@@ -116,6 +125,7 @@ public class Mallocs {
             .action("cache", words -> cache(number(words, 0), !words[1].equals("grows"), words[1].equals("unseen")))
             .action("both", words -> both(number(words, 0)))
             .action("trickle", words -> trickle(words[0], number(words, 1), words.length > 2))
+            .action("append", words -> append(number(words, 0)))
             .action("stress", words -> stress(words[0]))
             .query("churn", words -> churn(Long.parseLong(words[0]), number(words, 1)))
             .query("fork", words -> fork())

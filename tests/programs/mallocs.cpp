@@ -111,6 +111,14 @@ JNIEXPORT void Java_Mallocs_release(JNIEnv* /*jni*/, jclass /*type*/, jint block
     }
 }
 
+JNIEXPORT void Java_Mallocs_enlarge(JNIEnv* /*jni*/, jclass /*type*/, jint bytes) {
+    static mallocs::Block block{};
+    void* moved = realloc(block.start, block.bytes + bytes);
+    if (moved == nullptr) abort();
+    memset(static_cast<char*>(moved) + block.bytes, 1, bytes);
+    block = {moved, block.bytes + bytes, mallocs::Kind::kMalloc};
+}
+
 JNIEXPORT void Java_Mallocs_unmap(JNIEnv* /*jni*/, jclass /*type*/, jint from, jint to) {
     for (const mallocs::Block& block : mallocs::kept)
         munmap(static_cast<char*>(block.start) + block.bytes / 32 * from, block.bytes / 32 * (to - from));

@@ -84,9 +84,9 @@ def _async_profiler(target: Target) -> Iterator[Profile]:
 
 
 @contextlib.contextmanager
-def _empty_agent(target: Target) -> Iterator[Profile]:
+def _empty_agent(target: Target, extra: str = "") -> Iterator[Profile]:
     library = programs.native_library(programs.EMPTY_AGENT)
-    target.jcmd("^return code: 0$", "JVMTI.agent_load", library, target.interval.removesuffix("k"))
+    target.jcmd("^return code: 0$", "JVMTI.agent_load", library, target.interval.removesuffix("k") + extra)
     yield Profile()
     target.jcmd("^return code: 0$", "JVMTI.agent_load", library, 0)
 
@@ -115,4 +115,5 @@ PROFILERS: dict[str, Callable[[Target], contextlib.AbstractContextManager[Profil
     "async-profiler": _async_profiler,
     "jfr": _jfr,
     "empty": _empty_agent,
+    "handles": functools.partial(_empty_agent, extra="+handles"),
 }

@@ -1,6 +1,7 @@
 #include "analysis/history.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace heapsnoop::analysis {
 
@@ -11,6 +12,17 @@ void History::add(const events::Start& event) {
     reach(start.segment_ns);
     if (start.interval_bytes == 1) start.interval_bytes = 0;  // both take every object
     coarseness = live_coarseness = Coarseness(start.interval_bytes);
+}
+
+void History::add_block(const Weighted& sample) {
+    const size_t index = std::bit_width(sample.size_bytes);
+    if (index >= blocks_by_size.size()) blocks_by_size.resize(index + 1);
+    blocks_by_size[index].add(sample);
+}
+
+uint64_t History::interval_for_blocks_of(uint64_t size_bytes) const {
+    const size_t index = std::bit_width(size_bytes);
+    return index < blocks_by_size.size() ? blocks_by_size[index].mean_interval_bytes() : 0;
 }
 
 void History::add_collection(const NumberedCollection& collection) {

@@ -33,6 +33,7 @@ struct History : events::Horizons {
     Tally counted;  // the samples up to the moment of `last_gauges.allocated_bytes`
     uint64_t counted_ns = 0;
     Tally small;  // the samples that weigh so much more than their size that they tell the interval
+    std::vector<Tally> blocks_by_size;  // off the heap, for each power of two
     uint64_t largest_in_tlab_bytes = 0;
     double earliness = 0;  // the sum of 1 / n over the nth samples of all threads, for small n
 
@@ -68,7 +69,11 @@ struct History : events::Horizons {
         coarseness.add(sample);
         if (sample.size_bytes <= sample.weight_bytes / 8) small.add(sample);
         if (time_ns <= counted_ns) counted.add(sample);
+        if (is_off_heap) add_block(sample);
     }
+    void add_block(const Weighted& sample);
+    /// Off the heap each power of two of sizes has an interval of its own. This is its mean.
+    uint64_t interval_for_blocks_of(uint64_t size_bytes) const;
 
     /// What the JVM counted and no sample stands for, of which any part may lie after `from_ns`. After an attach, a
     /// thread is sampled only once its TLAB is full or a collection retires it. 0 where chance can explain the gap.

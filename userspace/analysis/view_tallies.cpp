@@ -63,22 +63,33 @@ ViewTallies::ViewTallies(const Profile& profile, const View& view) : profile(pro
     }
     const double lost = lost_bytes(profile.history(), view, sum.bytes());
     lost_share_ = sum.samples() == 0 ? 0 : lost / sum.bytes();
-    unsampled_ = view.counts_allocations                       ? profile.unsampled_allocation()
-                 : view == View::kLive || view == View::kLeaks ? unsampled_survivors(profile)
-                                                               : profile.unsampled_live();
+    const bool is_of_survivors = view == View::kLeaks || (view == View::kLive && !profile.history().is_off_heap);
+    unsampled_ = view.counts_allocations ? profile.unsampled_allocation()
+                 : is_of_survivors       ? unsampled_survivors(profile)
+                                         : profile.unsampled_live();
     const uint64_t hidden_bytes = unsampled_.hidden_bytes - std::min(unsampled_.hidden_bytes, unsampled_.unseen_bytes);
-    total = sum.samples() == 0
-                ? estimate_of_nothing(unsampled_, lost)
-                : with_room_for(estimate(sum, earliness, hidden_bytes), static_cast<double>(unsampled_.unseen_bytes));
+    total = sum.samples() == 0 ? estimate_of_nothing(unsampled_, lost)
+                               : with_room_for(estimate(sum, earliness, hidden_bytes, unsampled_.interval_bytes),
+                                               static_cast<double>(unsampled_.unseen_bytes));
 }
 
-Estimate ViewTallies::estimate(const Tally& tally, double earliness, uint64_t hidden_bytes) const {
+/// Off the heap, the samples that are here may all be finer than those that are missing.
+Estimate ViewTallies::estimate(const Tally& tally, double earliness, uint64_t hidden_bytes,
+                               uint64_t interval_bytes) const {
     const double share = early_share(profile.history(), tally, earliness);
-    return tally.estimate(lost_share_, tally.part_of_hidden(hidden_bytes, share));
+    const Estimate found = tally.estimate(lost_share_, tally.part_of_hidden(hidden_bytes, share));
+    if (!profile.history().is_off_heap || tally.samples() == 0) return found;
+    interval_bytes =
+        std::max(interval_bytes, profile.history().interval_for_blocks_of(rounded(tally.bytes() / tally.objects())));
+    const uint64_t high_bytes = tally.bounds({interval_bytes}).bytes.high;
+    if (high_bytes <= found.bytes.high + found.bytes.high / 100) return found;
+    return with_room_for(found, static_cast<double>(high_bytes - found.bytes.high));
 }
 
 Estimate ViewTallies::estimate(const RowTallies& row) const {
-    return estimate(*row.amount, earliness_of(profile.rows()[row.index], *row.amount), unsampled_.hidden_bytes);
+    const Profile::Row& source = profile.rows()[row.index];
+    return estimate(*row.amount, earliness_of(source, *row.amount), unsampled_.hidden_bytes,
+                    source.allocated.mean_interval_bytes());
 }
 
 void ViewTallies::for_each_group(std::span<const uint32_t> groups, const RowVisitor& visit) const {
@@ -87,6 +98,7 @@ void ViewTallies::for_each_group(std::span<const uint32_t> groups, const RowVisi
         Tally part;
         double earliness = 0;
         double allocated_bytes = 0;
+        uint64_t interval_bytes = 0;
     };
     std::vector<Sums> all;
     ByRow<uint32_t> places;  // in `all` by group, from 1
@@ -106,10 +118,12 @@ void ViewTallies::for_each_group(std::span<const uint32_t> groups, const RowVisi
         if (place == 0) continue;
         all[place - 1].allocated_bytes += row.allocated.bytes();
         all[place - 1].earliness += row.earliness;
+        all[place - 1].interval_bytes = std::max(all[place - 1].interval_bytes, row.allocated.mean_interval_bytes());
     }
     for (size_t place = 0; const Sums& sums : all) {
         const double earliness = earliness_of(sums.earliness, sums.allocated_bytes, sums.amount);
-        visit(indexes[place++], estimate(sums.amount, earliness, unsampled_.hidden_bytes), sums.part.estimate());
+        visit(indexes[place++], estimate(sums.amount, earliness, unsampled_.hidden_bytes, sums.interval_bytes),
+              sums.part.estimate());
     }
 }
 

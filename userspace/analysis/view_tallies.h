@@ -34,7 +34,7 @@ public:
     uint64_t watched_bytes = 0;  // selected or not
 
 private:
-    Estimate estimate(const Tally& tally, double earliness, uint64_t hidden_bytes) const;
+    Estimate estimate(const Tally& tally, double earliness, uint64_t hidden_bytes, uint64_t interval_bytes) const;
 
     Survivors survivors_;
     UnsampledBound unsampled_;

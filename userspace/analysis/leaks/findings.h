@@ -36,6 +36,8 @@ struct LeakFindings {
     std::optional<HeapChange> heap;
     /// The heap grew by more than the findings and the noise explain.
     bool has_unexplained_growth = false;
+    /// What all sites have kept while `heap` changed.
+    uint64_t kept_bytes = 0;
     /// So much died, and so little stayed, that few samples are enough to rule out a leak.
     bool has_kept_nothing = false;
     /// Less growth than this may not show.

@@ -82,6 +82,8 @@ Tally Tally::without(const Tally& part) const {
 
 double Tally::noise_bytes() const { return kSigmasFor95Percent * std::sqrt(std::max(0.0, bytes_.variance)); }
 
+uint64_t Tally::mean_interval_bytes() const { return samples_ == 0 ? 0 : rounded(bytes_.variance / bytes_.total); }
+
 Estimate Tally::bounds(const UnsampledBound& unsampled) const {
     const Estimate result = estimate(unsampled.lost_share);
     const double high_bytes = bytes() + kIntervalsUnseen * static_cast<double>(unsampled.interval_bytes);

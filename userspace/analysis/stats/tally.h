@@ -119,6 +119,8 @@ public:
     uint64_t samples() const { return samples_; }
     double bytes() const { return bytes_.total; }
     double objects() const { return objects_.total; }
+    /// At which the average byte was sampled.
+    uint64_t mean_interval_bytes() const;
     /// How far chance alone can take `bytes`, 19 times in 20.
     double noise_bytes() const;
     /// `lost_share` is the weight that went missing for each unit that is here. It raises the upper bounds.

@@ -28,6 +28,13 @@ std::optional<SiteHistory> confirmed_part(SiteHistory site, uint64_t since_ns, c
     return site;
 }
 
+/// Off the heap: --gc has just given cleaners their chance. The few blocks since then are left out.
+bool ends_settled(const History& history) {
+    constexpr uint64_t kMomentNs = 1'000'000'000;
+    return history.is_off_heap && history.young_basis && history.young_basis->forced && history.old_basis &&
+           history.old_basis->old_horizon_ns + kMomentNs >= history.young_horizon_ns();
+}
+
 std::vector<Departed> retired_objects(const std::map<RowKey, SiteGroup>& sites, uint64_t by_ns) {
     std::vector<Departed> retired;
     for (const auto& [key, site] : sites) {
@@ -238,7 +245,10 @@ void Leaks::find_copied_arrays(std::map<RowKey, SiteGroup>& sites, uint64_t to_n
         SiteGroup& site = sites[site_key(profile, row)];
         // Among many, it only shows that the site's objects have become larger.
         if (site.born_between().bytes() > 3 * static_cast<double>(array.size_bytes)) continue;
-        if (!site.growth || site.growth->doubt != Doubt::kNone) site = {.survivors = {array}, .growth = growth};
+        // What realloc grows shows its whole rate here, and elsewhere only its last steps.
+        const bool is_one_block = profile.history().is_off_heap && site.survivors.size() <= 1;
+        if (!site.growth || site.growth->doubt != Doubt::kNone || is_one_block)
+            site = {.survivors = {array}, .growth = growth};
     }
 }
 
@@ -246,7 +256,8 @@ LeakFindings Leaks::find(const Profile& profile) const {
     const History& history = profile.history();
     const UnsampledBound unsampled = unsampled_survivors(profile);
     LeakFindings found{.least_bytes = least_leak_bytes(unsampled)};
-    const uint64_t to_ns = rounds_.horizon_ns(from_ns_);
+    const bool has_settled = ends_settled(history);
+    const uint64_t to_ns = has_settled ? history.old_basis->old_horizon_ns : rounds_.horizon_ns(from_ns_);
     if (to_ns <= from_ns_) return found;
     const auto history_of = [&](const SiteGroup& group) {
         return SiteHistory{from_ns_, to_ns, group.survivors, group.departed, found.least_bytes, fills_};
@@ -259,7 +270,7 @@ LeakFindings Leaks::find(const Profile& profile) const {
         if (!site.survivors.empty() && (is_sparse(site) || is_in_flight(history_of(site))))
             found.open_sites.insert(key);
     }
-    if (!history.is_off_heap) find_copied_arrays(sites, to_ns, profile);
+    find_copied_arrays(sites, to_ns, profile);
     found.heap = heap_.change(from_ns_, to_ns, history);
     const uint64_t unreleased_from_ns = has_jvm_ended(history) ? rounds_.horizon_before_ns(to_ns) : to_ns;
     found.has_kept_nothing =
@@ -285,14 +296,17 @@ LeakFindings Leaks::find(const Profile& profile) const {
                                     filled_bytes(sites, half_ns),
                                     static_cast<double>(found.least_bytes)};
 
+    found.kept_bytes = rounded(evidence.newer_bytes);
+
     const double provable_bytes = found.heap ? 2 * found.heap->doubtful_bytes() : 0;
     std::vector<SiteGroup> groups = growing_groups(std::move(sites), half_ns, provable_bytes, profile, judge);
     // The heap's growth says nothing about a part of the program.
     found.has_unexplained_growth = test_against_heap(groups, evidence) && !profile.selection().has_patterns();
     if (found.heap) prove_backlogs(groups, {from_ns_, to_ns, {}, {}, found.least_bytes}, *found.heap);
     for (SiteGroup& group : groups) {
-        if (group.growth && group.growth->doubt != Doubt::kBacklog)
-            require_proof(history_of(group), *group.growth, history);
+        // A block that realloc keeps growing is always younger than the last collection.
+        if (!group.growth || (has_settled && group.growth->copied_gain_bytes != 0)) continue;
+        if (group.growth->doubt != Doubt::kBacklog) require_proof(history_of(group), *group.growth, history);
     }
     if (found.heap) found.least_bytes += rounded(found.heap->noise_bytes);
     if (const Profile* whole = profile.whole_stream()) defer_to_whole(groups, profile, *whole);

@@ -69,8 +69,9 @@ std::string describe_count(const OutsideFinding& finding, const analysis::Profil
                          : " The program may still be starting; record again later.");
 }
 
-std::string advice_on_bytes(OutsideKind kind, const analysis::History& history) {
-    switch (kind) {
+std::string advice_on_bytes(const OutsideFinding& finding, const analysis::Profile& profile) {
+    const analysis::History& history = profile.history();
+    switch (finding.kind) {
         case OutsideKind::kMallocFree:
             return "glibc keeps it; `jcmd PID System.trim_native_heap` gives it back, and MALLOC_ARENA_MAX=2 in the "
                    "JVM's environment often keeps it small.";
@@ -78,6 +79,10 @@ std::string advice_on_bytes(OutsideKind kind, const analysis::History& history) 
             return "Unless the JVM was starting, classes keep being generated. For the line, run " +
                    off_heap_commands(history) + ".";
         default:
+            if (history.is_off_heap && profile.outside().counted_growth_bytes().value_or(0) >= finding.bytes / 2) {
+                return "No sample explains it, though its calls were counted. Sizes that are allocated very often are "
+                       "sampled coarsely; record for longer, or with a smaller -i.";
+            }
             if (history.is_off_heap) {
                 return "No sample explains it: FFM or JNA may call malloc through a pointer, which is not sampled, or "
                        "older blocks are being filled.";
@@ -144,7 +149,7 @@ std::string describe_outside(const OutsideFinding& finding, const analysis::Prof
                        holds_malloc ? ", which hold this allocator's memory," : "", format_bytes(finding.before),
                        format_bytes(finding.after),
                        finding.is_growing ? "the growth goes on" : "the growth stopped, as it does when a pool is full",
-                       advice_on_bytes(finding.kind, profile.history()));
+                       advice_on_bytes(finding, profile));
 }
 
 std::string_view outside_label(const OutsideFinding& finding) {

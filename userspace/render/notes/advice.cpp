@@ -69,8 +69,8 @@ std::string advice_for(analysis::Doubt doubt, const analysis::History& history) 
                "free, or a library reserves address space; see what grows in `heapsnoop memory PID`";
     }
     if (history.is_off_heap && (doubt == kReplacing || doubt == kBacklog)) {
-        return "it may only replace older blocks, as in a cache or a queue, since the total off the heap was not seen "
-               "to grow with it; " +
+        return "it may only replace older blocks, as in a cache or a queue, and the total off the heap does not rule "
+               "that out; " +
                steps.longer;
     }
     if (history.is_off_heap && doubt == kStopped) {

@@ -57,10 +57,15 @@ std::string describe_finding(const analysis::Finding& finding, const analysis::P
 std::string describe_heap_change(const analysis::LeakFindings& found, const analysis::History& history) {
     if (!found.heap) return "";
     if (history.is_off_heap) {
+        const bool has_replaced =
+            found.findings.empty() && found.heap->is_level_off_heap() && found.kept_bytes >= found.least_bytes;
+        const std::string replaced = fmt::format(
+            " So the {} that sites have kept since took the place of older blocks. The live view lists them.",
+            format_bytes(found.kept_bytes));
         return fmt::format(
-            "Counted at every call, older blocks included, the total off the heap {} by {} from {} to {}.",
+            "Counted at every call, older blocks included, the total off the heap {} by {} from {} to {}.{}",
             found.heap->bytes() < 0 ? "fell" : "rose", format_bytes(analysis::rounded(std::abs(found.heap->bytes()))),
-            time_label(found.heap->from_ns), time_label(found.heap->to_ns));
+            time_label(found.heap->from_ns), time_label(found.heap->to_ns), has_replaced ? replaced : "");
     }
     return fmt::format("Full collections left {} in the heap at {}, and {} at {}.",
                        format_bytes(found.heap->before_bytes), time_label(found.heap->from_ns),

@@ -70,10 +70,11 @@ std::optional<Note> not_resident_note(const analysis::Report& report) {
     const uint64_t held_bytes = report.confirmed.bytes.low + report.unchecked.bytes.low;
     const std::optional<uint64_t> grown_bytes = analysis::OutsideGrowth(report.profile).bytes;
     if (!grown_bytes || held_bytes < 2 * *grown_bytes + kMuchBytes) return {};
-    return Note{"not_resident",
-                fmt::format("Resident memory outside the heap grew by only {}. The rest replaces older blocks, maps "
-                            "files, or has not been touched, like most of a thread's stack.",
-                            format_bytes(*grown_bytes))};
+    return Note{
+        "not_resident",
+        fmt::format("Resident memory outside the heap and files grew by only {}. The rest replaces older blocks, maps "
+                    "files, or has not been touched, like most of a thread's stack.",
+                    format_bytes(*grown_bytes))};
 }
 
 std::optional<Note> other_memory_note(const analysis::Report& report) {

@@ -80,7 +80,8 @@ std::string sampling(const analysis::Profile& profile) {
     std::string text = fmt::format("{}, one per {} allocated{}.", plural(history.allocated.samples(), "sample"),
                                    interval_bytes == 0 ? "object" : format_bytes(interval_bytes),
                                    interval_bytes == history.start.interval_bytes ? "" : ", on average");
-    if (const uint64_t fine_bytes = unsampled_survivors(profile).interval_bytes; fine_bytes < interval_bytes / 2)
+    if (const uint64_t fine_bytes = unsampled_survivors(profile).interval_bytes;
+        fine_bytes < interval_bytes / 2 && !history.is_off_heap)
         text += fmt::format(" Objects that survive have a sample per {} or less.", format_bytes(fine_bytes));
     if (history.last_gauges.allocated_bytes != 0) {
         const analysis::Interval sampled = history.counted.estimate().bytes;
