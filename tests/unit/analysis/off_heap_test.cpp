@@ -52,9 +52,10 @@ TEST(OffHeap, OnlySitesAndSizesWithCoarseSamplesHaveRoomForWhatThoseMiss) {
     stream.total();
     const Report report = stream.report();
     EXPECT_GT(report.total.bytes.high, 150 * kMiB);
-    std::vector<bool> are_wide;
-    for (const Report::Row& row : report.rows) are_wide.push_back(row.estimate.bytes.high > 150 * kMiB);
-    EXPECT_THAT(are_wide, testing::ElementsAre(true, true, false));
+    ASSERT_EQ(report.rows.size(), 3U);
+    EXPECT_GT(report.rows[0].estimate.bytes.high, 150 * kMiB);
+    EXPECT_GT(report.rows[1].estimate.bytes.high, 150 * kMiB);
+    EXPECT_LT(report.rows[2].estimate.bytes.high, 10 * kMiB);
 }
 
 }  // namespace off_heap_test

@@ -14,9 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A copy of this program stands for a library, and the address of its entry point for a frame in that.
-class UnwinderTest : public testing::Test {
-protected:
+/// A copy of this program stands for a library, and its entry point for a frame in that.
+struct UnwinderTest : testing::Test {
     static constexpr size_t kRoomBytes = 64 << 20;
 
     UnwinderTest() {
