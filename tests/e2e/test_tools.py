@@ -38,10 +38,11 @@ def test_benchmark_runs_each_program(lab, workload):
 
 @pytest.mark.full
 def test_benchmark_gives_jfr_a_like_number_of_samples(lab):
+    """The two come last, since the compilers take much of the CPU after so short a warm-up."""
     output = run_tool(lab, "benchmark", "--parts", "throughput", "--jdks", "21", "--workloads", "h2",
-                      "--profilers", "heapsnoop", "jfr", "empty", "handles", "--scale", "0.15")
+                      "--profilers", "empty", "handles", "heapsnoop", "jfr", "--scale", "0.15")
     assert re.search(r"^\| added to its threads, %( +\| +-?[\d.]+){4}", output, re.MULTILINE)
-    ((ours, theirs),) = re.findall(r"^\| samples a second of CPU +\| ([\d,.]+) +\| ([\d,.]+)", output, re.MULTILINE)
+    ((ours, theirs),) = re.findall(r"^\| samples a second of CPU[ |]+([\d,.]+) +\| ([\d,.]+)", output, re.MULTILINE)
     assert 0.5 < float(ours.replace(",", "")) / float(theirs.replace(",", "")) < 2
 
 
