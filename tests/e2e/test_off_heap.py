@@ -109,13 +109,17 @@ def test_churn_of_one_size_does_not_hide_blocks_of_another(lab):
     assert churn["samples"] < 5000
 
 
-@pytest.mark.parametrize("cache,status", [("grows", 1), ("evicts", 0)])
-def test_a_cache_that_only_replaces_older_blocks_is_no_leak(lab, cache, status):
+def record_with_older_blocks(lab, command):
     jvm = start_mallocs(lab)
     jvm.ask(f"older 1000 {64 * KIB}")
     recorder = lab.record(jvm, "--off-heap", "--gc")
-    jvm.ask(f"cache 900 {cache}")
-    recording = recorder.stop()
+    jvm.ask(command)
+    return recorder.stop()
+
+
+@pytest.mark.parametrize("cache,status", [("grows", 1), ("evicts", 0)])
+def test_a_cache_that_only_replaces_older_blocks_is_no_leak(lab, cache, status):
+    recording = record_with_older_blocks(lab, f"cache 900 {cache}")
     assert_estimate(held_bytes(lab, recording, "Mallocs.cache"), 900 * 64 * KIB)
     lab.heapsnoop("check", recording, "--off-heap", "no leaks", status=status)
     text = " ".join(lab.heapsnoop("report", recording, "--off-heap", "--view", "leaks").stdout.split())
@@ -155,20 +159,14 @@ def test_blocks_that_are_freed_through_a_pointer_from_dlsym_are_no_leak(lab):
 
 @pytest.mark.full
 def test_such_frees_do_not_make_a_leak_of_a_cache_beside_them(lab):
-    jvm = start_mallocs(lab)
-    jvm.ask(f"older 1000 {64 * KIB}")
-    recorder = lab.record(jvm, "--off-heap", "--gc")
-    jvm.ask("both 900")
-    verdict = lab.heapsnoop("check", recorder.stop(), "--off-heap", "no leaks", status=3).stdout
+    recording = record_with_older_blocks(lab, "both 900")
+    verdict = lab.heapsnoop("check", recording, "--off-heap", "no leaks", status=3).stdout
     assert "FFM or JNA" in " ".join(verdict.split())
 
 
 def test_a_cache_does_not_hide_growth_that_has_no_samples(lab):
-    jvm = start_mallocs(lab)
-    jvm.ask(f"older 1000 {64 * KIB}")
-    recorder = lab.record(jvm, "--off-heap", "--gc")
-    jvm.ask("trickle by-pointer 900 cache")
-    verdict = lab.heapsnoop("check", recorder.stop(), "--off-heap", "no leaks", status=3).stdout
+    recording = record_with_older_blocks(lab, "trickle by-pointer 900 cache")
+    verdict = lab.heapsnoop("check", recording, "--off-heap", "no leaks", status=3).stdout
     assert "malloc" in verdict and "Mallocs" not in verdict
 
 
@@ -181,11 +179,8 @@ def test_a_leak_in_a_range_that_was_reserved_earlier_is_not_cleared(lab):
 
 @pytest.mark.full
 def test_reservations_do_not_make_a_leak_of_a_cache_beside_them(lab):
-    jvm = start_mallocs(lab)
-    jvm.ask(f"older 1000 {64 * KIB}")
-    recorder = lab.record(jvm, "--off-heap", "--gc")
-    jvm.ask("trickle reserve 900 cache")
-    lab.heapsnoop("check", recorder.stop(), "--off-heap", "no leaks", status=3)
+    recording = record_with_older_blocks(lab, "trickle reserve 900 cache")
+    lab.heapsnoop("check", recording, "--off-heap", "no leaks", status=3)
 
 
 @pytest.mark.full
