@@ -132,6 +132,14 @@ def test_search_jumps_to_its_matches(jdeps_page: Lab, browser: Browser) -> None:
     browser.assert_quiet()
 
 
+def test_search_keeps_the_narrowest_frames(jdeps_page: Lab, browser: Browser) -> None:
+    """The first drawing brings the graph's scrollbar. A step is narrower than that, so no frame's limit is missed."""
+    for width in range(500, 640, 14):
+        drawn = [box[:3] for box in browser.open(jdeps_page.page, width, 400, fragment="#view=alloc").boxes()]
+        search_for(browser, "java")
+        assert [box[:3] for box in browser.boxes()] == drawn
+
+
 def test_another_view_keeps_zoom_and_sort(leak_page: Lab, browser: Browser) -> None:
     browser.open(leak_page.page, fragment="#view=alloc").click(".boxes button", "Leaky.leak\n")
     for is_descending in (True, False):

@@ -44,7 +44,8 @@ export class Boxes {
     /** @param {Graph} graph @param {Box} focus the box that fills the width */
     draw(graph, focus) {
         const hadFocus = this.#holder.contains(document.activeElement);
-        const [whole, widthPx] = [widthOf(focus) || 1, this.#holder.clientWidth];
+        // With the scrollbar, which follows from what was drawn last. Otherwise a redraw would drop narrow boxes.
+        const [whole, widthPx] = [widthOf(focus) || 1, this.element.offsetWidth];
         this.#rows = [];
         this.#drawn.clear();
         /** @param {{box: Box, left: number}[]} level */
