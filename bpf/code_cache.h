@@ -40,8 +40,10 @@ static __always_inline __u64 call_site_check(const struct hs_jvm* jvm, __u64 pc,
     return mix(pc + ((__u64)jvm->session << 48), site->detail + ((__u64)site->frame_bytes << 20)) + site->epoch;
 }
 
+static __always_inline __u32 site_hash(const struct hs_jvm* jvm, __u64 pc) { return mix(jvm->session, pc) >> 32; }
+
 static __always_inline __u32* index_entry(const struct hs_jvm* jvm, __u64 pc) {
-    return entry_at(&call_site_index, (mix(jvm->session, pc) >> 32) % CACHED_CALL_SITES);
+    return entry_at(&call_site_index, site_hash(jvm, pc) % CACHED_CALL_SITES);
 }
 
 static __always_inline bool holds(const struct hs_jvm* jvm, __u32 entry, __u64 pc, struct call_site* site) {
@@ -67,8 +69,12 @@ static __always_inline bool find_entry(const struct hs_jvm* jvm, const struct wa
     struct call_site* callee = entry_at(&call_sites, walk->call_site);
     if (!callee) return false;
     if (holds(jvm, *entry = callee->last_caller, walk->pc, site)) return true;
-    const __u32* indexed = index_entry(jvm, walk->pc);
-    if (!indexed || !holds(jvm, *entry = *indexed, walk->pc, site)) return false;
+    __u16* last = &recent.call_sites[bucket(site_hash(jvm, walk->pc), RECENT_CALL_SITES)];
+    if (!holds(jvm, *entry = *last, walk->pc, site)) {
+        const __u32* indexed = index_entry(jvm, walk->pc);
+        if (!indexed || !holds(jvm, *entry = *indexed, walk->pc, site)) return false;
+        *last = *entry;
+    }
     callee->last_caller = *entry;
     return true;
 }
@@ -93,11 +99,14 @@ static __always_inline bool find_cached(const struct hs_jvm* jvm, struct walk* w
 }
 
 static __always_inline void remember(const struct hs_jvm* jvm, struct walk* walk, const struct call_site* site) {
-    __u32* indexed = index_entry(jvm, walk->pc);
     struct call_site stale;
-    if (!indexed) return;
-    if (!holds(jvm, *indexed, walk->pc, &stale)) *indexed = ++last_call_site % CACHED_CALL_SITES;
-    walk->call_site = *indexed;
+    // A stale entry is renewed in its place, since guesses lead there.
+    if (!holds(jvm, walk->call_site, walk->pc, &stale)) {
+        __u32* indexed = index_entry(jvm, walk->pc);
+        if (!indexed) return;
+        if (!holds(jvm, *indexed, walk->pc, &stale)) *indexed = ++last_call_site % CACHED_CALL_SITES;
+        walk->call_site = *indexed;
+    }
     struct call_site* cached = entry_at(&call_sites, walk->call_site);
     if (cached) *cached = *site;
 }

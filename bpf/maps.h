@@ -10,9 +10,12 @@
 #include "bpf/protocol.h"
 
 #define KNOWN_STACKS (1 << 17)
+#define RECENT_STACKS 512
+#define RECENT_CALL_SITES 2048
 #define KNOWN_TEXTS (1 << 12)
 #define CACHED_CALL_SITES (1 << 15)
 #define WINDOW_BYTES 2048
+#define CACHE_LINE_BYTES 64
 
 // Set by the loader.
 const volatile __u32 cpu_count = 1;
@@ -48,6 +51,13 @@ struct call_site {
 ARRAY(call_sites, struct call_site, CACHED_CALL_SITES, 0);
 ARRAY(call_site_index, __u32, CACHED_CALL_SITES, 0);
 __u32 last_call_site;
+
+// In front of `known_stacks` and `call_site_index`, and small enough for a chain of samples to load whole.
+static struct {
+    __u64 stacks[RECENT_STACKS];
+    __u16 call_sites[RECENT_CALL_SITES];
+} recent;
+_Static_assert(CACHED_CALL_SITES <= 1 << 16, "an entry's number must fit `recent.call_sites`");
 
 // The last object that this consumer has sampled at each watch slot, and the session of its JVM.
 struct live_object {
@@ -113,6 +123,17 @@ static __always_inline __u64 mix(__u64 hash, __u64 value) {
 // A sample runs on cold caches. Loads that are started together wait together.
 static __always_inline void warm(const void* address) {
     if (address) *(const volatile char*)address;
+}
+
+// The barrier keeps the bound last. Older verifiers lose it if clang moves it into the hash.
+static __always_inline __u64 bucket(__u64 hash, __u64 buckets) {
+    barrier_var(hash);
+    return hash % buckets;
+}
+
+static __always_inline void warm_recent(void) {
+#pragma unroll
+    for (int at = 0; at < (int)sizeof recent; at += CACHE_LINE_BYTES) *((const volatile char*)&recent + at);
 }
 
 static __always_inline __u64 ring_backlog(void) { return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA); }

@@ -52,9 +52,12 @@ static __noinline bool send_stack(struct hs_jvm* jvm, struct scratch* scratch, _
 
 static __always_inline __u64 stack_id(struct hs_jvm* jvm, struct scratch* scratch, __u64 class_epoch) {
     const __u64 id = mix(scratch->walk.hash, scratch->stack.flags);
+    __u64* last = &recent.stacks[bucket(id >> 32, RECENT_STACKS)];
+    if (*last == id) return id;
     __u64* known = known_slot(&known_stacks, KNOWN_STACKS, id);
-    if (!known || *known == id) return id;
-    return send_stack(jvm, scratch, id, class_epoch) ? *known = id : 0;
+    if (!known) return id;
+    if (*known != id && !send_stack(jvm, scratch, id, class_epoch)) return 0;
+    return *last = *known = id;
 }
 
 // The cursor is the shift from the stack to its copy.
@@ -132,6 +135,7 @@ static long on_sample(__u32 index, struct loop* chain) {
     const long verdict = chain->cursor ? GO_ON : STOP;
     const __u64 wanted = HS_IS_OFF_HEAP(object->space) ? jvm->off_heap_interval_bytes : jvm->interval_bytes;
     if (!wanted || sample->alloc.priority_bytes < wanted) return verdict;
+    if (index == 2) warm_recent();  // a shorter chain would not earn it back
     warm(known_text(jvm, &sample->alloc.type));
     warm(known_text(jvm, &sample->alloc.thread_name));
     warm(live_entry(jvm, object->watch_slot));
