@@ -68,6 +68,7 @@ bool needs_jvmti_stack(hs_thread_kind kind) {
 }  // namespace
 
 void init() {
+    instances.batcher.set_stacks(ThreadStacks::of_this_process());
     instances.compiles_counter = hotspot::layout.counters.compiles;
     const uintptr_t unloaded_classes = hotspot::layout.counters.unloaded_classes;
     heapsnoop_state.class_epoch_address =

@@ -15,6 +15,15 @@ void ClassNameCache::fill(Entry& entry, JNIEnv* jni, jclass type, const hs_text&
     if (entry.type == nullptr) jni->ExceptionClear();
 }
 
+/// The handle's slot would be one more cold cache line, so it is read once between two pauses.
+bool ClassNameCache::Entry::has_mirror(uintptr_t mirror, uint64_t sequence, const PauseCounters& pauses) {
+    const uint64_t sighting = mix(mirror, sequence);
+    if (last_sighting.load(std::memory_order_relaxed) == sighting) return pauses.is_still_at(sequence);
+    if (hotspot::raw_address(type) != mirror || !pauses.is_still_at(sequence)) return false;
+    last_sighting.store(sighting, std::memory_order_relaxed);
+    return true;
+}
+
 ClassName::ClassName(JNIEnv* jni, jclass type, ClassNameCache& cache, const PauseCounters& pauses) {
     const uint64_t sequence = pauses.sequence();
     const uintptr_t mirror = hotspot::raw_address(type);
@@ -23,10 +32,9 @@ ClassName::ClassName(JNIEnv* jni, jclass type, ClassNameCache& cache, const Paus
         ClassNameCache::Entry* first = cache.home_of(mirror);
         for (ClassNameCache::Entry* entry = first; entry != first + ClassNameCache::kProbes && vacant == nullptr;
              entry++) {
-            jweak known = entry->type;
-            if (known == nullptr) {
+            if (entry->type == nullptr) {
                 vacant = entry;
-            } else if (hotspot::raw_address(known) == mirror && pauses.is_still_at(sequence)) {
+            } else if (entry->has_mirror(mirror, sequence, pauses)) {
                 text_ = {entry->key, reinterpret_cast<uintptr_t>(entry->signature), entry->length};
                 return;
             }
@@ -41,6 +49,7 @@ void ClassNameCache::forget_all(JNIEnv* jni) {
     for (Entry& entry : entries_) {
         if (!entry.taken) continue;
         jni->DeleteWeakGlobalRef(entry.type.exchange(nullptr));
+        entry.last_sighting = 0;
         entry.taken = false;
     }
 }

@@ -19,13 +19,16 @@ public:
 private:
     friend class ClassName;
 
-    /// Written once, `type` last. The handle is weak, so the class can unload.
+    /// Filled once, `type` last. The handle is weak, so the class can unload.
     struct alignas(64) Entry {
         std::atomic<jweak> type;
+        std::atomic<uint64_t> last_sighting;  // a hash of the mirror's address and the pause sequence then
         uint64_t key;
         uint16_t length;
         std::atomic<bool> taken;
-        char signature[109];
+        char signature[101];
+
+        bool has_mirror(uintptr_t mirror, uint64_t sequence, const PauseCounters& pauses);
     };
 
     static constexpr size_t kHomes = 2048, kProbes = 3;

@@ -22,6 +22,8 @@ constexpr uint64_t kQuietAfterUnloadingNs = 10'000'000'000;
 constexpr uint64_t kPauseBudgetNs = 1'000'000;
 constexpr uint32_t kSamplesPerClockReading = 4;
 
+constexpr size_t kCacheLineBytes = 64;
+
 size_t size_class_of(const hs_object& object) { return std::bit_width(object.size_bytes | 1) - 1; }
 
 hs_alloc* next_of(const hs_alloc* alloc) { return reinterpret_cast<hs_alloc*>(alloc->next); }
@@ -54,12 +56,20 @@ void SampleBatcher::drop_stacks() {
     }
 }
 
-/// Before Linux 6.0 the programs cannot read a page that has meanwhile been swapped out or marked by NUMA balancing.
+/// The copies have left the CPU's caches. Loads from here wait together, where the programs' would wait in turn. And
+/// before Linux 6.0 those cannot read a page that has meanwhile been swapped out or marked by NUMA balancing.
 void SampleBatcher::touch_waiting() const {
-    constexpr size_t kSmallestPageBytes = 4096;
     if (waiting_ == 0) return;
-    for (const volatile char* at = buffer_.bytes; at < free_; at += kSmallestPageBytes) static_cast<void>(*at);
+    for (const volatile char* at = buffer_.bytes; at < free_; at += kCacheLineBytes) static_cast<void>(*at);
     static_cast<void>(*static_cast<const volatile char*>(free_ - 1));
+}
+
+/// It will be much like the last one. These loads go on behind the program's own work.
+void SampleBatcher::prefetch_next_copy(const char* start, size_t last_bytes) const {
+    constexpr size_t kMostBytes = 4096;
+    const size_t room_bytes = std::end(buffer_.bytes) - start;
+    for (size_t at = 0; at < std::min({last_bytes, kMostBytes, room_bytes}); at += kCacheLineBytes)
+        __builtin_prefetch(start + at, 1);
 }
 
 void SampleBatcher::fire_waiting(const PauseCounters& pauses) {
@@ -120,12 +130,11 @@ bool SampleBatcher::may_be_lost(const hs_object& object, uint64_t like_samples) 
 }
 
 bool SampleBatcher::add(const hs_alloc& alloc) {
-    // Thread-local storage lies within the thread's stack, above the frames.
-    const auto own_data = reinterpret_cast<uintptr_t>(__builtin_thread_pointer());
     const uint64_t sp = alloc.native.sp != 0 ? alloc.native.sp : alloc.sp;
     if (alloc.native.sp != 0 && alloc.stack_end - sp > kSmallestStackBytes) return false;
     const uint64_t low = sp - cpu::kStackBytesBelowSp;
-    const uint64_t high = own_data > sp ? std::min<uint64_t>(own_data, alloc.stack_end) : alloc.stack_end;
+    const uint64_t high =
+        stacks_.frames_end(sp, alloc.stack_end, reinterpret_cast<uintptr_t>(__builtin_thread_pointer()));
     const size_t frames_bytes = alloc.jvmti_depth * sizeof(hs_frame);
     const size_t bytes = sizeof alloc + (high - low) + frames_bytes + alloc.type.length + alloc.thread_name.length + 16;
     // Native frames are copied in any case.
@@ -158,6 +167,7 @@ void SampleBatcher::post(const hs_alloc& alloc, const PauseCounters& pauses, uin
     const hs_object& object = alloc.object;
     if ((HS_IS_OFF_HEAP(object.space) && pauses.in_pause()) || busy_.exchange(true)) return fire_sample(alloc);
     const bool compiling = has_compiled(alloc);
+    const char* const begin = free_;
     if (unloads_classes(object) || compiling || overdue_ || object.thread_kind == HS_VIRTUAL_PARTLY_IN_HEAP ||
         !may_be_lost(object, like_samples) || object.time_ns > fired_ns_ + kGatherNs ||
         waiting_ + 1 == HS_MAX_CHAINED || !add(alloc)) {
@@ -169,7 +179,9 @@ void SampleBatcher::post(const hs_alloc& alloc, const PauseCounters& pauses, uin
         }
         fired_ns_ = object.time_ns;
     }
+    const char* const end = free_;
     busy_ = false;
+    if (end > begin) prefetch_next_copy(end, end - begin);
     // The pause may have found the batcher busy.
     if (pauses.in_pause() && try_fire_all(pauses)) heapsnoop_probe_pause();
 }

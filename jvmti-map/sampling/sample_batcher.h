@@ -7,7 +7,7 @@
 // - if its stack is over 16 KiB, or 32 KiB with native frames;
 // - if it would be missed should the JVM be killed (`may_be_lost`);
 // - on a virtual thread with frames in the heap, or while another tracer is on their USDT probes;
-// - on a thread that the JVM does not know;
+// - on a thread that the JVM does not know, or whose stack libc has laid out in an unknown way;
 // - during a pause, or while another thread is adding one;
 // - if classes were unloaded in the last ten seconds, or before JDK 20 if anything was compiled since the last sample.
 #pragma once
@@ -17,6 +17,7 @@
 
 #include "jvmti-map/base/common.h"
 #include "jvmti-map/base/pause_counters.h"
+#include "jvmti-map/sampling/thread_stacks.h"
 
 namespace helper {
 
@@ -28,6 +29,9 @@ public:
     };
 
     explicit constexpr SampleBatcher(Buffer& buffer) : buffer_(buffer), free_(buffer.bytes) {}
+
+    /// Before the first sample.
+    void set_stacks(ThreadStacks stacks) { stacks_ = stacks; }
 
     /// Fires the probe for the sample and all that wait, or leaves a copy of it waiting. Never blocks.
     /// Only on a Java thread. Off the heap, `like_samples` is how many its size class has had lately, with this one.
@@ -45,6 +49,7 @@ private:
     void count_fired(uint32_t count);
     HS_RARE void drop_stacks();
     void touch_waiting() const;
+    void prefetch_next_copy(const char* start, size_t last_bytes) const;
     void fire_waiting(const PauseCounters& pauses);
     void fire_some();
     bool try_fire_all(const PauseCounters& pauses);
@@ -56,6 +61,7 @@ private:
 
     std::atomic<uint64_t> added_count_, fired_count_;
     std::atomic<bool> busy_;
+    ThreadStacks stacks_;
 
     // These belong to the thread that has set `busy_`.
     bool overdue_ = false;  // the start of a pause had no time for those that wait
