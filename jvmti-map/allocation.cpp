@@ -32,8 +32,9 @@ bool needs_jvmti_stack(hs_thread_kind kind) {
     tables.watched.prefetch();
     __builtin_prefetch(reinterpret_cast<const void*>(heapsnoop_state.class_epoch_address));
     const JavaThread java_thread(jni);
-    const ThreadIdentity identity(jni, thread, instances.thread_fields, own.identity, pauses);
-    const ClassName class_name(jni, type, tables.class_names, pauses);
+    const AddressEpoch epoch = AddressEpoch::now(pauses);
+    const ThreadIdentity identity(jni, thread, instances.thread_fields, own.identity, epoch, pauses);
+    const ClassName class_name(jni, type, tables.class_names, epoch, pauses);
     const hs_thread_kind thread_kind = identity.is_virtual() ? kind_of_virtual(jni, thread) : HS_PLATFORM_THREAD;
 
     const uint64_t weight_bytes = std::max<uint64_t>(to_bytes(weight.bytes), interval_bytes);
@@ -86,8 +87,7 @@ void configure(uint32_t interval_bytes, uint32_t wants) {
 
 void read_epochs(hs_alloc& alloc) {
     alloc.object.class_epoch = hotspot::read_counter(heapsnoop_state.class_epoch_address);
-    // Some full GCs of Parallel and Serial have no event.
-    alloc.code_epoch = instances.pauses.code_epoch + (heap::is_g1() ? 0 : heap::collections().full);
+    alloc.code_epoch = instances.pauses.code_epoch + heap::unannounced_collections();
     alloc.compiles = hotspot::read_counter(instances.compiles_counter);
 }
 

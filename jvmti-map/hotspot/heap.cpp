@@ -80,6 +80,8 @@ Counts collections() {
     return {all - full, full};
 }
 
+uint32_t unannounced_collections() { return is_g1() ? 0 : collections().full; }
+
 uint64_t last_young_ns() {
     // The counters' clock ticks in nanoseconds on Linux.
     const hotspot::Counters& counters = layout.counters;

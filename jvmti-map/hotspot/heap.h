@@ -30,6 +30,9 @@ struct Counts {
 };
 Counts collections();
 
+/// Rises at least with each GC that posts no event, as some full ones of Parallel and Serial do.
+uint32_t unannounced_collections();
+
 /// Without the performance counters, the counts come from words that no check at the start can confirm.
 bool has_collection_counters();
 

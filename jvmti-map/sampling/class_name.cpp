@@ -15,26 +15,17 @@ void ClassNameCache::fill(Entry& entry, JNIEnv* jni, jclass type, const hs_text&
     if (entry.type == nullptr) jni->ExceptionClear();
 }
 
-/// The handle's slot would be one more cold cache line, so it is read once between two pauses.
-bool ClassNameCache::Entry::has_mirror(uintptr_t mirror, uint64_t sequence, const PauseCounters& pauses) {
-    const uint64_t sighting = mix(mirror, sequence);
-    if (last_sighting.load(std::memory_order_relaxed) == sighting) return pauses.is_still_at(sequence);
-    if (hotspot::raw_address(type) != mirror || !pauses.is_still_at(sequence)) return false;
-    last_sighting.store(sighting, std::memory_order_relaxed);
-    return true;
-}
-
-ClassName::ClassName(JNIEnv* jni, jclass type, ClassNameCache& cache, const PauseCounters& pauses) {
-    const uint64_t sequence = pauses.sequence();
+ClassName::ClassName(JNIEnv* jni, jclass type, ClassNameCache& cache, AddressEpoch epoch, const PauseCounters& pauses) {
     const uintptr_t mirror = hotspot::raw_address(type);
     ClassNameCache::Entry* vacant = nullptr;
-    if (sequence % 2 == 0 && heap::tracking() == heap::Tracking::kInPause) {
+    if (heap::tracking() == heap::Tracking::kInPause && epoch.lasts(pauses)) {
         ClassNameCache::Entry* first = cache.home_of(mirror);
         for (ClassNameCache::Entry* entry = first; entry != first + ClassNameCache::kProbes && vacant == nullptr;
              entry++) {
-            if (entry->type == nullptr) {
+            jweak known = entry->type;
+            if (known == nullptr) {
                 vacant = entry;
-            } else if (entry->has_mirror(mirror, sequence, pauses)) {
+            } else if (hotspot::raw_address(known) == mirror && epoch.lasts(pauses)) {
                 text_ = {entry->key, reinterpret_cast<uintptr_t>(entry->signature), entry->length};
                 return;
             }
@@ -49,7 +40,6 @@ void ClassNameCache::forget_all(JNIEnv* jni) {
     for (Entry& entry : entries_) {
         if (!entry.taken) continue;
         jni->DeleteWeakGlobalRef(entry.type.exchange(nullptr));
-        entry.last_sighting = 0;
         entry.taken = false;
     }
 }

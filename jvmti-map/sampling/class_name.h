@@ -2,8 +2,8 @@
 
 #include <atomic>
 
-#include "jvmti-map/base/pause_counters.h"
 #include "jvmti-map/hotspot/memory.h"
+#include "jvmti-map/sampling/address_epoch.h"
 
 namespace helper {
 
@@ -19,16 +19,13 @@ public:
 private:
     friend class ClassName;
 
-    /// Filled once, `type` last. The handle is weak, so the class can unload.
+    /// Written once, `type` last. The handle is weak, so the class can unload.
     struct alignas(64) Entry {
         std::atomic<jweak> type;
-        std::atomic<uint64_t> last_sighting;  // a hash of the mirror's address and the pause sequence then
         uint64_t key;
         uint16_t length;
         std::atomic<bool> taken;
-        char signature[101];
-
-        bool has_mirror(uintptr_t mirror, uint64_t sequence, const PauseCounters& pauses);
+        char signature[109];
     };
 
     static constexpr size_t kHomes = 2048, kProbes = 3;
@@ -43,7 +40,7 @@ private:
 /// The signature of a class.
 class ClassName {
 public:
-    ClassName(JNIEnv* jni, jclass type, ClassNameCache& cache, const PauseCounters& pauses);
+    ClassName(JNIEnv* jni, jclass type, ClassNameCache& cache, AddressEpoch epoch, const PauseCounters& pauses);
 
     /// Valid while this lives.
     const hs_text& text() const { return text_; }

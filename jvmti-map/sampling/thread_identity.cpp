@@ -8,7 +8,7 @@
 namespace helper {
 
 ThreadIdentity::ThreadIdentity(JNIEnv* jni, jthread thread, const hotspot::ThreadFields& fields, LastSeen& last,
-                               const PauseCounters& pauses) {
+                               AddressEpoch epoch, const PauseCounters& pauses) {
     long_name_[0] = '\0';
     // A thread that is attaching allocates before it has a Thread object or a name.
     auto* name = static_cast<jstring>(thread != nullptr ? jni->GetObjectField(thread, fields.name) : nullptr);
@@ -17,17 +17,16 @@ ThreadIdentity::ThreadIdentity(JNIEnv* jni, jthread thread, const hotspot::Threa
         name_ = describe_text(long_name_);
         return;
     }
-    const uint64_t sequence = pauses.sequence();
     const uintptr_t thread_address = hotspot::raw_address(thread);
     const uintptr_t name_address = hotspot::raw_address(name);
-    if (last.pause_sequence == sequence && last.thread_address == thread_address && last.name_address == name_address &&
-        pauses.is_still_at(sequence)) {
+    if (last.epoch == epoch && last.thread_address == thread_address && last.name_address == name_address &&
+        epoch.lasts(pauses)) {
         name_ = last.name;
         java_id_ = last.java_id;
         is_virtual_ = last.is_virtual;
         return;
     }
-    last = {sequence, thread_address, name_address, static_cast<uint64_t>(jni->GetLongField(thread, fields.id))};
+    last = {epoch, thread_address, name_address, static_cast<uint64_t>(jni->GetLongField(thread, fields.id))};
     last.is_virtual = fields.is_virtual != nullptr && fields.is_virtual(jni, thread) == JNI_TRUE;
     java_id_ = last.java_id;
     is_virtual_ = last.is_virtual;

@@ -1,17 +1,17 @@
 #pragma once
 
-#include "jvmti-map/base/pause_counters.h"
 #include "jvmti-map/hotspot/thread_fields.h"
+#include "jvmti-map/sampling/address_epoch.h"
 
 namespace helper {
 
 /// The id and name of the thread that is running.
 class ThreadIdentity {
 public:
-    /// Threads are renamed, and virtual ones take turns on a carrier. Between two pauses, though, an address stands for
-    /// one object, so the same addresses mean the same thread and the same name.
+    /// Threads are renamed, and virtual ones take turns on a carrier. Within an epoch, though, the same addresses
+    /// mean the same thread and the same name.
     struct LastSeen {
-        uint64_t pause_sequence;
+        AddressEpoch epoch;
         uintptr_t thread_address;
         uintptr_t name_address;
         uint64_t java_id;
@@ -20,7 +20,7 @@ public:
         char short_name[63];
     };
 
-    ThreadIdentity(JNIEnv* jni, jthread thread, const hotspot::ThreadFields& fields, LastSeen& last,
+    ThreadIdentity(JNIEnv* jni, jthread thread, const hotspot::ThreadFields& fields, LastSeen& last, AddressEpoch epoch,
                    const PauseCounters& pauses);
 
     uint64_t java_id() const { return java_id_; }

@@ -5,8 +5,9 @@ import signal
 
 import pytest
 from harness import MIB, assert_covers, each_jdk, method_name, site_row
-from harness.observing import wait_for_allocation
+from harness.observing import jcmd, wait_for_allocation
 from harness.processes import suspend
+from harness.scales import cases
 from testbed import programs
 
 INLINE = ["-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=inline,Names$Inlined::*"]
@@ -80,6 +81,22 @@ def test_threads_have_their_id_and_the_name_they_had_then(lab, jdk):
     assert {(row["thread"]["id"], row["thread"]["name"]) for row in rows} == {(thread_id, name) for name in names}
     for row in rows:
         assert_covers(row["bytes"], 64 * MIB)
+
+
+@cases("jdk,collector", [(11, "parallel"), (17, "parallel"), (21, "serial"), (25, "serial"), (21, "g1")],
+       (17, "serial"))
+def test_classes_and_threads_keep_their_names_through_unannounced_collections(lab, jdk, collector):
+    """A histogram's GC has no JVMTI event, and lets each phase's class and name take the addresses of the last."""
+    jvm = lab.jvm("Phases", jdk=jdk, collector=collector, flags=["-Xms512m", "-Xmx512m"])
+    recorder = lab.record(jvm, "-i", "128k")
+    for phase in range(6):
+        jcmd(lab, jvm, "GC.class_histogram")
+        jvm.ask(f"phase {phase}")
+    recording = recorder.stop()
+
+    by_class, by_thread = (lab.report(recording, "--view", "alloc", "--by", by)["rows"] for by in ("class", "thread"))
+    assert {row["class"] for row in by_class[:6]} == {f"Phases$Phase{phase}" for phase in range(6)}
+    assert {row["thread"]["name"] for row in by_thread[:6]} == {str(phase) for phase in range(6)}
 
 
 def short_lived_code(lab, jdk, code_cache, *flags):
