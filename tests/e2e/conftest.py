@@ -1,6 +1,8 @@
+import faulthandler
 import os
 import re
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,10 +15,12 @@ from harness.pages import page_of  # noqa: E402
 from harness.receivers import Receiver  # noqa: E402
 
 
-def pytest_configure(config):
-    # A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
-    if not hasattr(config, "workerinput"):  # A worker inherits this, and may not be on its main thread.
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+@pytest.fixture(scope="session", autouse=True)
+def default_signals_for_children():
+    """nohup and background jobs ignore signals. A child would inherit that, but it inherits no handler."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            faulthandler.register(number, sys.__stderr__)  # signal.signal() refuses a worker's thread.
 
 
 def pytest_collection_modifyitems(config, items):

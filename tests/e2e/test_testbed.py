@@ -1,4 +1,6 @@
-"""The tests' own waits hold when a program's output comes in pieces, as on a busy machine."""
+"""The tests' own processes and waits hold on a busy machine, and however the tests were started."""
+
+import sys
 
 import pytest
 from harness import wait_until
@@ -18,3 +20,12 @@ def test_a_line_is_matched_only_once_it_is_whole(lab):
     program.send("go")
     assert program.expect(r"^port (\d+)$")[1] == "8080"
     assert program.expect("^last$")
+
+
+def test_what_a_test_starts_ignores_no_signal(lab):
+    assert lab.start("grep", "^SigIgn", "/proc/self/status").finish().stdout.split() == ["SigIgn:", "0" * 16]
+
+
+def test_that_holds_under_nohup_in_a_background_job(lab):
+    lab.start("env", "--ignore-signal=HUP,INT,QUIT", sys.executable, "-B", "-m", "pytest", "--numprocesses", 1,
+              f"{__file__}::test_what_a_test_starts_ignores_no_signal").finish()
