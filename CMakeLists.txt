@@ -12,9 +12,13 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 option(HEAPSNOOP_TESTS "Build the C++ tests" OFF)
 option(HEAPSNOOP_FUZZ "Instrument userspace/ for libFuzzer; needs clang" OFF)
-set(HEAPSNOOP_SANITIZE "" CACHE STRING "Sanitizers for userspace/ and its tests, such as address,undefined")
+set(HEAPSNOOP_SANITIZE "" CACHE STRING "Sanitizers for userspace/ and its tests, such as address,undefined; needs clang")
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror;-Wno-missing-field-initializers>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    # The helper's tables are constant-initialised, and larger than clang's default limit for that.
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fconstexpr-steps=10000000;-fsized-deallocation>")
+endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
     # Characters and arithmetic as on x86-64, so that a recording gives the same report on both.
     add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsigned-char;-ffp-contract=off;-Wno-psabi>")
@@ -28,6 +32,7 @@ add_subdirectory(jvmti-map)
 # Everything above runs in the kernel or in a JVM, where no sanitizer runtime is loaded.
 if(HEAPSNOOP_SANITIZE)
     add_compile_options(-fsanitize=${HEAPSNOOP_SANITIZE} -fno-sanitize-recover=all -g1 -O0)
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/cmake/sanitizer-ignores.txt>")
     add_link_options(-fsanitize=${HEAPSNOOP_SANITIZE})
 endif()
 if(HEAPSNOOP_FUZZ)

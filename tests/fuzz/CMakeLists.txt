@@ -7,8 +7,3 @@ foreach(source ${sources})
     target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR})
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
-
-# RapidJSON 1.1.0 adds to a null pointer before its stack's first push, which only clang objects to.
-if(HEAPSNOOP_FUZZ)
-    target_compile_options(util_layer PRIVATE -fno-sanitize=pointer-overflow)
-endif()

@@ -14,6 +14,6 @@ endfunction()
 
 helper_tests(helper_test)
 if(HEAPSNOOP_SANITIZE)
-    # TSan does not model fences, and warns of them. Here they order reads of the JVM's memory, which it does not see.
-    helper_tests(helper_tsan_test -fno-sanitize=all -fsanitize=thread -Wno-tsan)
+    # TSan does not model fences. Here they order reads of the JVM's memory, which it does not see.
+    helper_tests(helper_tsan_test -fno-sanitize=all -fsanitize=thread)
 endif()

@@ -50,7 +50,7 @@ private:
         number = static_cast<Number>(choices[random_() % std::size(choices)]);
     }
     void fill_fields(auto& record) {
-        boost::pfr::for_each_field(record, [this](auto& field) { fill(field); });
+        boost::pfr::for_each_field(record, [this](auto& field) { this->fill(field); });
     }
     void fill(Sample& sample) { fill_fields(sample); }
     void fill(Collection& collection) { fill_fields(collection); }
