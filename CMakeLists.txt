@@ -36,7 +36,7 @@ if(HEAPSNOOP_SANITIZE)
     add_link_options(-fsanitize=${HEAPSNOOP_SANITIZE})
 endif()
 if(HEAPSNOOP_FUZZ)
-    add_compile_options(-fsanitize=fuzzer-no-link -O1)
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=fuzzer-no-link;-O1>")
 endif()
 
 add_subdirectory(userspace)

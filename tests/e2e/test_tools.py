@@ -1,4 +1,4 @@
-"""The demo and the benchmark still work."""
+"""The demo, the benchmark and the fuzzers still work."""
 
 import re
 
@@ -50,3 +50,12 @@ def test_benchmark_gives_jfr_a_like_number_of_samples(lab):
 def test_benchmark_times_the_first_sample(lab):
     output = run_tool(lab, "benchmark", "--parts", "start", "--jdks", "17")
     assert re.search(r"^\| command's start to first sample, ms +\| \d", output, re.MULTILINE)
+
+
+@pytest.mark.full
+def test_each_fuzzer_builds_and_starts(lab):
+    targets = sorted((PROJECT / "tests/fuzz").glob("*.cpp"))
+    assert targets
+    for target in targets:  # in turn, since they share a build
+        fuzzer = lab.start(PROJECT / "tools/fuzz", target.stem, 60, "-runs=0").finish(timeout_s=900)
+        assert re.search(r"^Done \d+ runs", fuzzer.stderr, re.MULTILINE)
